@@ -1,0 +1,248 @@
+#include "problems/nested.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace poisson_gravity::app {
+namespace {
+
+using Point = std::array<double, 3>;
+
+struct Sphere {
+    Point centre;  // measured from the focus
+    double mass;
+    double radius;
+};
+
+constexpr std::array spheres{Sphere{{0, 0, 0}, 1.0, 0.04}, Sphere{{0.2, 0.125, 0}, 0.5, 0.035},
+                             Sphere{{-0.125, -0.2, 0.02}, 0.3, 0.03}};
+
+// With this weight the root's sum over point masses is of fourth order for a smooth density. It
+// is minus the sum of 1/|n| over the cubic lattice, continued analytically.
+constexpr double smooth_self_cell_weight = 2.837297479;
+
+struct Analytic {
+    double density = 0;
+    double potential = 0;
+    Point acceleration{};
+};
+
+Analytic analytic_at(const Point& point) {
+    Analytic sum;
+    for (const Sphere& sphere : spheres) {
+        Point offset;
+        double softened = sphere.radius * sphere.radius;
+        for (int axis = 0; axis < 3; ++axis) {
+            offset[axis] = point[axis] - sphere.centre[axis];
+            softened += offset[axis] * offset[axis];
+        }
+        const double inverse = 1 / std::sqrt(softened);
+        const double pull = sphere.mass * inverse * inverse * inverse;
+        sum.density += 0.75 / std::numbers::pi * pull * std::pow(sphere.radius * inverse, 2);
+        sum.potential -= sphere.mass * inverse;
+        for (int axis = 0; axis < 3; ++axis) sum.acceleration[axis] -= pull * offset[axis];
+    }
+    return sum;
+}
+
+// The cells of one level. The focus is the corner of a root patch nearest the box's centre.
+class LevelGrid {
+public:
+    LevelGrid(const Hierarchy& hierarchy, std::size_t level)
+        : cells_(std::int64_t{hierarchy.root_cells[0]} << level),
+          focus_(std::int64_t{hierarchy.root_cells[0] / (2 * patch_side) * patch_side} << level) {}
+
+    // A point given in cells from a patch's corner, measured from the focus.
+    Point point(const Corner& corner, const Point& cells) const {
+        Point point;
+        for (int axis = 0; axis < 3; ++axis)
+            point[axis] = (corner[axis] - focus_ + cells[axis]) / cells_;
+        return point;
+    }
+
+    Point cell_centre(const Corner& corner, int cell) const {
+        const int row = cell / patch_side;
+        const int plane = row / patch_side;
+        return point(corner, {cell % patch_side + 0.5, row % patch_side + 0.5, plane + 0.5});
+    }
+
+    bool touches_focus(const Corner& corner) const {
+        return std::all_of(corner.begin(), corner.end(), [this](std::int64_t first) {
+            return first == focus_ || first + patch_side == focus_;
+        });
+    }
+
+    bool contains(const Corner& corner) const {
+        return std::all_of(corner.begin(), corner.end(),
+                           [this](std::int64_t first) { return first >= 0 && first < cells_; });
+    }
+
+private:
+    std::int64_t cells_;
+    std::int64_t focus_;
+};
+
+bool in_array_order(const Corner& a, const Corner& b) {
+    return std::tie(a[2], a[1], a[0]) < std::tie(b[2], b[1], b[0]);
+}
+
+// Appends a cube of patches, `side` a side, in array order.
+void append_cube(const Corner& first, int side, std::vector<Corner>& patches) {
+    for (int z = 0; z < side; ++z)
+        for (int y = 0; y < side; ++y)
+            for (int x = 0; x < side; ++x)
+                patches.push_back({first[0] + x * patch_side, first[1] + y * patch_side,
+                                   first[2] + z * patch_side});
+}
+
+bool has_all_neighbours(const Corner& patch, const std::vector<Corner>& level,
+                        const LevelGrid& grid) {
+    std::vector<Corner> around;
+    append_cube({patch[0] - patch_side, patch[1] - patch_side, patch[2] - patch_side}, 3, around);
+    return std::all_of(around.begin(), around.end(), [&](const Corner& neighbour) {
+        return !grid.contains(neighbour) ||
+               std::binary_search(level.begin(), level.end(), neighbour, in_array_order);
+    });
+}
+
+// The children of the densest patches that may be refined. The eight at the focus come first:
+// their children at the focus may be refined in turn, so no level is ever empty.
+std::vector<Corner> refine(const std::vector<Corner>& level, const LevelGrid& grid,
+                           std::size_t most_patches) {
+    constexpr double half = patch_side / 2.0;
+    std::vector<std::pair<double, Corner>> ranked;
+    ranked.reserve(level.size());
+    for (const Corner& patch : level)
+        ranked.emplace_back(grid.touches_focus(patch)
+                                ? std::numeric_limits<double>::infinity()
+                                : analytic_at(grid.point(patch, {half, half, half})).density,
+                            patch);
+    std::sort(ranked.begin(), ranked.end(), std::greater{});
+
+    std::vector<Corner> children;
+    for (const auto& [density, patch] : ranked) {
+        if (children.size() + 8 > most_patches) break;
+        if (has_all_neighbours(patch, level, grid))
+            append_cube({2 * patch[0], 2 * patch[1], 2 * patch[2]}, 2, children);
+    }
+    std::sort(children.begin(), children.end(), in_array_order);
+    return children;
+}
+
+std::size_t most_level_patches(const NestedSize& size) {
+    const std::size_t side = std::max(size.root_cells / patch_side, 4);
+    return side * side * side;
+}
+
+template <class Real>
+void fill(const Hierarchy& hierarchy, double Analytic::*quantity, std::span<Real> field) {
+    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level) {
+        const std::vector<Corner>& corners = hierarchy.levels[level];
+        const LevelGrid grid(hierarchy, level);
+        Real* values = field.data() + first_patch(hierarchy, level) * patch_cells;
+#pragma omp parallel for
+        for (std::size_t patch = 0; patch < corners.size(); ++patch)
+            for (std::size_t cell = 0; cell < patch_cells; ++cell)
+                values[patch * patch_cells + cell] =
+                    analytic_at(grid.cell_centre(corners[patch], cell)).*quantity;
+    }
+}
+
+struct ErrorSums {
+    double potential = 0;
+    double potential_max = 0;
+    double squared_difference = 0;
+    double squared_acceleration = 0;
+
+    friend ErrorSums operator+(const ErrorSums& a, const ErrorSums& b) {
+        return {a.potential + b.potential, std::max(a.potential_max, b.potential_max),
+                a.squared_difference + b.squared_difference,
+                a.squared_acceleration + b.squared_acceleration};
+    }
+};
+
+template <class Real>
+ErrorSums patch_error(const LevelGrid& grid, const Corner& corner, const Real* potential,
+                      const Real* acceleration) {
+    ErrorSums sums;
+    for (std::size_t cell = 0; cell < patch_cells; ++cell) {
+        const Analytic exact = analytic_at(grid.cell_centre(corner, cell));
+        const double error = std::abs(potential[cell] / exact.potential - 1);
+        sums.potential += error;
+        sums.potential_max = std::max(sums.potential_max, error);
+        for (int axis = 0; axis < 3; ++axis) {
+            const double wanted = exact.acceleration[axis];
+            sums.squared_difference +=
+                std::pow(acceleration[axis * patch_cells + cell] - wanted, 2);
+            sums.squared_acceleration += wanted * wanted;
+        }
+    }
+    return sums;
+}
+
+}  // namespace
+
+std::size_t NestedSize::most_patches() const {
+    return most_level_patches(*this) * (refined_levels + 1);
+}
+
+HierarchyProblem nested_problem(const NestedSize& size) {
+    HierarchyProblem problem;
+    problem.config.self_cell_weight = smooth_self_cell_weight;
+    Hierarchy& hierarchy = problem.hierarchy;
+    hierarchy.root_cells.fill(size.root_cells);
+    hierarchy.root_cell_size = 1.0 / size.root_cells;
+    hierarchy.faces.fill(Boundary::outflow);
+    hierarchy.root_gravity = RootGravity::isolated;
+    append_cube({0, 0, 0}, size.root_cells / patch_side, hierarchy.levels.emplace_back());
+    for (int level = 0; level < size.refined_levels; ++level)
+        hierarchy.levels.push_back(
+            refine(hierarchy.levels.back(), LevelGrid(hierarchy, level), most_level_patches(size)));
+    return problem;
+}
+
+template <class Real>
+void fill_nested_density(const Hierarchy& hierarchy, std::span<Real> density) {
+    fill(hierarchy, &Analytic::density, density);
+}
+
+template <class Real>
+void fill_nested_potential(const Hierarchy& hierarchy, std::span<Real> potential) {
+    fill(hierarchy, &Analytic::potential, potential);
+}
+
+template <class Real>
+NestedError nested_error(const Hierarchy& hierarchy, std::size_t level,
+                         std::span<const Real> potential, std::span<const Real> acceleration) {
+    const std::vector<Corner>& corners = hierarchy.levels[level];
+    const LevelGrid grid(hierarchy, level);
+    const std::size_t first = first_patch(hierarchy, level);
+    // Summed in patch order afterwards, so that the thread count changes no bit.
+    std::vector<ErrorSums> patches(corners.size());
+#pragma omp parallel for
+    for (std::size_t patch = 0; patch < corners.size(); ++patch) {
+        const std::size_t offset = (first + patch) * patch_cells;
+        patches[patch] =
+            patch_error(grid, corners[patch], &potential[offset], &acceleration[3 * offset]);
+    }
+    const ErrorSums sums = std::accumulate(patches.begin(), patches.end(), ErrorSums{});
+    return {sums.potential / (corners.size() * patch_cells),
+            std::isnan(sums.potential) ? sums.potential : sums.potential_max,
+            std::sqrt(sums.squared_difference / sums.squared_acceleration)};
+}
+
+template void fill_nested_density(const Hierarchy&, std::span<float>);
+template void fill_nested_density(const Hierarchy&, std::span<double>);
+template void fill_nested_potential(const Hierarchy&, std::span<float>);
+template void fill_nested_potential(const Hierarchy&, std::span<double>);
+template NestedError nested_error(const Hierarchy&, std::size_t, std::span<const float>,
+                                  std::span<const float>);
+template NestedError nested_error(const Hierarchy&, std::size_t, std::span<const double>,
+                                  std::span<const double>);
+
+}  // namespace poisson_gravity::app
