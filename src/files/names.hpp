@@ -1,0 +1,85 @@
+// The words that stand for settings in flags, files and reports.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "poisson_gravity/options.hpp"
+#include "problems/batch_data.hpp"
+
+namespace poisson_gravity::app {
+
+template <class Enum>
+struct Named {
+    Enum value;
+    std::string_view name;
+};
+
+// A value's first name is the one that is written; later ones are only read.
+template <class Enum>
+inline constexpr std::array<Named<Enum>, 0> names{};
+
+template <>
+inline constexpr auto names<Backend> = std::to_array<Named<Backend>>({{Backend::cpu, "cpu"},
+                                                                      {Backend::gpu, "gpu"}});
+template <>
+inline constexpr auto names<Scheme> = std::to_array<Named<Scheme>>({{Scheme::sor, "sor"},
+                                                                    {Scheme::mg, "mg"},
+                                                                    {Scheme::direct, "direct"}});
+template <>
+inline constexpr auto names<Interpolation> =
+    std::to_array<Named<Interpolation>>({{Interpolation::cquad, "cquad"},
+                                         {Interpolation::quad, "quad"},
+                                         {Interpolation::cquad, "4"},
+                                         {Interpolation::quad, "5"}});
+template <>
+inline constexpr auto names<Kernel> = std::to_array<Named<Kernel>>({{Kernel::shared, "shared"},
+                                                                    {Kernel::registers,
+                                                                     "registers"},
+                                                                    {Kernel::global, "global"},
+                                                                    {Kernel::automatic, "auto"}});
+template <>
+inline constexpr auto names<Precision> = std::to_array<Named<Precision>>(
+    {{Precision::float32, "single"}, {Precision::float64, "double"}});
+template <>
+inline constexpr auto names<Problem> = std::to_array<Named<Problem>>(
+    {{Problem::power_law, "power-law"}, {Problem::clumps, "clumps"}, {Problem::nested, "nested"}});
+
+template <class Enum>
+std::string name_of(Enum value) {
+    for (const Named<Enum>& named : names<Enum>)
+        if (named.value == value) return std::string(named.name);
+    return "unknown";
+}
+
+inline std::string upper_case(std::string_view text) {
+    std::string upper(text);
+    std::transform(upper.begin(), upper.end(), upper.begin(),
+                   [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
+    return upper;
+}
+
+// In any letter case.
+template <class Enum>
+std::optional<Enum> from_name(std::string_view name) {
+    for (const Named<Enum>& named : names<Enum>)
+        if (upper_case(named.name) == upper_case(name)) return named.value;
+    return std::nullopt;
+}
+
+// "sor, mg or direct"
+template <class Enum>
+std::string all_names() {
+    std::string list;
+    for (const Named<Enum>& named : names<Enum>) {
+        if (!list.empty()) list += &named == &names<Enum>.back() ? " or " : ", ";
+        list += named.name;
+    }
+    return list;
+}
+
+}  // namespace poisson_gravity::app

@@ -1,0 +1,86 @@
+// The command line, parsed and checked. What is empty was not given: a file or the device decides.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "poisson_gravity/options.hpp"
+#include "problems/batch_data.hpp"
+
+namespace poisson_gravity::app {
+
+enum class BackendChoice { cpu, gpu, both };
+
+struct Options {
+    // What to solve.
+    std::optional<std::filesystem::path> input;
+    std::optional<Problem> problem;  // never together with input
+    std::optional<std::size_t> patch_groups;
+    std::optional<Precision> precision;
+    std::optional<int> patch_size;
+    std::optional<int> pot_ghost;
+    std::optional<int> gra_ghost;
+    std::optional<Interpolation> interpolation;
+    std::optional<Gradient> gradient;
+    std::optional<int> root_size;  // only with nested; a multiple of 8
+    std::optional<int> levels;     // only with nested
+
+    // How.
+    std::vector<Scheme> schemes{Scheme::sor, Scheme::mg, Scheme::direct};
+    Kernel kernel = Kernel::automatic;
+    SorOptions sor;
+    MultigridOptions multigrid;
+
+    // Where.
+    std::optional<BackendChoice> backend;
+    std::optional<int> device;
+    std::optional<int> streams;
+    std::optional<int> threads;
+    std::optional<std::size_t> chunk_patches;
+    std::optional<std::size_t> gpu_memory_bytes;
+
+    // Which tests.
+    bool performance_test = true;
+    bool concurrency_test = false;
+    std::optional<int> repeat;
+
+    // What to write.
+    bool note = false;
+    bool radial_tables = false;
+    std::optional<std::filesystem::path> dump;
+    std::optional<std::filesystem::path> json;
+    std::optional<std::filesystem::path> snapshot_copy;  // only with input
+
+    bool help = false;
+    bool version = false;
+    bool list_devices = false;
+    std::string command;  // quoted as for a shell, on one line
+
+    // The caller adds the interpolation and the gradient, whose defaults depend on the problem.
+    SolverOptions solver(Scheme scheme) const {
+        return {.scheme = scheme,
+                .kernel = scheme == Scheme::sor ? kernel : Kernel::automatic,
+                .sor = sor,
+                .multigrid = multigrid};
+    }
+
+    Execution execution(Backend side) const {
+        return {.backend = side,
+                .threads = threads,
+                .device = device.value_or(0),
+                .streams = streams,
+                .chunk_patches = chunk_patches,
+                .device_memory_limit = gpu_memory_bytes};
+    }
+};
+
+// Throws Error (invalid_argument) with the flag, the cause and what is allowed.
+// `arguments` leaves out the program's name.
+Options parse_options(const std::vector<std::string>& arguments);
+
+std::string help_text();
+
+}  // namespace poisson_gravity::app

@@ -1,0 +1,110 @@
+// What a run found. The screen, the JSON file and the Note record are all made from this.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "poisson_gravity/batch.hpp"
+#include "program/machine.hpp"
+#include "program/timing.hpp"
+
+namespace poisson_gravity::app {
+
+// Keys and values for the JSON report. Nothing, and a number that is not finite, become null.
+using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+using Fields = std::vector<std::pair<std::string, Value>>;
+
+template <class T>
+Value value_or_null(const std::optional<T>& value) {
+    return value ? Value(*value) : Value();
+}
+
+// The patches that ended with one status.
+struct PatchList {
+    static constexpr std::size_t most_named = 5;
+    std::size_t count = 0;
+    std::vector<std::size_t> first;  // their numbers, up to most_named
+};
+
+struct LevelResult {
+    std::size_t patches = 0;
+    double compute_seconds = 0;
+    std::optional<double> expected_error;
+    Fields extra;
+};
+
+// One scheme on one backend.
+struct Result {
+    Scheme scheme = Scheme::direct;
+    Backend backend = Backend::cpu;
+    PlanInfo plan;
+    std::size_t patches = 0;
+
+    Timing compute;  // with the data in place
+    Timing total;    // from host memory to host memory; on the CPU, the same as compute
+
+    double mean_iterations = 0;
+    PatchList unconverged;
+    PatchList non_finite;
+    std::optional<double> analytic_mean_error;
+    std::optional<double> analytic_max_error;
+    std::optional<double> expected_error;
+    std::optional<double> cpu_difference;  // of a GPU result, if the CPU ran too
+
+    std::vector<LevelResult> levels;  // hierarchies
+    Fields extra;
+};
+
+// The -S test of one scheme, in seconds.
+struct Concurrency {
+    Scheme scheme = Scheme::direct;
+    double cpu_only = 0;
+    double gpu_only = 0;
+    double together = 0;
+
+    double overlap() const { return cpu_only + gpu_only - together; }
+};
+
+struct Report {
+    Machine machine;
+    Fields settings;  // of the problem; the JSON report adds those that come from the options alone
+    std::vector<Result> results;
+    std::vector<Concurrency> concurrency;
+    std::vector<Fields> ranks;  // under MPI
+    double cells_per_patch = 512;
+
+    // The screen shows the machine, these lines, the tables, the notices and the verdict.
+    std::vector<std::pair<std::string, std::string>> heading;  // {"Problem", "power-law, ..."}
+    std::string tables;
+    std::vector<std::string> notices;
+    std::vector<std::string> failures;  // any of these makes the exit code 1
+
+    bool passed() const { return failures.empty(); }
+    const Result* find(Scheme scheme, Backend backend) const;  // null if it did not run
+};
+
+// Counts a result's unconverged and non-finite patches and averages its iterations.
+void tally_patches(std::span<const PatchStatus> status, std::span<const std::int32_t> iterations,
+                   Result& result);
+
+// Adds a failure that counts such patches and names the first few, if there are any.
+void check_patches(const Result& result, Report& report);
+
+// Adds the failure "sor on the GPU: <what> is 3.1e-03, above the bound of 2e-06". NaN fails too.
+void check_bound(const Result& result, const std::string& what, double error, double bound,
+                 Report& report);
+
+// Adds a notice if multigrid is to run with a tolerance that the precision cannot reach.
+void note_round_off_floor(const Options& options, Precision precision, Report& report);
+
+std::string screen_text(const Report& report);
+std::string json_text(const Report& report, const Options& options);
+std::string note_text(const Report& report, const Options& options);
+
+}  // namespace poisson_gravity::app
