@@ -1,0 +1,46 @@
+# A front for CMake. docs/building.md describes the targets and variables.
+BUILD_DIR   ?= build
+PREFIX      ?= /usr/local
+SAMPLE_DATA ?= $(wildcard ../shared/data)
+MAKEFLAGS += --no-print-directory
+
+programs := PoissonGravity PoissonGravityBench PoissonGravityMPI
+links := $(programs) compile_commands.json
+with_tests := $(if $(filter test,$(MAKECMDGOALS)),ON,OFF)
+sample_folder = $(if $(SAMPLE_DATA),$(or $(shell realpath -e "$(SAMPLE_DATA)"),$(error Check SAMPLE_DATA)))
+toolchain = $(CXX) $(CUDA_HOME) $(shell command -v $(CXX); command -v nvcc)
+jobs = $(if $(filter -j%,$(MAKEFLAGS)),,--parallel $(shell nproc))
+
+.PHONY: all run test install clean configure packages
+
+all: configure
+	+@cmake --build "$(BUILD_DIR)" $(jobs)
+	@for file in $(links); do \
+	    rm -f $$file; [ ! -e "$(BUILD_DIR)/$$file" ] || ln -s "$(BUILD_DIR)/$$file" $$file; \
+	done
+
+run: all
+	./PoissonGravity -n 256 -s 4 -g 0 -i 4
+
+test: all
+	@scripts/run-tests "$(BUILD_DIR)"
+
+install: all
+	@cmake --install "$(BUILD_DIR)" --prefix "$(PREFIX)"
+
+clean:
+	rm -f $(links)
+	rm -rf "$(BUILD_DIR)"
+
+# CMake cannot change compilers in place, so a new toolchain starts from an empty cache.
+configure: $(if $(filter run test,$(MAKECMDGOALS)),packages)
+	@mkdir -p "$(BUILD_DIR)"
+	@cd "$(BUILD_DIR)" && if ! echo "$(toolchain)" | cmp -s - toolchain; then \
+	    rm -rf CMakeCache.txt CMakeFiles; echo "$(toolchain)" > toolchain; \
+	fi
+	@cmake -S . -B "$(BUILD_DIR)" -DGPU_ARCH="$(GPU_ARCH)" \
+	    -DPOISSON_GRAVITY_BUILD_TESTS=$(with_tests) \
+	    -DPOISSON_GRAVITY_SAMPLE_DATA:PATH="$(sample_folder)" $(CMAKE_ARGS)
+
+packages:
+	@scripts/install-packages $(filter test,$(MAKECMDGOALS))

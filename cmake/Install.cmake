@@ -1,0 +1,63 @@
+# Install rules, the CMake package, the pkg-config file and CPack.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Folder of the library, inside the prefix")
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(poisson_gravity ${programs} PROPERTIES
+  INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
+  INSTALL_RPATH_USE_LINK_PATH ON)  # finds cuFFT and HDF5 wherever the build found them
+install(TARGETS poisson_gravity EXPORT PoissonGravityTargets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY Header/poisson_gravity TYPE INCLUDE)
+if(programs)
+  install(TARGETS ${programs})
+endif()
+
+get_target_property(library_type poisson_gravity TYPE)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/PoissonGravity)
+configure_package_config_file(cmake/PoissonGravityConfig.cmake.in PoissonGravityConfig.cmake
+  INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(PoissonGravityConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT PoissonGravityTargets NAMESPACE PoissonGravity:: DESTINATION ${package_dir})
+install(FILES
+  ${PROJECT_BINARY_DIR}/PoissonGravityConfig.cmake
+  ${PROJECT_BINARY_DIR}/PoissonGravityConfigVersion.cmake
+  DESTINATION ${package_dir})
+
+# A C or Fortran compiler adds neither the C++ nor the OpenMP runtime, so pkg-config names them.
+function(poisson_gravity_link_flags result)
+  set(libraries ${POISSON_GRAVITY_FFTW_LINK_LIBRARIES} ${OpenMP_CXX_LIBRARIES})
+  if(POISSON_GRAVITY_CUDA)
+    list(APPEND libraries ${CUDA_cufft_LIBRARY} ${CUDA_cudart_static_LIBRARY} dl rt pthread)
+  endif()
+  list(APPEND libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+  list(REMOVE_ITEM libraries ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+  set(flags "")
+  foreach(library IN LISTS libraries)
+    cmake_path(GET library PARENT_PATH folder)
+    if(folder AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+      list(APPEND flags -L${folder} -Wl,-rpath,${folder})
+    endif()
+    string(REGEX REPLACE "^.*/lib([^/]+)\\.(so|a)[.0-9]*$" "\\1" name ${library})
+    list(APPEND flags -l${name})
+  endforeach()
+  list(REMOVE_DUPLICATES flags)
+  list(JOIN flags " " flags)
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
+if(library_type STREQUAL "STATIC_LIBRARY")
+  poisson_gravity_link_flags(pc_dependencies)
+else()
+  set(pc_dependencies "-Wl,-rpath,\${libdir}")
+endif()
+file(RELATIVE_PATH pc_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/poisson_gravity.pc.in poisson_gravity.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/poisson_gravity.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  include(CPack)
+endif()
