@@ -34,8 +34,9 @@ struct Batch {
 
     const Real* density = nullptr;           // [patches][density_size()], for a solve
     const Real* coarse_potential = nullptr;  // [patches][coarse_size()], for a solve
-    Real* potential = nullptr;  // [patches][output_size()]; a solve writes it, a kick alone reads it
-    Real* fluid = nullptr;      // [patches][fluid_size()]; a kick updates it in place
+    Real* potential =
+        nullptr;            // [patches][output_size()]; a solve writes it, a kick alone reads it
+    Real* fluid = nullptr;  // [patches][fluid_size()]; a kick updates it in place
     std::int32_t* iterations = nullptr;  // [patches], optional; 0 for direct and a kick alone
     PatchStatus* status = nullptr;       // [patches], optional
 };

@@ -39,7 +39,7 @@ struct MultigridOptions {
 
 // Below this, multigrid's residual is round-off; a lower tolerance is raised to it.
 template <class Real>
-inline constexpr double multigrid_tolerance_floor = 4 * std::numeric_limits<Real>::epsilon();
+inline constexpr double multigrid_tolerance_floor = 8 * std::numeric_limits<Real>::epsilon();
 
 struct SolverOptions {
     Scheme scheme = Scheme::direct;

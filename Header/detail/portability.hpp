@@ -1,0 +1,15 @@
+// Lets one definition of a formula compile for the CPU and the GPU.
+#pragma once
+
+#ifdef __CUDACC__
+#define PG_INLINE __host__ __device__ __forceinline__
+#else
+#define PG_INLINE inline __attribute__((always_inline))
+#endif
+
+// A GPU keeps an array in registers only if every index is a constant.
+#ifdef __CUDA_ARCH__
+#define PG_UNROLL _Pragma("unroll")
+#else
+#define PG_UNROLL
+#endif
