@@ -1,0 +1,29 @@
+#include "GPU_API/absent/no_cuda.hpp"
+#include "detail/batch_solver.hpp"
+#include "detail/device_memory.hpp"
+#include "poisson_gravity/device.hpp"
+
+namespace poisson_gravity {
+
+using gpu::no_cuda;
+
+int device_count() { no_cuda(); }
+DeviceInfo describe_device(int) { no_cuda(); }
+Bandwidth measure_bandwidth(int, std::size_t) { no_cuda(); }
+double measure_two_way_copy(int, std::size_t, std::size_t, std::size_t) { no_cuda(); }
+
+namespace detail {
+
+void* allocate_with_cuda(std::size_t, Placement, int) { no_cuda(); }
+void release_with_cuda(void*, Placement) noexcept {}
+void copy_with_device(void*, const void*, std::size_t, int) { no_cuda(); }
+
+template <class Real>
+std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig&) {
+    no_cuda();
+}
+template std::unique_ptr<BatchSolver<float>> make_gpu_batch_solver(const BatchConfig&);
+template std::unique_ptr<BatchSolver<double>> make_gpu_batch_solver(const BatchConfig&);
+
+}  // namespace detail
+}  // namespace poisson_gravity
