@@ -21,6 +21,18 @@ target_compile_options(poisson_gravity PRIVATE
 target_compile_options(poisson_gravity PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 target_link_libraries(poisson_gravity PRIVATE OpenMP::OpenMP_CXX PkgConfig::POISSON_GRAVITY_FFTW)
 
+# The CPU solvers are compiled once for each instruction set, and chosen at run time. They are always
+# optimised: a helper left out of line could be shared with code that runs on a lesser CPU.
+set(instruction_sets ${PROJECT_SOURCE_DIR}/CPU_Solver/instruction_sets)
+set_source_files_properties(
+  ${instruction_sets}/baseline.cpp ${instruction_sets}/avx2.cpp ${instruction_sets}/avx512.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Debug>:-O2>")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_property(SOURCE ${instruction_sets}/avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+  set_property(SOURCE ${instruction_sets}/avx512.cpp APPEND
+    PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
+endif()
+
 if(POISSON_GRAVITY_CUDA)
   file(GLOB gpu_api CONFIGURE_DEPENDS GPU_API/*.cpp)
   target_sources(poisson_gravity PRIVATE ${gpu_api})
