@@ -1,0 +1,191 @@
+/* The C interface, for C99 and Fortran. It mirrors the C++ one: make a plan, submit, wait.
+ *
+ * Fill each struct with its pg_*_init function, passing its sizeof, then set what differs from the
+ * defaults. Structs only ever grow at the end, and members that a caller's version lacks take their
+ * defaults, so that old callers keep working with new libraries.
+ */
+#ifndef POISSON_GRAVITY_H
+#define POISSON_GRAVITY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum pg_status {
+    PG_SUCCESS = 0,
+    PG_INVALID_ARGUMENT = 1, /* the caller's settings or data */
+    PG_UNAVAILABLE = 2,      /* no such GPU, no driver, or a build without CUDA */
+    PG_OUT_OF_MEMORY = 3,
+    PG_RUNTIME_FAILURE = 4 /* a CUDA call or a transform failed */
+} pg_status;
+
+/* Receives one NUL-terminated line, which is empty after a success. Any pg_error* may be NULL. */
+typedef struct pg_error {
+    char message[512];
+} pg_error;
+
+enum { PG_DEFAULT = -1 };
+enum { PG_SINGLE = 4, PG_DOUBLE = 8 }; /* the bytes of a value, so sizeof(real) serves too */
+enum { PG_CPU = 0, PG_GPU = 1 };
+enum { PG_SOR = 0, PG_MG = 1, PG_DIRECT = 2 };
+enum { PG_CQUAD = 4, PG_QUAD = 5 };
+enum { PG_HOST_MEMORY = 0, PG_DEVICE_MEMORY = 1 };
+enum {
+    PG_KERNEL_AUTOMATIC = 0,
+    PG_KERNEL_SHARED = 1,
+    PG_KERNEL_REGISTERS = 2,
+    PG_KERNEL_GLOBAL = 3
+};
+enum { PG_SOLVE = 0, PG_KICK = 1, PG_SOLVE_AND_KICK = 2 };
+enum { PG_CONVERGED = 0, PG_ITERATION_LIMIT = 1, PG_NOT_FINITE = 2 };
+enum { PG_FACE_PERIODIC = 0, PG_FACE_OUTFLOW = 1, PG_FACE_REFLECTING = 2, PG_FACE_DIODE = 3 };
+enum { PG_GRAVITY_PERIODIC = 0, PG_GRAVITY_ISOLATED = 1 };
+enum { PG_NGP = 0, PG_CIC = 1, PG_TSC = 2 };
+enum { PG_PAGEABLE = 0, PG_PINNED = 1, PG_ON_DEVICE = 2 };
+
+/* How and where a plan solves; options.hpp gives the ranges. The default is named first. */
+typedef struct pg_options {
+    size_t struct_size;
+    int32_t backend;         /* PG_CPU, PG_GPU */
+    int32_t scheme;          /* PG_DIRECT, PG_SOR, PG_MG */
+    int32_t interpolation;   /* PG_CQUAD, PG_QUAD */
+    int32_t gradient_points; /* 3, 5 */
+    int32_t memory;          /* PG_HOST_MEMORY, PG_DEVICE_MEMORY: where the caller's arrays live */
+    int32_t device;          /* 0 */
+    int32_t kernel;          /* PG_KERNEL_AUTOMATIC */
+    int32_t profile;         /* 0; otherwise the GPU's phases are timed for pg_plan_get_info */
+    void* stream;            /* NULL, or the caller's cudaStream_t */
+
+    /* These start as PG_DEFAULT, which lets the library choose. */
+    int32_t threads;
+    int32_t streams;
+    int64_t chunk_patches;
+    int64_t device_memory_limit; /* bytes */
+    double sor_omega;
+    int32_t sor_min_iterations;
+    int32_t sor_max_iterations;
+    double mg_tolerance;
+    int32_t mg_pre_smoothing;
+    int32_t mg_post_smoothing;
+    int32_t mg_max_cycles;
+    int32_t reserved;
+} pg_options;
+
+typedef struct pg_batch_config {
+    size_t struct_size;
+    size_t max_patches; /* of one batch; must be set */
+    int32_t precision;  /* PG_SINGLE, PG_DOUBLE */
+    int32_t operation;  /* PG_SOLVE, PG_KICK, PG_SOLVE_AND_KICK */
+    int32_t cells;      /* 8, 16, 32 */
+    int32_t pot_ghost;  /* 5; 1 to 5 */
+    int32_t gra_ghost;  /* 1; 0 to 2 */
+    int32_t reserved;
+} pg_batch_config;
+
+/* The void pointers point to the plan's precision. Arrays have the axis order patch, z, y, x, and
+ * stay alive and untouched until pg_plan_wait returns. */
+typedef struct pg_batch {
+    size_t struct_size;
+    size_t patches;
+    double cell_size;             /* 1 */
+    double poisson_coefficient;   /* 1; 4 pi G */
+    double time_step;             /* 0 */
+    const void* density;          /* [patches][density_side^3] */
+    const void* coarse_potential; /* [patches][coarse_side^3] */
+    void* potential;              /* [patches][output_side^3]; a kick alone reads it */
+    void* fluid;                  /* [patches][5][cells^3], for a kick */
+    int32_t* iterations;          /* [patches], optional */
+    int32_t* status;              /* [patches], optional: PG_CONVERGED and so on */
+} pg_batch;
+
+/* A plan copies what it needs, so these arrays may go once it is made. */
+typedef struct pg_hierarchy_config {
+    size_t struct_size;
+    size_t levels;
+    const size_t* level_patches; /* [levels], root first */
+    const int64_t* corners;      /* [patches][3]: x, y, z of the first cell, in its level's cells */
+    double root_cell_size;       /* 1 */
+    int32_t root_cells[3];       /* x, y, z */
+    int32_t faces[6];            /* PG_FACE_PERIODIC; at -x, +x, -y, +y, -z, +z */
+    int32_t root_gravity;        /* PG_GRAVITY_PERIODIC, PG_GRAVITY_ISOLATED */
+    int32_t precision;           /* PG_SINGLE, PG_DOUBLE */
+    int32_t deposit;             /* PG_CIC, PG_NGP, PG_TSC */
+    size_t max_particles;        /* 0 */
+    double self_cell_weight;     /* 3.8 */
+    double limiter;              /* 2 */
+} pg_hierarchy_config;
+
+typedef struct pg_hierarchy_fields {
+    size_t struct_size;
+    const void* density;           /* [patches][8^3] */
+    void* potential;               /* [patches][8^3] */
+    void* acceleration;            /* [patches][3][8^3], optional */
+    int32_t* iterations;           /* [patches], optional */
+    int32_t* status;               /* [patches], optional */
+    double gravitational_constant; /* 1 */
+    double background_density;     /* 0 */
+    double density_floor;          /* 0 */
+    const double* scale_factors;   /* [levels] in host memory; NULL means 1 */
+    size_t particles;
+    const double* particle_mass;
+    const double* particle_position[3]; /* x, y, z */
+} pg_hierarchy_fields;
+
+/* What a plan chose and, with the profile option, the seconds of its latest finished submission. */
+typedef struct pg_plan_info {
+    size_t struct_size;
+    char kernel[32];
+    int32_t threads;
+    int32_t streams;
+    size_t chunk_patches;
+    size_t device_bytes;
+    double upload_seconds;
+    double kernel_seconds;
+    double download_seconds;
+    double elapsed_seconds;
+} pg_plan_info;
+
+/* One thread uses a plan at a time; separate plans are independent. */
+typedef struct pg_plan pg_plan;
+
+void pg_options_init(pg_options* options, size_t size);
+void pg_batch_config_init(pg_batch_config* config, size_t size);
+void pg_batch_init(pg_batch* batch, size_t size);
+void pg_hierarchy_config_init(pg_hierarchy_config* config, size_t size);
+void pg_hierarchy_fields_init(pg_hierarchy_fields* fields, size_t size);
+
+/* NULL options take the defaults. After a failure, *plan is NULL. */
+pg_status pg_plan_create_batch(pg_plan** plan, const pg_batch_config* config,
+                               const pg_options* options, pg_error* error);
+pg_status pg_plan_create_hierarchy(pg_plan** plan, const pg_hierarchy_config* config,
+                                   const pg_options* options, pg_error* error);
+pg_status pg_plan_submit_batch(pg_plan* plan, const pg_batch* batch, pg_error* error);
+pg_status pg_plan_submit_hierarchy(pg_plan* plan, const pg_hierarchy_fields* fields,
+                                   pg_error* error);
+pg_status pg_plan_wait(pg_plan* plan, pg_error* error);
+/* `size` is the caller's sizeof(pg_plan_info). */
+pg_status pg_plan_get_info(const pg_plan* plan, pg_plan_info* info, size_t size, pg_error* error);
+void pg_plan_destroy(pg_plan* plan); /* accepts NULL */
+
+/* The sides of the cubes in a batch's arrays. */
+pg_status pg_batch_sides(const pg_batch_config* config, int32_t* density_side, int32_t* coarse_side,
+                         int32_t* output_side, pg_error* error);
+
+/* Without a usable GPU, sets *count to 0 and returns PG_UNAVAILABLE with the reason. */
+pg_status pg_device_count(int32_t* count, pg_error* error);
+
+/* Memory for callers that do not use the CUDA runtime: PG_PAGEABLE, PG_PINNED or PG_ON_DEVICE. */
+pg_status pg_allocate(void** memory, size_t bytes, int32_t placement, int32_t device,
+                      pg_error* error);
+pg_status pg_free(void* memory, int32_t placement, pg_error* error);
+/* Copies to, from or within a GPU, and returns when the bytes have arrived. */
+pg_status pg_copy_with_device(void* to, const void* from, size_t bytes, int32_t device,
+                              pg_error* error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

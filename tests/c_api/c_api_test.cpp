@@ -1,0 +1,379 @@
+// The C interface is a translation, so these tests check that every member reaches the solver and
+// that every failure comes back as a status and a message.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <numbers>
+#include <string>
+#include <vector>
+
+#include "poisson_gravity/poisson_gravity.h"
+
+namespace {
+
+using Plan = std::unique_ptr<pg_plan, decltype(&pg_plan_destroy)>;
+
+template <class Struct>
+Struct initialised(void (*init)(Struct*, size_t)) {
+    Struct value{};
+    init(&value, sizeof value);
+    return value;
+}
+
+class Call {
+protected:
+    testing::AssertionResult succeeds(pg_status status) const {
+        if (status == PG_SUCCESS && error.message[0] == '\0') return testing::AssertionSuccess();
+        return testing::AssertionFailure() << "status " << status << ": " << error.message;
+    }
+    testing::AssertionResult fails(pg_status status, const std::string& text,
+                                   pg_status expected = PG_INVALID_ARGUMENT) const {
+        if (status == expected && std::string(error.message).find(text) != std::string::npos)
+            return testing::AssertionSuccess();
+        return testing::AssertionFailure() << "status " << status << ": " << error.message;
+    }
+    template <class Config, class Create>
+    pg_status create(Create create_plan, const Config& config) {
+        pg_plan* made = nullptr;
+        const pg_status status = create_plan(&made, &config, &options, &error);
+        plan.reset(made);
+        return status;
+    }
+
+    pg_error error{"stale"};
+    pg_options options = initialised(pg_options_init);
+    Plan plan{nullptr, pg_plan_destroy};
+};
+
+// Two patches of gas at rest in the potential x^2, for which K rho = 2.
+template <class Real>
+struct Slab {
+    static constexpr int patches = 2, coarse_side = 12, output_side = 10;
+    static constexpr double h = 0.25, dt = 0.5, gas_density = 3;
+
+    static double x(std::size_t cell, int side, double width) {
+        return (double(cell % side) + 0.5 - side / 2.0) * width;
+    }
+
+    Slab() {
+        for (std::size_t cell = 0; cell < coarse.size(); ++cell)
+            coarse[cell] = Real(std::pow(x(cell, coarse_side, 2 * h), 2));
+        for (std::size_t cell = 0; cell < fluid.size(); ++cell)
+            if (const auto component = cell / 512 % 5; component % 4 == 0)
+                fluid[cell] = gas_density;
+        config.precision = sizeof(Real);
+        config.max_patches = batch.patches = patches;
+        batch.cell_size = h;
+        batch.poisson_coefficient = 4;
+        batch.time_step = dt;
+        batch.density = density.data();
+        batch.coarse_potential = coarse.data();
+        batch.potential = potential.data();
+        batch.fluid = fluid.data();
+        batch.iterations = iterations.data();
+        batch.status = status.data();
+    }
+
+    // `cquad` keeps each coarse cell's mean, which lowers a parabola by h^2 / 4.
+    void expect_potential(double tolerance, double offset = -h * h / 4) const {
+        for (std::size_t cell = 0; cell < potential.size(); ++cell)
+            ASSERT_NEAR(potential[cell], std::pow(x(cell, output_side, h), 2) + offset, tolerance);
+    }
+    void expect_kick(double tolerance) const {
+        for (std::size_t cell = 0; cell < fluid.size(); ++cell) {
+            if (cell / 512 % 5 != 1) continue;
+            ASSERT_NEAR(fluid[cell], -gas_density * 2 * x(cell, 8, h) * dt, tolerance);
+        }
+    }
+
+    std::vector<Real> density = std::vector<Real>(patches * 16 * 16 * 16, 0.5);
+    std::vector<Real> coarse = std::vector<Real>(patches * 12 * 12 * 12);
+    std::vector<Real> potential = std::vector<Real>(patches * 10 * 10 * 10);
+    std::vector<Real> fluid = std::vector<Real>(patches * 5 * 512);
+    std::array<int32_t, patches> iterations{-1, -1}, status{-1, -1};
+    pg_batch_config config = initialised(pg_batch_config_init);
+    pg_batch batch = initialised(pg_batch_init);
+};
+
+// A periodic unit box of 16^3 cells, refined everywhere, with the density 2 + cos(2 pi x).
+struct Wave {
+    static constexpr double k = 2 * std::numbers::pi, h = 1.0 / 16;
+    static constexpr std::size_t root_values = 8 * 512;
+
+    Wave() {
+        for (const int side : {2, 4})
+            for (int patch = 0; patch < side * side * side; ++patch) {
+                const int x = patch % side * 8;
+                corners.insert(corners.end(),
+                               {x, patch / side % side * 8, patch / side / side * 8});
+                for (int cell = 0; cell < 512; ++cell)
+                    phase.push_back(k * (x + cell % 8 + 0.5) / (8 * side));
+            }
+        for (const double angle : phase) density.push_back(2 + std::cos(angle));
+        potential.resize(density.size());
+        acceleration.resize(3 * density.size());
+        config.levels = level_patches.size();
+        config.level_patches = level_patches.data();
+        config.corners = corners.data();
+        config.root_cells[0] = config.root_cells[1] = config.root_cells[2] = 16;
+        config.root_cell_size = h;
+        config.precision = PG_DOUBLE;
+        fields.density = density.data();
+        fields.potential = potential.data();
+        fields.acceleration = acceleration.data();
+        fields.status = status.data();
+    }
+
+    std::array<size_t, 2> level_patches{8, 64};
+    std::vector<int64_t> corners;
+    std::vector<double> phase, density, potential, acceleration;
+    std::vector<int32_t> status = std::vector<int32_t>(72, -1);
+    pg_hierarchy_config config = initialised(pg_hierarchy_config_init);
+    pg_hierarchy_fields fields = initialised(pg_hierarchy_fields_init);
+};
+
+class CApi : public testing::Test, protected Call {};
+
+class CApiBackend : public testing::TestWithParam<int32_t>, protected Call {
+protected:
+    void SetUp() override {
+        options.backend = GetParam();
+        int32_t gpus = 0;
+        if (GetParam() == PG_GPU && pg_device_count(&gpus, &error)) GTEST_SKIP() << error.message;
+    }
+    template <class Real>
+    void run(const Slab<Real>& slab) {
+        ASSERT_TRUE(succeeds(create(pg_plan_create_batch, slab.config)));
+        ASSERT_TRUE(succeeds(pg_plan_submit_batch(plan.get(), &slab.batch, &error)));
+        ASSERT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
+    }
+    void run(const Wave& wave) {
+        ASSERT_TRUE(succeeds(create(pg_plan_create_hierarchy, wave.config)));
+        ASSERT_TRUE(succeeds(pg_plan_submit_hierarchy(plan.get(), &wave.fields, &error)));
+        ASSERT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
+    }
+};
+INSTANTIATE_TEST_SUITE_P(, CApiBackend, testing::Values(PG_CPU, PG_GPU),
+                         [](const auto& test) { return test.param == PG_CPU ? "cpu" : "gpu"; });
+
+TEST_P(CApiBackend, SolvesAndKicksWithEverySchemeInBothPrecisions) {
+    for (const int scheme : {PG_SOR, PG_MG, PG_DIRECT}) {
+        SCOPED_TRACE(scheme);
+        options.scheme = scheme;
+        const auto check = [&](auto&& slab, double tolerance) {
+            slab.config.operation = PG_SOLVE_AND_KICK;
+            run(slab);
+            slab.expect_potential(tolerance);
+            slab.expect_kick(10 * tolerance);  // the kick multiplies errors by rho dt / h
+            EXPECT_EQ(slab.status, (std::array<int32_t, 2>{PG_CONVERGED, PG_CONVERGED}));
+        };
+        check(Slab<float>(), 1e-5);
+        check(Slab<double>(), 1e-12);
+    }
+}
+
+TEST_P(CApiBackend, KicksAloneWithAGivenPotential) {
+    Slab<double> slab;
+    options.interpolation = PG_QUAD;
+    run(slab);
+    slab.expect_potential(1e-13, 0);
+    slab.config.operation = PG_KICK;
+    slab.batch.density = slab.batch.coarse_potential = nullptr;
+    run(slab);
+    slab.expect_kick(1e-12);
+}
+
+TEST_P(CApiBackend, ReportsEachPatchsIterationsAndStatus) {
+    options.sor_min_iterations = 1;
+    options.sor_max_iterations = 3;
+    options.mg_max_cycles = 1;
+    for (const int scheme : {PG_SOR, PG_MG}) {
+        options.scheme = scheme;
+        Slab<double> slab;
+        slab.density.front() = NAN;
+        slab.batch.poisson_coefficient = 100;  // far from the initial guess
+        run(slab);
+        EXPECT_EQ(slab.status, (std::array<int32_t, 2>{PG_NOT_FINITE, PG_ITERATION_LIMIT}));
+        EXPECT_EQ(slab.iterations[1], scheme == PG_SOR ? 3 : 1);
+    }
+}
+
+TEST_P(CApiBackend, TellsWhatThePlanChose) {
+    const bool on_gpu = GetParam() == PG_GPU;
+    options.threads = options.profile = 1;
+    options.streams = 2;
+    options.chunk_patches = 1;
+    run(Slab<float>());
+    pg_plan_info info{};
+    ASSERT_TRUE(succeeds(pg_plan_get_info(plan.get(), &info, sizeof info, &error)));
+    EXPECT_STRNE(info.kernel, "");
+    EXPECT_EQ(on_gpu ? info.streams : info.threads, on_gpu ? 2 : 1);
+    EXPECT_EQ(info.device_bytes > 0, on_gpu);
+    EXPECT_EQ(info.kernel_seconds > 0, on_gpu);
+}
+
+TEST_P(CApiBackend, SolvesAComovingHierarchy) {
+    Wave wave;
+    const std::array scale_factors{0.5, 0.5};
+    wave.fields.scale_factors = scale_factors.data();
+    wave.fields.gravitational_constant = 3;
+    wave.fields.background_density = 2;
+    run(wave);
+
+    const double coefficient = 4 * std::numbers::pi * 3 * 0.5, kh = Wave::k * Wave::h;
+    const double root = -coefficient * std::pow(Wave::h / (2 * std::sin(kh / 2)), 2);
+    for (std::size_t cell = 0; cell < wave.potential.size(); ++cell) {
+        // Exact on the root level; the levels differ by their truncation, (kh)^2 / 12 = 1.3%.
+        const double tolerance = cell < Wave::root_values ? 1e-13 : 0.03 * std::abs(root);
+        ASSERT_NEAR(wave.potential[cell], root * std::cos(wave.phase[cell]), tolerance) << cell;
+    }
+    EXPECT_NEAR(wave.acceleration[3], root * std::sin(wave.phase[3]) * std::sin(kh) / Wave::h,
+                1e-12);
+    EXPECT_EQ(wave.status, std::vector<int32_t>(72, PG_CONVERGED));
+}
+
+TEST_P(CApiBackend, GivesAParticleInAnIsolatedBoxItsPointMassPotential) {
+    Wave wave;
+    std::fill(wave.density.begin(), wave.density.end(), 0);
+    std::fill_n(wave.config.faces, 6, PG_FACE_OUTFLOW);
+    wave.config.levels = wave.config.max_particles = wave.fields.particles = 1;
+    wave.config.root_gravity = PG_GRAVITY_ISOLATED;
+    wave.config.deposit = PG_NGP;
+    wave.config.self_cell_weight = 2.5;
+    // In cell (1, 2, 3), but off its centre, where only NGP keeps all the mass in one cell.
+    const double mass = 5, position[3] = {1.7 * Wave::h, 2.7 * Wave::h, 3.7 * Wave::h};
+    wave.fields.particle_mass = &mass;
+    for (int axis = 0; axis < 3; ++axis) wave.fields.particle_position[axis] = &position[axis];
+    run(wave);
+    EXPECT_NEAR(wave.potential[0], -mass / (std::sqrt(14) * Wave::h), 1e-11);
+    EXPECT_NEAR(wave.potential[(3 * 8 + 2) * 8 + 1], -mass * 2.5 / Wave::h, 1e-11);
+}
+
+TEST_F(CApi, SolvesInDeviceMemory) {
+    int32_t gpus = 0;
+    if (pg_device_count(&gpus, &error)) GTEST_SKIP() << error.message;
+    Slab<double> slab;
+    const auto upload = [&](const std::vector<double>& values) {
+        void* memory = nullptr;
+        const size_t bytes = values.size() * sizeof(double);
+        EXPECT_TRUE(succeeds(pg_allocate(&memory, bytes, PG_ON_DEVICE, 0, &error)));
+        EXPECT_TRUE(succeeds(pg_copy_with_device(memory, values.data(), bytes, 0, &error)));
+        return std::shared_ptr<void>(memory, [](void* p) { pg_free(p, PG_ON_DEVICE, nullptr); });
+    };
+    const auto density = upload(slab.density), coarse = upload(slab.coarse);
+    const auto potential = upload(slab.potential);
+    slab.batch.density = density.get();
+    slab.batch.coarse_potential = coarse.get();
+    slab.batch.potential = potential.get();
+    slab.batch.fluid = slab.batch.iterations = slab.batch.status = nullptr;
+    options.backend = PG_GPU;
+    options.memory = PG_DEVICE_MEMORY;
+
+    ASSERT_TRUE(succeeds(create(pg_plan_create_batch, slab.config)));
+    ASSERT_TRUE(succeeds(pg_plan_submit_batch(plan.get(), &slab.batch, &error)));
+    ASSERT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
+    ASSERT_TRUE(succeeds(pg_copy_with_device(slab.potential.data(), potential.get(),
+                                             slab.potential.size() * sizeof(double), 0, &error)));
+    slab.expect_potential(1e-13);
+}
+
+TEST_F(CApi, ServesACallerWhoseStructsAreShorter) {
+    std::memset(&options, 0x7f, sizeof options);  // no member is valid like this
+    pg_options_init(&options, offsetof(pg_options, memory));
+    EXPECT_EQ(options.memory, 0x7f7f7f7f);
+    options.interpolation = PG_QUAD;
+    Slab<double> slab;
+    slab.batch.struct_size = offsetof(pg_batch, iterations);
+
+    ASSERT_TRUE(succeeds(create(pg_plan_create_batch, slab.config)));
+    ASSERT_TRUE(succeeds(pg_plan_submit_batch(plan.get(), &slab.batch, &error)));
+    ASSERT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
+    slab.expect_potential(1e-13, 0);
+    EXPECT_EQ(slab.status[0], -1);
+}
+
+// Compiled callers and Fortran types depend on these places. New members go after them.
+TEST_F(CApi, KeepsTheLayoutOfItsStructs) {
+    EXPECT_EQ(sizeof(pg_error), 512U);
+    EXPECT_EQ(offsetof(pg_options, mg_max_cycles), 104U);
+    EXPECT_EQ(offsetof(pg_batch_config, gra_ghost), 32U);
+    EXPECT_EQ(offsetof(pg_batch, status), 80U);
+    EXPECT_EQ(offsetof(pg_hierarchy_config, limiter), 104U);
+    EXPECT_EQ(offsetof(pg_hierarchy_fields, particle_position), 96U);
+    EXPECT_EQ(offsetof(pg_plan_info, elapsed_seconds), 88U);
+}
+
+TEST_F(CApi, NamesABadOption) {
+    const std::pair<const char*, std::function<void(pg_options&)>> cases[] = {
+        {"pg_options_init", [](auto& o) { o.struct_size = 0; }},
+        {"no newer than the library", [](auto& o) { o.struct_size += 8; }},
+        {"scheme is 7; allowed: 0, 1, 2", [](auto& o) { o.scheme = 7; }},
+        {"backend", [](auto& o) { o.backend = -1; }},
+        {"interpolation", [](auto& o) { o.interpolation = 0; }},
+        {"gradient_points", [](auto& o) { o.gradient_points = 4; }},
+        {"kernel", [](auto& o) { o.kernel = 4; }},
+        {"memory", [](auto& o) { o.memory = PG_DEVICE_MEMORY; }},
+        {"chunk_patches", [](auto& o) { o.chunk_patches = -2; }},
+        {"thread", [](auto& o) { o.threads = 0; }},
+        {"omega", [](auto& o) { o.sor_omega = 2.5; }},
+        {"tolerance", [](auto& o) { o.mg_tolerance = NAN; }},
+        {"smoothing", [](auto& o) { o.mg_pre_smoothing = o.mg_post_smoothing = 0; }},
+    };
+    const Slab<float> slab;
+    for (const auto& [text, spoil] : cases) {
+        options = initialised(pg_options_init);
+        spoil(options);
+        EXPECT_TRUE(fails(create(pg_plan_create_batch, slab.config), text)) << text;
+        EXPECT_EQ(plan, nullptr);
+    }
+}
+
+TEST_F(CApi, NamesABadConfigOrPointer) {
+    Slab<float> slab;
+    EXPECT_TRUE(
+        fails(pg_plan_create_batch(nullptr, &slab.config, nullptr, &error), "plan is null"));
+    EXPECT_TRUE(fails(pg_plan_submit_batch(nullptr, &slab.batch, &error), "plan is null"));
+    EXPECT_EQ(pg_plan_wait(nullptr, nullptr), PG_INVALID_ARGUMENT);
+
+    Wave wave;
+    ASSERT_TRUE(succeeds(create(pg_plan_create_batch, slab.config)));
+    EXPECT_TRUE(fails(pg_plan_submit_batch(plan.get(), nullptr, &error), "pg_batch is null"));
+    EXPECT_TRUE(
+        fails(pg_plan_submit_hierarchy(plan.get(), &wave.fields, &error), "a batch's plan"));
+    slab.config.precision = 2;
+    EXPECT_TRUE(fails(create(pg_plan_create_batch, slab.config), "precision is 2"));
+
+    wave.corners.back() = 32;
+    EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "outside"));
+    wave.config.corners = nullptr;
+    EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "corners is null"));
+}
+
+TEST_F(CApi, TellsMissingResourcesFromBadArguments) {
+    options.backend = PG_GPU;
+    options.device = 9999;
+    EXPECT_EQ(create(pg_plan_create_batch, Slab<float>().config), PG_UNAVAILABLE);
+    EXPECT_STRNE(error.message, "");
+
+    void* memory = &error;
+    EXPECT_EQ(pg_allocate(&memory, SIZE_MAX, PG_PAGEABLE, 0, &error), PG_OUT_OF_MEMORY);
+    EXPECT_EQ(memory, nullptr);
+}
+
+TEST_F(CApi, GivesTheSidesOfABatchsCubes) {
+    pg_batch_config config = initialised(pg_batch_config_init);
+    config.cells = 16;
+    config.pot_ghost = 3;
+    config.gra_ghost = 2;
+    std::array<int32_t, 3> sides{};
+    ASSERT_TRUE(succeeds(pg_batch_sides(&config, &sides[0], &sides[1], &sides[2], &error)));
+    EXPECT_EQ(sides, (std::array<int32_t, 3>{20, 14, 20}));
+    config.cells = 9;
+    EXPECT_TRUE(fails(pg_batch_sides(&config, &sides[0], &sides[1], &sides[2], &error), "9"));
+}
+
+}  // namespace
