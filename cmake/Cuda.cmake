@@ -1,5 +1,5 @@
 # Decides whether to build the GPU backend and for which GPUs, and says so.
-# Sets POISSON_GRAVITY_CUDA.
+# Sets PoissonGravity_WITH_CUDA.
 include(${CMAKE_CURRENT_LIST_DIR}/GpuArch.cmake)
 
 # Sets `nvcc`, or else `problem`.
@@ -44,7 +44,7 @@ function(poisson_gravity_capabilities_from result)
 endfunction()
 
 function(poisson_gravity_choose_gpus)
-  set(POISSON_GRAVITY_CUDA OFF PARENT_SCOPE)
+  set(PoissonGravity_WITH_CUDA OFF PARENT_SCOPE)
   string(TOLOWER "${GPU_ARCH}" request)
   if(request STREQUAL "none")
     message(STATUS "PoissonGravity: building for the CPU only (GPU_ARCH=none)")
@@ -89,13 +89,13 @@ function(poisson_gravity_choose_gpus)
   string(REPLACE "-real" "" names "${architectures}")
   list(JOIN names ", " names)
   message(STATUS "PoissonGravity: building for the CPU and GPU architecture ${names} (${reason})")
-  set(POISSON_GRAVITY_CUDA ON PARENT_SCOPE)
+  set(PoissonGravity_WITH_CUDA ON PARENT_SCOPE)
   set(CMAKE_CUDA_ARCHITECTURES ${architectures} PARENT_SCOPE)
   set(CMAKE_CUDA_COMPILER "${nvcc}" PARENT_SCOPE)
 endfunction()
 
 poisson_gravity_choose_gpus()
-if(POISSON_GRAVITY_CUDA)
+if(PoissonGravity_WITH_CUDA)
   if(NOT CMAKE_CUDA_HOST_COMPILER)
     set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
   endif()
@@ -103,10 +103,7 @@ if(POISSON_GRAVITY_CUDA)
   find_package(CUDAToolkit REQUIRED)
 
   set(CMAKE_CUDA_STANDARD 20)
-  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # which does not know nvcc's flag yet
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/Cuda20.cmake)
   # Editors cannot follow nvcc's response files in compile_commands.json.
   set(CMAKE_CUDA_USE_RESPONSE_FILE_FOR_INCLUDES OFF)
 endif()

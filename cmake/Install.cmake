@@ -21,6 +21,7 @@ configure_package_config_file(cmake/PoissonGravityConfig.cmake.in PoissonGravity
 write_basic_package_version_file(PoissonGravityConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT PoissonGravityTargets NAMESPACE PoissonGravity:: DESTINATION ${package_dir})
 install(FILES
+  cmake/Cuda20.cmake
   ${PROJECT_BINARY_DIR}/PoissonGravityConfig.cmake
   ${PROJECT_BINARY_DIR}/PoissonGravityConfigVersion.cmake
   DESTINATION ${package_dir})
@@ -28,7 +29,7 @@ install(FILES
 # A C or Fortran compiler adds neither the C++ nor the OpenMP runtime, so pkg-config names them.
 function(poisson_gravity_link_flags result)
   set(libraries ${POISSON_GRAVITY_FFTW_LINK_LIBRARIES} ${OpenMP_CXX_LIBRARIES})
-  if(POISSON_GRAVITY_CUDA)
+  if(PoissonGravity_WITH_CUDA)
     list(APPEND libraries ${CUDA_cufft_LIBRARY} ${CUDA_cudart_static_LIBRARY} dl rt pthread)
   endif()
   list(APPEND libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})

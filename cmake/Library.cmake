@@ -33,7 +33,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
 endif()
 
-if(POISSON_GRAVITY_CUDA)
+if(PoissonGravity_WITH_CUDA)
   file(GLOB gpu_api CONFIGURE_DEPENDS GPU_API/*.cpp)
   target_sources(poisson_gravity PRIVATE ${gpu_api})
   poisson_gravity_add_sources(poisson_gravity GPU_Solver/*.cpp GPU_Solver/*.cu)
