@@ -2,10 +2,9 @@
 BUILD_DIR   ?= build
 PREFIX      ?= /usr/local
 SAMPLE_DATA ?= $(wildcard ../shared/data)
+LINKS       ?= PoissonGravity PoissonGravityBench PoissonGravityMPI compile_commands.json
 MAKEFLAGS += --no-print-directory
 
-programs := PoissonGravity PoissonGravityBench PoissonGravityMPI
-links := $(programs) compile_commands.json
 with_tests := $(if $(filter test,$(MAKECMDGOALS)),ON,OFF)
 sample_folder = $(if $(SAMPLE_DATA),$(or $(shell realpath -e "$(SAMPLE_DATA)"),$(error Check SAMPLE_DATA)))
 toolchain = $(CXX) $(CUDA_HOME) $(shell command -v $(CXX); command -v nvcc)
@@ -15,7 +14,7 @@ jobs = $(if $(filter -j%,$(MAKEFLAGS)),,--parallel $(shell nproc))
 
 all: configure
 	+@cmake --build "$(BUILD_DIR)" $(jobs)
-	@for file in $(links); do \
+	@for file in $(LINKS); do \
 	    rm -f $$file; [ ! -e "$(BUILD_DIR)/$$file" ] || ln -s "$(BUILD_DIR)/$$file" $$file; \
 	done
 
@@ -29,7 +28,7 @@ install: all
 	@cmake --install "$(BUILD_DIR)" --prefix "$(PREFIX)"
 
 clean:
-	rm -f $(links)
+	rm -f $(LINKS)
 	rm -rf "$(BUILD_DIR)"
 
 # CMake cannot change compilers in place, so a new toolchain starts from an empty cache.

@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Sourced by every stage. Moves to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+export OMP_WAIT_POLICY=passive # tests run more threads and ranks than CI has cores
+CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL
+
+scratch=$(mktemp -d) # outside the checkout
+trap 'rm -rf "$scratch"' EXIT
+
+# Stages share one build. Naming an architecture makes a missing nvcc an error, so that the CUDA
+# code never goes uncompiled.
+make_with_cuda() {
+    make GPU_ARCH="${GPU_ARCH:-HOPPER}" "$@"
+}
