@@ -1,0 +1,153 @@
+#include "files/snapshot_settings.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "files/snapshot_record.hpp"
+
+namespace poisson_gravity::app {
+namespace {
+
+struct Records {
+    SettingsRecord key;
+    SettingsRecord input;
+    SettingsRecord build;
+    SettingsRecord constants;
+};
+
+std::string element(const std::string& member, std::size_t index) {
+    return fmt::format("{}[{}]", member, index);
+}
+
+int whole_number(const SettingsRecord& record, const std::string& name, double value, int least,
+                 int most = std::numeric_limits<int>::max()) {
+    if (!(value >= least && value <= most) || value != std::floor(value))
+        record.refuse(name, value, fmt::format("a whole number from {} to {}", least, most));
+    return static_cast<int>(value);
+}
+
+// Loose enough for lengths that were once stored in single precision.
+void require_length(const SettingsRecord& record, const std::string& name, double value,
+                    double expected, const std::string& why) {
+    if (!(std::abs(value / expected - 1) < 1e-6))
+        record.refuse(name, value, fmt::format("{} ({})", expected, why));
+}
+
+void refuse_other_physics(const Records& records) {
+    records.key.choice("Model", {1}, "1 (hydrodynamics)");
+    records.key.choice("Gravity", {1}, "1 (a run with gravity)");
+    records.key.choice("PatchSize", {patch_side}, "8");
+    records.input.choice("Opt__SelfGravity", {1}, "1 (a run with self-gravity)");
+    records.input.choice("Opt__ExtPot", {0}, "0 (an external potential is not in the file)");
+    records.input.choice("Opt__GravityExtraMass", {0}, "0 (the extra mass is not in the file)", 0);
+    records.input.choice("Opt__Rho_IntScheme", {4}, "4 (cquad)", 4);
+    records.constants.choice("Pot_GhostSize", {hierarchy_geometry.pot_ghost}, "5");
+    records.constants.choice("Rho_GhostSize", {hierarchy_geometry.pot_ghost - 1}, "4", 4);
+}
+
+std::vector<SnapshotLevel> read_levels(const SettingsRecord& key) {
+    std::vector<double> counts = key.numbers("NPatch", 1);
+    while (counts.size() > 1 && counts.back() == 0) counts.pop_back();
+    const std::vector<double> scales = key.numbers("CellScale", counts.size());
+    const std::vector<double> sizes = key.numbers("CellSize", counts.size());
+    std::vector<SnapshotLevel> levels(counts.size());
+    for (std::size_t level = 0; level < levels.size(); ++level) {
+        levels[level].patches = whole_number(key, element("NPatch", level), counts[level], 1);
+        levels[level].cell_scale = whole_number(key, element("CellScale", level), scales[level], 1);
+        if (level == 0) continue;
+        const std::string why = "half that of the level before";
+        require_length(key, element("CellScale", level), scales[level], scales[level - 1] / 2, why);
+        require_length(key, element("CellSize", level), sizes[level], sizes[level - 1] / 2, why);
+    }
+    return levels;
+}
+
+void read_box(const SettingsRecord& key, Hierarchy& hierarchy) {
+    hierarchy.root_cell_size = key.positive("CellSize");
+    const std::vector<double> cells = key.numbers("NX0", 3);
+    const std::vector<double> sides = key.numbers("BoxSize", 3);
+    for (int axis = 0; axis < 3; ++axis) {
+        hierarchy.root_cells[axis] = whole_number(key, element("NX0", axis), cells[axis], 1);
+        require_length(key, element("BoxSize", axis), sides[axis],
+                       cells[axis] * hierarchy.root_cell_size, "NX0 times CellSize");
+    }
+}
+
+void read_boundaries(const SettingsRecord& input, Hierarchy& hierarchy) {
+    const bool periodic = input.choice("Opt__BC_Pot", {1, 2}, "1 (periodic) or 2 (isolated)") == 1;
+    hierarchy.root_gravity = periodic ? RootGravity::periodic : RootGravity::isolated;
+
+    const std::map<int, Boundary> boundaries{{1, Boundary::periodic},
+                                             {2, Boundary::outflow},
+                                             {3, Boundary::reflecting},
+                                             {5, Boundary::diode}};
+    const std::vector<double> codes = input.numbers("Opt__BC_Flu", hierarchy.faces.size());
+    for (std::size_t face = 0; face < hierarchy.faces.size(); ++face) {
+        const std::string name = element("Opt__BC_Flu", face);
+        const auto found = boundaries.find(whole_number(input, name, codes[face], 1, 5));
+        if (found == boundaries.end())
+            input.refuse(name, codes[face],
+                         "1 (periodic), 2 (outflow), 3 (reflecting) or 5 (diode), since a "
+                         "user-coded boundary is not in the file");
+        hierarchy.faces[face] = found->second;
+    }
+}
+
+void read_source(const Records& records, std::size_t levels, HierarchyProblem& problem) {
+    problem.gravitational_constant = records.input.positive("NewtonG");
+    problem.density_floor = records.input.number("MinDens", 0);
+    if (records.build.choice("Comoving", {0, 1}, "0 or 1") == 1) {
+        problem.background_density = 1;
+        problem.scale_factors = records.key.numbers("Time", levels);
+        problem.scale_factors.resize(levels);
+        for (std::size_t level = 0; level < levels; ++level)
+            if (const double factor = problem.scale_factors[level];
+                !(factor > 0 && std::isfinite(factor)))
+                records.key.refuse(element("Time", level), factor, "a positive scale factor");
+    }
+    if (problem.hierarchy.root_gravity == RootGravity::periodic)
+        problem.background_density = records.key.number("AveDens_Init");
+}
+
+void read_method(const SettingsRecord& input, HierarchyConfig& config) {
+    config.self_cell_weight = input.number("GFunc_Coeff0", config.self_cell_weight);
+    config.limiter = input.positive("IntMonoCoeff", config.limiter);
+    config.solver.interpolation = static_cast<Interpolation>(
+        input.choice("Opt__Pot_IntScheme", {4, 5}, "4 (cquad) or 5 (quad)", 4));
+    const bool five_points = input.choice("Opt__GraP5Gradient", {0, 1}, "0 or 1", 0) == 1;
+    config.solver.gradient = five_points ? Gradient::five_point : Gradient::three_point;
+}
+
+Deposit read_deposit(const SettingsRecord& input) {
+    constexpr std::array deposits{Deposit::ngp, Deposit::cic, Deposit::tsc};
+    return deposits.at(input.choice("Par_Interp", {1, 2, 3}, "1 (NGP), 2 (CIC) or 3 (TSC)") - 1);
+}
+
+}  // namespace
+
+SnapshotSettings read_snapshot_settings(const hdf5::File& file) {
+    const Records records{
+        {file, "KeyInfo"}, {file, "InputPara"}, {file, "Makefile"}, {file, "SymConst"}};
+    SnapshotSettings settings;
+    // GAMER raises the version with every new member, and the thousands with a new layout.
+    settings.format_version =
+        whole_number(records.key, "FormatVersion", records.key.number("FormatVersion"), 2000, 2999);
+    refuse_other_physics(records);
+    settings.levels = read_levels(records.key);
+    read_box(records.key, settings.problem.hierarchy);
+    read_boundaries(records.input, settings.problem.hierarchy);
+    read_source(records, settings.levels.size(), settings.problem);
+    read_method(records.input, settings.problem.config);
+    settings.has_particles =
+        records.key.choice("Particle", {0, 1}, "0 or 1") == 1 &&
+        (file.has("/Particle/ParMass") || records.key.number("Par_NPar", 1) != 0);
+    if (settings.has_particles) settings.problem.config.deposit = read_deposit(records.input);
+    settings.stale =
+        records.input.number("Opt__CorrAfterAllSync", 2) == 0 && records.key.number("Step") > 0;
+    return settings;
+}
+
+}  // namespace poisson_gravity::app

@@ -1,0 +1,30 @@
+// Turns the settings of a GAMER snapshot into ours, and refuses those that we cannot follow.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "files/hdf5.hpp"
+#include "problems/hierarchy_problem.hpp"
+
+namespace poisson_gravity::app {
+
+inline constexpr int verified_snapshot_version = 2509;
+
+struct SnapshotLevel {
+    std::size_t patches = 0;
+    std::int64_t cell_scale = 1;  // a cell's width in the units of /Tree/Corner
+};
+
+struct SnapshotSettings {
+    HierarchyProblem problem;  // without its patches and particles
+    std::vector<SnapshotLevel> levels;
+    int format_version = 0;
+    bool has_particles = false;
+    bool stale = false;  // the run did not solve afresh before it wrote the file
+};
+
+SnapshotSettings read_snapshot_settings(const hdf5::File& file);
+
+}  // namespace poisson_gravity::app
