@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 #include <tuple>
 #include <utility>
+
+#include "problems/plummer.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -16,7 +17,7 @@ using Point = std::array<double, 3>;
 struct Sphere {
     Point centre;  // measured from the focus
     double mass;
-    double radius;
+    double core;
 };
 
 constexpr std::array spheres{Sphere{{0, 0, 0}, 1.0, 0.04}, Sphere{{0.2, 0.125, 0}, 0.5, 0.035},
@@ -36,15 +37,15 @@ Analytic analytic_at(const Point& point) {
     Analytic sum;
     for (const Sphere& sphere : spheres) {
         Point offset;
-        double softened = sphere.radius * sphere.radius;
+        double softened = sphere.core * sphere.core;
         for (int axis = 0; axis < 3; ++axis) {
             offset[axis] = point[axis] - sphere.centre[axis];
             softened += offset[axis] * offset[axis];
         }
         const double inverse = 1 / std::sqrt(softened);
-        const double pull = sphere.mass * inverse * inverse * inverse;
-        sum.density += 0.75 / std::numbers::pi * pull * std::pow(sphere.radius * inverse, 2);
-        sum.potential -= sphere.mass * inverse;
+        const double pull = plummer_pull(sphere.mass, inverse);
+        sum.density += plummer_density(sphere.mass, sphere.core, inverse);
+        sum.potential += plummer_potential(sphere.mass, inverse);
         for (int axis = 0; axis < 3; ++axis) sum.acceleration[axis] -= pull * offset[axis];
     }
     return sum;
@@ -204,6 +205,10 @@ HierarchyProblem nested_problem(const NestedSize& size) {
         hierarchy.levels.push_back(
             refine(hierarchy.levels.back(), LevelGrid(hierarchy, level), most_level_patches(size)));
     return problem;
+}
+
+double nested_error_bound(const Hierarchy& hierarchy) {
+    return 0.03 + 0.5 * std::pow(hierarchy.root_cell_size / spheres.back().core, 2);
 }
 
 template <class Real>

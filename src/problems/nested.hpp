@@ -31,6 +31,9 @@ struct NestedError {
     double acceleration_rms = 0;  // rms |computed - analytic| / rms |analytic|
 };
 
+// The most that the grid and the mass outside the box explain of NestedError::potential_max.
+double nested_error_bound(const Hierarchy& hierarchy);
+
 // Takes the arrays of the whole hierarchy.
 template <class Real>
 NestedError nested_error(const Hierarchy& hierarchy, std::size_t level,
