@@ -1,6 +1,8 @@
 // From the coarse potential to the fine one. Value is Real, or on the CPU a vector of them.
 #pragma once
 
+#include <array>
+
 #include "detail/portability.hpp"
 #include "poisson_gravity/geometry.hpp"
 #include "poisson_gravity/options.hpp"
@@ -54,6 +56,20 @@ PG_INLINE auto interpolate_in_plane(const InterpolationRule<Real>& rule, const P
         return rule(plane(a.near, at), plane(a.parent, at), plane(a.far, at));
     };
     return rule(row(b.near), row(b.parent), row(b.far));
+}
+
+// The fine values in the coarse cell (a, b) of plane(a, b); the child along a varies faster.
+template <class Real, class Plane>
+PG_INLINE auto four_children(const InterpolationRule<Real>& rule, const Plane& plane, int a,
+                             int b) {
+    const CoarseCells lower_a{a - 1, a, a + 1};
+    const CoarseCells upper_a{a + 1, a, a - 1};
+    const CoarseCells lower_b{b - 1, b, b + 1};
+    const CoarseCells upper_b{b + 1, b, b - 1};
+    return std::array{interpolate_in_plane(rule, plane, lower_a, lower_b),
+                      interpolate_in_plane(rule, plane, upper_a, lower_b),
+                      interpolate_in_plane(rule, plane, lower_a, upper_b),
+                      interpolate_in_plane(rule, plane, upper_a, upper_b)};
 }
 
 // The coarse cell whose value is subtracted before solving and added back when storing, so that a

@@ -84,4 +84,13 @@ PG_INLINE constexpr Prolongation<Real> prolongation(int unknown, int bottom_side
     return {parent, near, Real(0.25)};
 }
 
+// The error at the unknowns (i, j), from one layer plane(i, j) of the bottom level.
+template <class Real, class Plane>
+PG_INLINE auto prolong_in_plane(const Plane& plane, int i, int j, int bottom_side) {
+    const Prolongation<Real> x = prolongation<Real>(i, bottom_side);
+    const Prolongation<Real> y = prolongation<Real>(j, bottom_side);
+    return y(x(plane(x.parent, y.parent), plane(x.near, y.parent)),
+             x(plane(x.parent, y.near), plane(x.near, y.near)));
+}
+
 }  // namespace poisson_gravity::detail

@@ -1,0 +1,107 @@
+// The exact solve of n^3 unknowns on chip. Each of n^2 threads holds one line in registers and
+// transforms it with compile-time coefficients; shared memory turns the cube between axes.
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "GPU_Solver/block.cuh"
+#include "GPU_Solver/shared_layout.hpp"
+#include "detail/line_solver.hpp"
+
+namespace poisson_gravity::gpu {
+
+template <class Real, int n>
+using TransposeView = LayoutView<Real, TransposeLayout<Real, n>>;
+
+template <class Real, int n, detail::Grid grid>
+class DirectBlock {
+public:
+    using Line = Real[n];
+
+    // `working` is false for the threads that a block has beyond n^2.
+    PG_DEVICE DirectBlock(TransposeView<Real, n> cube, bool working)
+        : cube_(cube), working_(working), a_(thread_index() % n), b_(thread_index() / n) {}
+
+    // `line` is the right side at x = thread % n, y = thread / n. The same thread gets its column
+    // of the solution through store(z, value), unless it lies in the `skip` outer layers.
+    template <class Store>
+    PG_DEVICE void solve(Line& line, const Real* factor_table, int skip, Store store) const {
+        constexpr std::integral_constant<int, n> size;
+        constexpr auto basis = make_basis();
+        const auto kept = [&](int cell) { return skip <= cell && cell < n - skip; };
+        const auto along_y = [&](int j) -> Real& { return cube_(a_, j, b_); };
+        const auto along_z = [&](int k) -> Real& { return cube_(a_, b_, k); };
+
+        if (working_) detail::to_modes(size, basis, line, [&](int k, Real v) { along_z(k) = v; });
+        __syncthreads();
+        if (working_) {
+            load(line, along_y);
+            detail::to_modes(size, basis, line, [&](int j, Real v) { along_y(j) = v; });
+        }
+        sync_plane();
+        if (working_) solve_along_x(line, factor_table);
+        sync_plane();
+        if (working_ && kept(a_)) {
+            load(line, along_y);
+            detail::from_modes(size, basis, line, skip, [&](int j, Real v) { along_y(j) = v; });
+        }
+        __syncthreads();
+        if (working_ && kept(a_) && kept(b_)) {
+            load(line, along_z);
+            detail::from_modes(size, basis, line, skip, store);
+        }
+    }
+
+private:
+    PG_INLINE static constexpr auto make_basis() {
+        std::array<Real, n * detail::basis_row(n)> basis{};
+        detail::fill_basis(basis.data(), grid, n);
+        return basis;
+    }
+
+    template <class Cells>
+    PG_DEVICE static void load(Line& line, Cells cells) {
+        PG_UNROLL
+        for (int index = 0; index < n; ++index) line[index] = cells(index);
+    }
+
+    // The three middle steps stay within a plane, which often belongs to one warp.
+    PG_DEVICE static void sync_plane() {
+        if constexpr (warp_size % n == 0)
+            __syncwarp();
+        else
+            __syncthreads();
+    }
+
+    PG_DEVICE void solve_along_x(Line& line, const Real* factor_table) const {
+        constexpr int width = n % 2 == 0 ? 2 : 1;
+        Real factors[detail::factor_count(n)];
+        PG_UNROLL
+        for (int index = 0; index < detail::factor_count(n); ++index)
+            factors[index] = __ldg(&detail::factors_of(factor_table, n, a_, b_)[index]);
+
+        auto* row = reinterpret_cast<Pack<Real, width>*>(&cube_(0, a_, b_));
+        PG_UNROLL
+        for (int index = 0; index < n / width; ++index) {
+            const auto pack = row[index];
+            PG_UNROLL
+            for (int lane = 0; lane < width; ++lane) line[index * width + lane] = pack.values[lane];
+        }
+        detail::solve_line(std::integral_constant<int, n>{}, factors, line, 0);
+        PG_UNROLL
+        for (int index = 0; index < n / width; ++index) {
+            Pack<Real, width> pack;
+            PG_UNROLL
+            for (int lane = 0; lane < width; ++lane) pack.values[lane] = line[index * width + lane];
+            row[index] = pack;
+        }
+    }
+
+    TransposeView<Real, n> cube_;
+    bool working_;
+    int a_;
+    int b_;
+};
+
+}  // namespace poisson_gravity::gpu

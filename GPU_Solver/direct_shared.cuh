@@ -1,0 +1,105 @@
+// The direct solver for cubes that fit in shared memory: one block of n^2 threads per patch.
+#pragma once
+
+#include "GPU_Solver/batch_patch.cuh"
+#include "GPU_Solver/boundary_faces.cuh"
+#include "GPU_Solver/direct_block.cuh"
+#include "GPU_Solver/shapes.cuh"
+
+namespace poisson_gravity::gpu {
+
+template <class Real, class Shape>
+struct DirectStorage {
+    static constexpr int n = Shape::unknowns;
+    static constexpr int threads = n * n;
+    static constexpr int blocks =
+        tuning::resident_blocks(threads, tuning::direct_registers<Real>(n));
+    // With at most 2 ghosts, the output may include the boundary layer.
+    static constexpr bool may_store_boundary = Shape::with_gra_ghost(0).pot_ghost <= 2;
+
+    BoundaryFaces<Real, Shape> faces;
+    union {
+        typename BoundaryFaces<Real, Shape>::Staging staging;
+        alignas(16) Real cube[TransposeLayout<Real, n>::size];
+    };
+};
+
+// One cell of the solve cube, straight from the coarse potential.
+template <class Patch>
+PG_DEVICE auto interpolate_cell(const Patch& patch, int i, int j, int k) {
+    const auto rule = patch.settings().interpolation;
+    const auto cells = [&](int fine) { return detail::coarse_cells(patch.geometry(), fine); };
+    const auto layer = [&](int z) {
+        return detail::interpolate_in_plane(
+            rule, [&](int x, int y) { return patch.coarse(x, y, z); }, cells(i), cells(j));
+    };
+    return rule(layer(cells(k).near), layer(cells(k).parent), layer(cells(k).far));
+}
+
+// For an output that is the whole solve cube.
+template <int Threads, class Patch>
+PG_DEVICE void store_boundary_layer(Patch& patch) {
+    const int side = patch.geometry().solve_side();
+    for_each_column<Threads>(side, [&](int i, int j) {
+        const bool on_wall = min(i, j) == 0 || max(i, j) == side - 1;
+#pragma unroll 1
+        for (int k = 0; k < side; k += on_wall ? 1 : side - 1)
+            patch.store(i, j, k, interpolate_cell(patch, i, j, k));
+    });
+}
+
+// Patch is BatchPatch, or another class that reads and writes one patch in the same way.
+template <class Real, class Shape, class Patch>
+PG_DEVICE void solve_direct(Patch& patch) {
+    using Storage = DirectStorage<Real, Shape>;
+    constexpr int n = Storage::n;
+    Storage& storage = shared_storage<Storage>();
+    const int i = thread_index() % n;
+    const int j = thread_index() / n;
+
+    Real line[n];
+    PG_UNROLL
+    for (int k = 0; k < n; ++k) line[k] = patch.source(i, j, k);
+    patch.load_coarse([&](int index, Real value) { storage.staging.coarse[index] = value; });
+    storage.faces.interpolate(storage.staging, patch.settings().interpolation);
+    storage.faces.subtract_from(line, i, j);
+
+    const PatchGeometry geometry = patch.geometry();
+    const int skip = geometry.pot_ghost - 1 - geometry.gra_ghost;  // -1 with the boundary layer
+    const TransposeView<Real, n> cube{storage.cube};
+    const DirectBlock<Real, n, detail::Grid::patch> block(cube, true);
+    block.solve(line, patch.tables().factors, skip, [&](int k, Real value) {
+        patch.store(i - skip, j - skip, k - skip, value);
+        if (patch.needs_slopes()) cube(i, j, k) = value;
+    });
+
+    if (Storage::may_store_boundary && skip < 0) store_boundary_layer<Storage::threads>(patch);
+    if (patch.needs_slopes()) {
+        __syncthreads();
+        const auto phi = [&](int x, int y, int z) {
+            return Storage::may_store_boundary ? storage.faces.extend(cube, x, y, z)
+                                               : cube(x, y, z);
+        };
+        patch.use_slopes(detail::shifted(phi, geometry.pot_ghost - 1));
+    }
+    patch.report({});
+}
+
+template <class Real, class Shape, class Storage = DirectStorage<Real, Shape>>
+__global__ __launch_bounds__(Storage::threads,
+                             Storage::blocks) void direct_shared(const Work<Real> work) {
+    BatchPatch<Real, Storage::threads> patch(work, Shape::with_gra_ghost(work.geometry.gra_ghost),
+                                             blockIdx.x);
+    if (tuning::prefetch_distance > 0) patch.prefetch_ahead(tuning::prefetch_distance);
+    solve_direct<Real, Shape>(patch);
+}
+
+template <class Real>
+std::optional<Launch> direct_shared_launch(PatchGeometry geometry) {
+    return for_shape(geometry, []<class Shape>(Shape) {
+        using Storage = DirectStorage<Real, Shape>;
+        return Launch{address_of(direct_shared<Real, Shape>), Storage::threads, sizeof(Storage)};
+    });
+}
+
+}  // namespace poisson_gravity::gpu

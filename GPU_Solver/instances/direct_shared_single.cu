@@ -1,0 +1,5 @@
+#include "GPU_Solver/direct_shared.cuh"
+
+namespace poisson_gravity::gpu {
+template std::optional<Launch> direct_shared_launch<float>(PatchGeometry);
+}

@@ -1,0 +1,5 @@
+#include "GPU_Solver/multigrid_registers.cuh"
+
+namespace poisson_gravity::gpu {
+template std::optional<Launch> multigrid_registers_launch<double>(PatchGeometry);
+}

@@ -1,0 +1,5 @@
+#include "GPU_Solver/sor_shared.cuh"
+
+namespace poisson_gravity::gpu {
+template std::optional<Launch> sor_shared_launch<double>(PatchGeometry);
+}

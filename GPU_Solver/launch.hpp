@@ -1,0 +1,79 @@
+// What the host needs to know to run a kernel.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "detail/settings.hpp"
+#include "detail/stencils.hpp"
+#include "poisson_gravity/batch.hpp"
+
+namespace poisson_gravity::gpu {
+
+// The tables of detail/line_solver.hpp in device memory: the patch grid's for direct, the bottom
+// level's for mg.
+template <class Real>
+struct LineTables {
+    const Real* basis;
+    const Real* factors;
+};
+
+// The one argument of every batch kernel. A null batch.fluid means no kick.
+template <class Real>
+struct Work {
+    Batch<Real> batch;
+    PatchGeometry geometry;
+    detail::SolverSettings<Real> settings;
+    detail::SourceScale<Real> source_scale;
+    Real kick_scale;
+    LineTables<Real> tables;
+    Real* scratch;
+};
+
+// A kernel without scratch takes one block per patch. One with scratch takes any number of blocks,
+// which loop over the patches.
+struct Launch {
+    const void* function;
+    int threads;
+    std::size_t shared_bytes = 0;
+    std::size_t scratch_values = 0;  // per block
+};
+
+// Each gives nothing for a shape that it is not compiled for.
+template <class Real>
+std::optional<Launch> sor_registers_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> sor_shared_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> sor_global_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> multigrid_registers_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> multigrid_global_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> direct_shared_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> direct_global_launch(PatchGeometry geometry);
+template <class Real>
+Launch kick_launch();
+
+template <class Real>
+struct KernelRow {
+    Scheme scheme;
+    Kernel kernel;
+    std::optional<Launch> (*launch_for)(PatchGeometry);
+};
+
+// Fastest first within each scheme. A plan takes the first row that fits its device.
+template <class Real>
+inline constexpr KernelRow<Real> kernel_table[] = {
+    {Scheme::sor, Kernel::registers, sor_registers_launch<Real>},
+    {Scheme::sor, Kernel::shared, sor_shared_launch<Real>},
+    {Scheme::sor, Kernel::global, sor_global_launch<Real>},
+    {Scheme::mg, Kernel::registers, multigrid_registers_launch<Real>},
+    {Scheme::mg, Kernel::global, multigrid_global_launch<Real>},
+    {Scheme::direct, Kernel::shared, direct_shared_launch<Real>},
+    {Scheme::direct, Kernel::global, direct_global_launch<Real>},
+};
+
+}  // namespace poisson_gravity::gpu
