@@ -24,10 +24,10 @@ void load_coarse_potential(Group<V>& group) {
     const int centre = detail::reference_cell(geometry) * (1 + side + side * side);
     const auto* const values = group.batch.coarse_potential;
     V reference{};
-    for (std::size_t patch = 0; patch < lane_count<V>; ++patch)
-        reference[patch] = patch < group.batch.patches
-                               ? values[patch * geometry.coarse_size() + centre]
-                               : reference[patch - 1];
+    for (std::size_t lane = 0; lane < lane_count<V>; ++lane) {
+        const std::size_t patch = lane < group.batch.patches ? lane : group.batch.patches - 1;
+        reference[lane] = values[patch * geometry.coarse_size() + centre];
+    }
 
     const Cube<V> coarse = group.coarse();
     auto health = group.health;
