@@ -14,6 +14,13 @@ inline constexpr unsigned whole_warp = 0xffffffff;
 
 PG_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 
+// The same value, but new to the compiler. What depends on it is then recomputed where it is used,
+// not hoisted out of the enclosing loop into registers that a kernel cannot spare.
+PG_DEVICE int unhoisted(int value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
 template <class Storage>
 PG_DEVICE Storage& shared_storage() {
     extern __shared__ __align__(16) std::byte dynamic_shared[];

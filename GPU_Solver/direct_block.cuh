@@ -20,8 +20,8 @@ public:
     using Line = Real[n];
 
     // `working` is false for the threads that a block has beyond n^2.
-    PG_DEVICE DirectBlock(TransposeView<Real, n> cube, bool working)
-        : cube_(cube), working_(working), a_(thread_index() % n), b_(thread_index() / n) {}
+    PG_DEVICE DirectBlock(TransposeView<Real, n> cube, int thread, bool working)
+        : cube_(cube), working_(working), a_(thread % n), b_(thread / n) {}
 
     // `line` is the right side at x = thread % n, y = thread / n. The same thread gets its column
     // of the solution through store(z, value), unless it lies in the `skip` outer layers.

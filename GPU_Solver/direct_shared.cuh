@@ -67,7 +67,7 @@ PG_DEVICE void solve_direct(Patch& patch) {
     const PatchGeometry geometry = patch.geometry();
     const int skip = geometry.pot_ghost - 1 - geometry.gra_ghost;  // -1 with the boundary layer
     const TransposeView<Real, n> cube{storage.cube};
-    const DirectBlock<Real, n, detail::Grid::patch> block(cube, true);
+    const DirectBlock<Real, n, detail::Grid::patch> block(cube, thread_index(), true);
     block.solve(line, patch.tables().factors, skip, [&](int k, Real value) {
         patch.store(i - skip, j - skip, k - skip, value);
         if (patch.needs_slopes()) cube(i, j, k) = value;

@@ -54,36 +54,39 @@ public:
 
 private:
     PG_DEVICE void solve_bottom() const {
-        const bool working = thread_index() < m * m;
-        const auto column = [&](int k) -> Real& { return bottom_(this->x(), this->y(), k); };
+        const int thread = unhoisted(thread_index());
+        const bool working = thread < m * m;
+        const auto column = [&](int k) -> Real& { return bottom_(thread % m, thread / m, k); };
         Real line[m];
         PG_UNROLL
         for (int k = 0; k < m; ++k) line[k] = working ? column(k) : 0;
-        const DirectBlock<Real, m, detail::Grid::bottom> block(bottom_, working);
+        const DirectBlock<Real, m, detail::Grid::bottom> block(bottom_, thread, working);
         block.solve(line, factors_, 0, [&](int k, Real error) { column(k) = error; });
     }
 
-    // The error on the tile's four columns at the height of one bottom layer.
-    PG_DEVICE std::array<Real, 4> error_in_layer(int layer) const {
-        const int k = min(max(this->z(0) / 2 + layer, 0), m - 1);
-        std::array<Real, 4> errors;
-        PG_UNROLL
-        for (int column = 0; column < 4; ++column)
-            errors[column] = detail::prolong_in_plane<Real>(
-                [&](int i, int j) { return bottom_(i, j, k); }, 2 * this->x() + column % 2,
-                2 * this->y() + column / 2, m);
-        return errors;
-    }
-
     PG_DEVICE void subtract_error() {
-        auto below = error_in_layer(-1);
-        auto parent = error_in_layer(0);
+        const int x = unhoisted(this->x());
+        const int y = unhoisted(this->y());
+        const int first_layer = unhoisted(this->z(0) / 2);
+        // The error on the tile's four columns, at the height of one bottom layer.
+        const auto error_in = [&](int layer) {
+            const int k = min(max(first_layer + layer, 0), m - 1);
+            std::array<Real, 4> errors;
+            PG_UNROLL
+            for (int column = 0; column < 4; ++column)
+                errors[column] = detail::prolong_in_plane<Real>(
+                    [&](int i, int j) { return bottom_(i, j, k); }, 2 * x + column % 2,
+                    2 * y + column / 2, m);
+            return errors;
+        };
+        auto below = error_in(-1);
+        auto parent = error_in(0);
         PG_UNROLL
         for (int layer = 0; layer < layers; ++layer) {
-            const auto above = error_in_layer(layer + 1);
+            const auto above = error_in(layer + 1);
             PG_UNROLL
             for (int d = 2 * layer; d < 2 * layer + 2; ++d) {
-                const auto along_z = detail::prolongation<Real>(this->z(d), m);
+                const auto along_z = detail::prolongation<Real>(2 * first_layer + d, m);
                 PG_UNROLL
                 for (int column = 0; column < 4; ++column)
                     if (this->holds(d))
