@@ -14,6 +14,11 @@ namespace poisson_gravity {
 // Every patch of a hierarchy has 8 cells a side and is solved with 5 ghost layers.
 inline constexpr PatchGeometry hierarchy_geometry{8, 5, 2};
 
+inline constexpr int max_root_cells = 1 << 20;  // along one axis
+inline constexpr std::size_t max_levels = 32;   // the root included
+inline constexpr std::size_t max_hierarchy_patches = std::size_t{1} << 26;
+inline constexpr std::size_t max_hierarchy_particles = std::size_t{1} << 36;
+
 enum class Boundary { periodic, outflow, reflecting, diode };
 enum class RootGravity { periodic, isolated };
 enum class Deposit { ngp, cic, tsc };
@@ -59,7 +64,7 @@ struct HierarchyFields {
     // Comoving runs: one per level, always in host memory. Null means 1.
     const double* scale_factors = nullptr;
     double background_density = 0;  // subtracted from the source
-    double density_floor = 0;       // refined levels only
+    double density_floor = 0;       // refined levels only; minus infinity for none
 
     const Real* density = nullptr;  // [patches][8][8][8]
     Particles particles;
@@ -93,11 +98,13 @@ public:
 
 private:
     HierarchyConfig config_;
+    std::size_t levels_;
     std::unique_ptr<detail::HierarchySolver<Real>> solver_;
 };
 
 // Throws unless the root level tiles the box and the other patches lie in it, do not overlap and
-// are properly nested.
+// are properly nested: each has a parent with all its 26 neighbours, but for those beyond a
+// non-periodic face.
 void validate(const Hierarchy& hierarchy);
 
 }  // namespace poisson_gravity

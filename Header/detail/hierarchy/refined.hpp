@@ -1,0 +1,155 @@
+// The patches of a refined level as a solver sees them, and the passes that turn them into a batch.
+#pragma once
+
+#include <cmath>
+#include <cstring>
+
+#include "detail/cube_view.hpp"
+#include "detail/hierarchy/root.hpp"
+#include "detail/hierarchy/tables.hpp"
+#include "detail/interpolation.hpp"
+
+namespace poisson_gravity::detail {
+
+template <class Real>
+struct RefinedLevel {
+    std::size_t patches;
+    const Neighbours* neighbours;
+    PatchStore<Real> density;
+    PatchStore<Real> coarse_potential;
+    Real density_floor;
+    Real background;
+    double cell_size;
+    double poisson_coefficient;
+    LevelOutput<Real> output;
+
+    // Cell (i, j, k) of a patch's density cube.
+    PG_INLINE const Real* find_density(const Neighbours& around, int i, int j, int k) const {
+        i += 4;
+        j += 4;
+        k += 4;
+        return density[around.density[(i >> 3) + 3 * (j >> 3) + 9 * (k >> 3)]] +
+               cell_index(i & 7, j & 7, k & 7);
+    }
+
+    // The product with zero keeps the floor from hiding a value that is not finite.
+    PG_INLINE Real contrast(Real value) const {
+        return (value > density_floor ? value : density_floor) + (Real(0) * value - background);
+    }
+
+    PG_INLINE Real reference(std::size_t patch) const {
+        constexpr int centre = reference_cell(hierarchy_geometry);
+        return *neighbours[patch].potential.find(coarse_potential, centre, centre, centre);
+    }
+};
+
+// The arrays of a batch, for some consecutive patches of a level.
+template <class Real>
+struct Staging {
+    Real* density;
+    Real* coarse_potential;
+    Real* potential;
+};
+
+// The batch that solves `count` patches from `first` on, once they are gathered.
+template <class Real>
+Batch<Real> staged_batch(const RefinedLevel<Real>& level, const Staging<Real>& staging,
+                         std::size_t first, std::size_t count) {
+    const LevelOutput<Real> output = level.output.from(first);
+    return {.patches = count,
+            .cell_size = level.cell_size,
+            .poisson_coefficient = level.poisson_coefficient,
+            .density = staging.density,
+            .coarse_potential = staging.coarse_potential,
+            .potential = staging.potential,
+            .iterations = output.iterations,
+            .status = output.status};
+}
+
+// Reads the whole run before writing, which lets compilers use one vector for it.
+template <class Real, class Change>
+PG_INLINE void copy_run(const Real* from, Real* to, const Change& change) {
+    std::array<Real, run_cells> run;
+    PG_UNROLL
+    for (int i = 0; i < run_cells; ++i) run[i] = change(from[i]);
+    PG_UNROLL
+    for (int i = 0; i < run_cells; ++i) to[i] = run[i];
+}
+
+// One part is a row of the density cube or of the coarse cube.
+template <class Real>
+struct GatherPatches {
+    static constexpr int fine_side = hierarchy_geometry.density_side();
+    static constexpr int coarse_side = hierarchy_geometry.coarse_side();
+    static constexpr int fine_rows = fine_side * fine_side;
+    static constexpr int coarse_rows = coarse_side * coarse_side;
+    static constexpr int parts = fine_rows + coarse_rows;
+    RefinedLevel<Real> level;
+    Staging<Real> staging;
+    std::size_t first;
+    bool subtracts_reference;  // so that ScatterPatches differentiates before adding it back
+
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        if (part < fine_rows)
+            gather_density(item, part);
+        else
+            gather_potential(item, part - fine_rows);
+    }
+
+    PG_INLINE void gather_density(std::size_t item, unsigned row) const {
+        const Neighbours& around = level.neighbours[first + item];
+        Real* to = staging.density + (item * fine_rows + row) * fine_side;
+        PG_UNROLL
+        for (int i = 0; i < fine_side; i += run_cells)
+            copy_run(level.find_density(around, i, row % fine_side, row / fine_side), to + i,
+                     [&](Real value) { return level.contrast(value); });
+    }
+
+    PG_INLINE void gather_potential(std::size_t item, unsigned row) const {
+        const CoarsePatches& around = level.neighbours[first + item].potential;
+        const Real reference = subtracts_reference ? level.reference(first + item) : Real(0);
+        Real* to = staging.coarse_potential + (item * coarse_rows + row) * coarse_side;
+        PG_UNROLL
+        for (int i = 0; i < coarse_side; i += run_cells)
+            copy_run(around.find(level.coarse_potential, i, row % coarse_side, row / coarse_side),
+                     to + i, [&](Real value) { return value - reference; });
+    }
+};
+
+template <class Real>
+struct ScatterPatches {
+    static constexpr int parts = patch_cells / run_cells;
+    RefinedLevel<Real> level;
+    Staging<Real> staging;
+    std::size_t first;
+
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        constexpr PatchGeometry geometry = hierarchy_geometry;
+        const CubeView<const Real> cube(staging.potential + item * geometry.output_size(),
+                                        geometry.output_side());
+        const auto phi = shifted(cube, geometry.gra_ghost);
+        const std::size_t patch = first + item;
+        const Real reference = level.reference(patch);
+        const Cell at = cell_of<patch_side>(part * run_cells);
+        HealthCheck<Real> health;
+        PG_UNROLL
+        for (int i = 0; i < run_cells; ++i) {
+            const int cell = part * run_cells + i;
+            level.output.store_potential(patch, cell, phi(at[0] + i, at[1], at[2]) + reference,
+                                         health);
+            if (level.output.acceleration != nullptr)
+                level.output.store_acceleration(patch, cell, phi, health);
+        }
+        level.output.report(patch, health);
+    }
+};
+
+// What the patches of every refined level have in common with a batch.
+inline BatchConfig staging_config(const HierarchyConfig& config, std::size_t patches) {
+    return {.geometry = hierarchy_geometry,
+            .max_patches = patches,
+            .solver = config.solver,
+            .execution = config.execution};
+}
+
+}  // namespace poisson_gravity::detail

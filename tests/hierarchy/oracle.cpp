@@ -1,0 +1,292 @@
+#include "hierarchy/oracle.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numbers>
+#include <optional>
+
+namespace poisson_gravity::test {
+namespace {
+
+using Cell = std::array<std::int64_t, 3>;
+using Field = std::function<double(Cell)>;
+using std::numbers::pi;
+
+Cell moved(Cell cell, int axis, std::int64_t by) {
+    cell[axis] += by;
+    return cell;
+}
+
+Cell with(Cell cell, int axis, std::int64_t index) { return moved(cell, axis, index - cell[axis]); }
+
+// A box of values whose lowest cell is `low`.
+struct Block {
+    Cell low;
+    Cell size;
+    std::vector<double> values;
+
+    Block(Cell low, Cell size, const Field& field) : low(low), size(size) {
+        for (std::int64_t z = 0; z < size[2]; ++z)
+            for (std::int64_t y = 0; y < size[1]; ++y)
+                for (std::int64_t x = 0; x < size[0]; ++x)
+                    values.push_back(field({low[0] + x, low[1] + y, low[2] + z}));
+    }
+
+    Block(Cell corner, int offset, int side, const Field& field)
+        : Block({corner[0] + offset, corner[1] + offset, corner[2] + offset}, {side, side, side},
+                field) {}
+
+    double operator()(Cell c) const {
+        return values.at(c[0] - low[0] + size[0] * (c[1] - low[1] + size[1] * (c[2] - low[2])));
+    }
+};
+
+// Applies rule(L, C, R, side of the child) along x, then y, then z.
+template <class Rule>
+Block refined(Block block, const Rule& rule) {
+    for (int axis = 0; axis < 3; ++axis)
+        block = Block(with(block.low, axis, 2 * block.low[axis] + 2),
+                      with(block.size, axis, 2 * block.size[axis] - 4), [&](Cell fine) {
+                          const Cell c = with(fine, axis, fine[axis] >> 1);
+                          return rule(block(moved(c, axis, -1)), block(c), block(moved(c, axis, 1)),
+                                      fine[axis] % 2 == 0 ? -1 : 1);
+                      });
+    return block;
+}
+
+// Applies the symmetric matrix entry(n, j, k) along each axis.
+Block transformed(Block block, double (*entry)(int, int, int)) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const int n = int(block.size[axis]);
+        std::vector<double> matrix(n * n);
+        for (int at = 0; at < n * n; ++at) matrix[at] = entry(n, at / n, at % n);
+        block = Block(block.low, block.size, [&](Cell cell) {
+            double sum = 0;
+            for (int k = 0; k < n; ++k)
+                sum += matrix[(cell[axis] - block.low[axis]) * n + k] *
+                       block(with(cell, axis, block.low[axis] + k));
+            return sum;
+        });
+    }
+    return block;
+}
+
+// Inverts the Laplacian in a basis that is its own inverse. angle(n, k) gives mode k's eigenvalue.
+Block inverted(const Block& source, double (*basis)(int, int, int), double (*angle)(int, int)) {
+    const Block modes = transformed(source, basis);
+    const auto divided = [&](Cell mode) {
+        double eigenvalue = 0;
+        for (int axis = 0; axis < 3; ++axis)
+            eigenvalue -=
+                4 *
+                std::pow(std::sin(angle(int(modes.size[axis]), int(mode[axis] - modes.low[axis]))),
+                         2);
+        return eigenvalue == 0 ? 0 : modes(mode) / eigenvalue;
+    };
+    return transformed(Block(modes.low, modes.size, divided), basis);
+}
+
+double sine(int n, int j, int k) {
+    return std::sqrt(2.0 / (n + 1)) * std::sin(pi * ((j + 1) * (k + 1) % (2 * n + 2)) / (n + 1));
+}
+
+double hartley(int n, int j, int k) {
+    const double angle = 2 * pi * (j * k % n) / n;
+    return (std::cos(angle) + std::sin(angle)) / std::sqrt(n);
+}
+
+double weight(Deposit deposit, double d) {
+    switch (deposit) {
+        case Deposit::ngp: return -0.5 <= d && d < 0.5 ? 1 : 0;
+        case Deposit::cic: return std::max(0.0, 1 - std::abs(d));
+        default: break;
+    }
+    return std::abs(d) < 0.5 ? 0.75 - d * d : 0.5 * std::pow(std::max(0.0, 1.5 - std::abs(d)), 2);
+}
+
+class Oracle {
+public:
+    explicit Oracle(const Scene& scene) : scene_(scene), box_(scene.hierarchy) {
+        std::size_t number = 0;
+        for (const auto& level : box_.levels) {
+            auto& numbers = patches_.emplace_back();
+            for (const Corner& corner : level) numbers[corner] = number++;
+        }
+        const Block root = solve_root();
+        for (const Corner& corner : box_.levels[0]) keep(0, corner, continued(0, root));
+        for (int level = 1; level < int(box_.levels.size()); ++level)
+            for (const Corner& corner : box_.levels[level])
+                keep(level, corner, solve_patch(level, corner));
+    }
+
+    Solution solution;
+
+private:
+    bool wraps(int axis) const { return box_.faces[2 * axis] == Boundary::periodic; }
+    std::int64_t cells(int level, int axis) const {
+        return std::int64_t{box_.root_cells[axis]} << level;
+    }
+    double h(int level) const { return box_.root_cell_size / std::pow(2, level); }
+    double g_a_h2(int level) const {
+        const double a = scene_.scale_factors.empty() ? 1 : scene_.scale_factors[level];
+        return scene_.gravitational_constant * a * h(level) * h(level);
+    }
+
+    // Wraps, and beyond other faces takes the last cell inside, or the mirror image where allowed.
+    Cell inside(int level, Cell cell, bool may_mirror) const {
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::int64_t n = cells(level, axis);
+            std::int64_t& i = cell[axis];
+            const Boundary face = box_.faces[2 * axis + (i < 0 ? 0 : 1)];
+            if (wraps(axis)) i = (i + n) % n;
+            if (may_mirror && face == Boundary::reflecting)
+                i = i < 0 ? -1 - i : std::min(i, 2 * n - 1 - i);
+            i = std::clamp<std::int64_t>(i, 0, n - 1);
+        }
+        return cell;
+    }
+
+    std::optional<double> stored(const std::vector<double>& field, int level, Cell c) const {
+        const auto patch = patches_[level].find({c[0] & ~7, c[1] & ~7, c[2] & ~7});
+        if (patch == patches_[level].end()) return std::nullopt;
+        return field.at(patch->second * 512 + c[0] % 8 + c[1] % 8 * 8 + c[2] % 8 * 64);
+    }
+
+    // A potential that is known inside the box, everywhere.
+    Field continued(int level, Field potential) const {
+        for (int axis = 0; axis < 3; ++axis)
+            potential = [this, level, axis, inner = potential](Cell cell) {
+                const std::int64_t n = cells(level, axis);
+                const std::int64_t i = wraps(axis) ? (cell[axis] + n) % n : cell[axis];
+                if (0 <= i && i < n) return inner(with(cell, axis, i));
+                const double t = double(i < 0 ? -i : i - n + 1);
+                const auto phi = [&](int d) {
+                    return inner(with(cell, axis, i < 0 ? d : n - 1 - d));
+                };
+                return (t + 1) * (t + 2) / 2 * phi(0) - t * (t + 2) * phi(1) +
+                       t * (t + 1) / 2 * phi(2);
+            };
+        return potential;
+    }
+
+    double particle_density(int level, Cell cell) const {
+        double sum = 0;
+        for (std::size_t particle = 0; particle < scene_.particle_mass.size(); ++particle) {
+            double share = scene_.particle_mass[particle];
+            for (int axis = 0; axis < 3 && share != 0; ++axis) {
+                double d = scene_.particle_position[axis][particle] / h(level) - (cell[axis] + 0.5);
+                if (wraps(axis)) d -= cells(level, axis) * std::round(d / cells(level, axis));
+                share *= weight(scene_.config.deposit, d);
+            }
+            sum += share;
+        }
+        return sum / std::pow(h(level), 3);
+    }
+
+    Block solve_root() const {
+        const Block source({}, {cells(0, 0), cells(0, 1), cells(0, 2)}, [&](Cell cell) {
+            return g_a_h2(0) * (stored(scene_.density, 0, cell).value() +
+                                particle_density(0, cell) - scene_.background_density);
+        });
+        if (box_.root_gravity == RootGravity::periodic) {
+            Block phi = inverted(source, hartley, [](int n, int k) { return pi * k / n; });
+            for (double& value : phi.values) value *= 4 * pi;
+            return phi;
+        }
+        const Block kernel({}, source.size, [&](Cell d) {
+            const double distance = std::sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+            return distance == 0 ? scene_.config.self_cell_weight : 1 / distance;
+        });
+        return Block({}, source.size, [&](Cell cell) { return -sum_around(source, kernel, cell); });
+    }
+
+    static double sum_around(const Block& source, const Block& kernel, Cell cell) {
+        const auto [nx, ny, nz] = source.size;
+        long double sum = 0;
+        for (std::int64_t z = 0; z < nz; ++z)
+            for (std::int64_t y = 0; y < ny; ++y) {
+                const double* masses = &source.values[nx * (y + ny * z)];
+                const double* weights =
+                    &kernel.values[nx * (std::abs(y - cell[1]) + ny * std::abs(z - cell[2]))];
+                double row = 0;
+                for (std::int64_t x = 0; x < nx; ++x)
+                    row += masses[x] * weights[std::abs(x - cell[0])];
+                sum += row;
+            }
+        return double(sum);
+    }
+
+    Block patch_source(int level, const Corner& o) const {
+        const Block coarse({o[0] / 2, o[1] / 2, o[2] / 2}, -3, 10, [&](Cell cell) {
+            return stored(scene_.density, level - 1, inside(level - 1, cell, false)).value();
+        });
+        const Block fine = refined(coarse, [&](double l, double c, double r, int side) {
+            if ((c - l) * (r - c) <= 0) return c;
+            const auto [small, large] = std::minmax({std::abs(c - l) / 4, std::abs(r - c) / 4});
+            const double size =
+                std::min({std::abs(r - l) / 8, scene_.config.limiter * small, large});
+            return c + side * std::copysign(size, r - l);
+        });
+        return Block(o, -4, 16, [&](Cell cell) {
+            const Cell copied = inside(level, cell, true);
+            Cell unwrapped = copied;
+            for (int axis = 0; axis < 3; ++axis)
+                if (wraps(axis)) unwrapped[axis] = cell[axis];
+            const double gas = stored(scene_.density, level, copied).value_or(fine(unwrapped));
+            const double total = gas + particle_density(level, cell);
+            return 4 * pi * g_a_h2(level) *
+                   (std::max(total, scene_.density_floor) - scene_.background_density);
+        });
+    }
+
+    Block solve_patch(int level, const Corner& o) const {
+        const Block coarse({o[0] / 2, o[1] / 2, o[2] / 2}, -4, 12,
+                           continued(level - 1, [&](Cell cell) {
+                               return stored(solution.potential, level - 1, cell).value();
+                           }));
+        const Block boundary = refined(coarse, [&](double l, double c, double r, int side) {
+            if (scene_.config.solver.interpolation == Interpolation::cquad)
+                return c + side * (r - l) / 8;
+            return side < 0 ? (5 * l + 30 * c - 3 * r) / 32 : (-3 * l + 30 * c + 5 * r) / 32;
+        });
+        const Block source = patch_source(level, o);
+        const Block right_side(o, -4, 16, [&](Cell cell) {
+            double value = source(cell);
+            for (int axis = 0; axis < 3; ++axis) {
+                if (cell[axis] == o[axis] - 4) value -= boundary(moved(cell, axis, -1));
+                if (cell[axis] == o[axis] + 11) value -= boundary(moved(cell, axis, 1));
+            }
+            return value;
+        });
+        return inverted(right_side, sine, [](int n, int k) { return pi * (k + 1) / (2 * n + 2); });
+    }
+
+    void keep(int level, const Corner& corner, const Field& phi) {
+        const auto append = [&](std::vector<double>& to, const Field& field) {
+            const Block own(corner, 0, 8, field);
+            to.insert(to.end(), own.values.begin(), own.values.end());
+        };
+        append(solution.potential, phi);
+        for (int axis = 0; axis < 3; ++axis)
+            append(solution.acceleration, [&](Cell cell) {
+                const auto across = [&](int d) {
+                    return phi(moved(cell, axis, d)) - phi(moved(cell, axis, -d));
+                };
+                if (scene_.config.solver.gradient == Gradient::three_point)
+                    return -across(1) / (2 * h(level));
+                return -(8 * across(1) - across(2)) / (12 * h(level));
+            });
+    }
+
+    const Scene& scene_;
+    const Hierarchy& box_;
+    std::vector<std::map<Corner, std::size_t>> patches_;
+};
+
+}  // namespace
+
+Solution oracle(const Scene& scene) { return Oracle(scene).solution; }
+
+}  // namespace poisson_gravity::test
