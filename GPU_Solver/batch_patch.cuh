@@ -42,8 +42,9 @@ public:
     PG_DEVICE void load_coarse(Keep keep) {
         const int centre = detail::reference_cell(geometry_);
         reference_ = __ldg(&coarse_cube()(centre, centre, centre));
+        const Real* first = coarse_ + thread_index();
         for_each_index<Threads>(int(geometry_.coarse_size()), [&](int index) {
-            const Real value = __ldg(coarse_ + index) - reference_;
+            const Real value = __ldg(first + (index - thread_index())) - reference_;
             health_.watch(value);
             keep(index, value);
         });

@@ -85,20 +85,28 @@ PG_DEVICE void solve_direct(Patch& patch) {
     patch.report({});
 }
 
-template <class Real, class Shape, class Storage = DirectStorage<Real, Shape>>
+inline constexpr int any_gra_ghost = -1;
+
+template <class Real, class Shape, int GraGhost, class Storage = DirectStorage<Real, Shape>>
 __global__ __launch_bounds__(Storage::threads,
                              Storage::blocks) void direct_shared(const Work<Real> work) {
-    BatchPatch<Real, Storage::threads> patch(work, Shape::with_gra_ghost(work.geometry.gra_ghost),
-                                             blockIdx.x);
+    const int gra_ghost = GraGhost == any_gra_ghost ? work.geometry.gra_ghost : GraGhost;
+    BatchPatch<Real, Storage::threads> patch(work, Shape::with_gra_ghost(gra_ghost), blockIdx.x);
     if (tuning::prefetch_distance > 0) patch.prefetch_ahead(tuning::prefetch_distance);
     solve_direct<Real, Shape>(patch);
 }
 
 template <class Real>
 std::optional<Launch> direct_shared_launch(PatchGeometry geometry) {
-    return for_shape(geometry, []<class Shape>(Shape) {
+    return for_shape(geometry, [geometry]<class Shape>(Shape) {
         using Storage = DirectStorage<Real, Shape>;
-        return Launch{address_of(direct_shared<Real, Shape>), Storage::threads, sizeof(Storage)};
+        auto kernel = direct_shared<Real, Shape, any_gra_ghost>;
+        // The usual outputs get their addresses at compile time.
+        if constexpr (Shape::with_gra_ghost(0).pot_ghost == 5) {
+            if (geometry.gra_ghost == 1) kernel = direct_shared<Real, Shape, 1>;
+            if (geometry.gra_ghost == 2) kernel = direct_shared<Real, Shape, 2>;
+        }
+        return Launch{address_of(kernel), Storage::threads, sizeof(Storage)};
     });
 }
 

@@ -74,9 +74,9 @@ private:
             std::array<Real, 4> errors;
             PG_UNROLL
             for (int column = 0; column < 4; ++column)
-                errors[column] = detail::prolong_in_plane<Real>(
-                    [&](int i, int j) { return bottom_(i, j, k); }, 2 * x + column % 2,
-                    2 * y + column / 2, m);
+                errors[column] =
+                    detail::prolong_in_plane<Real>([&](int i, int j) { return bottom_(i, j, k); },
+                                                   2 * x + column % 2, 2 * y + column / 2, m);
             return errors;
         };
         auto below = error_in(-1);

@@ -16,7 +16,8 @@ public:
 
     PG_INLINE Value& operator()(int i, int j, int k) const {
         assert(holds(i) && holds(j) && holds(k));
-        return values_[i + j * row_ + k * plane_];
+        // In this order, the cells of a column share one address and differ by constants.
+        return (values_ + (i + j * row_))[k * plane_];
     }
 
 private:
