@@ -17,10 +17,13 @@ inline constexpr int batch_format_version = 1;
 hdf5::Shape cubes_shape(std::size_t patches, int side);
 hdf5::Shape fluid_shape(std::size_t patches, int cells);
 
+void write_attributes(const BatchSettings& settings, const hdf5::File& file);
+
 // What a file says the result is, for the patches of a range. The values repeat after `patches`.
 struct Expected {
     std::size_t patches = 0;
     int output_side = 0;
+    Precision precision = Precision::float32;  // the lowest among the file's datasets
     std::vector<double> potential;  // each is empty if the file lacks it
     std::vector<double> fluid;
 };
@@ -40,7 +43,7 @@ public:
     void fill(BatchData<Real>& data) const;
 
     Expected expected(PatchRange range) const;
-    double expected_bytes(std::size_t patches) const;
+    double expected_bytes(std::size_t patches) const;  // that expected() allocates
 
 private:
     hdf5::File file_;

@@ -46,8 +46,8 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(path_), 
         if (fs::is_other(path_)) return;
         target_ = fs::weakly_canonical(fs::absolute(path_));
         fs::create_directories(target_.parent_path());
-        temporary_ =
-            target_.parent_path() / fmt::format(".PoissonGravity-{:08x}", std::random_device()());
+        temporary_ = target_.parent_path() /
+                     fmt::format("PoissonGravity-{:08x}.partial", std::random_device()());
         check(open_unbuffered(temporary_, "wx") != nullptr);
         fs::remove(temporary_);
     } catch (const fs::filesystem_error& error) {

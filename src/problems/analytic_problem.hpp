@@ -32,6 +32,9 @@ public:
     virtual std::vector<double> density(std::size_t patch, Cube cube) const = 0;
     virtual std::vector<double> potential(std::size_t patch, Cube cube) const = 0;
 
+    // No correct solve is further than this from the potential, relatively, in any own cell.
+    virtual double discretisation_bound() const = 0;
+
 protected:
     AnalyticProblem(PatchGeometry geometry, double cell_size, double gravitational_constant);
 

@@ -76,6 +76,10 @@ public:
             return -gravitational_constant * sphere.mass * inverse;
         });
     }
+
+    double discretisation_bound() const override {
+        return 0.2 * std::pow(settings().cell_size / smallest_core, 2);
+    }
 };
 
 }  // namespace

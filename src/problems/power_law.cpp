@@ -43,6 +43,9 @@ public:
             settings().poisson_coefficient * std::pow(width, alpha) / ((3 - alpha) * (2 - alpha));
         return power_of_radius(patch, cube, factor, 2 - alpha);
     }
+
+    // Cell centres undersample the cusp, which costs about 5% next to it.
+    double discretisation_bound() const override { return 0.06; }
 };
 
 }  // namespace

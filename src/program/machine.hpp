@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "poisson_gravity/device.hpp"
+#include "program/communicator.hpp"
 #include "program/options.hpp"
 
 namespace poisson_gravity::app {
@@ -30,8 +31,8 @@ struct Machine {
 
 // Sets OpenMP's thread count, finds the GPU and measures its limits. Throws Error (unavailable)
 // if the options demand a GPU that is not there. Starting CUDA is slow, so check the input first.
-// Without -g, the GPU is `rank_in_node` modulo the number present.
-Machine set_up_machine(const Options& options, int rank_in_node = 0);
+// The ranks of a node share out its cores and GPUs, unless -t or -g says otherwise.
+Machine set_up_machine(const Options& options, const Communicator& ranks = Communicator());
 
 // The most device memory that a run may use.
 std::size_t device_memory_budget(const Options& options, const DeviceInfo& device);

@@ -39,6 +39,17 @@ struct LevelResult {
     Fields extra;
 };
 
+// Where a GPU's time from host to host goes, in seconds.
+struct Transfers {
+    Timings phases;
+    double submit = 0;      // until submit() returns
+    double plain_copy = 0;  // of the same bytes, both ways at once
+    double kernel_bytes = 0;  // that the kernel has to read and write
+
+    // How much of what could have been hidden behind the longest phase was hidden.
+    double overlap() const;
+};
+
 // One scheme on one backend.
 struct Result {
     Scheme scheme = Scheme::direct;
@@ -57,6 +68,8 @@ struct Result {
     std::optional<double> expected_error;
     std::optional<double> cpu_difference;  // of a GPU result, if the CPU ran too
 
+    std::optional<double> residual;  // batches
+    std::optional<Transfers> transfers;
     std::vector<LevelResult> levels;  // hierarchies
     Fields extra;
 };
@@ -64,6 +77,7 @@ struct Result {
 // The -S test of one scheme, in seconds.
 struct Concurrency {
     Scheme scheme = Scheme::direct;
+    std::size_t cpu_patches = 0;  // as many as take the CPU about the GPU's time
     double cpu_only = 0;
     double gpu_only = 0;
     double together = 0;
@@ -71,12 +85,21 @@ struct Concurrency {
     double overlap() const { return cpu_only + gpu_only - together; }
 };
 
+// One process of an MPI job.
+struct RankInfo {
+    std::string host;
+    std::string device;  // empty without a GPU
+    std::size_t patches = 0;
+    std::vector<double> seconds;  // its own time from host to host, for each of the results
+    bool slow = false;
+};
+
 struct Report {
     Machine machine;
     Fields settings;  // of the problem; the JSON report adds those that come from the options alone
     std::vector<Result> results;
     std::vector<Concurrency> concurrency;
-    std::vector<Fields> ranks;  // under MPI
+    std::vector<RankInfo> ranks;  // under MPI
     double cells_per_patch = 512;
 
     // The screen shows the machine, these lines, the tables, the notices and the verdict.
@@ -88,6 +111,9 @@ struct Report {
     bool passed() const { return failures.empty(); }
     const Result* find(Scheme scheme, Backend backend) const;  // null if it did not run
 };
+
+// Adds the failure "sor on the GPU: <what>".
+void add_failure(const Result& result, const std::string& what, Report& report);
 
 // Counts a result's unconverged and non-finite patches and averages its iterations.
 void tally_patches(std::span<const PatchStatus> status, std::span<const std::int32_t> iterations,
@@ -103,6 +129,11 @@ void check_bound(const Result& result, const std::string& what, double error, do
 // Adds a notice if multigrid is to run with a tolerance that the precision cannot reach.
 void note_round_off_floor(const Options& options, Precision precision, Report& report);
 
+// The kernel's bytes per second, as a share of what a copy on the device reaches.
+std::optional<double> bandwidth_share(const Result& result, const Machine& machine);
+
+std::string version_text();  // "PoissonGravity 1.2.3"
+std::string device_list_text();
 std::string screen_text(const Report& report);
 std::string json_text(const Report& report, const Options& options);
 std::string note_text(const Report& report, const Options& options);

@@ -1,0 +1,15 @@
+// The parts of the report that are particular to batches.
+#pragma once
+
+#include "program/batch_source.hpp"
+#include "program/report.hpp"
+
+namespace poisson_gravity::app {
+
+// Sets the report's settings, heading and tables, once it holds the results.
+void describe_batch(const Options& options, const BatchSource& source, Report& report);
+
+// Marks the ranks that took over a quarter longer per patch than the median rank, for any result.
+void mark_slow_ranks(std::vector<RankInfo>& ranks);
+
+}  // namespace poisson_gravity::app

@@ -1,0 +1,84 @@
+#include "program/program.hpp"
+
+#include <omp.h>
+
+#include <csignal>
+#include <new>
+#include <ostream>
+
+#include "files/hdf5.hpp"
+#include "program/batch_run.hpp"
+#include "program/hierarchy_run.hpp"
+#include "program/outputs.hpp"
+#include "program/report.hpp"
+#include "program/text.hpp"
+
+namespace poisson_gravity::app {
+namespace {
+
+bool is_hierarchy(const Options& options) {
+    if (!options.input) return options.problem == Problem::nested;
+    const hdf5::File file = hdf5::File::open(*options.input);
+    return !file.has("/density") && (file.has("/Info") || file.has("/Tree") || file.has("/GridData"));
+}
+
+Report solve(const Options& options, const Communicator& ranks, Outputs& outputs) {
+    if (!is_hierarchy(options)) return run_batch(options, ranks, outputs);
+    if (ranks.size() > 1)
+        throw Error(ErrorKind::invalid_argument,
+                    "a hierarchy cannot be divided among MPI ranks; run it with one rank");
+    return run_hierarchy(options, outputs);
+}
+
+void print(const std::string& text, std::ostream& out) {
+    if (!(out << text << std::flush))
+        throw Error(ErrorKind::runtime_failure, "cannot write to the standard output");
+}
+
+ExitCode run(const Options& options, const Communicator& ranks, std::ostream& out) {
+    if (options.help || options.version || options.list_devices) {
+        if (!ranks.is_first()) return passed;
+        print(options.help ? help_text() : options.version ? version_text() + "\n" : device_list_text(), out);
+        return passed;
+    }
+    Outputs outputs(ranks.is_first() ? options : Options());
+    const Report report = solve(options, ranks, outputs);
+    if (ranks.is_first()) print(screen_text(report), out);
+    if (outputs.json) outputs.json->write(json_text(report, options));
+    if (outputs.note) outputs.note->append(note_text(report, options));
+    return report.passed() ? passed : check_failed;
+}
+
+// The exit code, and the message if there is no report.
+Failure attempt(const std::vector<std::string>& arguments, const Communicator& ranks,
+                std::ostream& out) {
+    try {
+        const ExitCode code = run(parse_options(arguments), ranks, out);
+        ranks.barrier();  // the first rank may yet have failed to write
+        return {code, ""};
+    } catch (const Failure& of_another_rank) {
+        return of_another_rank;
+    } catch (const Error& error) {
+        const bool is_input = error.kind() == ErrorKind::invalid_argument;
+        return ranks.fail({is_input ? bad_input : machine_unable, error.what()});
+    } catch (const std::bad_alloc&) {
+        return ranks.fail({machine_unable, "the host is out of memory"});
+    } catch (const std::exception& error) {
+        return ranks.fail({machine_unable, error.what()});
+    }
+}
+
+}  // namespace
+
+int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err,
+                const Communicator& ranks) {
+    std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then a failed write like any other
+    const int callers_threads = omp_get_max_threads();
+    const Failure outcome = attempt(arguments, ranks, out);
+    omp_set_num_threads(callers_threads);
+    if (ranks.is_first() && !outcome.message.empty())
+        err << "PoissonGravity: " << printable(outcome.message) << std::endl;
+    return outcome.exit_code;
+}
+
+}  // namespace poisson_gravity::app

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "program/communicator.hpp"
+
+namespace poisson_gravity::app {
+
+enum ExitCode : int { passed = 0, check_failed = 1, bad_input = 2, machine_unable = 3 };
+
+// The whole program. `arguments` leaves out its name. Only the first rank prints and writes files;
+// every rank returns the same exit code.
+int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err,
+                const Communicator& ranks = Communicator());
+
+}  // namespace poisson_gravity::app
