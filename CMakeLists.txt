@@ -37,10 +37,7 @@ endif()
 if(POISSON_GRAVITY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  file(GLOB found CONFIGURE_DEPENDS src/library/hierarchy*plan*.cpp) # GUARD
-  if(found) # GUARD
   add_subdirectory(examples)
-  endif() # GUARD
 endif()
 if(POISSON_GRAVITY_INSTALL)
   include(cmake/Install.cmake)

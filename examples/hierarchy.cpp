@@ -40,7 +40,7 @@ int main() try {
     std::vector<double> potential(density.size());
     pg::HierarchyFields<double> fields;
     fields.density = density.data();
-    fields.density_floor = -1;  // the wave goes below zero
+    fields.density_floor = -INFINITY;  // the wave goes below zero
     fields.potential = potential.data();
     plan.submit(fields);
     plan.wait();

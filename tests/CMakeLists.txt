@@ -22,10 +22,7 @@ endfunction()
 
 add_suite(batch poisson_gravity)
 add_suite(hierarchy poisson_gravity)
-file(GLOB found CONFIGURE_DEPENDS ../src/library/hierarchy*plan*.cpp) # GUARD
-if(found) # GUARD
 add_suite(c_api poisson_gravity)
-endif() # GUARD
 add_suite(program poisson_gravity_app)
 add_suite(snapshot poisson_gravity_app)
 
