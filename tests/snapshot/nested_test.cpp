@@ -1,0 +1,137 @@
+// The built-in hierarchy, and the checks and the report of a hierarchy's run.
+#include "problems/nested.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "program/hierarchy_checks.hpp"
+#include "support.hpp"
+
+namespace poisson_gravity::app {
+namespace {
+
+using Nested = InFolder;
+
+const Arguments small{"--problem", "nested", "--root-size", "32", "--levels", "2"};
+
+double extra(const Fields& fields, const std::string& key) {
+    for (const auto& [name, value] : fields)
+        if (name == key) return std::get<double>(value);
+    return NAN;
+}
+
+TEST_F(Nested, EveryLevelIsProperlyNestedAndAboutAsLargeAsTheRoot) {
+    for (const int root_cells : {32, 40, 48, 56, 64, 128}) {
+        const NestedSize size{root_cells, 15};
+        const Hierarchy hierarchy = nested_problem(size).hierarchy;
+        EXPECT_NO_THROW(validate(hierarchy));
+        EXPECT_LE(hierarchy.patches(), size.most_patches());
+        ASSERT_EQ(hierarchy.levels.size(), 16);
+        for (const auto& level : hierarchy.levels)
+            EXPECT_GE(2 * level.size(), hierarchy.levels[0].size()) << root_cells;
+    }
+}
+
+TEST_F(Nested, TheSmallestBoxesAndTheDeepestLevelsPass) {
+    for (const char* root_cells : {"16", "24"}) {
+        const Exit exit = run({"--problem", "nested", "--root-size", root_cells, "--levels", "30",
+                               "--scheme", "direct", "--backend", "cpu"});
+        EXPECT_EQ(exit.code, 0) << exit.out << exit.err;
+    }
+}
+
+TEST_F(Nested, TheAccelerationsErrorFallsAsTheSquareOfTheCellSize) {
+    const auto finest_error = [](const char* root_cells) {
+        const Report report =
+            report_of({"--problem", "nested", "--root-size", root_cells, "--levels", "1",
+                       "--scheme", "direct", "--backend", "cpu"});
+        EXPECT_TRUE(report.passed());
+        return extra(report.results.at(0).levels.at(1).extra, "analytic_acceleration_error");
+    };
+    EXPECT_NEAR(std::log(finest_error("64") / finest_error("96")) / std::log(1.5), 2, 0.4);
+}
+
+TEST_F(Nested, TheJsonReportAndTheDumpHoldEveryLevel) {
+    const Exit exit = run(small + Arguments{"--backend", "cpu", "--scheme", "mg,direct", "--json",
+                                            path("report.json"), "--output", path("dump.h5")});
+    ASSERT_EQ(exit.code, 0) << exit.out << exit.err;
+    const auto json = nlohmann::json::parse(read_bytes(path("report.json")));
+    EXPECT_EQ(json["passed"], true);
+    ASSERT_EQ(json["results"].size(), 2);
+    const auto& result = json["results"][0];
+    EXPECT_EQ(result["scheme"], "mg");
+    EXPECT_EQ(result["patches"], 192);
+    ASSERT_EQ(result["levels"].size(), 3);
+
+    const auto potential = read_values(path("dump.h5"), "/results/mg/cpu/potential");
+    const auto analytic = read_values(path("dump.h5"), "/analytic/potential");
+    for (std::size_t level = 0; level < 3; ++level) {
+        double most = 0;
+        for (std::size_t cell = level * 64 * 512; cell < (level + 1) * 64 * 512; ++cell)
+            most = std::max(most, std::abs(potential.at(cell) / analytic.at(cell) - 1));
+        const auto& reported = result["levels"][level];
+        EXPECT_NEAR(reported["analytic_max_error"], most, 1e-6);
+        EXPECT_EQ(reported["patches"], 64);
+        EXPECT_GT(reported["compute_ns_per_patch"], 0);
+        EXPECT_TRUE(reported.at("expected_error").is_null());
+    }
+    EXPECT_EQ(read_values(path("dump.h5"), "/results/direct/cpu/acceleration").size(),
+              3 * potential.size());
+    EXPECT_EQ(read_values(path("dump.h5"), "/hierarchy/level").back(), 2);
+}
+
+TEST_F(Nested, ALooseToleranceIsCaughtByComparisonWithDirect) {
+    const Exit exit = run(small + Arguments{"--backend", "cpu", "--scheme", "mg,direct", "-e",
+                                            "0.1", "-b", "1", "-a", "0"});
+    EXPECT_EQ(exit.code, 1);
+    EXPECT_TRUE(contains(exit.out, "mg on the CPU: the difference from direct"));
+}
+
+TEST_F(Nested, TheChecksCatchOneWrongCellAndOneNan) {
+    const Hierarchy hierarchy = nested_problem({32, 2}).hierarchy;
+    const auto analytic = [&hierarchy] {
+        HierarchySolution<float> solution(hierarchy.patches(), Placement::pageable);
+        fill_nested_potential(hierarchy, solution.potential.span());
+        std::fill_n(solution.acceleration.data(), solution.acceleration.size(), 0.0F);
+        return solution;
+    };
+    const HierarchySolution<float> right = analytic();
+    const auto failures = [&](const HierarchySolution<float>& solution) {
+        Report report;
+        check_levels({}, "difference", solution_difference(hierarchy, solution, right),
+                     agreement_bound(Precision::float32), report);
+        return report.passed() ? "" : report.failures.front();
+    };
+    EXPECT_EQ(failures(analytic()), "");
+    for (const auto field :
+         {&HierarchySolution<float>::potential, &HierarchySolution<float>::acceleration})
+        for (const float error : {0.1F, NAN}) {
+            HierarchySolution<float> wrong = analytic();
+            (wrong.*field).data()[(wrong.*field).size() / 2] += error;
+            EXPECT_TRUE(contains(failures(wrong), "on level 1"));
+            EXPECT_EQ(is_finite(wrong), !std::isnan(error));
+        }
+}
+
+TEST_F(Nested, TheGpuAgreesWithTheCpuAndReportsItsTransfers) {
+    if (!has_gpu()) GTEST_SKIP() << "no GPU";
+    const Report report = report_of(small + Arguments{"--backend", "both", "-p", "1"});
+    EXPECT_EQ(report.failures, std::vector<std::string>());
+    const Result* gpu = report.find(Scheme::direct, Backend::gpu);
+    ASSERT_NE(gpu, nullptr);
+    EXPECT_LE(gpu->cpu_difference.value_or(NAN), 1e-5);
+    EXPECT_GT(extra(gpu->extra, "density_upload_ns_per_patch"), 0);
+    EXPECT_GT(extra(gpu->extra, "device_bytes_per_patch"), 2 * 512 * sizeof(float));
+    for (const LevelResult& level : gpu->levels) EXPECT_GT(level.compute_seconds, 0);
+}
+
+TEST_F(Nested, AHierarchyThatCannotFitOnTheGpuSaysWhatItNeeds) {
+    if (!has_gpu()) GTEST_SKIP() << "no GPU";
+    const Exit exit = run({"--problem", "nested", "--backend", "gpu", "--gpu-memory", "8"});
+    EXPECT_EQ(exit.code, 3);
+    EXPECT_TRUE(contains(exit.err, "needs"));
+}
+
+}  // namespace
+}  // namespace poisson_gravity::app

@@ -1,0 +1,155 @@
+// Snapshots written by GAMER, against the potential that it stored in them.
+#include <algorithm>
+#include <cmath>
+
+#include "files/names.hpp"
+#include "files/snapshot_record.hpp"
+#include "support.hpp"
+
+namespace poisson_gravity::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string sample(const std::string& name) { return SAMPLE_DATA "/snapshots/" + name + ".h5"; }
+
+class Samples : public InFolder {
+protected:
+    void SetUp() override {
+        if (std::string(SAMPLE_DATA).empty()) GTEST_SKIP() << "no sample data";
+    }
+
+    template <class Edit>
+    std::string edited(const std::string& name, Edit edit) const {
+        OutputFile output(path("edited.h5"));
+        fs::copy_file(sample(name), output.temporary());
+        fs::permissions(output.temporary(), fs::perms::owner_write, fs::perm_options::add);
+        hdf5::File file = hdf5::File::modify(output);
+        edit(file);
+        file.close();
+        output.commit();
+        return output.path().string();
+    }
+};
+
+struct Sample {
+    const char* name;
+    std::vector<std::size_t> patches;
+    double direct_bound;  // a few times what an exact solution differs from GAMER's by
+    double bound;
+};
+
+const std::vector<Sample> samples{{"clumps-periodic-single", {64, 104, 64, 32}, 3e-6, 1e-5},
+                                  {"clumps-periodic-quad-double", {32, 80, 64}, 1e-11, 1e-10},
+                                  {"hernquist-isolated-single", {64, 256, 64, 64}, 5e-6, 1e-5},
+                                  {"mixed-edges-double", {32, 32, 16}, 1e-11, 1e-10},
+                                  {"plummer-particles-single", {64, 64, 32}, 3e-6, 1e-5}};
+
+class EverySample : public Samples,
+                    public testing::WithParamInterface<std::tuple<std::size_t, Backend>> {};
+
+// Computed here from the two files, so that it also checks the figure that the program reports.
+double level_error(const std::vector<double>& potential, const std::vector<double>& stored,
+                   std::size_t first_patch, std::size_t patches) {
+    double difference = 0;
+    double scale = 0;
+    for (std::size_t cell = 512 * first_patch; cell < 512 * (first_patch + patches); ++cell) {
+        if (!std::isfinite(potential.at(cell))) return NAN;
+        difference = std::max(difference, std::abs(potential[cell] - stored.at(cell)));
+        scale = std::max(scale, std::abs(stored[cell]));
+    }
+    return difference / scale;
+}
+
+TEST_P(EverySample, MatchesItsStoredPotentialOnEveryLevelWithEveryScheme) {
+    const Sample& expected = samples[std::get<0>(GetParam())];
+    const bool on_gpu = std::get<1>(GetParam()) == Backend::gpu;
+    if (on_gpu && !has_gpu()) GTEST_SKIP() << "no GPU";
+    const Report report = report_of({"--input", sample(expected.name), "--backend",
+                                     on_gpu ? "both" : "cpu", "--output", path("dump.h5")});
+    EXPECT_EQ(report.failures, std::vector<std::string>());
+    ASSERT_EQ(report.results.size(), on_gpu ? 6 : 3);
+
+    const std::vector<double> stored = read_values(sample(expected.name), "/GridData/Pote");
+    for (const Result& result : report.results) {
+        const std::string group = name_of(result.scheme) + "/" + name_of(result.backend);
+        const auto potential = read_values(path("dump.h5"), "/results/" + group + "/potential");
+        ASSERT_EQ(result.levels.size(), expected.patches.size());
+        std::size_t first = 0;
+        for (std::size_t level = 0; level < expected.patches.size(); ++level) {
+            SCOPED_TRACE(group + ", level " + std::to_string(level));
+            const double error = level_error(potential, stored, first, expected.patches[level]);
+            EXPECT_LE(error,
+                      result.scheme == Scheme::direct ? expected.direct_bound : expected.bound);
+            EXPECT_DOUBLE_EQ(result.levels[level].expected_error.value_or(NAN), error);
+            EXPECT_EQ(result.levels[level].patches, expected.patches[level]);
+            first += expected.patches[level];
+        }
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EverySample,
+                         testing::Combine(testing::Range<std::size_t>(0, samples.size()),
+                                          testing::Values(Backend::cpu, Backend::gpu)),
+                         [](const auto& info) {
+                             std::string name = samples[std::get<0>(info.param)].name;
+                             std::replace(name.begin(), name.end(), '-', '_');
+                             return name + "_" + name_of(std::get<1>(info.param));
+                         });
+
+const Arguments quickly{"--scheme", "direct", "--backend", "cpu"};
+
+TEST_F(Samples, AStalePotentialIsShownAndPasses) {
+    const Exit exit = run(quickly + Arguments{"--input", sample("stale-potential-single")});
+    EXPECT_EQ(exit.code, 0) << exit.err;
+    EXPECT_TRUE(contains(exit.out, "is stale"));
+    EXPECT_TRUE(contains(exit.out, "1.5e-02"));
+}
+
+TEST_F(Samples, TheSameDifferenceFailsIfTheFileCallsItsPotentialCurrent) {
+    const std::string input = edited("stale-potential-single", [](const hdf5::File& file) {
+        SettingsRecord(file, "InputPara").set("Opt__CorrAfterAllSync", 2);
+    });
+    const Exit exit = run(quickly + Arguments{"--input", input});
+    EXPECT_EQ(exit.code, 1);
+    EXPECT_TRUE(contains(exit.out, "stored potential"));
+}
+
+TEST_F(Samples, AFileWithoutAPotentialIsSolvedAndItsCopyGetsOne) {
+    const std::string input = edited("mixed-edges-double", [](const hdf5::File& file) {
+        file.check(H5Ldelete(file.id(), "/GridData/Pote", H5P_DEFAULT), "delete");
+    });
+    const std::string before = read_bytes(input);
+    const Exit exit =
+        run(quickly + Arguments{"--input", input, "--write-snapshot", path("new.h5")});
+    EXPECT_EQ(exit.code, 0) << exit.err;
+    EXPECT_TRUE(contains(exit.out, "no /GridData/Pote"));
+    EXPECT_LE(level_error(read_values(path("new.h5"), "/GridData/Pote"),
+                          read_values(sample("mixed-edges-double"), "/GridData/Pote"), 0, 80),
+              1e-10);
+    EXPECT_EQ(read_values(path("new.h5"), "/GridData/MomX"), read_values(input, "/GridData/MomX"));
+    EXPECT_TRUE(read_bytes(input) == before);
+}
+
+TEST_F(Samples, ACopyMadeWithAnotherInterpolationAgreesWithItself) {
+    const Report first =
+        report_of(quickly + Arguments{"--input", sample("clumps-periodic-single"), "-i", "quad",
+                                      "--write-snapshot", path("new.h5")});
+    EXPECT_TRUE(first.passed());
+    EXPECT_FALSE(first.results.at(0).expected_error.has_value());
+    const Report second = report_of(quickly + Arguments{"--input", path("new.h5")});
+    EXPECT_EQ(second.results.at(0).expected_error, 0.0);
+}
+
+TEST_F(Samples, TheOtherPrecisionIsHeldToTheBoundOfSingle) {
+    for (const auto& [name, precision] : {std::pair{"plummer-particles-single", "double"},
+                                          std::pair{"clumps-periodic-quad-double", "single"}}) {
+        const Report report =
+            report_of(quickly + Arguments{"--input", sample(name), "--precision", precision});
+        EXPECT_TRUE(report.passed()) << name;
+        EXPECT_GT(report.results.at(0).expected_error, 1e-8) << name;
+    }
+}
+
+}  // namespace
+}  // namespace poisson_gravity::app
