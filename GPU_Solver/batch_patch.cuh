@@ -34,7 +34,7 @@ public:
 
     // The right side at an unknown, counted from 0.
     PG_DEVICE Real source(int i, int j, int k) const {
-        return work_.source_scale(__ldg(&density_(i, j, k)));
+        return work_.source_scale(T_LD(&density_(i, j, k)));
     }
 
     // A solve begins with this. The block passes the coarse cube to keep(index, value).
@@ -42,9 +42,8 @@ public:
     PG_DEVICE void load_coarse(Keep keep) {
         const int centre = detail::reference_cell(geometry_);
         reference_ = __ldg(&coarse_cube()(centre, centre, centre));
-        const Real* first = coarse_ + thread_index();
         for_each_index<Threads>(int(geometry_.coarse_size()), [&](int index) {
-            const Real value = __ldg(first + (index - thread_index())) - reference_;
+            const Real value = __ldg(coarse_ + index) - reference_;
             health_.watch(value);
             keep(index, value);
         });
@@ -59,8 +58,10 @@ public:
     PG_DEVICE void store(int i, int j, int k, Real value) {
         const Real potential = value + reference_;
         health_.watch(potential);
-        output_(i, j, k) = potential;
+        T_ST(&output_(i, j, k), potential);
     }
+
+    PG_DEVICE void watch(Real value) { health_.watch(value); }
 
     PG_DEVICE bool needs_slopes() const { return work_.batch.fluid != nullptr; }
 
@@ -98,15 +99,6 @@ public:
             work_.batch.status[index_] = failed              ? PatchStatus::not_finite
                                          : outcome.converged ? PatchStatus::converged
                                                              : PatchStatus::iteration_limit;
-    }
-
-    // Starts the input of a later block on its way from memory.
-    PG_DEVICE void prefetch_ahead(int distance) const {
-        if (index_ + distance >= work_.batch.patches) return;
-        const int density = int(geometry_.density_size());
-        const int coarse = int(geometry_.coarse_size());
-        prefetch_to_l2<Threads>(&density_(0, 0, 0) + distance * density, density);
-        prefetch_to_l2<Threads>(coarse_ + distance * coarse, coarse);
     }
 
 private:

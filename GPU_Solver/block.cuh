@@ -12,13 +12,14 @@ namespace poisson_gravity::gpu {
 using tuning::warp_size;
 inline constexpr unsigned whole_warp = 0xffffffff;
 
-PG_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+// The mask tells the compiler the range, which makes divisions and addresses cheaper.
+PG_DEVICE int thread_index() { return static_cast<int>(threadIdx.x & 1023); }
 
-// The same value, but new to the compiler. What depends on it is then recomputed where it is used,
-// not hoisted out of the enclosing loop into registers that a kernel cannot spare.
-PG_DEVICE int unhoisted(int value) {
-    asm volatile("" : "+r"(value));
-    return value;
+// The same small index, but new to the compiler. What depends on it is then recomputed where it is
+// used, not hoisted out of the enclosing loop into registers that a kernel cannot spare.
+PG_DEVICE int unhoisted(int index) {
+    asm volatile("" : "+r"(index));
+    return index & 1023;
 }
 
 template <class Storage>
@@ -39,7 +40,8 @@ template <int Threads, class Visit>
 PG_DEVICE void for_each_index(int count, Visit visit) {
 #pragma unroll 8
     for (int first = 0; first < count; first += Threads)
-        if (const int index = first + thread_index(); index < count) visit(index);
+        if (first + Threads <= count || first + thread_index() < count)
+            visit(first + thread_index());
 }
 
 template <int Threads, class Visit>

@@ -92,7 +92,6 @@ __global__ __launch_bounds__(Storage::threads,
                              Storage::blocks) void direct_shared(const Work<Real> work) {
     const int gra_ghost = GraGhost == any_gra_ghost ? work.geometry.gra_ghost : GraGhost;
     BatchPatch<Real, Storage::threads> patch(work, Shape::with_gra_ghost(gra_ghost), blockIdx.x);
-    if (tuning::prefetch_distance > 0) patch.prefetch_ahead(tuning::prefetch_distance);
     solve_direct<Real, Shape>(patch);
 }
 

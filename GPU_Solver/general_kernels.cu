@@ -17,7 +17,7 @@ struct GeneralSor : GlobalCube<Real> {
     }
 
     using GlobalCube<Real>::GlobalCube;
-    PG_DEVICE Outcome solve(const GeneralPatch<Real>& patch) { return iterate_sor(*this, patch); }
+    PG_DEVICE Outcome solve(GeneralPatch<Real>& patch) { return iterate_sor(*this, patch); }
 };
 
 template <class Real>

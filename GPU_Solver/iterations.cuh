@@ -20,7 +20,7 @@ PG_DEVICE void half_sweep(Level& level, Real step) {
 }
 
 template <class Level, class Real, int Threads>
-PG_DEVICE Outcome iterate_sor(Level& level, const BatchPatch<Real, Threads>& patch) {
+PG_DEVICE Outcome iterate_sor(Level& level, BatchPatch<Real, Threads>& patch) {
     const detail::SorSettings<Real>& sor = patch.settings().sor;
     const int probe = detail::sor_probe_cell(patch.geometry());
     detail::SorMonitor<Real> monitor;
@@ -33,8 +33,11 @@ PG_DEVICE Outcome iterate_sor(Level& level, const BatchPatch<Real, Threads>& pat
         const bool converged =
             monitor.converged(sor, norms.residual.value(), norms.potential.value(),
                               level.phi()(probe, probe, probe) + patch.reference());
-        if ((converged && iteration >= sor.min_iterations) || iteration == sor.max_iterations)
+        if ((converged && iteration >= sor.min_iterations) || iteration == sor.max_iterations) {
+            // A NaN stops the sweeps, perhaps before it has spread to the output.
+            patch.watch(norms.residual.value());
             return {iteration, converged};
+        }
     }
 }
 

@@ -17,6 +17,9 @@ class MultigridTile : public RegisterTile<Real, n> {
     static constexpr int layers = Tile::depth / 2;
 
 public:
+    static constexpr int blocks = tuning::resident_blocks(
+        Tile::threads, Tile::registers + tuning::multigrid_extra_registers<Real>);
+
     struct Storage {
         alignas(16) Real exchange[Tile::Layout::size];
         alignas(16) Real bottom[TransposeLayout<Real, m>::size];

@@ -11,7 +11,14 @@ template <class Real>
 struct Largest {
     float word = 0;
 
-    PG_DEVICE void add(float value) { word = fmaxf(word, fabsf(value)); }
+    // Unlike fmaxf, this keeps a NaN.
+    PG_DEVICE void add(float value) {
+#if __CUDA_ARCH__ >= 800
+        asm("max.NaN.f32 %0, %0, %1;" : "+f"(word) : "f"(fabsf(value)));
+#else
+        word = __int_as_float(max(__float_as_int(word), __float_as_int(value) & 0x7fffffff));
+#endif
+    }
     PG_DEVICE void add(double value) { add(__int_as_float(__double2hiint(value))); }
 
     PG_DEVICE void combine_in_warp() {

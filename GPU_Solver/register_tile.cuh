@@ -32,6 +32,9 @@ public:
             PG_UNROLL
             for (int d = 0; d < depth; ++d)
                 source_[b][a][d] = holds(d) ? patch.source(2 * x_ + a, 2 * y_ + b, z(d)) : 0;
+            // The floor and ceiling never change, so they join the right side and save a load.
+            if (slab_ == 0) source_[b][a][0] -= pack(a, b, Layout::end_plane).values[lanes - 1];
+            if (z(depth) == n) source_[b][a][depth - 1] -= pack(a, b, 2 * packs).values[0];
             PG_UNROLL
             for (int plane = 0; plane < 2 * packs; ++plane) {
                 const Packed values = pack(a, b, plane);
@@ -128,8 +131,8 @@ private:
     }
 
     PG_DEVICE Real along_z(int a, int b, int d) const {
-        if (d == depth) return pack(a, b, 2 * packs).values[0];
-        if (d < 0) return pack(a, b, slab_ == 0 ? Layout::end_plane : -1).values[lanes - 1];
+        if (d == depth) return z(depth) < n ? pack(a, b, 2 * packs).values[0] : 0;
+        if (d < 0) return slab_ > 0 ? pack(a, b, -1).values[lanes - 1] : 0;
         return phi_[b][a][d];
     }
 

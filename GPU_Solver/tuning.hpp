@@ -9,8 +9,11 @@
 #ifndef T_DREG2
 #define T_DREG2 80
 #endif
-#ifndef T_AHEAD
-#define T_AHEAD 0
+#ifndef T_LD
+#define T_LD __ldg
+#endif
+#ifndef T_ST
+#define T_ST __stwb
 #endif
 #ifndef T_PACKS
 #define T_PACKS 1
@@ -49,7 +52,6 @@ constexpr int direct_registers(int n) {
     return (words<Real> == 1 ? T_DREG : T_DREG2) + words<Real> * std::max(0, n - 16);
 }
 
-inline constexpr int prefetch_distance = T_AHEAD;
 
 template <class Real>
 constexpr int tile_packs(int n) {
@@ -57,6 +59,9 @@ constexpr int tile_packs(int n) {
 }
 
 inline constexpr int tile_spare_registers = T_SPARE;
+
+template <class Real>
+inline constexpr int multigrid_extra_registers = words<Real> == 1 ? 0 : 80;
 
 inline constexpr int general_threads = 512;
 inline constexpr int kick_threads = 256;
