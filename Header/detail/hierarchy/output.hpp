@@ -48,6 +48,13 @@ struct LevelOutput {
         }
     }
 
+    // The outcome of a solve that does not iterate.
+    PG_INLINE void report_exact(std::size_t patch, bool failed) const {
+        if (iterations != nullptr) iterations[patch] = 0;
+        if (status != nullptr)
+            status[patch] = failed ? PatchStatus::not_finite : PatchStatus::converged;
+    }
+
     // Overrides a status that an earlier pass has stored.
     PG_INLINE void report(std::size_t patch, const HealthCheck<Real>& health) const {
         if (status != nullptr && health.failed()) status[patch] = PatchStatus::not_finite;

@@ -1,8 +1,7 @@
 // The patches of a refined level as a solver sees them, and the passes that turn them into a batch.
 #pragma once
 
-#include <cmath>
-#include <cstring>
+#include <array>
 
 #include "detail/cube_view.hpp"
 #include "detail/hierarchy/root.hpp"
@@ -143,13 +142,5 @@ struct ScatterPatches {
         level.output.report(patch, health);
     }
 };
-
-// What the patches of every refined level have in common with a batch.
-inline BatchConfig staging_config(const HierarchyConfig& config, std::size_t patches) {
-    return {.geometry = hierarchy_geometry,
-            .max_patches = patches,
-            .solver = config.solver,
-            .execution = config.execution};
-}
 
 }  // namespace poisson_gravity::detail

@@ -86,9 +86,7 @@ struct GatherRoot {
         Real* to = grid + root.grid_index(item, part * run_cells);
         PG_UNROLL
         for (int i = 0; i < run_cells; ++i) to[i] = scale(from[i] - background);
-        if (part != 0) return;
-        if (output.iterations != nullptr) output.iterations[patch] = 0;
-        if (output.status != nullptr) output.status[patch] = PatchStatus::converged;
+        if (part == 0) output.report_exact(patch, false);
     }
 };
 
