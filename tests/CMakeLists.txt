@@ -20,7 +20,7 @@ function(add_suite name library)
   endif() # GUARD
 endfunction()
 
-add_suite(batch poisson_gravity)
+add_suite(batch poisson_gravity_app)
 add_suite(hierarchy poisson_gravity)
 add_suite(c_api poisson_gravity)
 add_suite(program poisson_gravity_app)

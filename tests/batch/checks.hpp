@@ -1,6 +1,9 @@
 // Comparisons that fail on NaN, and say where and by how much.
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "solver.hpp"
 
 namespace poisson_gravity::batch_test {
@@ -23,5 +26,8 @@ AssertionResult is_exact(const Solver& solver, const Problem& problem, const Res
 AssertionResult solves(const Solver& solver, const Problem& problem, double looseness = 1);
 
 AssertionResult has_same_bits(const Result& actual, const Result& expected);
+
+// An Error of this kind, with `word` in its message.
+AssertionResult throws(ErrorKind kind, const std::string& word, const std::function<void()>& act);
 
 }  // namespace poisson_gravity::batch_test

@@ -56,7 +56,7 @@ using SameBitsOnGpu = SameBits;
 INSTANTIATE_TEST_SUITE_P(, SameBitsOnGpu, testing::ValuesIn(solvers_on(Backend::gpu)), solver_name);
 
 TEST_P(SameBitsOnGpu, ForAnyPlacementStreamCountAndChunking) {
-    for (const Placement placement : {Placement::pageable, Placement::pinned, Placement::device})
+    for (const Placement placement : placements(solver))
         for (const auto& [streams, chunk] : {std::pair{1, 37}, {1, 5}, {3, 1}, {4, 8}, {64, 100}}) {
             solver.placement = placement;
             solver.execution.streams = streams;

@@ -19,10 +19,7 @@ Array<T> place(const std::vector<From>& given, Placement placement) {
     std::vector<T> values(given.begin(), given.end());
     values.resize(given.size() + guard_size, guard_value<T>);
     Array<T> array(values.size(), placement);
-    if (placement == Placement::device)
-        copy_with_device(array.data(), values.data(), values.size(), 0);
-    else
-        std::copy(values.begin(), values.end(), array.data());
+    copy_values(array.data(), values.data(), values.size(), placement);
     return array;
 }
 
@@ -30,10 +27,7 @@ template <class To, class T>
 std::vector<To> fetch(const Array<T>& array, Placement placement) {
     if (array.size() == 0) return {};
     std::vector<T> values(array.size());
-    if (placement == Placement::device)
-        copy_with_device(values.data(), array.data(), values.size(), 0);
-    else
-        std::copy_n(array.data(), array.size(), values.begin());
+    copy_values(values.data(), array.data(), values.size(), placement);
     const auto end = values.end() - guard_size;
     EXPECT_EQ(std::count(end, values.end(), guard_value<T>), std::ptrdiff_t{guard_size})
         << "something was written past the end of an array";
@@ -122,6 +116,11 @@ Result select(const Result& result, const Order& order) {
 PlanInfo plan_info(const Solver& solver, const Problem& problem) {
     return in_precision(
         solver, [&]<class Real>(Real) { return BatchPlan<Real>(solver.config(problem)).info(); });
+}
+
+std::vector<Placement> placements(const Solver& solver) {
+    if (!solver.on_gpu()) return {Placement::pageable};
+    return {Placement::pageable, Placement::pinned, Placement::device};
 }
 
 bool accepts(const Solver& solver, const Problem& problem) {

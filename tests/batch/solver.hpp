@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ Result run(const Solver& solver, const Problem& problem);
 Result select(const Result& result, const Order& order);
 PlanInfo plan_info(const Solver& solver, const Problem& problem);
 
+std::vector<Placement> placements(const Solver& solver);  // that its backend takes
+
 // An on-chip kernel that is asked for by name may refuse patches of 16 and 32.
 bool accepts(const Solver& solver, const Problem& problem);
 
@@ -43,6 +46,15 @@ bool accepts(const Solver& solver, const Problem& problem);
 template <class Use>
 auto in_precision(const Solver& solver, const Use& use) {
     return solver.single ? use(float{}) : use(double{});
+}
+
+// To, from or within arrays of this placement.
+template <class T>
+void copy_values(T* to, const T* from, std::size_t count, Placement placement) {
+    if (placement == Placement::device)
+        copy_with_device(to, from, count, 0);
+    else
+        std::copy_n(from, count, to);
 }
 
 // A problem's arrays, placed as a caller would. The outputs start poisoned.

@@ -1,0 +1,64 @@
+// The GPU backend's index arithmetic, which needs no GPU.
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "GPU_API/chunks.hpp"
+#include "GPU_Solver/shared_layout.hpp"
+#include "poisson_gravity/batch.hpp"
+
+namespace poisson_gravity::gpu {
+namespace {
+
+void expect_even_division(std::size_t patches, std::size_t largest, std::size_t streams) {
+    SCOPED_TRACE(testing::Message() << patches << " patches, at most " << largest << " a chunk, "
+                                    << streams << " streams");
+    const Chunks chunks(patches, largest, streams);
+    ASSERT_LE(chunks.largest(), largest);
+    ASSERT_TRUE(chunks.count() % streams == 0 || chunks.count() == patches) << chunks.count();
+    std::size_t next = 0;
+    for (std::size_t index = 0; index < chunks.count(); ++index) {
+        const Chunk chunk = chunks[index];
+        ASSERT_EQ(chunk.first, next);
+        ASSERT_GE(chunk.patches, 1U);
+        ASSERT_LE(chunks.largest() - chunk.patches, 1U);
+        next += chunk.patches;
+    }
+    ASSERT_EQ(next, patches);
+}
+
+TEST(Chunks, CoverEachPatchOnceAndLoadTheStreamsEvenly) {
+    for (const std::size_t streams : {1, 2, 3, 4, 7, max_streams}) {
+        for (std::size_t patches = 1; patches <= 70; ++patches)
+            for (const std::size_t largest : {1, 2, 5, 16, 1000})
+                expect_even_division(patches, largest, streams);
+        expect_even_division(max_batch_patches, 100000, streams);
+    }
+}
+
+template <class Layout>
+void expect_a_place_for_each_cell(int side, const char* layout) {
+    std::vector<bool> taken(Layout::size);
+    for (int cell = 0; cell < cubed(side); ++cell) {
+        const int place = Layout::index(cell % side, cell / side % side, cell / (side * side));
+        ASSERT_TRUE(0 <= place && place < Layout::size && !taken[place])
+            << layout << " layout of side " << side << " puts cell " << cell << " at " << place;
+        taken[place] = true;
+    }
+}
+
+// Every even number of unknowns up to that of a patch of 16 with five ghosts.
+template <class Real, int n = 4>
+void expect_layouts_hold_every_cube() {
+    expect_a_place_for_each_cell<TransposeLayout<Real, n>>(n, "transpose");
+    expect_a_place_for_each_cell<ColourLayout<n + 2>>(n + 2, "colour");
+    expect_a_place_for_each_cell<TileLayout<Real, n, 1>>(n + 2, "one-pack tile");
+    expect_a_place_for_each_cell<TileLayout<Real, n, 2>>(n + 2, "two-pack tile");
+    if constexpr (n < 24) expect_layouts_hold_every_cube<Real, n + 2>();
+}
+
+TEST(SharedLayouts, HoldEachCellExactlyOnceInSingle) { expect_layouts_hold_every_cube<float>(); }
+TEST(SharedLayouts, HoldEachCellExactlyOnceInDouble) { expect_layouts_hold_every_cube<double>(); }
+
+}  // namespace
+}  // namespace poisson_gravity::gpu
