@@ -1,0 +1,123 @@
+// validate() accepts exactly the hierarchies that a plain reading of the rules accepts.
+#include "poisson_gravity/hierarchy.hpp"
+
+#include <fuzzer/FuzzedDataProvider.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+using namespace poisson_gravity;
+
+namespace {
+
+// Random corners are almost never valid, so start from a tiled root and refine it.
+Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
+    Hierarchy hierarchy;
+    for (int axis = 0; axis < 3; ++axis) {
+        hierarchy.root_cells[axis] = 8 * input.ConsumeIntegralInRange(1, 3);
+        hierarchy.faces[2 * axis] = hierarchy.faces[2 * axis + 1] =
+            static_cast<Boundary>(input.ConsumeIntegralInRange(0, 3));
+    }
+    std::vector<Corner>& root = hierarchy.levels.emplace_back();
+    for (int z = 0; z < hierarchy.root_cells[2]; z += 8)
+        for (int y = 0; y < hierarchy.root_cells[1]; y += 8)
+            for (int x = 0; x < hierarchy.root_cells[0]; x += 8) root.push_back({x, y, z});
+
+    for (int levels = input.ConsumeIntegralInRange(0, 4); levels > 0; --levels) {
+        std::vector<Corner> children;
+        for (const auto& [x, y, z] : hierarchy.levels.back()) {
+            const auto chosen = input.ConsumeIntegral<std::uint8_t>();
+            for (int child = 0; child < 8; ++child)
+                if (chosen >> child & 1)
+                    children.push_back({2 * x + 8 * (child & 1), 2 * y + 4 * (child & 2),
+                                        2 * z + 2 * (child & 4)});
+        }
+        if (children.empty()) break;
+        hierarchy.levels.push_back(children);
+    }
+    return hierarchy;
+}
+
+void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
+    const auto any_of = [&input](auto& values) -> auto& {
+        return values[input.ConsumeIntegralInRange<std::size_t>(0, values.size() - 1)];
+    };
+    std::vector<Corner>& level = any_of(hierarchy.levels);
+    switch (input.ConsumeIntegralInRange(0, 5)) {
+        case 1: any_of(any_of(level)) = input.ConsumeIntegral<std::int64_t>(); break;
+        case 2: any_of(any_of(level)) += input.ConsumeIntegral<std::int8_t>(); break;
+        case 3: level.push_back(Corner(any_of(level))); break;
+        case 4: any_of(hierarchy.root_cells) = input.ConsumeIntegral<int>(); break;
+        case 5:
+            any_of(hierarchy.faces) = static_cast<Boundary>(input.ConsumeIntegral<int>());
+            break;
+        default: break;
+    }
+}
+
+bool has_valid_box(const Hierarchy& hierarchy) {
+    double cells = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto [low, high] =
+            std::minmax(hierarchy.faces[2 * axis], hierarchy.faces[2 * axis + 1]);
+        if (low < Boundary::periodic || high > Boundary::diode) return false;
+        if (low == Boundary::periodic && high != low) return false;
+        if (hierarchy.root_cells[axis] <= 0 || hierarchy.root_cells[axis] % 8 != 0) return false;
+        cells *= hierarchy.root_cells[axis];
+    }
+    return cells == 512.0 * hierarchy.levels.front().size();
+}
+
+bool is_nested(const Hierarchy& hierarchy, std::size_t level, const Corner& corner,
+               const std::set<Corner>& coarser) {
+    for (int direction = 0; direction < 27; ++direction) {
+        const std::array step{direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
+        Corner next;
+        bool inside = true;
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::int64_t side = std::int64_t{hierarchy.root_cells[axis]} << (level - 1);
+            next[axis] = 8 * (corner[axis] / 16 + step[axis]);
+            if (hierarchy.faces[2 * axis] == Boundary::periodic)
+                next[axis] = (next[axis] + side) % side;
+            inside = inside && next[axis] >= 0 && next[axis] < side;
+        }
+        if (inside && !coarser.contains(next)) return false;
+    }
+    return true;
+}
+
+bool is_valid(const Hierarchy& hierarchy) {
+    if (!has_valid_box(hierarchy)) return false;
+    std::set<Corner> coarser;
+    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level) {
+        std::set<Corner> seen;
+        for (const Corner& corner : hierarchy.levels[level]) {
+            for (int axis = 0; axis < 3; ++axis)
+                if (corner[axis] < 0 || corner[axis] % 8 != 0 ||
+                    corner[axis] >> level >= hierarchy.root_cells[axis])
+                    return false;
+            if (!seen.insert(corner).second) return false;
+            if (level > 0 && !is_nested(hierarchy, level, corner, coarser)) return false;
+        }
+        coarser = std::move(seen);
+    }
+    return true;
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    FuzzedDataProvider input(data, size);
+    Hierarchy hierarchy = plausible_hierarchy(input);
+    damage(hierarchy, input);
+    bool accepted = true;
+    try {
+        validate(hierarchy);
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::invalid_argument) throw;
+        accepted = false;
+    }
+    if (accepted != is_valid(hierarchy)) std::abort();
+    return 0;
+}
