@@ -1,0 +1,153 @@
+"""Tests scripts/plot on what the program writes. Usage: plot_test.py FOLDER_OF_THE_PROGRAM"""
+
+import contextlib
+import io
+import json
+import runpy
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+import h5py  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import numpy as np
+
+PROGRAM = Path(sys.argv[1], "PoissonGravity").resolve()
+SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "plot"))
+NESTED = (
+    "--problem",
+    "nested",
+    "--root-size",
+    "32",
+    "--levels",
+    "2",
+    "--scheme",
+    "direct",
+)
+
+
+class PlotTest(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def solve(self, name: str, *flags: str) -> Path:
+        path = self.folder / name
+        output = "--json" if path.suffix == ".json" else "--output"
+        command = [
+            str(PROGRAM),
+            "--backend",
+            "cpu",
+            "--repeat",
+            "1",
+            output,
+            str(path),
+            *flags,
+        ]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return path
+
+    def draw(self, *arguments: object) -> Any:
+        return SCRIPT["draw"](
+            SCRIPT["parse"]([str(argument) for argument in arguments])
+        )
+
+    def main(self, *arguments: object) -> tuple[int, str]:
+        text = io.StringIO()
+        with contextlib.redirect_stdout(text), contextlib.redirect_stderr(text):
+            code = SCRIPT["main"]([str(argument) for argument in arguments])
+        return code, text.getvalue()
+
+    def test_a_batch_shows_the_error_of_the_cusp(self) -> None:
+        dump = self.solve("batch.h5", "-n", "1", "--scheme", "direct")
+        radius, error = self.draw(dump).axes[1].lines[0].get_data()
+        self.assertAlmostEqual(radius[error.argmax()], 3**0.5 / 2)
+        analytic = 4e-5 * np.pi * 410**2.1 * (3**0.5 / 2) ** -0.1 / (0.9 * -0.1)
+        with h5py.File(dump) as file:
+            innermost = file["results/direct/cpu/potential"][0, 5, 5, 5]
+        self.assertAlmostEqual(error.max(), abs(innermost / analytic - 1), places=5)
+
+    def test_a_batch_from_a_file_shows_how_the_schemes_differ(self) -> None:
+        dump = self.solve("again.h5", "--input", str(self.solve("batch.h5", "-n", "1")))
+        differences = [line.get_ydata().max() for line in self.draw(dump).axes[1].lines]
+        self.assertEqual(len(differences), 2)
+        self.assertLess(max(differences), 1e-5)
+
+    def test_a_slice_shows_the_finest_cell_at_each_place(self) -> None:
+        path = self.solve("nested.h5", *NESTED)
+        weights = np.array([1, 10, 100])
+        with h5py.File(path, "r+") as dump:
+            levels = dump["hierarchy/level"][:]
+            cells = (
+                dump["hierarchy/corner"][:][..., None, None, None]
+                + np.indices((8, 8, 8))[::-1]
+            )
+            linear = np.einsum(
+                "a,pazyx,p->pzyx", weights, cells + 0.5, 1 / (32 * 2.0**levels)
+            )
+            dump["results/direct/cpu/potential"][:] = linear
+        # This window lies on the finest level, whose cells are 1/128 wide.
+        for normal, axis in enumerate("xyz"):
+            picture = (
+                self.draw(path, "--axis", axis, "--at", 0.51, "--zoom", 16)
+                .axes[0]
+                .images[0]
+            )
+            left, right, bottom, top = picture.get_extent()
+            for row, column in ((100, 700), (900, 300)):
+                across = left + (right - left) * (column + 0.5) / 1024
+                up = bottom + (top - bottom) * (row + 0.5) / 1024
+                centre = (
+                    np.floor(128 * np.insert([across, up], normal, 0.51)) + 0.5
+                ) / 128
+                self.assertAlmostEqual(
+                    picture.get_array()[row, column], weights @ centre, places=4
+                )
+
+    def test_reports_stand_side_by_side_whatever_their_names(self) -> None:
+        paths = [
+            self.solve(r"_$\nothing$ é.json", "-n", "1"),
+            self.solve("b.json", *NESTED),
+        ]
+        results = [
+            result
+            for path in paths
+            for result in json.loads(path.read_text())["results"]
+        ]
+        bars = self.draw(*paths).axes[0].patches
+        np.testing.assert_allclose(
+            [bar.get_width() for bar in bars],
+            [each["compute_ns_per_patch"] for each in results],
+        )
+        picture = self.folder / "new" / "times.png"
+        self.assertEqual(self.main(*paths, "-o", picture), (0, f"{picture}\n"))
+        self.assertEqual(picture.read_bytes()[:4], b"\x89PNG")
+
+    def test_bad_input_gets_one_line_and_loses_nothing(self) -> None:
+        dump = self.solve("nested.h5", *NESTED)
+        before = dump.read_bytes()
+        (self.folder / "cut.h5").write_bytes(before[:5000])
+        (self.folder / "list.json").write_text("[1]")
+        (self.folder / "newer.json").write_text('{"format_version": 2}')
+        cases: dict[str, tuple[object, ...]] = {
+            "No such file": (self.folder / "absent.h5",),
+            "truncated": (self.folder / "cut.h5",),
+            "neither a dump": (self.folder / "list.json",),
+            "format version is 2": (self.folder / "newer.json",),
+            "outside the box": (dump, "--at", 2),
+            "no result": (dump, "--scheme", "sor"),
+            "drawn alone": (dump, dump),
+            "is an input": (dump, "-o", dump),
+        }
+        for cause, arguments in cases.items():
+            code, message = self.main(*arguments)
+            self.assertEqual((code, message.count("\n")), (2, 1), message)
+            self.assertIn(cause, message)
+        self.assertTrue(dump.read_bytes() == before)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
