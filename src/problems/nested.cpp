@@ -208,7 +208,7 @@ HierarchyProblem nested_problem(const NestedSize& size) {
 }
 
 double nested_error_bound(const Hierarchy& hierarchy) {
-    return 0.03 + 0.5 * std::pow(hierarchy.root_cell_size / spheres.back().core, 2);
+    return 0.01 + 0.1 * std::pow(hierarchy.root_cell_size / spheres.back().core, 2);
 }
 
 template <class Real>

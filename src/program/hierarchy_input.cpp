@@ -24,31 +24,10 @@ void refuse_batch_flags(const Options& options) {
     refuse_if(options.gra_ghost == 0, "--gra-ghost must be 1 or 2 for a hierarchy");
 }
 
-// Doubles, so that no product overflows.
-struct Extent {
-    double patches = 0;
-    double root_cells = 0;
-    double particles = 0;
-    bool isolated = false;
-};
-
-void require_memory(const Options& options, const Extent& extent, Precision precision,
-                    const std::string& name) {
-    const bool on_cpu = options.backend != BackendChoice::gpu;
-    const bool on_both = options.backend.value_or(BackendChoice::both) == BackendChoice::both;
-    // A solution is four fields. The first is kept, and a scheme's CPU one until its GPU one
-    // exists.
-    const int solutions = 1 + (options.schemes.size() > 1 ? 1 : 0) + (on_both ? 1 : 0);
-    const int fields = 2 + 4 * solutions;
-    // An isolated root is padded to twice its size, and has a kernel besides.
-    const int root_grids = !on_cpu ? 0 : extent.isolated ? 12 : 2;
-    constexpr double table_bytes_per_patch = 400;
-    constexpr double bytes_per_particle = 5 * sizeof(double);
-    require_host_memory((fields * extent.patches * patch_cells + root_grids * extent.root_cells) *
-                                value_bytes(precision) +
-                            extent.patches * table_bytes_per_patch +
-                            extent.particles * bytes_per_particle,
-                        fmt::format("{}, with {:.0f} patches,", name, extent.patches));
+// Those that will run, whatever the machine turns out to have.
+std::vector<Backend> certain_backends(const Options& options) {
+    if (options.backend == BackendChoice::both) return {Backend::cpu, Backend::gpu};
+    return {options.backend == BackendChoice::gpu ? Backend::gpu : Backend::cpu};
 }
 
 void open_snapshot(const Options& options, const std::filesystem::path& path,
@@ -56,13 +35,12 @@ void open_snapshot(const Options& options, const std::filesystem::path& path,
     const Snapshot& snapshot = input.snapshot.emplace(path);
     input.name = path.string();
     input.precision = options.precision.value_or(snapshot.precision());
-    const Hierarchy& box = snapshot.settings().problem.hierarchy;
-    const auto root_patches = static_cast<double>(snapshot.settings().levels.front().patches);
-    require_memory(
-        options,
-        {static_cast<double>(snapshot.patches()), root_patches * patch_cells,
-         static_cast<double>(snapshot.particles()), box.root_gravity == RootGravity::isolated},
-        input.precision, input.name);
+    const SnapshotSettings& settings = snapshot.settings();
+    input.extent = {static_cast<double>(snapshot.patches()),
+                    static_cast<double>(settings.levels.front().patches),
+                    static_cast<double>(snapshot.particles()),
+                    settings.problem.hierarchy.root_gravity};
+    input.require_memory(options, certain_backends(options));
     input.problem = snapshot.read_problem();
 
     if (!snapshot.has_potential()) return;
@@ -79,9 +57,9 @@ void make_nested(const Options& options, HierarchyInput& input) {
     size.refined_levels = options.levels.value_or(size.refined_levels);
     input.name = "nested";
     input.precision = options.precision.value_or(input.precision);
-    require_memory(
-        options, {static_cast<double>(size.most_patches()), std::pow(size.root_cells, 3), 0, true},
-        input.precision, "the nested problem");
+    input.extent = {static_cast<double>(size.most_patches()),
+                    std::pow(size.root_cells, 3) / patch_cells, 0, RootGravity::isolated};
+    input.require_memory(options, certain_backends(options));
     input.problem = nested_problem(size);
 }
 
@@ -96,6 +74,24 @@ HierarchyInput::HierarchyInput(const Options& options) {
     SolverOptions& solver = problem.config.solver;
     solver.interpolation = options.interpolation.value_or(solver.interpolation);
     solver.gradient = options.gradient.value_or(solver.gradient);
+}
+
+void HierarchyInput::require_memory(const Options& options,
+                                    const std::vector<Backend>& backends) const {
+    // A solution is four fields. The first is kept, and a scheme's on the CPU waits for the GPU's.
+    const std::size_t solutions = backends.size() + (options.schemes.size() > 1 ? 1 : 0);
+    // Besides: the density, a potential to compare with, and the GPU's second potential.
+    const std::size_t fields = 4 * solutions + 1 + (snapshot || options.dump ? 1 : 0) +
+                               (backends.back() == Backend::gpu ? 1 : 0);
+    const int fft_fields = extent.gravity == RootGravity::isolated ? 6 : 2;
+    const int root_fields = backends.front() == Backend::cpu ? fft_fields : 0;
+    constexpr double table_bytes_per_patch = 400;
+    constexpr double bytes_per_particle = 5 * sizeof(double);
+    const double values =
+        (fields * extent.patches + root_fields * extent.root_patches) * patch_cells;
+    require_host_memory(values * value_bytes(precision) + extent.patches * table_bytes_per_patch +
+                            extent.particles * bytes_per_particle,
+                        fmt::format("{}, with {:.0f} patches,", name, extent.patches));
 }
 
 }  // namespace poisson_gravity::app

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "files/snapshot.hpp"
 #include "problems/hierarchy_problem.hpp"
@@ -23,9 +24,20 @@ enum class StoredPotential {
     current,
 };
 
+// What decides the memory needed. Doubles, so that no product overflows.
+struct HierarchyExtent {
+    double patches = 0;
+    double root_patches = 0;
+    double particles = 0;
+    RootGravity gravity = RootGravity::periodic;
+};
+
 struct HierarchyInput {
     // Refuses flags that do not apply and sizes beyond the host's memory, before allocating.
     explicit HierarchyInput(const Options& options);
+
+    // Throws Error (out_of_memory) unless the host can hold a run on these backends, CPU first.
+    void require_memory(const Options& options, const std::vector<Backend>& backends) const;
 
     bool shows_stored() const {
         return stored == StoredPotential::stale || stored == StoredPotential::current;
@@ -39,6 +51,7 @@ struct HierarchyInput {
 
     std::string name;
     std::optional<Snapshot> snapshot;  // without one, the problem is nested
+    HierarchyExtent extent;
     HierarchyProblem problem;
     Precision precision = Precision::float32;
     StoredPotential stored = StoredPotential::absent;

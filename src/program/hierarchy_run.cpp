@@ -136,14 +136,15 @@ private:
         check_patches(result, report_);
         if (result.unconverged.count + result.non_finite.count > 0) return false;
         if (is_finite(solution)) return true;
-        fail(result, "the result holds values that are not finite");
+        add_failure(result, "the result holds values that are not finite", report_);
         return false;
     }
 
     void check(const Solution& solution, bool repeatable, const HierarchyOutcome& outcome) {
         const Result& result = outcome.result;
         const double bound = agreement_bound(input_.precision);
-        if (!repeatable) fail(result, "host and device arrays gave different potentials");
+        if (!repeatable)
+            add_failure(result, "host and device arrays gave different potentials", report_);
         if (first_)
             check_levels(result, "the difference from " + first_name_,
                          solution_difference(hierarchy_, solution, *first_), bound, report_);
@@ -170,10 +171,6 @@ private:
                                       " is not written: no potential converged to finite values.");
     }
 
-    void fail(const Result& result, const std::string& cause) {
-        report_.failures.push_back(describe(result.scheme, result.backend) + ": " + cause);
-    }
-
     const HierarchyInput& input_;
     const Hierarchy& hierarchy_;
     const Options& options_;
@@ -194,6 +191,7 @@ Report run_hierarchy(const Options& options, Outputs& outputs) {
     const HierarchyInput input(options);
     Report report;
     report.machine = set_up_machine(options);
+    input.require_memory(options, report.machine.backends);
     note_round_off_floor(options, input.precision, report);
     if (options.concurrency_test)
         report.notices.emplace_back("-S is skipped: the concurrency test is for batches.");
