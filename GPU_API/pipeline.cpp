@@ -13,7 +13,7 @@
 namespace poisson_gravity::gpu {
 namespace {
 
-// Each chunk idles the link for about as long as this many bytes take.
+// Each chunk idles the link for about as long as this many bytes take: 10 us on an H100.
 constexpr double chunk_cost_bytes = 512 * 1024;
 
 // Small chunks pay that cost often; large ones leave more to finish after the last upload.

@@ -34,7 +34,7 @@ public:
 
     // The right side at an unknown, counted from 0.
     PG_DEVICE Real source(int i, int j, int k) const {
-        return work_.source_scale(T_LD(&density_(i, j, k)));
+        return work_.source_scale(__ldg(&density_(i, j, k)));
     }
 
     // A solve begins with this. The block passes the coarse cube to keep(index, value).
@@ -58,7 +58,7 @@ public:
     PG_DEVICE void store(int i, int j, int k, Real value) {
         const Real potential = value + reference_;
         health_.watch(potential);
-        T_ST(&output_(i, j, k), potential);
+        output_(i, j, k) = potential;
     }
 
     PG_DEVICE void watch(Real value) { health_.watch(value); }

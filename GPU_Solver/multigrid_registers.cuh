@@ -11,8 +11,8 @@ namespace poisson_gravity::gpu {
 
 // A tile covers one column of depth / 2 bottom cells, so restriction needs no other thread.
 template <class Real, int n>
-class MultigridTile : public RegisterTile<Real, n> {
-    using Tile = RegisterTile<Real, n>;
+class MultigridTile : public RegisterTile<Real, n, tuning::tile_depth> {
+    using Tile = RegisterTile<Real, n, tuning::tile_depth>;
     static constexpr int m = n / 2;
     static constexpr int layers = Tile::depth / 2;
 

@@ -9,9 +9,9 @@
 
 namespace poisson_gravity::gpu {
 
-template <class Real, int n>
+template <class Real, int n, int Depth>
 class RegisterTile {
-    static constexpr int packs = tuning::tile_packs<Real>(n);
+    static constexpr int packs = Depth / 2 * sizeof(Real) / 16;  // of one colour in a column
 
 public:
     using Layout = TileLayout<Real, n, packs>;

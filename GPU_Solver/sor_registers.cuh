@@ -8,7 +8,10 @@
 
 namespace poisson_gravity::gpu {
 
-template <class Real, class Shape, class Tile = RegisterTile<Real, Shape::unknowns>>
+template <class Real, int n>
+using SorTile = RegisterTile<Real, n, tuning::sor_tile_depth<Real>(n)>;
+
+template <class Real, class Shape, class Tile = SorTile<Real, Shape::unknowns>>
 __global__ __launch_bounds__(Tile::threads,
                              Tile::blocks) void sor_registers(const Work<Real> work) {
     BatchPatch<Real, Tile::threads> patch(work, Shape::with_gra_ghost(work.geometry.gra_ghost),
@@ -22,7 +25,7 @@ __global__ __launch_bounds__(Tile::threads,
 template <class Real>
 std::optional<Launch> sor_registers_launch(PatchGeometry geometry) {
     return for_shape(geometry, []<class Shape>(Shape) -> std::optional<Launch> {
-        using Tile = RegisterTile<Real, Shape::unknowns>;
+        using Tile = SorTile<Real, Shape::unknowns>;
         if constexpr (Tile::fits)
             return Launch{address_of(sor_registers<Real, Shape>), Tile::threads,
                           Tile::Layout::size * sizeof(Real)};

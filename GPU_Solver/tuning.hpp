@@ -1,29 +1,8 @@
-// Every tuning value of the kernels. Times are per patch on an H100, at P = 8 with 5 ghosts.
+// Every tuning value of the batch kernels. The comparisons are ns per patch on an H100, for real
+// patches with P = 8 and 5 ghosts.
 #pragma once
 
 #include <algorithm>
-
-#ifndef T_DREG
-#define T_DREG 48
-#endif
-#ifndef T_DREG2
-#define T_DREG2 80
-#endif
-#ifndef T_LD
-#define T_LD __ldg
-#endif
-#ifndef T_ST
-#define T_ST __stwb
-#endif
-#ifndef T_PACKS
-#define T_PACKS 1
-#endif
-#ifndef T_PACKS2
-#define T_PACKS2 2
-#endif
-#ifndef T_SPARE
-#define T_SPARE 40
-#endif
 
 namespace poisson_gravity::gpu::tuning {
 
@@ -44,25 +23,35 @@ constexpr int resident_blocks(int threads, int registers) {
     return std::clamp(fitting / whole_warps(threads), 1, 16);
 }
 
+// Registers per value.
 template <class Real>
 inline constexpr int words = sizeof(Real) / 4;
 
+// Resident blocks are what hides the loads: 5 in single and 3 in double. One fewer costs 6% and
+// 12%, and one more gains nothing. Nor does prefetching later patches, or any cache hint.
 template <class Real>
 constexpr int direct_registers(int n) {
-    return (words<Real> == 1 ? T_DREG : T_DREG2) + words<Real> * std::max(0, n - 16);
+    return (words<Real> == 1 ? 48 : 80) + words<Real> * std::max(0, n - 16);
 }
 
+// Cells along z in a thread's tile. Deeper tiles exchange less but leave fewer warps. In double,
+// depth 4 costs sor 16% and mg 5%; in single, depth 16 costs mg 14%.
+inline constexpr int tile_depth = 8;
 
+// A single-precision sor tile has room for a whole column of 16: 68 against 76.
 template <class Real>
-constexpr int tile_packs(int n) {
-    return n != 16 ? words<Real> : words<Real> == 1 ? T_PACKS : T_PACKS2;
+constexpr int sor_tile_depth(int n) {
+    return words<Real> == 1 && n == 16 ? 16 : tile_depth;
 }
 
-inline constexpr int tile_spare_registers = T_SPARE;
+// Beyond the tile's potential and right side. With 32 the kernels spill and gain nothing.
+inline constexpr int tile_spare_registers = 40;
 
+// In double, two blocks that do not spill beat three that do: 215 against 229.
 template <class Real>
 inline constexpr int multigrid_extra_registers = words<Real> == 1 ? 0 : 80;
 
+// Not tuned: enough warps to cover the latency of global memory.
 inline constexpr int general_threads = 512;
 inline constexpr int kick_threads = 256;
 
