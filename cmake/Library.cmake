@@ -38,7 +38,7 @@ if(PoissonGravity_WITH_CUDA)
   target_sources(poisson_gravity PRIVATE ${gpu_api})
   poisson_gravity_add_sources(poisson_gravity GPU_Solver/*.cpp GPU_Solver/*.cu)
   target_compile_options(poisson_gravity PRIVATE
-    $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets>")
   # The toolkit's header-only NVTX needs nothing but dlopen.
   target_link_libraries(poisson_gravity PRIVATE CUDA::cudart_static CUDA::cufft ${CMAKE_DL_LIBS})
 else()

@@ -15,7 +15,7 @@ function(add_suite name library)
     PROGRAM_DIR="${PROJECT_BINARY_DIR}"
     MPI_LAUNCHER="$<$<TARGET_EXISTS:PoissonGravityMPI>:${MPIEXEC_EXECUTABLE}>")
   target_link_libraries(${name}_tests PRIVATE
-    ${library} GTest::gtest_main $<TARGET_NAME_IF_EXISTS:GTest::gmock> OpenMP::OpenMP_CXX)
+    ${library} GTest::gtest_main OpenMP::OpenMP_CXX)
   add_test(NAME ${name} COMMAND ${name}_tests)
   endif() # GUARD
 endfunction()

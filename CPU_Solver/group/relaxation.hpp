@@ -67,7 +67,8 @@ template <class V>
 void solve_by_sor(Group<V>& group) {
     const auto& sor = group.setup.settings.sor;
     const int probe = detail::sor_probe_cell(group.setup.geometry);
-    const V& probed = group.potential()(probe, probe, probe);
+    const auto potential = group.potential();
+    const V& probed = potential(probe, probe, probe);
     detail::SorMonitor<RealOf<V>> monitors[lane_count<V>];
     const auto converged = [&](int lane, const Norms<V>& largest) {
         return monitors[lane].converged(sor, largest.residual[lane], largest.potential[lane],

@@ -32,7 +32,7 @@ int whole_attribute(const hdf5::File& file, const std::string& name,
     const double value = required(file, name, file.number_attribute(name));
     if (std::find(allowed.begin(), allowed.end(), value) == allowed.end())
         file.fail(fmt::format("{} is {}, and must be one of {}", name, value,
-                              fmt::join(allowed, ", ")));
+                              fmt::join(allowed.begin(), allowed.end(), ", ")));
     return static_cast<int>(value);
 }
 
