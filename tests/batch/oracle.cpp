@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <numbers>
+#include <tuple>
 
 namespace poisson_gravity::batch_test {
 namespace {
@@ -108,6 +110,15 @@ Cube solve(const Problem& patch) {
     return phi;
 }
 
+// Every solver is given the same patches, and solving them here takes longer than in the library.
+const Cube& remembered_solution(const Problem& patch) {
+    static std::map<std::tuple<Values, Values, double, Interpolation>, Cube> solutions;
+    const auto [entry, is_new] = solutions.try_emplace(
+        {patch.coarse, patch.density, patch.source_factor(), patch.interpolation});
+    if (is_new) entry->second = solve(patch);
+    return entry->second;
+}
+
 Wide derivative(const Problem& patch, const Cube& phi, std::array<int, 3> cell, int axis) {
     const int margin = (phi.side - patch.geometry.cells) / 2;
     const auto at = [&](int distance) {
@@ -151,7 +162,8 @@ void kick(const Problem& patch, const Cube& phi, double accuracy, double epsilon
 
 Exact exact_answer(const Problem& patch, double accuracy, double epsilon) {
     const int side = patch.geometry.output_side();
-    const Cube phi = patch.density.empty() ? cube_of(patch.potential, side) : solve(patch);
+    const Cube phi =
+        patch.density.empty() ? cube_of(patch.potential, side) : remembered_solution(patch);
     const Cube output = central_part(phi, side);
     Exact exact{{output.values.begin(), output.values.end()}, {}, {}};
     if (!patch.fluid.empty()) kick(patch, phi, accuracy, epsilon, exact);

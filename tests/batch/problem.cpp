@@ -95,11 +95,12 @@ Order repeating(std::size_t different, std::size_t patches) {
     return order;
 }
 
-Problem select(Problem problem, const Order& order) {
-    for (Values* array : {&problem.density, &problem.coarse, &problem.potential, &problem.fluid})
-        *array = select(*array, problem.patches, order);
-    problem.patches = order.size();
-    return problem;
+Problem select(const Problem& problem, const Order& order) {
+    const auto of = [&](const Values& values) { return select(values, problem.patches, order); };
+    return {problem.geometry,      order.size(),        problem.interpolation,
+            problem.gradient,      problem.cell_size,   problem.poisson_coefficient,
+            problem.time_step,     of(problem.density), of(problem.coarse),
+            of(problem.potential), of(problem.fluid)};
 }
 
 std::vector<PatchGeometry> geometries_of(int cells) {

@@ -42,7 +42,7 @@ void scale(Values& values, double factor);
 // The patches with these numbers, in this order.
 using Order = std::vector<std::size_t>;
 Order repeating(std::size_t different, std::size_t patches);
-Problem select(Problem problem, const Order& order);
+Problem select(const Problem& problem, const Order& order);
 
 template <class T>
 std::vector<T> select(const std::vector<T>& values, std::size_t patches, const Order& order) {
