@@ -1,0 +1,105 @@
+// PoissonGravityBench: the Google Benchmark suite.
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <string_view>
+
+#include "bench/runner.hpp"
+
+namespace poisson_gravity::bench {
+namespace {
+
+void print_help() {
+    fmt::print(R"(Times solves without a kick, and checks their results.
+
+  --input FILE    use a batch file's patches and shape, not clumps in several shapes
+  --backend NAME  cpu, gpu or both (default: both, or the CPU alone without a GPU)
+  -g ID           GPU (default: 0)
+  -t N            most CPU threads (default: all)
+  --repeat N      timed runs of each case (default: enough for a steady median)
+
+Cases are named PATH/SCHEME/KERNEL/PRECISION/cells:N/ghost:N/patches:N. PATH is device (the kernel
+alone, timed by events), host (with transfers) or cpu. For example:
+
+  PoissonGravityBench --benchmark_filter='^device/direct/.*/cells:8/ghost:5/'
+
+Google Benchmark's own flags:
+)");
+    benchmark::PrintDefaultHelp();
+}
+
+// The flags are the main program's, less those that the cases decide.
+app::Options parse(const std::vector<std::string>& arguments) {
+    constexpr std::array<std::string_view, 5> allowed{"--input", "--backend", "--repeat", "-g",
+                                                      "-t"};
+    for (const std::string& argument : arguments) {
+        const bool flag = argument.starts_with("-") &&
+                          argument.find_first_not_of("-0123456789") != std::string::npos;
+        const auto names_it = [&](std::string_view name) { return argument.starts_with(name); };
+        if (flag && std::none_of(allowed.begin(), allowed.end(), names_it))
+            throw Error(ErrorKind::invalid_argument,
+                        fmt::format("unknown flag {}; allowed: {} and --benchmark_*; see --help",
+                                    argument, fmt::join(allowed, ", ")));
+    }
+    app::Options options = app::parse_options(arguments);
+    if (!options.input) options.problem = app::Problem::clumps;
+    return options;
+}
+
+void add_context(const app::Options& options, const app::Machine& machine) {
+    benchmark::AddCustomContext("problem",
+                                options.input ? options.input->filename().string() : "clumps");
+    benchmark::AddCustomContext("cpu", machine.host.cpu);
+    if (machine.device) benchmark::AddCustomContext("gpu", machine.device->name);
+    if (!machine.no_gpu_reason.empty())
+        benchmark::AddCustomContext("no_gpu", machine.no_gpu_reason);
+}
+
+int run(const std::vector<std::string>& arguments) {
+    if (std::count(arguments.begin(), arguments.end(), "-h") > 0) {
+        print_help();
+        return 0;
+    }
+    const app::Options options = parse(arguments);
+    const Geometries geometries = options.input
+                                      ? Geometries{app::BatchSource(options).settings().geometry}
+                                      : usual_geometries();
+    const app::Machine machine = app::set_up_machine(options);
+    add_context(options, machine);
+
+    Runner runner(options, machine);
+    for (const Backend backend : machine.backends)
+        for (const Case& timed : backend == Backend::gpu
+                                     ? gpu_cases(geometries, machine.device_id())
+                                     : cpu_cases(geometries, machine.host.threads)) {
+            const auto measure = [&runner, timed](benchmark::State& state) {
+                runner.run(state, timed);
+            };
+            benchmark::RegisterBenchmark(timed.name().c_str(), measure)
+                ->Iterations(1)
+                ->UseManualTime()
+                ->Unit(benchmark::kMicrosecond);
+        }
+    const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
+    benchmark::Shutdown();
+    if (matched == 0) return 2;
+    return runner.all_passed() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace poisson_gravity::bench
+
+int main(int argc, char** argv) {
+    using namespace poisson_gravity;
+    benchmark::Initialize(&argc, argv, bench::print_help);
+    try {
+        return bench::run({argv + 1, argv + argc});
+    } catch (const Error& error) {
+        fmt::print(stderr, "PoissonGravityBench: {}\n", error.what());
+        return error.kind() == ErrorKind::invalid_argument ? 2 : 3;
+    }
+}

@@ -1,0 +1,109 @@
+#include "bench/runner.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+#include <stdexcept>
+
+#include "problems/host_memory.hpp"
+#include "program/batch_checks.hpp"
+#include "program/timing.hpp"
+
+namespace poisson_gravity::bench {
+namespace {
+
+Placement placement_of(Path path) {
+    if (path == Path::cpu) return Placement::pageable;
+    return path == Path::host ? Placement::pinned : Placement::device;
+}
+
+double ns_per_patch(double seconds, const Case& timed) {
+    return 1e9 * seconds / static_cast<double>(timed.patches);
+}
+
+void require_right(const Outcome& outcome, double bound) {
+    if (outcome.failed_patches > 0)
+        throw std::runtime_error(fmt::format("{} patches failed", outcome.failed_patches));
+    if (!(outcome.error <= bound))
+        throw std::runtime_error(
+            fmt::format("the error is {:.2g}; allowed: {:.2g}", outcome.error, bound));
+}
+
+}  // namespace
+
+void Runner::run(benchmark::State& state, const Case& timed) {
+    try {
+        if (timed.precision == app::Precision::float32)
+            measure<float>(state, timed);
+        else
+            measure<double>(state, timed);
+    } catch (const std::exception& error) {
+        all_passed_ = false;
+        state.SkipWithError(error.what());
+    }
+}
+
+template <class Real>
+void Runner::measure(benchmark::State& state, const Case& timed) {
+    Workload<Real>& workload = workload_for<Real>(timed);
+    BatchConfig config = timed.config(machine_.device_id());
+    config.solver.interpolation = workload.settings().interpolation;
+    BatchPlan<Real> plan(config);
+
+    const app::Timing timing = app::measure(options_.repeat, [&] {
+        const Batch<Real> batch = workload.next_batch(timed.patches);
+        const app::Stopwatch watch;
+        plan.submit(batch);
+        const Timings events = plan.wait();
+        return timed.path == Path::device ? events.kernel : watch.seconds();
+    });
+    const Outcome outcome = workload.check();
+    require_right(outcome, app::accuracy_bound(config.solver, timed.geometry, timed.precision));
+
+    state.SetLabel(plan.info().kernel);
+    state.counters = {{"ns_per_patch", ns_per_patch(timing.median, timed)},
+                      {"spread", timing.spread},
+                      {"mean_iterations", outcome.mean_iterations},
+                      {"error", outcome.error}};
+    add_limits(state, timed, sizeof(Real));
+    // Google Benchmark would average its iterations, so its only one is the median.
+    while (state.KeepRunning()) state.SetIterationTime(timing.median);
+}
+
+template <class Real>
+Workload<Real>& Runner::workload_for(const Case& timed) {
+    const Placement placement = placement_of(timed.path);
+    auto* const current = std::get_if<Workload<Real>>(&workload_);
+    if (current != nullptr && current->serves(timed.geometry, placement)) return *current;
+
+    if (placement != Placement::device)
+        app::require_host_memory(
+            double(full_batch(timed.geometry) * moved_size(timed.geometry) * sizeof(Real)),
+            "a full batch");
+    app::Options options = options_;
+    options.patch_size = timed.geometry.cells;
+    options.pot_ghost = timed.geometry.pot_ghost;
+    options.gra_ghost = timed.geometry.gra_ghost;
+    workload_ = std::monostate{};
+    return workload_.emplace<Workload<Real>>(app::BatchSource(options), placement,
+                                             machine_.device_id());
+}
+
+// The time of moving the same bytes and doing nothing else, measured in this run.
+void Runner::add_limits(benchmark::State& state, const Case& timed, std::size_t value_bytes) {
+    if (timed.path == Path::cpu || !machine_.limits) return;
+    const std::size_t up = timed.patches * input_size(timed.geometry) * value_bytes;
+    const std::size_t down = timed.patches * timed.geometry.output_size() * value_bytes;
+    if (timed.path == Path::device) {
+        const double bandwidth = machine_.limits->device;
+        state.counters["device_gb_per_s"] = bandwidth / 1e9;
+        state.counters["floor_ns_per_patch"] = ns_per_patch(double(up + down) / bandwidth, timed);
+        return;
+    }
+    if (!copy_seconds_.contains(up))
+        copy_seconds_[up] = measure_two_way_copy(machine_.device_id(), up, down,
+                                                 std::numeric_limits<std::size_t>::max());
+    state.counters["copy_ns_per_patch"] = ns_per_patch(copy_seconds_[up], timed);
+}
+
+}  // namespace poisson_gravity::bench

@@ -1,0 +1,39 @@
+// Times and checks one case at a time, and reports it to Google Benchmark.
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "bench/cases.hpp"
+#include "bench/workload.hpp"
+#include "program/machine.hpp"
+
+namespace poisson_gravity::bench {
+
+class Runner {
+public:
+    Runner(app::Options options, app::Machine machine)
+        : options_(std::move(options)), machine_(std::move(machine)) {}
+
+    void run(benchmark::State& state, const Case& timed);
+    bool all_passed() const { return all_passed_; }
+
+private:
+    template <class Real>
+    void measure(benchmark::State& state, const Case& timed);
+    template <class Real>
+    Workload<Real>& workload_for(const Case& timed);
+    void add_limits(benchmark::State& state, const Case& timed, std::size_t value_bytes);
+
+    app::Options options_;
+    app::Machine machine_;
+    std::variant<std::monostate, Workload<float>, Workload<double>> workload_;
+    std::map<std::size_t, double> copy_seconds_;  // by the bytes uploaded
+    bool all_passed_ = true;
+};
+
+}  // namespace poisson_gravity::bench

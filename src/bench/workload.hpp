@@ -1,0 +1,56 @@
+// The arrays of a benchmark: a few patches repeated to a full batch, and their right answers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "problems/batch_data.hpp"
+#include "program/batch_source.hpp"
+
+namespace poisson_gravity::bench {
+
+struct Outcome {
+    std::size_t failed_patches = 0;
+    double mean_iterations = 0;
+    double error = 0;  // the worst of the patches compared; NaN if a value is not finite
+};
+
+// It has no fluid, so a run changes no input.
+template <class Real>
+class Workload {
+public:
+    Workload(const app::BatchSource& source, Placement placement, int device);
+
+    bool serves(PatchGeometry geometry, Placement placement) const {
+        return data_.settings.geometry == geometry && placement_ == placement;
+    }
+    const app::BatchSettings& settings() const { return data_.settings; }
+
+    // The patches after those of the previous call, so that a small batch is not found in a cache.
+    // The outputs that check() reads are poisoned.
+    Batch<Real> next_batch(std::size_t patches);
+
+    // Of the latest batch: every status, and the potential of the patches at both ends.
+    Outcome check() const;
+
+private:
+    template <class T>
+    void copy(T* to, const T* from, std::size_t count) const;
+    void repeat(std::span<const Real> pattern, std::span<Real> array) const;
+    template <class T>
+    std::vector<T> fetch(const Array<T>& array, app::PatchRange range, std::size_t size) const;
+    std::vector<app::PatchRange> compared_patches() const;
+
+    Placement placement_;
+    int device_;
+    app::BatchData<Real> data_;
+    Array<Real> potential_;
+    Array<std::int32_t> iterations_;
+    Array<PatchStatus> status_;
+    std::vector<double> exact_;  // of the patches that repeat
+    app::PatchRange latest_;
+};
+
+}  // namespace poisson_gravity::bench
