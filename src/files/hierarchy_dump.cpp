@@ -1,11 +1,7 @@
 #include "files/hierarchy_dump.hpp"
 
-#include <fmt/format.h>
-
 #include <cstdint>
 #include <vector>
-
-#include "files/names.hpp"
 
 namespace poisson_gravity::app {
 
@@ -32,10 +28,6 @@ HierarchyDump::HierarchyDump(OutputFile& output, const HierarchyProblem& problem
 void HierarchyDump::commit() {
     file_.close();
     output_.commit();
-}
-
-std::string HierarchyDump::result_group(Scheme scheme, Backend backend) {
-    return fmt::format("/results/{}/{}/", name_of(scheme), name_of(backend));
 }
 
 }  // namespace poisson_gravity::app

@@ -6,6 +6,7 @@
 
 #include "files/batch_file.hpp"
 #include "files/hdf5.hpp"
+#include "files/names.hpp"
 #include "problems/hierarchy_problem.hpp"
 
 namespace poisson_gravity::app {
@@ -23,7 +24,7 @@ public:
 
     template <class Real>
     void add_result(Scheme scheme, Backend backend, const HierarchyFields<Real>& fields) const {
-        const std::string group = result_group(scheme, backend);
+        const std::string group = results_group(scheme, backend);
         add_field(group + "potential", fields.potential);
         file_.write(group + "acceleration", {patches_, 3, patch_side, patch_side, patch_side},
                     fields.acceleration);
@@ -34,8 +35,6 @@ public:
     void commit();
 
 private:
-    static std::string result_group(Scheme scheme, Backend backend);
-
     OutputFile& output_;
     hdf5::File file_;
     std::size_t patches_;

@@ -1,6 +1,8 @@
 // The words that stand for settings in flags, files and reports.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -61,6 +63,11 @@ inline std::string upper_case(std::string_view text) {
     std::transform(upper.begin(), upper.end(), upper.begin(),
                    [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
     return upper;
+}
+
+// Where a dump holds a result.
+inline std::string results_group(Scheme scheme, Backend backend) {
+    return fmt::format("/results/{}/{}/", name_of(scheme), name_of(backend));
 }
 
 // In any letter case.

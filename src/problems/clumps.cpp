@@ -2,10 +2,10 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <numbers>
 #include <random>
 
 #include "problems/analytic_problem.hpp"
+#include "problems/plummer.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -65,15 +65,13 @@ public:
 
     std::vector<double> density(std::size_t patch, Cube cube) const override {
         return superpose(patch, cube, [](const Sphere& sphere, double inverse) {
-            const double square = inverse * inverse;
-            return 0.75 / std::numbers::pi * sphere.mass * sphere.core * sphere.core * square *
-                   square * inverse;
+            return plummer_density(sphere.mass, sphere.core, inverse);
         });
     }
 
     std::vector<double> potential(std::size_t patch, Cube cube) const override {
         return superpose(patch, cube, [](const Sphere& sphere, double inverse) {
-            return -gravitational_constant * sphere.mass * inverse;
+            return gravitational_constant * plummer_potential(sphere.mass, inverse);
         });
     }
 

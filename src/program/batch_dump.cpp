@@ -9,13 +9,6 @@
 #include "program/patch_errors.hpp"
 
 namespace poisson_gravity::app {
-namespace {
-
-std::string results_group(Scheme scheme, Backend backend) {
-    return fmt::format("/results/{}/{}/", name_of(scheme), name_of(backend));
-}
-
-}  // namespace
 
 template <class Real>
 BatchDump<Real>::BatchDump(const BatchSource& source, BatchData<Real>& data,

@@ -19,6 +19,8 @@ namespace {
 bool is_hierarchy(const Options& options) {
     if (!options.input) return options.problem == Problem::nested;
     const hdf5::File file = hdf5::File::open(*options.input);
+    if (file.has("/hierarchy/corner"))
+        file.fail("a hierarchy's dump is no input; give a batch file or a GAMER snapshot");
     return !file.has("/density") && (file.has("/Info") || file.has("/Tree") || file.has("/GridData"));
 }
 

@@ -4,8 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "program/hierarchy_checks.hpp"
+#include "program/hierarchy_tables.hpp"
+#include "program/text.hpp"
 #include "support.hpp"
 
 namespace poisson_gravity::app {
@@ -112,6 +115,33 @@ TEST_F(Nested, TheChecksCatchOneWrongCellAndOneNan) {
             EXPECT_TRUE(contains(failures(wrong), "on level 1"));
             EXPECT_EQ(is_finite(wrong), !std::isnan(error));
         }
+}
+
+TEST_F(Nested, TheWidestTablesFitTheScreenAndHoldTheRatios) {
+    const HierarchyInput input(parse_options(small));
+    const auto outcome = [](Backend backend, double level_seconds, double total_seconds) {
+        const LevelErrors errors(3, 1e-3);
+        HierarchyOutcome made{{}, {}, {0, 123.4, 123.4}, {}, errors, errors, errors, errors};
+        made.result.backend = backend;
+        made.result.patches = 192;
+        made.times = {{},
+                      {3, {level_seconds, 0.25, 5}},
+                      {3 * level_seconds, 0.25, 5},
+                      {total_seconds, 0.25, 5}};
+        return made;
+    };
+    Machine machine;
+    machine.limits = Bandwidth{.upload = 192 * 2048 / 4e-3};
+    const std::string text = hierarchy_tables(
+        input, {outcome(Backend::cpu, 1.6, 4.8), outcome(Backend::gpu, 1.28e-3, 6e-3)}, machine);
+    for (const std::string& figure : {format_ratio(1250), format_ratio(800), format_ratio(1.5),
+                                      format_seconds(20e-6), format_seconds(4e-3)})
+        EXPECT_TRUE(contains(text, figure));
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        std::erase(line, '\xc2');  // the first of the two bytes of a plus-minus sign
+        EXPECT_LE(line.size(), screen_width) << text;
+    }
 }
 
 TEST_F(Nested, TheGpuAgreesWithTheCpuAndReportsItsTransfers) {

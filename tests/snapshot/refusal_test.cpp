@@ -136,6 +136,12 @@ TEST_F(Refusal, FlagsForBatchesAreRefused) {
         expect_refused(Arguments{"--input", input} + flag, flag.front());
 }
 
+TEST_F(Refusal, AHierarchysDumpIsNoInput) {
+    made.save(input);
+    ASSERT_EQ(run({"--input", input, "--backend", "cpu", "--output", path("dump.h5")}).code, 0);
+    expect_refused({"--input", path("dump.h5")}, "a hierarchy's dump");
+}
+
 TEST_F(Refusal, TheInputIsNeverOverwritten) {
     made.save(input);
     const std::string before = read_bytes(input);
