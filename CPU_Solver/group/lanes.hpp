@@ -81,6 +81,9 @@ PG_INLINE int square_start(int wanted, int count) {
     return wanted + lane_count<V> <= count ? wanted : count - lane_count<V>;
 }
 
+// A group reads many short streams, which the hardware is slow to pick up.
+inline constexpr int prefetch_bytes = 256;
+
 // Reads `count` values of each patch, from `first` on. Spare lanes repeat the last patch.
 template <class V>
 [[gnu::noinline]] void gather(PatchArray<const RealOf<V>> array, int first, int count, V* to) {
@@ -94,6 +97,7 @@ template <class V>
             V row;
             std::memcpy(&row, from, sizeof(V));
             square[lane] = row;
+            __builtin_prefetch(from + prefetch_bytes / sizeof(*from));
             if (lane + 1 < array.patches) from += array.per_patch;
         }
         transpose(square);
