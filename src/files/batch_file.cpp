@@ -48,8 +48,8 @@ Interpolation read_interpolation(const hdf5::File& file) {
     const std::string name = required(file, "interpolation", file.text_attribute("interpolation"));
     const std::optional<Interpolation> interpolation = from_name<Interpolation>(name);
     if (!interpolation)
-        file.fail(fmt::format("interpolation is '{}', and must be {}", name,
-                              all_names<Interpolation>()));
+        file.fail(
+            fmt::format("interpolation is '{}', and must be {}", name, all_names<Interpolation>()));
     return *interpolation;
 }
 
@@ -144,9 +144,10 @@ BatchFile::BatchFile(const std::filesystem::path& path) : file_(hdf5::File::open
 
     const PatchGeometry geometry = settings_.geometry;
     if (density.shape().size() != 4 || density.shape().front() == 0)
-        file_.fail(fmt::format("/density is {0}, and must be [patches][{1}][{1}][{1}] with at least "
-                               "one patch",
-                               hdf5::format_shape(density.shape()), geometry.density_side()));
+        file_.fail(
+            fmt::format("/density is {0}, and must be [patches][{1}][{1}][{1}] with at least "
+                        "one patch",
+                        hdf5::format_shape(density.shape()), geometry.density_side()));
     patches_ = density.shape().front();
     density.require_shape(cubes_shape(patches_, geometry.density_side()));
     file_.dataset("/coarse_potential").require_shape(cubes_shape(patches_, geometry.coarse_side()));

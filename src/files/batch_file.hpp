@@ -24,7 +24,7 @@ struct Expected {
     std::size_t patches = 0;
     int output_side = 0;
     Precision precision = Precision::float32;  // the lowest among the file's datasets
-    std::vector<double> potential;  // each is empty if the file lacks it
+    std::vector<double> potential;             // each is empty if the file lacks it
     std::vector<double> fluid;
 };
 

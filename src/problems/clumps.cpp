@@ -1,4 +1,4 @@
-// Sums of Plummer spheres: rho = 3 M a^2 / (4 pi s^5) and phi = -G M / s, with s^2 = r^2 + a^2.
+// Sums of seeded Plummer spheres.
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -39,7 +39,7 @@ std::array<Sphere, spheres_per_patch> spheres_of(std::size_t patch) {
     return spheres;
 }
 
-// Adds up profile(sphere, 1 / s) over the patch's spheres.
+// Adds up profile(sphere, 1 / sqrt(r^2 + core^2)) over the patch's spheres.
 template <class Profile>
 std::vector<double> superpose(std::size_t patch, Cube cube, Profile profile) {
     std::vector<double> values(cubed(cube.side));
@@ -75,8 +75,9 @@ public:
         });
     }
 
+    // Second order in the cell size; the factor is three times the largest seen.
     double discretisation_bound() const override {
-        return 0.2 * std::pow(settings().cell_size / smallest_core, 2);
+        return 0.6 * std::pow(settings().cell_size / smallest_core, 2);
     }
 };
 

@@ -11,12 +11,13 @@ namespace {
 
 enum Check { residual, kick, against_cpu, file_potential, file_fluid, analytic, check_count };
 
-constexpr std::array<const char*, check_count> check_names{"the residual",
-                                                           "the error of the kick",
-                                                           "the difference from the CPU",
-                                                           "the difference from the file's potential",
-                                                           "the difference from the file's fluid",
-                                                           "the analytic error"};
+constexpr std::array<const char*, check_count> check_names{
+    "the residual",
+    "the error of the kick",
+    "the difference from the CPU",
+    "the difference from the file's potential",
+    "the difference from the file's fluid",
+    "the analytic error"};
 
 struct Worst {
     double error = -1;  // negative if the check does not apply
@@ -49,7 +50,8 @@ struct Findings {
 
     void add(const Findings& later) {
         for (std::size_t check = 0; check < worst.size(); ++check)
-            if (!std::isnan(worst[check].error) && !(later.worst[check].error <= worst[check].error))
+            if (!std::isnan(worst[check].error) &&
+                !(later.worst[check].error <= worst[check].error))
                 worst[check] = later.worst[check];
         unconverged.add(later.unconverged);
         non_finite.add(later.non_finite);
@@ -81,18 +83,22 @@ Findings examine_patch(const BatchData<Real>& data, const Solution<Real>& soluti
 
     findings.iterations = solution.iterations.data()[index];
     const PatchStatus status = solution.status.data()[index];
-    if (status == PatchStatus::not_finite || !patch.is_finite()) findings.non_finite = {1, {number}};
-    else if (status != PatchStatus::converged) findings.unconverged = {1, {number}};
+    if (status == PatchStatus::not_finite || !patch.is_finite())
+        findings.non_finite = {1, {number}};
+    else if (status != PatchStatus::converged)
+        findings.unconverged = {1, {number}};
 
     worst[residual].error = patch.residual();
     if (data.settings.has_fluid) worst[kick].error = patch.kick_error();
     if (references.cpu)
-        worst[against_cpu].error = patch.potential_error(potential_of(*references.cpu, geometry, index));
+        worst[against_cpu].error =
+            patch.potential_error(potential_of(*references.cpu, geometry, index));
     if (const Expected* file = references.expected; file && file->patches > 0) {
         const std::size_t row = index % file->patches;
         if (!file->potential.empty())
-            worst[file_potential].error = patch.potential_error(CubeView<double>{
-                &file->potential[row * cubed(file->output_side)], file->output_side, geometry.cells});
+            worst[file_potential].error = patch.potential_error(
+                CubeView<double>{&file->potential[row * cubed(file->output_side)],
+                                 file->output_side, geometry.cells});
         if (!file->fluid.empty() && data.settings.has_fluid)
             worst[file_fluid].error = patch.fluid_error(&file->fluid[row * geometry.fluid_size()]);
     }
@@ -164,13 +170,16 @@ void check_solution(const BatchData<Real>& data, const Solution<Real>& solution,
     bounds[file_potential] = bounds[file_fluid] = in_double ? 1e-10 : 1e-5;
     if (references.analytic) bounds[analytic] = references.analytic->discretisation_bound() + bound;
     for (std::size_t check = 0; check < bounds.size(); ++check)
-        check_bound(result, fmt::format("{} in patch {}", check_names[check], findings.worst[check].patch),
+        check_bound(result,
+                    fmt::format("{} in patch {}", check_names[check], findings.worst[check].patch),
                     findings.worst[check].error, bounds[check], report);
 }
 
 template void check_solution(const BatchData<float>&, const Solution<float>&,
-                             const References<float>&, double, const Communicator&, Result&, Report&);
+                             const References<float>&, double, const Communicator&, Result&,
+                             Report&);
 template void check_solution(const BatchData<double>&, const Solution<double>&,
-                             const References<double>&, double, const Communicator&, Result&, Report&);
+                             const References<double>&, double, const Communicator&, Result&,
+                             Report&);
 
 }  // namespace poisson_gravity::app

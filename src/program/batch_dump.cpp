@@ -21,7 +21,8 @@ BatchDump<Real>::BatchDump(const BatchSource& source, BatchData<Real>& data,
     }
     const PatchGeometry geometry = settings_.geometry;
     write("/density", cubes_shape(patches_, geometry.density_side()), data.density);
-    write("/coarse_potential", cubes_shape(patches_, geometry.coarse_side()), data.coarse_potential);
+    write("/coarse_potential", cubes_shape(patches_, geometry.coarse_side()),
+          data.coarse_potential);
     if (settings_.has_fluid) write("/fluid", fluid_shape(patches_, geometry.cells), data.fluid);
     if (source.analytic()) make_profile(*source.analytic());
 }
@@ -49,7 +50,8 @@ void BatchDump<Real>::finish() {
 
 template <class Real>
 template <class T>
-void BatchDump<Real>::write(const std::string& path, const hdf5::Shape& shape, Array<T>& own) const {
+void BatchDump<Real>::write(const std::string& path, const hdf5::Shape& shape,
+                            Array<T>& own) const {
     constexpr std::size_t patches_at_once = 128;
     const auto part_of = [this](int rank) { return even_part(patches_, ranks_.size(), rank); };
     const std::size_t row_size = own.size() / part_of(ranks_.rank()).count;
@@ -64,7 +66,8 @@ void BatchDump<Real>::write(const std::string& path, const hdf5::Shape& shape, A
         for (std::size_t done = 0; done < part.count; done += patches_at_once) {
             const std::size_t count = std::min(patches_at_once, part.count - done);
             T* values = sender == ranks_.rank() ? own.data() + done * row_size : received.data();
-            ranks_.send_to_first(sender, std::as_writable_bytes(std::span(values, count * row_size)));
+            ranks_.send_to_first(sender,
+                                 std::as_writable_bytes(std::span(values, count * row_size)));
             if (dataset) dataset->write_rows(part.first + done, count, values);
         }
     }
@@ -76,11 +79,13 @@ void BatchDump<Real>::make_profile(const AnalyticProblem& problem) {
     const Cube cube{settings_.geometry.cells, settings_.cell_size};
     const std::vector<double> exact = problem.potential(0, cube);
     for_cells(cube.side, 0, [&](int i, int j, int k) {
-        const double radius = std::hypot(cube.coordinate(i), cube.coordinate(j), cube.coordinate(k));
+        const double radius =
+            std::hypot(cube.coordinate(i), cube.coordinate(j), cube.coordinate(k));
         profile_.push_back({radius, exact[profile_.size()], i, j, k});
     });
-    std::stable_sort(profile_.begin(), profile_.end(),
-                     [](const ProfileCell& a, const ProfileCell& b) { return a.radius < b.radius; });
+    std::stable_sort(
+        profile_.begin(), profile_.end(),
+        [](const ProfileCell& a, const ProfileCell& b) { return a.radius < b.radius; });
 
     std::vector<double> radius;
     std::vector<double> analytic;
@@ -97,8 +102,8 @@ void BatchDump<Real>::add_profile(Scheme scheme, Backend backend, const Solution
     if (!file_ || profile_.empty()) return;
     const CubeView<Real> phi = potential_of(solution, settings_.geometry, 0);
     std::string& table = backend == Backend::cpu ? cpu_table_ : gpu_table_;
-    table = fmt::format("#{:>22} {:>23} {:>23} {:>23}\n", "radius",
-                        "potential_" + name_of(scheme), "analytic", "relative_error");
+    table = fmt::format("#{:>22} {:>23} {:>23} {:>23}\n", "radius", "potential_" + name_of(scheme),
+                        "analytic", "relative_error");
     std::vector<double> computed;
     for (const ProfileCell& cell : profile_) {
         const double value = computed.emplace_back(phi(cell.i, cell.j, cell.k));

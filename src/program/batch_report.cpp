@@ -52,8 +52,9 @@ std::string time_table(const Options& options, const Report& report) {
 }
 
 std::string accuracy_table(const Options& options, const Report& report) {
-    Table table({"Accuracy", "iterations\nCPU", "iterations\nGPU", "residual", "CPU-GPU\ndifference",
-                 "analytic\nmean error", "analytic\nmax error", "difference\nfrom file"});
+    Table table({"Accuracy", "iterations\nCPU", "iterations\nGPU", "residual",
+                 "CPU-GPU\ndifference", "analytic\nmean error", "analytic\nmax error",
+                 "difference\nfrom file"});
     for (const Scheme scheme : options.schemes) {
         const Sides sides(report, scheme);
         const auto iterations = [scheme](const Result* result) {
@@ -76,12 +77,12 @@ std::string phase_table(const Report& report) {
     for (const Result& result : report.results) {
         if (!result.transfers) continue;
         const Transfers& transfers = *result.transfers;
-        table.add_row({name_of(result.scheme), result.plan.kernel,
-                       format_seconds(transfers.phases.upload), format_seconds(transfers.phases.kernel),
-                       format_seconds(transfers.phases.download), format_seconds(transfers.submit),
-                       format_share(transfers.overlap()),
-                       format_share(transfers.plain_copy / result.total.median),
-                       format_share(bandwidth_share(result, report.machine).value_or(0))});
+        table.add_row(
+            {name_of(result.scheme), result.plan.kernel, format_seconds(transfers.phases.upload),
+             format_seconds(transfers.phases.kernel), format_seconds(transfers.phases.download),
+             format_seconds(transfers.submit), format_share(transfers.overlap()),
+             format_share(transfers.plain_copy / result.total.median),
+             format_share(bandwidth_share(result, report.machine).value_or(0))});
     }
     return table.text();
 }
@@ -122,11 +123,10 @@ std::string rank_table(const Report& report) {
 }
 
 std::string settings_line(const BatchSettings& settings) {
-    return fmt::format("ghost layers: {} in the solve, {} in the output; {} interpolation; {}",
-                       settings.geometry.pot_ghost, settings.geometry.gra_ghost,
-                       name_of(settings.interpolation),
-                       settings.has_fluid
-                           ? fmt::format("{}-point kick", static_cast<int>(settings.gradient))
+    return fmt::format(
+        "ghost layers: {} in the solve, {} in the output; {} interpolation; {}",
+        settings.geometry.pot_ghost, settings.geometry.gra_ghost, name_of(settings.interpolation),
+        settings.has_fluid ? fmt::format("{}-point kick", static_cast<int>(settings.gradient))
                            : "no kick");
 }
 
@@ -144,7 +144,7 @@ std::string run_line(const Report& report) {
     if (const int streams = report.results.back().plan.streams; report.machine.device)
         parts.push_back(fmt::format("{} stream{} and {} on the GPU", streams,
                                     streams == 1 ? "" : "s", format_bytes(device_bytes)));
-    parts.push_back(fewest_runs > 1 ? fmt::format("medians of {} or more runs", fewest_runs)
+    parts.push_back(fewest_runs > 1 ? fmt::format("medians of {}+ runs", fewest_runs)
                                     : "one timed run");
     return fmt::format("{}", fmt::join(parts, "; "));
 }
@@ -155,9 +155,11 @@ void describe_batch(const Options& options, const BatchSource& source, Report& r
     const BatchSettings& settings = source.settings();
     const PatchGeometry geometry = settings.geometry;
     const std::size_t patches = report.results.front().patches;
-    const auto with_fluid = [&](const Value& value) { return settings.has_fluid ? value : Value(); };
+    const auto with_fluid = [&](const Value& value) {
+        return settings.has_fluid ? value : Value();
+    };
     report.cells_per_patch = cubed(geometry.cells);
-    report.settings = {{"problem", source.kind()},
+    report.settings = {{"problem", options.input ? Value() : source.kind()},
                        {"patches", static_cast<std::int64_t>(patches)},
                        {"precision", name_of(source.precision())},
                        {"patch_size", geometry.cells},
@@ -169,10 +171,10 @@ void describe_batch(const Options& options, const BatchSource& source, Report& r
                        {"poisson_coefficient", settings.poisson_coefficient},
                        {"time_step", with_fluid(settings.time_step)}};
     report.heading = {
-        {"Problem", fmt::format("{}: {} patch{} of {}^3 cells, {} precision",
-                                options.input ? options.input->string() : source.kind(),
-                                format_count(patches), patches == 1 ? "" : "es", geometry.cells,
-                                name_of(source.precision()))},
+        {"Problem",
+         fmt::format("{}: {} patch{} of {}^3 cells, {} precision",
+                     options.input ? options.input->string() : source.kind(), format_count(patches),
+                     patches == 1 ? "" : "es", geometry.cells, name_of(source.precision()))},
         {"Settings", settings_line(settings)},
         {"Run", run_line(report)}};
 
@@ -187,7 +189,8 @@ void describe_batch(const Options& options, const BatchSource& source, Report& r
 
 void mark_slow_ranks(std::vector<RankInfo>& ranks) {
     constexpr double tolerated = 1.25;
-    for (std::size_t result = 0; !ranks.empty() && result < ranks.front().seconds.size(); ++result) {
+    for (std::size_t result = 0; !ranks.empty() && result < ranks.front().seconds.size();
+         ++result) {
         const auto per_patch = [result](const RankInfo& rank) {
             return rank.seconds[result] / static_cast<double>(rank.patches);
         };

@@ -43,14 +43,16 @@ public:
         const PatchRange range = even_part(patches_, ranks_.size(), ranks_.rank());
 
         progress_.show(fmt::format("Preparing {} patches", format_count(patches_)));
-        BatchData<Real> data(source_.settings(), range, machine.host_placement(), machine.device_id());
+        BatchData<Real> data(source_.settings(), range, machine.host_placement(),
+                             machine.device_id());
         source_.fill(data);
         std::string not_compared;
         expected_ = source_.expected(range, not_compared);
         for (const Backend backend : machine.backends)
-            solutions_.try_emplace(backend, data.settings, range.count,
-                                   backend == Backend::gpu ? Placement::pinned : Placement::pageable,
-                                   machine.device_id());
+            solutions_.try_emplace(
+                backend, data.settings, range.count,
+                backend == Backend::gpu ? Placement::pinned : Placement::pageable,
+                machine.device_id());
 
         std::optional<BatchDump<Real>> dump;
         if (options_.dump) dump.emplace(source_, data, patches_, ranks_, outputs);
@@ -78,12 +80,13 @@ private:
         const std::size_t most = even_part(patches, ranks, 0).count;
         const PatchBytes bytes(source_.settings(), sizeof(Real));
         const std::size_t solutions = backends + (options_.concurrency_test ? 1 : 0);
-        const double per_rank =
-            static_cast<double>(most) * static_cast<double>(bytes.input + solutions * bytes.solution) +
-            source_.expected_bytes(most);
-        const std::string asker = options_.patch_groups ? fmt::format("-n {}", *options_.patch_groups)
-                                  : options_.input      ? options_.input->string()
-                                                        : "the default -n";
+        const double per_rank = static_cast<double>(most) *
+                                    static_cast<double>(bytes.input + solutions * bytes.solution) +
+                                source_.expected_bytes(most);
+        const std::string asker = options_.patch_groups
+                                      ? fmt::format("-n {}", *options_.patch_groups)
+                                  : options_.input ? options_.input->string()
+                                                   : "the default -n";
         require_host_memory(per_rank * ranks_.ranks_in_node(),
                             fmt::format("{}: a batch of {} patches", asker, format_count(patches)));
         for (const Scheme scheme : options_.schemes)
@@ -103,14 +106,17 @@ private:
         result.backend = backend;
         result.patches = patches_;
         if (!measured.repeatable)
-            add_failure(result, "the result in device memory differs from that in host memory", report_);
+            add_failure(result, "the result in device memory differs from that in host memory",
+                        report_);
 
         References<Real> references{source_.analytic(), &expected_};
-        if (on_gpu && solutions_.contains(Backend::cpu)) references.cpu = &solutions_.at(Backend::cpu);
+        if (on_gpu && solutions_.contains(Backend::cpu))
+            references.cpu = &solutions_.at(Backend::cpu);
         const double bound =
             accuracy_bound(options_.solver(scheme), data.settings.geometry, precision_of<Real>);
         check_solution(data, solution, references, bound, ranks_, result, report_);
-        if (on_gpu && options_.concurrency_test) report_.concurrency.push_back(timer.on_both(solution));
+        if (on_gpu && options_.concurrency_test)
+            report_.concurrency.push_back(timer.on_both(solution));
         report_.results.push_back(result);
         own_seconds_.push_back(measured.own_seconds);
     }
@@ -120,7 +126,8 @@ private:
         note_round_off_floor(options_, precision_of<Real>, report_);
         if (options_.concurrency_test && !device)
             report_.notices.emplace_back("-S was skipped: the concurrency test needs a GPU.");
-        const std::size_t bytes = own_patches * PatchBytes(source_.settings(), sizeof(Real)).in_place();
+        const std::size_t bytes =
+            own_patches * PatchBytes(source_.settings(), sizeof(Real)).in_place();
         if (device && options_.performance_test && bytes < device->l2_bytes)
             report_.notices.emplace_back(
                 "The batch fits in the GPU's cache; a larger -n gives more telling kernel times.");

@@ -20,9 +20,10 @@ PatchGeometry with_flags(PatchGeometry geometry, const Options& options) {
     geometry.gra_ghost = options.gra_ghost.value_or(
         five_points ? 2 : std::min(geometry.gra_ghost, geometry.pot_ghost));
     if (five_points && std::min(geometry.pot_ghost, geometry.gra_ghost) < 2)
-        refuse(fmt::format("-p 1: five points need --pot-ghost 2 or more and --gra-ghost 2, and "
-                           "they are {} and {}",
-                           geometry.pot_ghost, geometry.gra_ghost));
+        refuse(
+            fmt::format("-p 1: five points need --pot-ghost 2 or more and --gra-ghost 2, and "
+                        "they are {} and {}",
+                        geometry.pot_ghost, geometry.gra_ghost));
     if (geometry.gra_ghost > geometry.pot_ghost)
         refuse(fmt::format("--gra-ghost {}: must be at most --pot-ghost, which is {}",
                            geometry.gra_ghost, geometry.pot_ghost));
@@ -39,9 +40,10 @@ void check_against_file(const BatchSettings& wanted, const PatchGeometry& stored
         refuse(fmt::format("--pot-ghost {}: must be at most {}, which is all that {} holds",
                            geometry.pot_ghost, stored.pot_ghost, name));
     if (wanted.has_fluid && wanted.gradient == Gradient::five_point && geometry.gra_ghost < 2)
-        refuse(fmt::format("{}: gradient_points 5 needs gra_ghost 2, and it is {}; -p 0 takes "
-                           "three points",
-                           name, geometry.gra_ghost));
+        refuse(
+            fmt::format("{}: gradient_points 5 needs gra_ghost 2, and it is {}; -p 0 takes "
+                        "three points",
+                        name, geometry.gra_ghost));
 }
 
 }  // namespace

@@ -156,7 +156,8 @@ Measured BatchTimer<Real>::on_gpu(Solution<Real>& solution) const {
 
     Transfers transfers;
     const PatchBytes bytes(data_.settings, sizeof(Real));
-    transfers.kernel_bytes = static_cast<double>(data_.range.count * (bytes.input + bytes.changed()));
+    transfers.kernel_bytes =
+        static_cast<double>(data_.range.count * (bytes.input + bytes.changed()));
     transfers.plain_copy = plain_copy_seconds();
 
     ResetThroughDevice restore(staging_bytes(), machine_.device_id());
@@ -200,8 +201,9 @@ std::size_t BatchTimer<Real>::cpu_patches_for(double seconds, BatchPlan<Real>& p
         solve(plan, solution.batch(data_));
         return watch.seconds();
     });
-    return static_cast<std::size_t>(std::clamp(seconds / timing.median * static_cast<double>(sample),
-                                               1.0, static_cast<double>(data_.range.count)));
+    return static_cast<std::size_t>(
+        std::clamp(seconds / timing.median * static_cast<double>(sample), 1.0,
+                   static_cast<double>(data_.range.count)));
 }
 
 // Overlap shows only if the two sides take a similar time, so the CPU gets a part of the batch.

@@ -1,4 +1,5 @@
-// The processes that share a run. This class is a process on its own; src/mpi derives a job of many.
+// The processes that share a run. This class is a process on its own; src/mpi derives a job of
+// many.
 #pragma once
 
 #include <algorithm>

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <sstream>
 
 #include "files/names.hpp"
@@ -146,7 +145,7 @@ const Flag flags[] = {
      set_gradient},
     {"Problem", "root-size", "N", "nested: root cells a side (default 64)", set_root_size},
     {"Problem", "levels", "N", "nested: refined levels (default 3)",
-     [](Arg a, Options& o) { o.levels = whole(a, 0, 30); }},
+     [](Arg a, Options& o) { o.levels = whole(a, 0, 20); }},
 
     {"Solver", "scheme", "LIST", "any of sor,mg,direct (default: all three)", set_schemes},
     {"Solver", "kernel", "NAME", "sor's GPU kernel: shared, registers or global (default: fastest)",
@@ -184,7 +183,10 @@ const Flag flags[] = {
      [](Arg, Options& o) { o.list_devices = true; }},
 
     {"Test", "S", "", "concurrency test: the CPU alone, the GPU alone, and both at once",
-     [](Arg, Options& o) { o.concurrency_test = o.note = true, o.performance_test = false; }},
+     [](Arg, Options& o) {
+         o.concurrency_test = o.note = true;
+         o.performance_test = false;
+     }},
     {"Test", "P", "", "performance test (default); -P and -S append a record to the file Note",
      [](Arg, Options& o) { o.performance_test = o.note = true; }},
     {"Test", "repeat", "N", "timed runs after the warm-up (default: 3 to 21)",

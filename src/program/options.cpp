@@ -28,12 +28,32 @@ std::string with_dashes(const std::string& name) { return (name.size() == 1 ? "-
 
 std::string shell_quoted(const std::string& word) {
     const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) || std::string_view("+,-./:=@_").find(letter) != std::string::npos;
+        return std::isalnum(letter) ||
+               std::string_view("+,-./:=@_").find(letter) != std::string::npos;
     };
     if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
     std::string quoted = "'";
     for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
     return quoted + "'";
+}
+
+// "-e1e-4" becomes "-e" and "1e-4": without regular expressions cxxopts takes only "-n4".
+std::vector<std::string> detach_values(const std::vector<std::string>& arguments) {
+    const auto needs_value = [](const std::string& word) {
+        return std::any_of(all_flags().begin(), all_flags().end(), [&word](const Flag& flag) {
+            return takes_value(flag) && with_dashes(flag.name) == word;
+        });
+    };
+    std::vector<std::string> words;
+    bool is_value = false;
+    for (const std::string& word : arguments) {
+        if (!is_value && word.size() > 2 && needs_value(word.substr(0, 2)))
+            words.insert(words.end(), {word.substr(0, 2), word.substr(2)});
+        else
+            words.push_back(word);
+        is_value = !is_value && needs_value(word);
+    }
+    return words;
 }
 
 // Values stay text here, so that each flag can say what it allows.
@@ -42,7 +62,8 @@ cxxopts::ParseResult split(const std::vector<std::string>& arguments) {
     parser.allow_unrecognised_options();
     for (const Flag& flag : all_flags()) {
         const auto text = cxxopts::value<std::string>();
-        parser.add_options()(flag.name, flag.help, takes_value(flag) ? text : text->implicit_value(""));
+        parser.add_options()(flag.name, flag.help,
+                             takes_value(flag) ? text : text->implicit_value(""));
     }
     std::vector<const char*> words{"PoissonGravity"};
     for (const std::string& argument : arguments) words.push_back(argument.c_str());
@@ -57,7 +78,8 @@ void check_combinations(const Options& options) {
     if (options.input && options.problem)
         refuse("--input and --problem both name the problem; give one of them");
     if ((options.root_size || options.levels) && options.problem != Problem::nested)
-        refuse(fmt::format("{}: needs --problem nested", options.levels ? "--levels" : "--root-size"));
+        refuse(
+            fmt::format("{}: needs --problem nested", options.levels ? "--levels" : "--root-size"));
     if (options.snapshot_copy && !options.input)
         refuse("--write-snapshot: needs a GAMER snapshot as --input");
     const SorOptions& sor = options.sor;
@@ -71,7 +93,7 @@ void check_combinations(const Options& options) {
 }  // namespace
 
 Options parse_options(const std::vector<std::string>& arguments) {
-    const cxxopts::ParseResult given = split(arguments);
+    const cxxopts::ParseResult given = split(detach_values(arguments));
     for (const std::string& word : given.unmatched())
         refuse(word.starts_with('-')
                    ? word + ": unknown flag; -h lists the flags"

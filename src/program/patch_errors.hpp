@@ -66,10 +66,11 @@ public:
     double potential_error(CubeView<T> reference) const {
         double difference = 0;
         double scale = 0;
-        for_cells(geometry_.cells, std::min(phi_.ghost(), reference.ghost()), [&](int i, int j, int k) {
-            difference = worse(difference, std::abs(phi_(i, j, k) - reference(i, j, k)));
-            scale = std::max(scale, std::abs(reference(i, j, k)));
-        });
+        for_cells(geometry_.cells, std::min(phi_.ghost(), reference.ghost()),
+                  [&](int i, int j, int k) {
+                      difference = worse(difference, std::abs(phi_(i, j, k) - reference(i, j, k)));
+                      scale = std::max(scale, std::abs(reference(i, j, k)));
+                  });
         return relative(difference, scale);
     }
 
@@ -77,28 +78,33 @@ public:
     double residual() const {
         constexpr double stencil_weight = 12;
         const CubeView<Real> rho{density_.data(), geometry_.density_side(), geometry_.cells};
-        const double factor = settings_.poisson_coefficient * settings_.cell_size * settings_.cell_size;
+        const double factor =
+            settings_.poisson_coefficient * settings_.cell_size * settings_.cell_size;
         double left_over = 0;
         for_cells(geometry_.cells, phi_.ghost() - 1, [&](int i, int j, int k) {
             const double neighbours = phi_(i - 1, j, k) + phi_(i + 1, j, k) + phi_(i, j - 1, k) +
                                       phi_(i, j + 1, k) + phi_(i, j, k - 1) + phi_(i, j, k + 1);
-            left_over = worse(left_over, std::abs(neighbours - 6 * phi_(i, j, k) - factor * rho(i, j, k)));
+            left_over =
+                worse(left_over, std::abs(neighbours - 6 * phi_(i, j, k) - factor * rho(i, j, k)));
         });
         // Round-off scales with the whole solve cube, which the output may not show.
-        return relative(left_over / stencil_weight,
-                        std::max({largest_phi_, largest(coarse_), std::abs(factor) * largest(density_)}));
+        return relative(
+            left_over / stencil_weight,
+            std::max({largest_phi_, largest(coarse_), std::abs(factor) * largest(density_)}));
     }
 
     // Relative to each value, plus what an error of the whole potential's size would do to it.
     double fluid_error(const double* reference) const {
         const int cells = cubed(geometry_.cells);
-        const double speed = 1.5 * std::abs(settings_.time_step) / settings_.cell_size * largest_phi_;
+        const double speed =
+            1.5 * std::abs(settings_.time_step) / settings_.cell_size * largest_phi_;
         double error = 0;
         for (int cell = 0; cell < cells; ++cell) {
             const auto compare = [&](int component, double extra_scale) {
                 const double wanted = reference[component * cells + cell];
                 const double scale = std::abs(wanted) + extra_scale;
-                error = worse(error, relative(std::abs(fluid_[component * cells + cell] - wanted), scale));
+                error = worse(error,
+                              relative(std::abs(fluid_[component * cells + cell] - wanted), scale));
                 return scale;
             };
             const double rho = compare(0, 0);
@@ -133,7 +139,8 @@ public:
     }
 
 private:
-    static std::span<const Real> row(const Array<Real>& array, std::size_t index, std::size_t size) {
+    static std::span<const Real> row(const Array<Real>& array, std::size_t index,
+                                     std::size_t size) {
         return array.span().subspan(index * size, size);
     }
 

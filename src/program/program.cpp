@@ -21,7 +21,8 @@ bool is_hierarchy(const Options& options) {
     const hdf5::File file = hdf5::File::open(*options.input);
     if (file.has("/hierarchy/corner"))
         file.fail("a hierarchy's dump is no input; give a batch file or a GAMER snapshot");
-    return !file.has("/density") && (file.has("/Info") || file.has("/Tree") || file.has("/GridData"));
+    return !file.has("/density") &&
+           (file.has("/Info") || file.has("/Tree") || file.has("/GridData"));
 }
 
 Report solve(const Options& options, const Communicator& ranks, Outputs& outputs) {
@@ -40,7 +41,10 @@ void print(const std::string& text, std::ostream& out) {
 ExitCode run(const Options& options, const Communicator& ranks, std::ostream& out) {
     if (options.help || options.version || options.list_devices) {
         if (!ranks.is_first()) return passed;
-        print(options.help ? help_text() : options.version ? version_text() + "\n" : device_list_text(), out);
+        print(options.help      ? help_text()
+              : options.version ? version_text() + "\n"
+                                : device_list_text(),
+              out);
         return passed;
     }
     Outputs outputs(ranks.is_first() ? options : Options());

@@ -42,8 +42,8 @@ struct LevelResult {
 // Where a GPU's time from host to host goes, in seconds.
 struct Transfers {
     Timings phases;
-    double submit = 0;      // until submit() returns
-    double plain_copy = 0;  // of the same bytes, both ways at once
+    double submit = 0;        // until submit() returns
+    double plain_copy = 0;    // of the same bytes, both ways at once
     double kernel_bytes = 0;  // that the kernel has to read and write
 
     // How much of what could have been hidden behind the longest phase was hidden.

@@ -22,8 +22,10 @@ Json with_fields(Json object, const Fields& fields) {
     for (const auto& [key, value] : fields)
         object[key] = std::visit(
             []<class T>(const T& held) {
-                if constexpr (std::is_same_v<T, std::monostate>) return Json();
-                else return Json(held);
+                if constexpr (std::is_same_v<T, std::monostate>)
+                    return Json();
+                else
+                    return Json(held);
             },
             value);
     return object;

@@ -27,9 +27,10 @@ std::string current_time() {
 
 std::string processing_time(const Result& result, double cells_per_patch) {
     const double per_patch = result.total.median / static_cast<double>(result.patches);
-    return line(upper_case(name_of(result.backend)) + " Processing Time",
-                fmt::format("{}, {}/patch/step, {:.6e} grids/sec", milliseconds(result.total.median),
-                            milliseconds(per_patch), cells_per_patch / per_patch));
+    return line(
+        upper_case(name_of(result.backend)) + " Processing Time",
+        fmt::format("{}, {}/patch/step, {:.6e} grids/sec", milliseconds(result.total.median),
+                    milliseconds(per_patch), cells_per_patch / per_patch));
 }
 
 std::string performance(const Report& report, Scheme scheme) {
@@ -62,7 +63,8 @@ std::string note_text(const Report& report, const Options& options) {
     text += line("Checks", report.passed() ? "passed" : "FAILED");
 
     for (const Scheme scheme : options.schemes) {
-        text += "\n" + line("POT_SCHEME", upper_case(name_of(scheme)));
+        text += '\n';
+        text += line("POT_SCHEME", upper_case(name_of(scheme)));
         if (options.performance_test) text += performance(report, scheme);
         for (const Concurrency& test : report.concurrency)
             if (test.scheme == scheme) text += concurrency(test);

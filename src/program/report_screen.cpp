@@ -30,10 +30,10 @@ std::string describe(const Machine& machine) {
                                     host.threads == 1 ? "" : "s", format_bytes(host.memory_bytes)));
     if (machine.device) text += describe(*machine.device);
     if (const std::optional<Bandwidth>& limits = machine.limits)
-        text += labelled("", fmt::format("measured {:.0f} GB/s on the device, {:.1f} GB/s up, "
-                                         "{:.1f} GB/s down",
-                                         limits->device / 1e9, limits->upload / 1e9,
-                                         limits->download / 1e9));
+        text += labelled(
+            "", fmt::format("measured {:.0f} GB/s on the device, {:.1f} GB/s up, "
+                            "{:.1f} GB/s down",
+                            limits->device / 1e9, limits->upload / 1e9, limits->download / 1e9));
     if (!machine.no_gpu_reason.empty())
         text += labelled("GPU", "none, so CPU only: " + machine.no_gpu_reason);
     return text;

@@ -30,20 +30,21 @@ std::size_t printable_length(std::string_view text) {
 
 // At least three digits, and no exponent.
 std::string three_digits(double value) {
-    return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+    const double size = std::abs(value);
+    return fmt::format("{:.{}f}", value, size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
 }
 
 std::string with_unit(double value, const std::array<const char*, 4>& units) {
     std::size_t unit = 0;
     for (; std::abs(value) >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
-    return (value < 0 ? "-" : "") + three_digits(std::abs(value)) + units[unit];
+    return three_digits(value) + units[unit];
 }
 
 }  // namespace
 
 std::string format_count(std::size_t count) {
     std::string digits = std::to_string(count);
-    for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+    for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
     return digits;
 }
 
@@ -53,7 +54,8 @@ std::string format_seconds(double seconds) {
 
 std::string format_timing(const Timing& timing) {
     if (timing.runs < 2) return format_seconds(timing.median);
-    return fmt::format("{} {:>4}", format_seconds(timing.median), "±" + format_share(timing.spread));
+    return fmt::format("{} {:>4}", format_seconds(timing.median),
+                       fmt::format("±{}", format_share(timing.spread)));
 }
 
 std::string format_ratio(double ratio) { return three_digits(ratio) + "x"; }
@@ -82,13 +84,15 @@ std::string wrap(const std::string& label, const std::string& text) {
     std::string lines;
     std::string line = label;
     std::istringstream words(printable(text));
-    for (std::string word, gap; std::getline(words, word, ' '); gap = " ") {
-        if (!gap.empty() && width(line) + 1 + width(word) > screen_width) {
+    bool is_first = true;
+    for (std::string word; std::getline(words, word, ' '); is_first = false) {
+        if (!is_first && width(line) + 1 + width(word) > screen_width) {
             lines += line + '\n';
             line.assign(width(label), ' ');
-            gap.clear();
+        } else if (!is_first) {
+            line += ' ';
         }
-        line += gap + word;
+        line += word;
     }
     return lines + line + '\n';
 }
@@ -118,8 +122,10 @@ std::string Table::text() const {
         for (std::size_t row = 0; row < rows_.size(); ++row) {
             const std::string& cell = rows_[row][column];
             const std::string padding(widest - width(cell), ' ');
-            if (column > 0) lines[row].append("  ").append(padding).append(cell);
-            else lines[row].append(cell).append(padding);
+            if (column > 0)
+                lines[row].append("  ").append(padding).append(cell);
+            else
+                lines[row].append(cell).append(padding);
         }
     }
     lines.insert(lines.begin() + 2, std::string(width(lines[1]), '-'));
@@ -140,7 +146,8 @@ Progress::~Progress() {
 }
 
 void Progress::show(const std::string& activity) const {
-    if (visible_) std::fputs(fmt::format("\r\033[K{:.72} ...", printable(activity)).c_str(), stderr);
+    if (visible_)
+        std::fputs(fmt::format("\r\033[K{:.72} ...", printable(activity)).c_str(), stderr);
 }
 
 }  // namespace poisson_gravity::app

@@ -1,0 +1,116 @@
+// PoissonGravityMPI under its launcher.
+#include "program/batch_report.hpp"
+#include "program/communicator.hpp"
+#include "support.hpp"
+
+namespace poisson_gravity::app {
+namespace {
+
+const std::string program = " '" PROGRAM_DIR "/PoissonGravityMPI' --repeat 2 ";
+
+class Mpi : public InEmptyFolder {
+protected:
+    void SetUp() override {
+        if (std::string_view(MPI_LAUNCHER).empty()) GTEST_SKIP() << "MPI was not found";
+    }
+
+    // Open MPI is told to accept root and few cores and to stay on this machine. It leaks by
+    // design.
+    static Outcome launch(const std::string& job) {
+        return run_in_shell(
+            "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
+            "OMPI_MCA_rmaps_base_oversubscribe=1 "
+            "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe "
+            "OMPI_MCA_plm_rsh_agent=false OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader "
+            "OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0 "
+            "ASAN_OPTIONS=detect_leaks=0 timeout 120 '" MPI_LAUNCHER "' " +
+            job);
+    }
+
+    static Outcome launch(int ranks, const std::string& flags) {
+        return launch("-n " + std::to_string(ranks) + program + flags);
+    }
+
+    static void expect_once(const std::string& text, const std::string& part) {
+        EXPECT_TRUE(contains(text, part));
+        EXPECT_EQ(text.find(part), text.rfind(part)) << text;
+    }
+};
+
+TEST_F(Mpi, AnyNumberOfRanksGivesTheDumpOfOneProcess) {
+    const std::string flags = "--problem clumps -n 50 --backend cpu ";
+    ASSERT_TRUE(passes(run_on_cpu(flags + "--output alone.h5 --json alone.json")));
+    for (const int ranks : {1, 2, 3}) {
+        const Outcome outcome = launch(ranks, flags + "--output job.h5 --json job.json");
+        ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+        expect_once(outcome.out, "PASSED");
+        EXPECT_TRUE(read_text("job.h5") == read_text("alone.h5")) << ranks << " ranks";
+        for (const char* key :
+             {"/results/0/patches", "/results/0/mean_iterations", "/results/0/analytic_max_error"})
+            EXPECT_EQ(JsonFile("job.json").number(key), JsonFile("alone.json").number(key)) << key;
+    }
+    EXPECT_EQ(JsonFile("job.json").number("/ranks/2/patches"), 133);
+}
+
+TEST_F(Mpi, RanksReadTheirPartOfARepeatedFileAndNamePatchesByTheirNumber) {
+    ASSERT_TRUE(passes(run_on_cpu("--problem clumps -n 1 --output in.h5")));
+    const std::string flags = "--input in.h5 -n 2 --backend cpu --max-iter 2 --output ";
+    ASSERT_EQ(run_on_cpu(flags + "alone.h5").exit_code, 1);
+    const Outcome outcome = launch(3, flags + "job.h5");
+    EXPECT_EQ(outcome.exit_code, 1);
+    expect_once(outcome.out, "16 of 16 patches did not converge: patch 0, 1, 2, 3, 4, ...");
+    EXPECT_TRUE(read_text("job.h5") == read_text("alone.h5"));
+}
+
+TEST_F(Mpi, AFailureOnOneRankEndsTheJobWithItsMessage) {
+    const std::string rank = "-n 1" + program + "--backend cpu -n 1 ";
+    const Outcome second = launch(rank + ": " + rank + "--input absent.h5");
+    EXPECT_EQ(second.exit_code, 2);
+    expect_once(second.err, "rank 1: absent.h5");
+
+    write_text("file", "");
+    const Outcome first = launch(2, "--backend cpu -n 1 --json file/report.json");
+    EXPECT_EQ(first.exit_code, 3);
+    expect_once(first.err, "cannot write file/report.json");
+}
+
+TEST_F(Mpi, AHierarchyIsRefusedOnceUnderSeveralRanks) {
+    const Outcome outcome = launch(2, "--problem nested");
+    EXPECT_EQ(outcome.exit_code, 2);
+    expect_once(outcome.err, "one rank");
+}
+
+TEST_F(Mpi, TwoRanksShareOneGpu) {
+    if (!why_no_gpu().empty()) GTEST_SKIP() << why_no_gpu();
+    const std::string flags = "--problem clumps -n 25 -g 0 --repeat 2 --output ";
+    ASSERT_TRUE(passes(run(words(flags + "alone.h5"))));
+    const Outcome outcome = launch(2, flags + "job.h5 -P -S --json job.json");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+    EXPECT_TRUE(read_text("job.h5") == read_text("alone.h5"));
+    EXPECT_TRUE(JsonFile("job.json").text("/ranks/1/device").starts_with("0: "));
+}
+
+TEST(Ranks, PartsCoverTheBatchOnceAndEvenly) {
+    for (const std::size_t patches : {7U, 8U, 2048U})
+        for (std::size_t parts = 1; parts <= 7; ++parts) {
+            std::size_t next = 0;
+            for (std::size_t index = 0; index < parts; ++index) {
+                const PatchRange part = even_part(patches, parts, index);
+                EXPECT_EQ(part.first, next);
+                EXPECT_LE(part.count - patches / parts, 1U);
+                next += part.count;
+            }
+            EXPECT_EQ(next, patches);
+        }
+}
+
+TEST(Ranks, SlowMeansSlowPerPatch) {
+    std::vector<RankInfo> ranks{
+        {"a", "", 10, {1.0, 1.0}}, {"b", "", 20, {2.2, 2.0}}, {"c", "", 10, {1.0, 1.5}}};
+    mark_slow_ranks(ranks);
+    EXPECT_FALSE(ranks[0].slow || ranks[1].slow);
+    EXPECT_TRUE(ranks[2].slow);
+}
+
+}  // namespace
+}  // namespace poisson_gravity::app
