@@ -106,7 +106,7 @@ private:
             const auto solution = std::make_shared<const Solution>(std::move(timed.solution));
             compare(*solution, on_cpu.get(), outcome);
             if (is_sound(*solution, outcome.result)) {
-                check(*solution, timed.repeatable, outcome);
+                check(*solution, timed.timed_runs_difference, outcome);
                 if (!first_) keep_first(solution, outcome.result);
             }
             on_cpu = solution;
@@ -140,11 +140,13 @@ private:
         return false;
     }
 
-    void check(const Solution& solution, bool repeatable, const HierarchyOutcome& outcome) {
+    void check(const Solution& solution, const LevelErrors& timed_runs_difference,
+               const HierarchyOutcome& outcome) {
         const Result& result = outcome.result;
         const double bound = agreement_bound(input_.precision);
-        if (!repeatable)
-            add_failure(result, "host and device arrays gave different potentials", report_);
+        if (!timed_runs_difference.empty())
+            check_levels(result, "the difference between host and device arrays",
+                         timed_runs_difference, bound, report_);
         if (first_)
             check_levels(result, "the difference from " + first_name_,
                          solution_difference(hierarchy_, solution, *first_), bound, report_);

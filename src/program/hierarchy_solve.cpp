@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
 #include <limits>
 #include <numeric>
 
 #include "problems/host_memory.hpp"
+#include "program/hierarchy_checks.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -121,7 +121,7 @@ private:
         } catch (const Error& error) {
             if (error.kind() != ErrorKind::out_of_memory) throw;
             throw Error(error.kind(),
-                        fmt::format("{}, after the fields have taken {} of the {} available",
+                        fmt::format("{} (the fields need another {}, and there are {} in all)",
                                     error.what(), format_bytes(array_bytes), format_bytes(budget)));
         }
     }
@@ -162,8 +162,8 @@ private:
         fields.acceleration = nullptr;
         timed.times.total = time_plan(plan, fields, repeat_, [&potential] { poison(potential); });
         timed.times.plan = plan.info();
-        timed.repeatable =
-            std::memcmp(on_device.data(), potential.data(), potential.span().size_bytes()) == 0;
+        timed.timed_runs_difference =
+            potential_difference<Real>(problem_.hierarchy, potential.span(), on_device);
     }
 
     const HierarchyProblem& problem_;

@@ -49,8 +49,8 @@ template <class Real>
 struct TimedSolution {
     HierarchySolution<Real> solution;  // in host memory
     HierarchyTimes times;
-    // The GPU is timed in two ways. Whether both gave the same bits.
-    bool repeatable = true;
+    // The GPU is timed in two ways: how far their potentials differ on each level.
+    std::vector<double> timed_runs_difference = {};
 };
 
 // `density` has the machine's host placement.
