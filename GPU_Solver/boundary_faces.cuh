@@ -9,10 +9,9 @@ namespace poisson_gravity::gpu {
 
 // Faces come in the order -x, +x, -y, +y, -z, +z. The x and y faces are stored with z fastest, as
 // the threads' lines run.
-template <class Real, class Shape>
+template <class Real, class Shape, int Threads>
 class BoundaryFaces {
     static constexpr int n = Shape::unknowns;
-    static constexpr int threads = n * n;
     static constexpr int width = Shape::coarse_side;
     static constexpr PatchGeometry geometry = Shape::with_gra_ghost(0);
     // The coarse cells, along a face, that hold unknowns.
@@ -44,6 +43,18 @@ public:
         if (j == 0 || j == n - 1) subtract_row(line, faces_[j == 0 ? 2 : 3][i]);
     }
 
+    // Calls visit(i, j, k, value) for the cell (a, b) of each face, counting as for the unknowns.
+    template <class Visit>
+    PG_DEVICE void for_each_face(int a, int b, Visit visit) const {
+        PG_UNROLL
+        for (int end = 0; end < 2; ++end) {
+            const int wall = end == 0 ? -1 : n;
+            visit(wall, a, b, faces_[end][a][b]);
+            visit(a, wall, b, faces_[2 + end][a][b]);
+            visit(a, b, wall, faces_[4 + end][b][a]);
+        }
+    }
+
     // An unknown, or the boundary value one step beyond them along one axis.
     template <class View>
     PG_DEVICE Real extend(const View& unknowns, int i, int j, int k) const {
@@ -57,7 +68,7 @@ private:
     PG_DEVICE static void interpolate_across(Staging& staging,
                                              detail::InterpolationRule<Real> rule) {
         const detail::CubeView coarse(staging.coarse, width);
-        for_each_index<threads>(span * span, [&](int index) {
+        for_each_index<Threads>(span * span, [&](int index) {
             const int a = index % span;
             const int b = index / span;
             const int u = a + first_parent - 1;
@@ -78,7 +89,7 @@ private:
     }
 
     PG_DEVICE void interpolate_along(const Staging& staging, detail::InterpolationRule<Real> rule) {
-        for_each_index<threads>(6 * parents * parents, [&](int index) {
+        for_each_index<Threads>(6 * parents * parents, [&](int index) {
             const int a = index % parents;
             const int b = index / parents % parents;
             const int face = index / (parents * parents);

@@ -27,38 +27,37 @@ public:
     // of the solution through store(z, value), unless it lies in the `skip` outer layers.
     template <class Store>
     PG_DEVICE void solve(Line& line, const Real* factor_table, int skip, Store store) const {
-        constexpr std::integral_constant<int, n> size;
-        constexpr auto basis = make_basis();
-        const auto kept = [&](int cell) { return skip <= cell && cell < n - skip; };
         const auto along_y = [&](int j) -> Real& { return cube_(a_, j, b_); };
         const auto along_z = [&](int k) -> Real& { return cube_(a_, b_, k); };
 
-        if (working_) detail::to_modes(size, basis, line, [&](int k, Real v) { along_z(k) = v; });
+        if (working_) to_modes(line, [&](int k, Real v) { along_z(k) = v; });
         __syncthreads();
-        if (working_) {
-            load(line, along_y);
-            detail::to_modes(size, basis, line, [&](int j, Real v) { along_y(j) = v; });
-        }
-        sync_plane();
-        if (working_) solve_along_x(line, factor_table);
-        sync_plane();
-        if (working_ && kept(a_)) {
-            load(line, along_y);
-            detail::from_modes(size, basis, line, skip, [&](int j, Real v) { along_y(j) = v; });
-        }
+        if (working_) load(line, along_y);
+        solve_plane(line, factor_table, b_, skip, [&](int j, Real v) { along_y(j) = v; });
         __syncthreads();
-        if (working_ && kept(a_) && kept(b_)) {
+        if (working_ && is_kept(a_, skip) && is_kept(b_, skip)) {
             load(line, along_z);
-            detail::from_modes(size, basis, line, skip, store);
+            from_modes(line, skip, store);
         }
     }
 
-private:
-    PG_INLINE static constexpr auto make_basis() {
-        std::array<Real, n * detail::basis_row(n)> basis{};
-        detail::fill_basis(basis.data(), grid, n);
-        return basis;
+    // The middle of solve(): the plane of one mode along z, which n threads hold as lines along y
+    // and get back the same way.
+    template <class Store>
+    PG_DEVICE void solve_plane(Line& line, const Real* factor_table, int z_mode, int skip,
+                               Store store) const {
+        const auto along_y = [&](int j) -> Real& { return cube_(a_, j, b_); };
+        if (working_) to_modes(line, [&](int j, Real v) { along_y(j) = v; });
+        sync_plane();
+        if (working_) solve_along_x(line, detail::factors_of(factor_table, n, a_, z_mode));
+        sync_plane();
+        if (working_ && is_kept(a_, skip)) {
+            load(line, along_y);
+            from_modes(line, skip, store);
+        }
     }
+
+    PG_DEVICE static bool is_kept(int cell, int skip) { return skip <= cell && cell < n - skip; }
 
     template <class Cells>
     PG_DEVICE static void load(Line& line, Cells cells) {
@@ -66,7 +65,28 @@ private:
         for (int index = 0; index < n; ++index) line[index] = cells(index);
     }
 
-    // The three middle steps stay within a plane, which often belongs to one warp.
+    template <class Store>
+    PG_DEVICE static void to_modes(Line& line, Store store) {
+        constexpr auto basis = make_basis();
+        detail::to_modes(Size{}, basis, line, store);
+    }
+
+    template <class Store>
+    PG_DEVICE static void from_modes(const Line& modes, int skip, Store store) {
+        constexpr auto basis = make_basis();
+        detail::from_modes(Size{}, basis, modes, skip, store);
+    }
+
+private:
+    using Size = std::integral_constant<int, n>;
+
+    PG_INLINE static constexpr auto make_basis() {
+        std::array<Real, n * detail::basis_row(n)> basis{};
+        detail::fill_basis(basis.data(), grid, n);
+        return basis;
+    }
+
+    // A plane often belongs to one warp.
     PG_DEVICE static void sync_plane() {
         if constexpr (warp_size % n == 0)
             __syncwarp();
@@ -74,12 +94,12 @@ private:
             __syncthreads();
     }
 
-    PG_DEVICE void solve_along_x(Line& line, const Real* factor_table) const {
+    PG_DEVICE void solve_along_x(Line& line, detail::Strided<const Real> in_table) const {
         constexpr int width = n % 2 == 0 ? 2 : 1;
         Real factors[detail::factor_count(n)];
         PG_UNROLL
         for (int index = 0; index < detail::factor_count(n); ++index)
-            factors[index] = __ldg(&detail::factors_of(factor_table, n, a_, b_)[index]);
+            factors[index] = __ldg(&in_table[index]);
 
         auto* row = reinterpret_cast<Pack<Real, width>*>(&cube_(0, a_, b_));
         PG_UNROLL
@@ -88,7 +108,7 @@ private:
             PG_UNROLL
             for (int lane = 0; lane < width; ++lane) line[index * width + lane] = pack.values[lane];
         }
-        detail::solve_line(std::integral_constant<int, n>{}, factors, line, 0);
+        detail::solve_line(Size{}, factors, line, 0);
         PG_UNROLL
         for (int index = 0; index < n / width; ++index) {
             Pack<Real, width> pack;

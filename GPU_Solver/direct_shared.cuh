@@ -17,9 +17,11 @@ struct DirectStorage {
     // With at most 2 ghosts, the output may include the boundary layer.
     static constexpr bool may_store_boundary = Shape::with_gra_ghost(0).pot_ghost <= 2;
 
-    BoundaryFaces<Real, Shape> faces;
+    using Faces = BoundaryFaces<Real, Shape, threads>;
+
+    Faces faces;
     union {
-        typename BoundaryFaces<Real, Shape>::Staging staging;
+        typename Faces::Staging staging;
         alignas(16) Real cube[TransposeLayout<Real, n>::size];
     };
 };
@@ -36,15 +38,19 @@ PG_DEVICE auto interpolate_cell(const Patch& patch, int i, int j, int k) {
     return rule(layer(cells(k).near), layer(cells(k).parent), layer(cells(k).far));
 }
 
-// For an output that is the whole solve cube.
+// The twelve edges of the solve cube: no stencil reads them, but an output may include them.
 template <int Threads, class Patch>
-PG_DEVICE void store_boundary_layer(Patch& patch) {
-    const int side = patch.geometry().solve_side();
-    for_each_column<Threads>(side, [&](int i, int j) {
-        const bool on_wall = min(i, j) == 0 || max(i, j) == side - 1;
-#pragma unroll 1
-        for (int k = 0; k < side; k += on_wall ? 1 : side - 1)
-            patch.store(i, j, k, interpolate_cell(patch, i, j, k));
+PG_DEVICE void store_edges(Patch& patch) {
+    const int n = patch.geometry().density_side();
+    // The edges along x own the corners.
+    for_each_index<Threads>(4 * (3 * n + 2), [&](int index) {
+        const int u = index % 2 * (n + 1);
+        const int v = index / 2 % 2 * (n + 1);
+        const int along = index / 4;
+        const auto [i, j, k] = along < n + 2       ? std::array{along, u, v}
+                               : along < 2 * n + 2 ? std::array{u, along - n - 1, v}
+                                                   : std::array{u, v, along - 2 * n - 1};
+        patch.store(i, j, k, interpolate_cell(patch, i, j, k));
     });
 }
 
@@ -73,7 +79,12 @@ PG_DEVICE void solve_direct(Patch& patch) {
         if (patch.needs_slopes()) cube(i, j, k) = value;
     });
 
-    if (Storage::may_store_boundary && skip < 0) store_boundary_layer<Storage::threads>(patch);
+    if (Storage::may_store_boundary && skip < 0) {
+        storage.faces.for_each_face(i, j, [&](int x, int y, int z, Real value) {
+            patch.store(x + 1, y + 1, z + 1, value);
+        });
+        store_edges<Storage::threads>(patch);
+    }
     if (patch.needs_slopes()) {
         __syncthreads();
         const auto phi = [&](int x, int y, int z) {

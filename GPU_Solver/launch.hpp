@@ -53,6 +53,8 @@ std::optional<Launch> multigrid_global_launch(PatchGeometry geometry);
 template <class Real>
 std::optional<Launch> direct_shared_launch(PatchGeometry geometry);
 template <class Real>
+std::optional<Launch> direct_slabs_launch(PatchGeometry geometry);
+template <class Real>
 std::optional<Launch> direct_global_launch(PatchGeometry geometry);
 template <class Real>
 Launch kick_launch();
@@ -73,6 +75,7 @@ inline constexpr KernelRow<Real> kernel_table[] = {
     {Scheme::mg, Kernel::registers, multigrid_registers_launch<Real>},
     {Scheme::mg, Kernel::global, multigrid_global_launch<Real>},
     {Scheme::direct, Kernel::shared, direct_shared_launch<Real>},
+    {Scheme::direct, Kernel::shared, direct_slabs_launch<Real>},
     {Scheme::direct, Kernel::global, direct_global_launch<Real>},
 };
 

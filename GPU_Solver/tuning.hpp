@@ -34,6 +34,9 @@ constexpr int direct_registers(int n) {
     return (words<Real> == 1 ? 48 : 80) + words<Real> * std::max(0, n - 16);
 }
 
+// Planes of a 40^3 cube in shared memory at once: 320 threads, and in single two resident blocks.
+inline constexpr int slab_planes = 8;
+
 // Cells along z in a thread's tile. Deeper tiles exchange less but leave fewer warps. In double,
 // depth 4 costs sor 16% and mg 5%; in single, depth 16 costs mg 14%.
 inline constexpr int tile_depth = 8;

@@ -36,6 +36,9 @@ TEST_P(EveryKernel, SolvesAndKicks) {
     expect_same_steps_as_the_cpu(random_problem({8, 5, 1}, 3));
     expect_same_steps_as_the_cpu(random_problem({8, 5, 0}, 3));
     expect_same_steps_as_the_cpu(random_problem({32, 1, 1}, 2));
+    expect_same_steps_as_the_cpu(random_problem({16, 5, 1}, 1));
+    if (solver.options.scheme == Scheme::direct)
+        expect_same_steps_as_the_cpu(random_problem({32, 5, 2}, 2));
 }
 
 TEST_P(EveryKernel, KicksAlone) { expect_same_steps_as_the_cpu(random_kick({8, 2, 2}, 3)); }

@@ -1,0 +1,5 @@
+#include "GPU_Solver/direct_slabs.cuh"
+
+namespace poisson_gravity::gpu {
+template std::optional<Launch> direct_slabs_launch<double>(PatchGeometry);
+}
