@@ -44,7 +44,9 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(path_), 
             fail(path_, std::make_error_code(std::errc::is_a_directory));
         if (fs::exists(path_)) check(access(path_.c_str(), W_OK) == 0);
         if (fs::is_other(path_)) return;
-        target_ = fs::weakly_canonical(fs::absolute(path_));
+        // A link to a file that does not exist yet is followed too.
+        while (fs::is_symlink(target_)) target_ = target_.parent_path() / fs::read_symlink(target_);
+        target_ = fs::absolute(target_);
         fs::create_directories(target_.parent_path());
         temporary_ = target_.parent_path() /
                      fmt::format("PoissonGravity-{:08x}.partial", std::random_device()());

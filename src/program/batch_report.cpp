@@ -98,13 +98,26 @@ std::string concurrency_table(const Report& report) {
     return table.text();
 }
 
-std::string rank_table(const Report& report) {
-    const auto is_shown = [&report](std::size_t index) {
-        return report.results[index].backend == report.machine.backends.back();
-    };
-    std::vector<std::string> headings{"Rank", "host", "GPU", "patches"};
+// Those of the GPU, or of the CPU if it ran alone.
+std::vector<std::size_t> results_compared_by_rank(const Report& report) {
+    std::vector<std::size_t> indices;
     for (std::size_t index = 0; index < report.results.size(); ++index)
-        if (is_shown(index)) headings.push_back(name_of(report.results[index].scheme));
+        if (report.results[index].backend == report.results.back().backend)
+            indices.push_back(index);
+    return indices;
+}
+
+std::string rank_table(const Report& report) {
+    const std::vector<std::size_t> shown = results_compared_by_rank(report);
+    std::vector<std::string> headings{"Rank", "host", "GPU", "patches"};
+    std::vector<std::string> throughput{"cells/s", "all ranks",
+                                        report.machine.device ? "with transfers" : no_value, ""};
+    for (const std::size_t index : shown) {
+        const Result& result = report.results[index];
+        headings.push_back(name_of(result.scheme));
+        throughput.push_back(format_rate(
+            report.cells_per_patch * static_cast<double>(result.patches) / result.total.median));
+    }
     headings.emplace_back();
 
     Table table(headings);
@@ -114,11 +127,11 @@ std::string rank_table(const Report& report) {
             std::to_string(number), fmt::format("{:.18}", printable(rank.host)),
             rank.device.empty() ? no_value : fmt::format("{:.24}", rank.device),
             format_count(rank.patches)};
-        for (std::size_t index = 0; index < rank.seconds.size(); ++index)
-            if (is_shown(index)) row.push_back(format_seconds(rank.seconds[index]));
+        for (const std::size_t index : shown) row.push_back(format_seconds(rank.seconds[index]));
         row.emplace_back(rank.slow ? "SLOW" : "");
         table.add_row(row);
     }
+    table.add_row(throughput);
     return table.text();
 }
 
@@ -187,10 +200,10 @@ void describe_batch(const Options& options, const BatchSource& source, Report& r
     report.tables = fmt::format("{}", fmt::join(tables, "\n"));
 }
 
-void mark_slow_ranks(std::vector<RankInfo>& ranks) {
+void mark_slow_ranks(Report& report) {
     constexpr double tolerated = 1.25;
-    for (std::size_t result = 0; !ranks.empty() && result < ranks.front().seconds.size();
-         ++result) {
+    std::vector<RankInfo>& ranks = report.ranks;
+    for (const std::size_t result : results_compared_by_rank(report)) {
         const auto per_patch = [result](const RankInfo& rank) {
             return rank.seconds[result] / static_cast<double>(rank.patches);
         };

@@ -106,8 +106,7 @@ private:
         result.backend = backend;
         result.patches = patches_;
         if (!measured.repeatable)
-            add_failure(result, "the result in device memory differs from that in host memory",
-                        report_);
+            add_failure(result, "the timed runs did not all give the same bits", report_);
 
         References<Real> references{source_.analytic(), &expected_};
         if (on_gpu && solutions_.contains(Backend::cpu))
@@ -115,8 +114,7 @@ private:
         const double bound =
             accuracy_bound(options_.solver(scheme), data.settings.geometry, precision_of<Real>);
         check_solution(data, solution, references, bound, ranks_, result, report_);
-        if (on_gpu && options_.concurrency_test)
-            report_.concurrency.push_back(timer.on_both(solution));
+        if (measured.concurrency) report_.concurrency.push_back(*measured.concurrency);
         report_.results.push_back(result);
         own_seconds_.push_back(measured.own_seconds);
     }
@@ -146,7 +144,7 @@ private:
             for (std::size_t rank = 0; rank < seconds.size(); ++rank)
                 report_.ranks[rank].seconds.push_back(seconds[rank]);
         }
-        mark_slow_ranks(report_.ranks);
+        mark_slow_ranks(report_);
     }
 
     const Options& options_;

@@ -147,13 +147,7 @@ double BatchTimer<Real>::plain_copy_seconds() const {
 }
 
 template <class Real>
-Measured BatchTimer<Real>::on_gpu(Solution<Real>& solution) const {
-    Measured measured;
-    Result& result = measured.result;
-    result.compute = kernel_time(solution);
-    result.compute.median = ranks_.largest(result.compute.median);
-    const std::size_t in_place_checksum = checksum(solution);
-
+Measured BatchTimer<Real>::host_to_host(Solution<Real>& solution) const {
     Transfers transfers;
     const PatchBytes bytes(data_.settings, sizeof(Real));
     transfers.kernel_bytes =
@@ -183,11 +177,28 @@ Measured BatchTimer<Real>::on_gpu(Solution<Real>& solution) const {
         plan.wait();
     });
     transfers.submit = summarise(submit_seconds).median;
-    result.plan = plan.info();
-    result.total = timing.slowest;
-    result.transfers = transfers;
+    Measured measured;
+    measured.result.plan = plan.info();
+    measured.result.total = timing.slowest;
+    measured.result.transfers = transfers;
     measured.own_seconds = timing.own.median;
-    measured.repeatable = ranks_.largest<int>(checksum(solution) != in_place_checksum) == 0;
+    return measured;
+}
+
+template <class Real>
+Measured BatchTimer<Real>::on_gpu(Solution<Real>& solution) const {
+    const Timing kernel = kernel_time(solution);
+    const std::size_t in_place = checksum(solution);
+
+    Measured measured = host_to_host(solution);
+    measured.result.compute = kernel;
+    measured.result.compute.median = ranks_.largest(kernel.median);
+    bool differs = checksum(solution) != in_place;
+    if (options_.concurrency_test) {
+        measured.concurrency = on_both(solution);
+        differs |= checksum(solution) != in_place;
+    }
+    measured.repeatable = ranks_.largest<int>(differs) == 0;
     return measured;
 }
 

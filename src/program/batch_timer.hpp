@@ -17,8 +17,8 @@ BatchConfig batch_config(const Options& options, const BatchSettings& settings, 
 struct Measured {
     Result result;           // the plan and the times; those of the slowest rank
     double own_seconds = 0;  // this rank's median from host to host
-    // Whether the GPU gave the same bits with the data in place as from host to host.
-    bool repeatable = true;
+    std::optional<Concurrency> concurrency;
+    bool repeatable = true;  // the GPU gave the same bits in each of its tests
 };
 
 template <class Real>
@@ -30,7 +30,6 @@ public:
 
     Measured on_cpu(Solution<Real>& solution) const;
     Measured on_gpu(Solution<Real>& solution) const;
-    Concurrency on_both(Solution<Real>& gpu_solution) const;
 
 private:
     struct JobTiming {
@@ -43,8 +42,10 @@ private:
     BatchConfig host_to_host_config() const;
     JobTiming time(const std::function<void()>& prepare, const std::function<void()>& work) const;
     Timing kernel_time(Solution<Real>& solution) const;
+    Measured host_to_host(Solution<Real>& solution) const;
     double plain_copy_seconds() const;
     std::size_t cpu_patches_for(double seconds, BatchPlan<Real>& plan) const;
+    Concurrency on_both(Solution<Real>& gpu_solution) const;
 
     const Options& options_;
     const Machine& machine_;

@@ -205,7 +205,6 @@ TEST_F(Outputs, TheRadialTableAndProfileFollowThePowerLaw) {
 }
 
 TEST_F(Outputs, MissingFoldersAreMadeAndLinksAreFollowed) {
-    write_text("real.json", "old");
     fs::create_symlink("real.json", "link.json");
     ASSERT_TRUE(passes(run_on_cpu("-n 1 --output new/folder/dump.h5 --json link.json")));
     EXPECT_TRUE(fs::exists("new/folder/dump.h5"));

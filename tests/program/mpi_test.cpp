@@ -105,11 +105,13 @@ TEST(Ranks, PartsCoverTheBatchOnceAndEvenly) {
 }
 
 TEST(Ranks, SlowMeansSlowPerPatch) {
-    std::vector<RankInfo> ranks{
+    Report report;
+    report.results.resize(2);
+    report.ranks = {
         {"a", "", 10, {1.0, 1.0}}, {"b", "", 20, {2.2, 2.0}}, {"c", "", 10, {1.0, 1.5}}};
-    mark_slow_ranks(ranks);
-    EXPECT_FALSE(ranks[0].slow || ranks[1].slow);
-    EXPECT_TRUE(ranks[2].slow);
+    mark_slow_ranks(report);
+    EXPECT_FALSE(report.ranks[0].slow || report.ranks[1].slow);
+    EXPECT_TRUE(report.ranks[2].slow);
 }
 
 }  // namespace
