@@ -9,26 +9,19 @@ find_package(MPI QUIET COMPONENTS CXX)
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS src/problems/*.cpp src/files/*.cpp src/program/*.cpp)
 list(FILTER app_sources EXCLUDE REGEX "/main\\.cpp$")
-if(app_sources) # GUARD
 add_library(poisson_gravity_app STATIC ${app_sources})
 target_include_directories(poisson_gravity_app PUBLIC src)
 target_compile_definitions(poisson_gravity_app PRIVATE POISSON_GRAVITY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(poisson_gravity_app PUBLIC
   poisson_gravity HDF5::HDF5 fmt::fmt cxxopts::cxxopts nlohmann_json::nlohmann_json
   OpenMP::OpenMP_CXX)
-else() # GUARD
-add_library(poisson_gravity_app ALIAS poisson_gravity) # GUARD
-endif() # GUARD
 
 set(programs "")
 macro(poisson_gravity_add_program name sources)
-  file(GLOB found CONFIGURE_DEPENDS ${sources}) # GUARD
-  if(found) # GUARD
   add_executable(${name})
   poisson_gravity_add_sources(${name} ${sources})
   target_link_libraries(${name} PRIVATE poisson_gravity_app ${ARGN})
   list(APPEND programs ${name})
-  endif() # GUARD
 endmacro()
 
 poisson_gravity_add_program(PoissonGravity src/program/main.cpp)

@@ -2,8 +2,6 @@ find_package(GTest REQUIRED)
 
 # One executable and one CTest entry for a folder, since every process pays for starting CUDA.
 function(add_suite name library)
-  file(GLOB found CONFIGURE_DEPENDS ${name}/*.cpp) # GUARD
-  if(found) # GUARD
   add_executable(${name}_tests)
   poisson_gravity_add_sources(${name}_tests ${name}/*.cpp)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -17,7 +15,6 @@ function(add_suite name library)
   target_link_libraries(${name}_tests PRIVATE
     ${library} GTest::gtest_main OpenMP::OpenMP_CXX)
   add_test(NAME ${name} COMMAND ${name}_tests)
-  endif() # GUARD
 endfunction()
 
 add_suite(batch poisson_gravity_app)
@@ -37,11 +34,9 @@ foreach(python ${POISSON_GRAVITY_PYTHON} /usr/bin/python3)
     break()
   endif()
 endforeach()
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/snapshot/plot_test.py) # GUARD
 add_test(NAME plot COMMAND
   ${POISSON_GRAVITY_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/snapshot/plot_test.py ${PROJECT_BINARY_DIR})
 cmake_path(GET POISSON_GRAVITY_PYTHON PARENT_PATH python_folder)
 set_tests_properties(plot PROPERTIES
   ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${python_folder}
   SKIP_REGULAR_EXPRESSION "No module named '(h5py|matplotlib|numpy)'")
-endif() # GUARD
