@@ -1,0 +1,94 @@
+// CUDA errors in the middle of a run. A kernel's fault ends the use of the GPU for its whole
+// process, so those cases run in a process of their own.
+#include <chrono>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
+#include "poisson_gravity/poisson_gravity.hpp"
+#include "support.hpp"
+
+namespace poisson_gravity::app {
+namespace {
+
+class DeviceFault : public testing::Test {
+protected:
+    void SetUp() override {
+        if (!why_no_gpu().empty()) GTEST_SKIP() << why_no_gpu();
+        GTEST_FLAG_SET(death_test_style, "threadsafe");  // a mere fork cannot use CUDA
+    }
+};
+
+BatchConfig kick_config(std::size_t patches, Memory memory) {
+    BatchConfig config;
+    config.operation = Operation::kick;
+    config.max_patches = patches;
+    config.execution.backend = Backend::gpu;
+    config.execution.memory = memory;
+    return config;
+}
+
+// The mistake of a caller who passes device arrays that do not exist.
+std::string kick_freed_arrays() {
+    constexpr std::size_t patches = 4096;  // enough for the driver to unmap them
+    BatchPlan<float> plan(kick_config(patches, Memory::device));
+    Batch<float> batch{.patches = patches};
+    {
+        Array<float> freed(patches * PatchGeometry{}.fluid_size(), Placement::device);
+        batch.potential = batch.fluid = freed.data();
+    }
+    try {
+        plan.submit(batch);
+        plan.wait();
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::runtime_failure) return error.what();
+    }
+    return "no runtime failure";
+}
+
+[[noreturn]] void report_a_fault_as_a_caller() {
+    std::cerr << kick_freed_arrays();
+    std::exit(0);
+}
+
+[[noreturn]] void fault_while_the_program_runs() {
+    std::thread fault([] {
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        kick_freed_arrays();
+    });
+    const Outcome outcome = run(words("--backend gpu --scheme sor -n 256 --repeat 20000 -S"));
+    fault.join();
+    std::cerr << is_refused(outcome, 3, {"CUDA could not"}).message();
+    std::exit(is_refused(outcome, 3, {"CUDA could not"}) ? 0 : 1);
+}
+
+TEST_F(DeviceFault, ReachesALibraryCallerAsAnError) {
+    EXPECT_EXIT(report_a_fault_as_a_caller(), testing::ExitedWithCode(0), "CUDA could not");
+}
+
+TEST_F(DeviceFault, EndsTheProgramWithOneLineAndExitCode3) {
+    EXPECT_EXIT(fault_while_the_program_runs(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(DeviceFault, ACopyThatFailsMidwayLeaksNothing) {
+    constexpr std::size_t patches = 16384;
+    const PatchGeometry geometry;
+    Array<float> potential(patches * geometry.output_size(), Placement::device);
+    Array<float> half_the_fluid(patches * geometry.fluid_size() / 2 + 1, Placement::device);
+    const auto fail_once = [&] {
+        BatchPlan<float> plan(kick_config(patches, Memory::host));
+        EXPECT_THROW(plan.submit({.patches = patches,
+                                  .potential = potential.data(),
+                                  .fluid = half_the_fluid.data()}),
+                     Error);
+        return plan.info().device_bytes;
+    };
+    const std::size_t plan_bytes = fail_once();
+    const std::size_t free_before = describe_device(0).free_bytes;
+    for (int attempt = 0; attempt < 40; ++attempt) fail_once();
+    // Other processes may use the GPU too, but a leak would cost forty plans.
+    EXPECT_GT(describe_device(0).free_bytes + 20 * plan_bytes, free_before);
+}
+
+}  // namespace
+}  // namespace poisson_gravity::app
