@@ -24,9 +24,11 @@ target_link_libraries(poisson_gravity PRIVATE OpenMP::OpenMP_CXX PkgConfig::POIS
 # The CPU solvers are compiled once for each instruction set, and chosen at run time. They are always
 # optimised: a helper left out of line could be shared with code that runs on a lesser CPU.
 set(instruction_sets ${PROJECT_SOURCE_DIR}/CPU_Solver/instruction_sets)
+# By default g++ stops short of unrolling a transform of 16 values, which then leaves the registers.
+set(unroll_lines $<$<CXX_COMPILER_ID:GNU>:--param=max-completely-peeled-insns=1000>)
 set_source_files_properties(
   ${instruction_sets}/baseline.cpp ${instruction_sets}/avx2.cpp ${instruction_sets}/avx512.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Debug>:-O2>")
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Debug>:-O2>;${unroll_lines}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE ${instruction_sets}/avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
   set_property(SOURCE ${instruction_sets}/avx512.cpp APPEND
