@@ -2,6 +2,7 @@
 // reference value subtracted. A NaN stops a patch at once; the health check then reports it.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -34,8 +35,8 @@ template <class Real>
 class PotentialSize {
 public:
     PG_INLINE Real update(Real size) {
-        least_ = std::fmax(least_, size * std::numeric_limits<Real>::epsilon());
-        return std::fmax(size, least_);
+        least_ = std::max(least_, size * std::numeric_limits<Real>::epsilon());
+        return std::max(size, least_);
     }
 
 private:
@@ -58,9 +59,9 @@ public:
         const Real size = size_.update(variation);
         // Below the floor, round-off hides the residual, but the error still falls at a known rate.
         const bool hidden = estimate_ <= sor.floor * size;
-        estimate_ = hidden ? std::fmin(residual, estimate_ * sor.rate) : residual;
+        estimate_ = hidden ? std::min(residual, estimate_ * sor.rate) : residual;
         // Accuracy is relative to the output, which may be far smaller than the boundary values.
-        const Real output_size = std::fmin(size, std::fmax(std::fabs(probe), size / 32));
+        const Real output_size = std::min(size, std::max(std::fabs(probe), size / 32));
         return !(estimate_ > sor.tolerance * output_size);
     }
 
