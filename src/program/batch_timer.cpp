@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "problems/host_memory.hpp"
@@ -146,6 +147,24 @@ double BatchTimer<Real>::plain_copy_seconds() const {
                                                budget / ranks_.ranks_in_node()));
 }
 
+// Profiling costs a little, so the phases come from the middle one of three runs of their own.
+template <class Real>
+Timings BatchTimer<Real>::phases(const std::function<void()>& prepare,
+                                 const Batch<Real>& batch) const {
+    BatchConfig profiled = host_to_host_config();
+    profiled.execution.profile = true;
+    BatchPlan<Real> plan(profiled);
+    std::array<Timings, 3> runs;
+    for (Timings& run : runs) {
+        prepare();
+        ranks_.barrier();
+        run = solve(plan, batch);
+    }
+    std::sort(runs.begin(), runs.end(),
+              [](const Timings& a, const Timings& b) { return a.elapsed < b.elapsed; });
+    return runs[1];
+}
+
 template <class Real>
 Measured BatchTimer<Real>::host_to_host(Solution<Real>& solution) const {
     Transfers transfers;
@@ -157,16 +176,7 @@ Measured BatchTimer<Real>::host_to_host(Solution<Real>& solution) const {
     ResetThroughDevice restore(staging_bytes(), machine_.device_id());
     const auto prepare = [&] { restore(solution, data_); };
     const Batch<Real> batch = solution.batch(data_);
-    {
-        // Profiling costs a little, so the phases come from runs of their own.
-        BatchConfig profiled = host_to_host_config();
-        profiled.execution.profile = true;
-        BatchPlan<Real> plan(profiled);
-        solve(plan, batch);
-        prepare();
-        ranks_.barrier();
-        transfers.phases = solve(plan, batch);
-    }
+    transfers.phases = phases(prepare, batch);
 
     BatchPlan<Real> plan(host_to_host_config());
     std::vector<double> submit_seconds;

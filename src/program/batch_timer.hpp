@@ -42,6 +42,7 @@ private:
     BatchConfig host_to_host_config() const;
     JobTiming time(const std::function<void()>& prepare, const std::function<void()>& work) const;
     Timing kernel_time(Solution<Real>& solution) const;
+    Timings phases(const std::function<void()>& prepare, const Batch<Real>& batch) const;
     Measured host_to_host(Solution<Real>& solution) const;
     double plain_copy_seconds() const;
     std::size_t cpu_patches_for(double seconds, BatchPlan<Real>& plan) const;

@@ -6,10 +6,6 @@
 namespace poisson_gravity::app {
 namespace {
 
-constexpr std::size_t fewest_runs = 3;
-constexpr std::size_t most_runs = 21;
-constexpr double seconds_per_measurement = 0.25;
-
 double quantile(const std::vector<double>& sorted, double share) {
     const double position = share * static_cast<double>(sorted.size() - 1);
     const auto below = static_cast<std::size_t>(position);
@@ -29,7 +25,7 @@ Timing summarise(std::vector<double> seconds) {
 
 bool enough_runs(std::size_t runs, double spent, std::optional<int> repeat) {
     if (repeat) return runs >= static_cast<std::size_t>(*repeat);
-    return runs >= most_runs || (runs >= fewest_runs && spent >= seconds_per_measurement);
+    return runs >= 21 || (runs >= 9 && spent >= 0.25) || (runs >= 3 && spent >= 0.75);
 }
 
 Timing measure(std::optional<int> repeat, const std::function<double()>& run) {

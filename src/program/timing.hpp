@@ -25,8 +25,8 @@ struct Timing {
 
 Timing summarise(std::vector<double> seconds);
 
-// The repeat rule: `repeat` runs if given, or else 3 to 21, as many as fit in a quarter of a
-// second. `spent` counts the preparation of the runs too.
+// The repeat rule: `repeat` runs if given, or else 3 to 21, the more the quicker they are.
+// `spent` is in seconds, and counts the preparation of the runs too.
 bool enough_runs(std::size_t runs, double spent, std::optional<int> repeat);
 
 // `run` prepares, does the work once and returns the seconds that count. Its first call warms up.

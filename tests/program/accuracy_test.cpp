@@ -59,9 +59,9 @@ protected:
         const PatchGeometry geometry = data.settings.geometry;
         const double of_files = single ? 1e-5 : 1e-10;
 
-        std::vector<std::pair<Scheme, Kernel>> solvers;
-        for (const auto& scheme : names<Scheme>)
-            solvers.emplace_back(scheme.value, Kernel::automatic);
+        std::vector<std::pair<Scheme, Kernel>> solvers{{Scheme::sor, Kernel::automatic},
+                                                       {Scheme::mg, Kernel::automatic},
+                                                       {Scheme::direct, Kernel::automatic}};
         if (backend_ == Backend::gpu) {
             solvers.emplace_back(Scheme::sor, Kernel::global);
             if (geometry.cells == 8) solvers.emplace_back(Scheme::sor, Kernel::shared);
