@@ -24,7 +24,7 @@ template <class Real>
 void HierarchyEngine<Real>::lay_out(const Hierarchy& hierarchy, const HierarchyConfig& config,
                                     const std::vector<detail::LevelTables>& tables,
                                     std::size_t chunk_patches, detail::Arena& arena) {
-    work_ = detail::Workspace<Real>(hierarchy, config, tables, root_.planes(), arena);
+    work_ = detail::Workspace<Real>(hierarchy, config, tables, root_.grid(), arena);
     fft_work_area_ = arena.take<std::byte>(root_.work_bytes());
     chunk_patches_ = 0;
     for (const detail::LevelTables& level : tables)

@@ -3,7 +3,9 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <optional>
 
+#include "GPU_Solver/launch.hpp"
 #include "detail/hierarchy/root.hpp"
 
 namespace poisson_gravity::gpu {
@@ -22,20 +24,21 @@ private:
     int handle_ = 0;
 };
 
-// Convolves the root grid in place. Only the planes that hold the source are transformed along x
-// and y.
+// Convolves the root grid in place. Planes that hold only padding are transformed only along z.
+// Where a kernel of ours can do all the work along y, the grid has no rows of padding either.
 template <class Real>
 class RootConvolution {
 public:
     explicit RootConvolution(const detail::RootGrid& grid);
 
-    int planes() const { return grid_.length[2]; }
+    const detail::RootGrid& grid() const { return grid_; }
     std::size_t work_bytes() const { return work_bytes_; }
     void attach(std::byte* work_area, cudaStream_t stream);
     void enqueue(Real* values, const Real* spectrum) const;
 
 private:
     detail::RootGrid grid_;
+    std::optional<Launch> along_y_;
     FftPlan planes_forward_;
     FftPlan along_z_;
     FftPlan planes_backward_;

@@ -47,7 +47,7 @@ public:
                     const std::vector<detail::LevelTables>& tables, std::size_t bytes)
         : threads_(config.execution.threads.value_or(omp_get_max_threads())),
           arena_(bytes, Placement::pageable, 0),
-          work_(hierarchy, config, tables, hierarchy.root_cells[2], arena_),
+          work_(hierarchy, config, tables, grid_for(hierarchy), arena_),
           root_(work_.root.grid, work_.grid, work_.spectrum, threads_),
           seconds_(tables.size()) {
         for (int thread = 0; thread < threads_; ++thread)
@@ -114,7 +114,7 @@ std::unique_ptr<HierarchySolver<Real>> make_cpu_hierarchy_solver(
     const Hierarchy& hierarchy, const HierarchyConfig& config,
     const std::vector<LevelTables>& tables) {
     Arena sizes;
-    const Workspace<Real> layout(hierarchy, config, tables, hierarchy.root_cells[2], sizes);
+    const Workspace<Real> layout(hierarchy, config, tables, cpu::grid_for(hierarchy), sizes);
     return std::make_unique<cpu::HierarchySolver<Real>>(hierarchy, config, tables, sizes.used());
 }
 

@@ -6,9 +6,16 @@
 
 namespace poisson_gravity::cpu {
 
-// Convolves the root grid in place. It transforms no line that holds only padding, and the grid
-// needs no planes beyond those of the source. Every plane and line goes through the same FFTW
-// plan whichever thread takes it, so the number of threads changes no bit.
+// Lines along z are padded in cache, so the grid has only the planes of the source.
+inline detail::RootGrid grid_for(const Hierarchy& hierarchy) {
+    detail::RootGrid grid = detail::root_grid(hierarchy);
+    grid.planes = grid.cells[2];
+    return grid;
+}
+
+// Convolves the root grid in place. It transforms no line that holds only padding. Every plane and
+// line goes through the same FFTW plan whichever thread takes it, so the number of threads changes
+// no bit.
 template <class Real>
 class RootConvolution {
 public:

@@ -7,6 +7,14 @@ namespace {
 
 using LevelShape = Shape<hierarchy_geometry.cells, hierarchy_geometry.pot_ghost>;
 
+// The same pointer. The compiler then adds constant offsets to it, where it would otherwise work
+// out each address afresh.
+template <class Real>
+PG_DEVICE const Real* opaque(const Real* pointer) {
+    asm("" : "+l"(pointer));
+    return pointer;
+}
+
 // One patch of a level, with the members of BatchPatch that solve_direct uses.
 template <class Real, int Threads, int Reach>
 class LevelPatch {
@@ -18,28 +26,35 @@ public:
     PG_DEVICE const detail::SolverSettings<Real>& settings() const { return work_.settings; }
     PG_DEVICE LineTables<Real> tables() const { return work_.tables; }
 
+    // A thread reads a column, so it looks up only three patches.
     PG_DEVICE Real source(int i, int j, int k) const {
-        return work_.source_scale(level_.contrast(__ldg(level_.find_density(around_, i, j, k))));
+        const int above_start = (k + 4) % detail::patch_side;
+        const Real* column = opaque(level_.density[around_.find_density(i, j, k - above_start)]);
+        const Real density = __ldg(column + detail::cell_index(0, 0, above_start));
+        return work_.source_scale(level_.contrast(density));
     }
 
-    // A thread takes a column, so that it looks up one patch for every four cells.
+    // A thread takes 1 x 2 x 4 cells, which lie in one patch. Spare threads load some again: behind
+    // a branch, these loads would not start until the density had arrived.
     template <class Keep>
     PG_DEVICE void load_coarse(Keep keep) {
-        constexpr int side = LevelShape::coarse_side;
-        constexpr int run = detail::run_cells;
+        constexpr unsigned side = LevelShape::coarse_side;
+        constexpr unsigned pieces = cubed(side) / 8;
+        static_assert(pieces <= Threads);
+        const unsigned piece = min(threadIdx.x, pieces - 1);
+        const int i = piece % side;
+        const int j = piece / side % (side / 2) * 2;
+        const int k = piece / (side * side / 2) * 4;
+        const Real* first = opaque(find_coarse(i, j, k));
         reference_ = level_.reference(index_);
-        for_each_index<Threads>(side * side, [&](unsigned column) {
-            PG_UNROLL
-            for (int first = 0; first < side; first += run) {
-                const Real* cells = find_coarse(column % side, column / side, first);
-                PG_UNROLL
-                for (int k = 0; k < run; ++k) {
-                    const Real value = __ldg(cells + detail::cell_index(0, 0, k)) - reference_;
-                    health_.watch(value);
-                    keep(column + side * side * (first + k), value);
-                }
-            }
-        });
+        PG_UNROLL
+        for (int cell = 0; cell < 8; ++cell) {
+            const Real value =
+                __ldg(first + detail::cell_index(0, cell % 2, cell / 2)) - reference_;
+            health_.watch(value);
+            if (threadIdx.x < pieces)
+                keep(i + side * (j + cell % 2 + side * (k + cell / 2)), value);
+        }
     }
 
     PG_DEVICE Real coarse(int i, int j, int k) const { return *find_coarse(i, j, k) - reference_; }
@@ -69,7 +84,7 @@ public:
 
 private:
     PG_DEVICE const Real* find_coarse(int i, int j, int k) const {
-        return around_.potential.find(level_.coarse_potential, i, j, k);
+        return level_.coarse_potential[around_.potential.find(i, j, k)];
     }
 
     PG_DEVICE void store_cell(int cell, Real value) {

@@ -1,6 +1,7 @@
 // The kernels that solve a hierarchy.
 #pragma once
 
+#include "GPU_Solver/hierarchy/modes.hpp"
 #include "GPU_Solver/launch.hpp"
 #include "detail/hierarchy/refined.hpp"
 
@@ -16,29 +17,13 @@ struct PassWork {
 template <class Pass>
 Launch pass_launch();
 
-// An item is a row of the transformed root grid, which a warp walks along.
+// 128 bytes side by side meet no bank twice. Half as many make the kernel 20% slower.
 template <class Real>
-struct MultiplyModes {
-    static constexpr int parts = 32;
-    detail::RootGrid grid;
-    Real* values;
-    const Real* spectrum;
+inline constexpr int lines_per_block = 128 / sizeof(Complex<Real>);
 
-    struct alignas(2 * sizeof(Real)) Mode {
-        Real real;
-        Real imaginary;
-    };
-
-    PG_INLINE void operator()(std::size_t row, int part) const {
-        Mode* __restrict__ modes = reinterpret_cast<Mode*>(values) + row * grid.modes(0);
-        const Real* __restrict__ factors =
-            spectrum + grid.spectrum_row(int(row % grid.length[1]), int(row / grid.length[1]));
-        for (int kx = part; kx < grid.modes(0); kx += parts) {
-            const Mode mode = modes[kx];
-            modes[kx] = {factors[kx] * mode.real, factors[kx] * mode.imaginary};
-        }
-    }
-};
+// It takes a ModesWork. There is one for each power of two from 16 to 1024.
+template <class Real>
+std::optional<Launch> line_convolution_launch(int length);
 
 template <class Real>
 struct LevelWork {

@@ -2,6 +2,7 @@
 
 #include "detail/hierarchy/root.hpp"
 #include "detail/hierarchy/tables.hpp"
+#include "detail/interpolation.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -25,6 +26,8 @@ public:
                 density_slot(box_.wrapped(neighbour_of(place, direction)));
         neighbours.potential =
             coarse_patches(place, [this](const Place& coarse) { return potential_slot(coarse); });
+        constexpr int centre = reference_cell(hierarchy_geometry);
+        neighbours.reference = neighbours.potential.find(centre, centre, centre).index();
         return neighbours;
     }
 

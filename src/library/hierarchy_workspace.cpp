@@ -41,14 +41,14 @@ std::vector<LevelPlan> plan_levels(const Hierarchy& hierarchy,
 
 template <class Real>
 Workspace<Real>::Workspace(const Hierarchy& hierarchy, const HierarchyConfig& config,
-                           const std::vector<LevelTables>& tables, int root_planes, Arena& arena)
+                           const std::vector<LevelTables>& tables, const RootGrid& root_grid,
+                           Arena& arena)
     : levels(plan_levels(hierarchy, tables, config.max_particles > 0, arena)),
       limiter(Real(config.limiter)),
       gradient(config.solver.gradient),
       deposit(config.deposit),
-      root{root_grid(hierarchy), levels[0].box, arena.copy_of(tables[0].root_patch_at)},
-      grid_size(root.grid.plane_size() * root_planes) {
-    grid = arena.take<Real>(grid_size);
+      root{root_grid, levels[0].box, arena.copy_of(tables[0].root_patch_at)},
+      grid(arena.take<Real>(root_grid.size())) {
     if (arena.has_memory()) {
         const std::vector<double> exact = root_spectrum(hierarchy, config);
         spectrum = arena.copy_of(std::vector<Real>(exact.begin(), exact.end()));

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
 #include <numbers>
 #include <optional>
+#include <unordered_map>
 
 namespace poisson_gravity::test {
 namespace {
@@ -20,6 +20,9 @@ Cell moved(Cell cell, int axis, std::int64_t by) {
 }
 
 Cell with(Cell cell, int axis, std::int64_t index) { return moved(cell, axis, index - cell[axis]); }
+
+// The same for the cells of one patch, in a box of up to 2^23 cells a side.
+std::int64_t key_of(Cell cell) { return cell[0] / 8 + (cell[1] / 8 << 20) + (cell[2] / 8 << 40); }
 
 // A box of values whose lowest cell is `low`.
 struct Block {
@@ -58,17 +61,18 @@ Block refined(Block block, const Rule& rule) {
 
 // Applies the symmetric matrix entry(n, j, k) along each axis.
 Block transformed(Block block, double (*entry)(int, int, int)) {
-    for (int axis = 0; axis < 3; ++axis) {
-        const int n = int(block.size[axis]);
-        std::vector<double> matrix(n * n);
-        for (int at = 0; at < n * n; ++at) matrix[at] = entry(n, at / n, at % n);
-        block = Block(block.low, block.size, [&](Cell cell) {
-            double sum = 0;
-            for (int k = 0; k < n; ++k)
-                sum += matrix[(cell[axis] - block.low[axis]) * n + k] *
-                       block(with(cell, axis, block.low[axis] + k));
-            return sum;
-        });
+    std::size_t stride = 1;
+    for (const std::int64_t n : block.size) {
+        std::vector<double> result(block.values.size());
+        for (int j = 0; j < n; ++j)
+            for (int k = 0; k < n; ++k) {
+                const double factor = entry(int(n), j, k);
+                for (std::size_t first = 0; first < result.size(); first += n * stride)
+                    for (std::size_t at = first; at < first + stride; ++at)
+                        result[at + j * stride] += factor * block.values[at + k * stride];
+            }
+        block.values = result;
+        stride *= n;
     }
     return block;
 }
@@ -76,14 +80,14 @@ Block transformed(Block block, double (*entry)(int, int, int)) {
 // Inverts the Laplacian in a basis that is its own inverse. angle(n, k) gives mode k's eigenvalue.
 Block inverted(const Block& source, double (*basis)(int, int, int), double (*angle)(int, int)) {
     const Block modes = transformed(source, basis);
+    std::array<std::vector<double>, 3> eigenvalues;
+    for (int axis = 0; axis < 3; ++axis)
+        for (int k = 0, n = int(modes.size[axis]); k < n; ++k)
+            eigenvalues[axis].push_back(-4 * std::pow(std::sin(angle(n, k)), 2));
     const auto divided = [&](Cell mode) {
-        double eigenvalue = 0;
-        for (int axis = 0; axis < 3; ++axis)
-            eigenvalue -=
-                4 *
-                std::pow(std::sin(angle(int(modes.size[axis]), int(mode[axis] - modes.low[axis]))),
-                         2);
-        return eigenvalue == 0 ? 0 : modes(mode) / eigenvalue;
+        double sum = 0;
+        for (int axis = 0; axis < 3; ++axis) sum += eigenvalues[axis][mode[axis] - modes.low[axis]];
+        return sum == 0 ? 0 : modes(mode) / sum;
     };
     return transformed(Block(modes.low, modes.size, divided), basis);
 }
@@ -112,7 +116,7 @@ public:
         std::size_t number = 0;
         for (const auto& level : box_.levels) {
             auto& numbers = patches_.emplace_back();
-            for (const Corner& corner : level) numbers[corner] = number++;
+            for (const Corner& corner : level) numbers[key_of(corner)] = number++;
         }
         const Block root = solve_root();
         for (const Corner& corner : box_.levels[0]) keep(0, corner, continued(0, root));
@@ -128,7 +132,7 @@ private:
     std::int64_t cells(int level, int axis) const {
         return std::int64_t{box_.root_cells[axis]} << level;
     }
-    double h(int level) const { return box_.root_cell_size / std::pow(2, level); }
+    double h(int level) const { return box_.root_cell_size / (1 << level); }
     double g_a_h2(int level) const {
         const double a = scene_.scale_factors.empty() ? 1 : scene_.scale_factors[level];
         return scene_.gravitational_constant * a * h(level) * h(level);
@@ -149,7 +153,7 @@ private:
     }
 
     std::optional<double> stored(const std::vector<double>& field, int level, Cell c) const {
-        const auto patch = patches_[level].find({c[0] & ~7, c[1] & ~7, c[2] & ~7});
+        const auto patch = patches_[level].find(key_of(c));
         if (patch == patches_[level].end()) return std::nullopt;
         return field.at(patch->second * 512 + c[0] % 8 + c[1] % 8 * 8 + c[2] % 8 * 64);
     }
@@ -182,7 +186,7 @@ private:
             }
             sum += share;
         }
-        return sum / std::pow(h(level), 3);
+        return sum / (h(level) * h(level) * h(level));
     }
 
     Block solve_root() const {
@@ -282,7 +286,7 @@ private:
 
     const Scene& scene_;
     const Hierarchy& box_;
-    std::vector<std::map<Corner, std::size_t>> patches_;
+    std::vector<std::unordered_map<std::int64_t, std::size_t>> patches_;
 };
 
 }  // namespace

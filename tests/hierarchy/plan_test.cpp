@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <limits>
 #include <string>
 
 #include "hierarchy/scene.hpp"
@@ -205,9 +206,11 @@ protected:
         plan.submit(fields);
         plan.wait();
         const Solution found = arrays.solution();
-        EXPECT_LT(worst_level_error(scene.hierarchy, found.potential, expected.potential), 2e-5);
+        const double tolerance = 200 * std::numeric_limits<Real>::epsilon();
+        EXPECT_LT(worst_level_error(scene.hierarchy, found.potential, expected.potential),
+                  tolerance);
         EXPECT_LT(worst_level_error(scene.hierarchy, found.acceleration, expected.acceleration),
-                  1e-3);
+                  100 * tolerance);
     }
 };
 
@@ -221,6 +224,16 @@ TEST_F(EveryKernelOfAHierarchy, AgreesWithTheCpu) {
         Scene scene = scene_of(hierarchy, 1);
         add_particles(scene, Deposit::tsc, 10);
         scene.config.solver = solver;
+        expect_the_cpus_result<float>(scene);
+        expect_the_cpus_result<double>(scene);
+    }
+}
+
+// Each power of two along y has its own kernel, and cuFFT takes the other lengths.
+TEST_F(EveryKernelOfAHierarchy, ConvolvesTheRoot) {
+    for (const int cells : {16, 24, 32, 64, 128, 256, 512, 1024}) {
+        SCOPED_TRACE(cells);
+        const Scene scene = scene_of(root_level({8, cells, 8}, {}, RootGravity::periodic), 1);
         expect_the_cpus_result<float>(scene);
         expect_the_cpus_result<double>(scene);
     }

@@ -30,7 +30,7 @@ template <class Real>
 struct InterpolateHalos {
     static constexpr int parts = patch_cells / 8;
     const InnerHalo* halos;
-    PatchStore<Real> coarse;
+    const Real* coarse;
     Real* filled;
     Slot own_count;
     Real limiter;
@@ -42,7 +42,8 @@ struct InterpolateHalos {
             return std::clamp(4 + parent[axis] + step, halo.first[axis], halo.last[axis]);
         };
         const auto value = [&](int i, int j, int k) {
-            return *halo.density.find(coarse, around(0, i), around(1, j), around(2, k));
+            const Address at = halo.density.find(around(0, i), around(1, j), around(2, k));
+            return coarse[at.index()];
         };
         const auto row = [&](int j, int k) {
             return limited_children(value(-1, j, k), value(0, j, k), value(1, j, k), limiter);

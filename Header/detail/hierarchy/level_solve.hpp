@@ -35,7 +35,7 @@ private:
                         fields_.particles.count);
         }
         const Real* density = with_particles(gas_of(level_)).own;
-        engine_.clear(work_.grid, work_.grid_size);
+        engine_.clear(work_.grid, work_.root.grid.size());
         engine_.run(GatherRoot<Real>{work_.root, density, Real(fields_.background_density),
                                      source_scale<Real>(poisson_coefficient(), level_.cell_size),
                                      work_.grid, output()},
@@ -50,7 +50,7 @@ private:
         const PatchStore<Real> gas = gas_of(level_);
         const PatchStore<Real> coarse_potential{fields_.potential + coarser.first * patch_cells,
                                                 work_.potential_halos, coarser.patches};
-        engine_.run(InterpolateHalos<Real>{level_.inner_halos.rows, gas_of(coarser),
+        engine_.run(InterpolateHalos<Real>{level_.inner_halos.rows, gas_of(coarser).own,
                                            work_.density_halos, level_.patches, work_.limiter},
                     level_.inner_halos.count);
         engine_.run(

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
-#include <cstring>
+#include <cstdint>
 
 #include "detail/hierarchy/places.hpp"
 
@@ -48,10 +48,9 @@ struct MassSum {
     }
 
     PG_INLINE void add(double mass, double radix) {
-        const double whole = std::rint(mass * radix);
-        const double rest = std::rint((mass * radix - whole) * radix);
-        atomic_add(high, static_cast<long long>(whole));
-        if (rest != 0) atomic_add(low, static_cast<long long>(rest));
+        const auto whole = static_cast<long long>(mass * radix);
+        atomic_add(high, whole);
+        atomic_add(low, static_cast<long long>((mass * radix - double(whole)) * radix));
     }
 
     PG_INLINE double value(double radix) const {
@@ -83,6 +82,8 @@ PG_INLINE double deposit_weight(Deposit deposit, double offset) {
 }
 
 struct DepositParticles {
+    using Weights = std::array<std::array<double, 3>, 3>;  // of three cells along each axis
+
     static constexpr int parts = 1;
     Particles particles;
     Deposit deposit;
@@ -97,7 +98,7 @@ struct DepositParticles {
         const double mass = particles.mass[item] / *largest_mass;
         if (!std::isfinite(*largest_mass) || !std::isfinite(mass)) return;
         Corner home{};
-        std::array<double, 3> offset{};
+        Weights weights{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             const auto cells = double(box.extent[axis] * patch_side);
@@ -106,28 +107,29 @@ struct DepositParticles {
                 position -= cells * std::floor(position / cells);
             if (!(-patch_side < position && position < cells + patch_side)) return;
             home[axis] = std::int64_t(std::floor(position));
-            offset[axis] = position - std::floor(position) - 0.5;
+            const double offset = position - double(home[axis]) - 0.5;
+            PG_UNROLL
+            for (int step = 0; step < 3; ++step)
+                weights[axis][step] = deposit_weight(deposit, offset - (step - 1));
         }
-        spread(mass, home, offset);
+        spread(mass, home, weights);
     }
 
-    PG_INLINE void spread(double mass, const Corner& home,
-                          const std::array<double, 3>& offset) const {
+    PG_INLINE void spread(double mass, const Corner& home, const Weights& weights) const {
         Place found{INT64_MIN};
         Slot slot = no_slot;
         for (int direction = 0; direction < 27; ++direction) {
-            const Corner cell = neighbour_of(home, direction);
-            double share = mass;
-            PG_UNROLL
-            for (int axis = 0; axis < 3; ++axis)
-                share *= deposit_weight(deposit, offset[axis] - int(cell[axis] - home[axis]));
+            const Cell step = cell_of<3>(direction);
+            const double share =
+                mass * weights[0][step[0]] * weights[1][step[1]] * weights[2][step[2]];
             if (share == 0) continue;
+            const Corner cell = neighbour_of(home, direction);
             const Place place{cell[0] >> 3, cell[1] >> 3, cell[2] >> 3};
             if (!same_place(place, found)) slot = slots.find(box.wrapped(place));
             found = place;
             if (slot == no_slot) continue;
-            const int index = cell_index(cell[0] & 7, cell[1] & 7, cell[2] & 7);
-            sums[std::size_t(slot) * patch_cells + index].add(share, radix);
+            const Address at{slot, cell_index(cell[0] & 7, cell[1] & 7, cell[2] & 7)};
+            sums[at.index()].add(share, radix);
         }
     }
 };

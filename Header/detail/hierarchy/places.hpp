@@ -142,6 +142,23 @@ private:
 // Validates the hierarchy, and gives an index of each level's patches.
 std::vector<PlaceIndex> index_patches(const Hierarchy& hierarchy);
 
+// Reading several values before writing any lets their loads overlap, or become one vector.
+template <int Count, class Real>
+PG_INLINE std::array<Real, Count> read(const Real* first, std::size_t stride) {
+    std::array<Real, Count> values;
+    PG_UNROLL
+    for (int index = 0; index < Count; ++index) values[index] = first[index * stride];
+    return values;
+}
+
+struct Address {
+    Slot slot;
+    int cell;
+
+    // Within the array of a level's own patches.
+    PG_INLINE std::size_t index() const { return std::size_t(slot) * patch_cells + cell; }
+};
+
 // A field on one level: its own patches are in the caller's array, and its halos in the plan's.
 template <class Real>
 struct PatchStore {
@@ -151,7 +168,14 @@ struct PatchStore {
 
     PG_INLINE const Real* operator[](Slot slot) const {
         const bool is_own = slot < own_count;
-        return (is_own ? own : halos) + std::size_t(is_own ? slot : slot - own_count) * patch_cells;
+        const Real* const own_patches = own;  // copies, or nvcc would select an address to load
+        const Real* const halo_patches = halos;
+        const auto patch = unsigned(is_own ? slot : slot - own_count);
+        return (is_own ? own_patches : halo_patches) + std::size_t{patch} * patch_cells;
+    }
+
+    PG_INLINE const Real* operator[](Address address) const {
+        return (*this)[address.slot] + address.cell;
     }
 };
 

@@ -4,9 +4,8 @@
 #include <array>
 
 #include "detail/cube_view.hpp"
-#include "detail/hierarchy/root.hpp"
+#include "detail/hierarchy/output.hpp"
 #include "detail/hierarchy/tables.hpp"
-#include "detail/interpolation.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -22,23 +21,13 @@ struct RefinedLevel {
     double poisson_coefficient;
     LevelOutput<Real> output;
 
-    // Cell (i, j, k) of a patch's density cube.
-    PG_INLINE const Real* find_density(const Neighbours& around, int i, int j, int k) const {
-        i += 4;
-        j += 4;
-        k += 4;
-        return density[around.density[(i >> 3) + 3 * (j >> 3) + 9 * (k >> 3)]] +
-               cell_index(i & 7, j & 7, k & 7);
-    }
-
     // The product with zero keeps the floor from hiding a value that is not finite.
     PG_INLINE Real contrast(Real value) const {
         return (value > density_floor ? value : density_floor) + (Real(0) * value - background);
     }
 
     PG_INLINE Real reference(std::size_t patch) const {
-        constexpr int centre = reference_cell(hierarchy_geometry);
-        return *neighbours[patch].potential.find(coarse_potential, centre, centre, centre);
+        return coarse_potential.own[neighbours[patch].reference];
     }
 };
 
@@ -65,12 +54,14 @@ Batch<Real> staged_batch(const RefinedLevel<Real>& level, const Staging<Real>& s
             .status = output.status};
 }
 
-// Reads the whole run before writing, which lets compilers use one vector for it.
+// The longest run of cells along a cube's row that always lies in one patch.
+inline constexpr int run_cells = 4;
+
 template <class Real, class Change>
 PG_INLINE void copy_run(const Real* from, Real* to, const Change& change) {
-    std::array<Real, run_cells> run;
+    std::array<Real, run_cells> run = read<run_cells>(from, 1);
     PG_UNROLL
-    for (int i = 0; i < run_cells; ++i) run[i] = change(from[i]);
+    for (int i = 0; i < run_cells; ++i) run[i] = change(run[i]);
     PG_UNROLL
     for (int i = 0; i < run_cells; ++i) to[i] = run[i];
 }
@@ -100,8 +91,8 @@ struct GatherPatches {
         Real* to = staging.density + (item * fine_rows + row) * fine_side;
         PG_UNROLL
         for (int i = 0; i < fine_side; i += run_cells)
-            copy_run(level.find_density(around, i, row % fine_side, row / fine_side), to + i,
-                     [&](Real value) { return level.contrast(value); });
+            copy_run(level.density[around.find_density(i, row % fine_side, row / fine_side)],
+                     to + i, [&](Real value) { return level.contrast(value); });
     }
 
     PG_INLINE void gather_potential(std::size_t item, unsigned row) const {
@@ -110,14 +101,14 @@ struct GatherPatches {
         Real* to = staging.coarse_potential + (item * coarse_rows + row) * coarse_side;
         PG_UNROLL
         for (int i = 0; i < coarse_side; i += run_cells)
-            copy_run(around.find(level.coarse_potential, i, row % coarse_side, row / coarse_side),
+            copy_run(level.coarse_potential[around.find(i, row % coarse_side, row / coarse_side)],
                      to + i, [&](Real value) { return value - reference; });
     }
 };
 
 template <class Real>
 struct ScatterPatches {
-    static constexpr int parts = patch_cells / run_cells;
+    static constexpr int parts = patch_cells;
     RefinedLevel<Real> level;
     Staging<Real> staging;
     std::size_t first;
@@ -128,17 +119,12 @@ struct ScatterPatches {
                                         geometry.output_side());
         const auto phi = shifted(cube, geometry.gra_ghost);
         const std::size_t patch = first + item;
-        const Real reference = level.reference(patch);
-        const Cell at = cell_of<patch_side>(part * run_cells);
+        const Cell at = cell_of<patch_side>(part);
         HealthCheck<Real> health;
-        PG_UNROLL
-        for (int i = 0; i < run_cells; ++i) {
-            const int cell = part * run_cells + i;
-            level.output.store_potential(patch, cell, phi(at[0] + i, at[1], at[2]) + reference,
-                                         health);
-            if (level.output.acceleration != nullptr)
-                level.output.store_acceleration(patch, cell, phi, health);
-        }
+        level.output.store_potential(patch, part, phi(at[0], at[1], at[2]) + level.reference(patch),
+                                     health);
+        if (level.output.acceleration != nullptr)
+            level.output.store_acceleration(patch, part, phi, health);
         level.output.report(patch, health);
     }
 };

@@ -17,10 +17,14 @@ namespace poisson_gravity::detail {
 struct RootGrid {
     std::array<int, 3> cells;   // of the source
     std::array<int, 3> length;  // of the transforms
+    // Those in memory. A backend that pads a line on chip needs only the source's along that axis.
+    int rows;
+    int planes;
 
     PG_INLINE int modes(int axis) const { return length[axis] / 2 + 1; }
     PG_INLINE std::size_t row_size() const { return 2 * std::size_t(modes(0)); }
-    PG_INLINE std::size_t plane_size() const { return row_size() * length[1]; }
+    PG_INLINE std::size_t plane_size() const { return row_size() * rows; }
+    PG_INLINE std::size_t size() const { return plane_size() * planes; }
 
     // The spectrum is real, and even along each axis, so one octant of it is stored.
     PG_INLINE std::size_t spectrum_size() const {
@@ -34,10 +38,10 @@ struct RootGrid {
 };
 
 inline RootGrid root_grid(const Hierarchy& hierarchy) {
-    RootGrid grid{hierarchy.root_cells, hierarchy.root_cells};
+    std::array<int, 3> length = hierarchy.root_cells;
     if (hierarchy.root_gravity == RootGravity::isolated)
-        for (int& length : grid.length) length *= 2;
-    return grid;
+        for (int& cells : length) cells *= 2;
+    return {hierarchy.root_cells, length, length[1], length[2]};
 }
 
 // What turns the modes of K h^2 rho into those of the potential, normalisation included.
@@ -67,12 +71,20 @@ struct RootLayout {
     }
 };
 
-// Gathering and scattering move runs of 4 cells along x: the longest that always lie in one patch.
-inline constexpr int run_cells = 4;
+// A part of the root's passes is half a column of a patch: 4 cells along z.
+struct HalfColumn {
+    static constexpr int cells = patch_side / 2;
+    static constexpr int area = patch_side * patch_side;
+    static constexpr int per_patch = 2 * area;
+
+    PG_INLINE static int cell(unsigned part, int k) {
+        return int(part % area + area * (part / area * cells + k));
+    }
+};
 
 template <class Real>
 struct GatherRoot {
-    static constexpr int parts = patch_cells / run_cells;
+    static constexpr int parts = HalfColumn::per_patch;
     RootLayout root;
     const Real* density;
     Real background;
@@ -82,28 +94,32 @@ struct GatherRoot {
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const std::size_t patch = root.patch_at[item];
-        const Real* from = density + patch * patch_cells + part * run_cells;
-        Real* to = grid + root.grid_index(item, part * run_cells);
+        const int first = HalfColumn::cell(part, 0);
+        const auto column =
+            read<HalfColumn::cells>(density + patch * patch_cells + first, HalfColumn::area);
+        Real* to = grid + root.grid_index(item, first);
         PG_UNROLL
-        for (int i = 0; i < run_cells; ++i) to[i] = scale(from[i] - background);
+        for (int k = 0; k < HalfColumn::cells; ++k)
+            to[k * root.grid.plane_size()] = scale(column[k] - background);
         if (part == 0) output.report_exact(patch, false);
     }
 };
 
 template <class Real>
 struct ScatterRoot {
-    static constexpr int parts = patch_cells / run_cells;
+    static constexpr int parts = HalfColumn::per_patch;
     RootLayout root;
     const Real* grid;
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Real* from = grid + root.grid_index(item, part * run_cells);
         const std::size_t patch = root.patch_at[item];
+        const auto column = read<HalfColumn::cells>(
+            grid + root.grid_index(item, HalfColumn::cell(part, 0)), root.grid.plane_size());
         HealthCheck<Real> health;
         PG_UNROLL
-        for (int i = 0; i < run_cells; ++i)
-            output.store_potential(patch, part * run_cells + i, from[i], health);
+        for (int k = 0; k < HalfColumn::cells; ++k)
+            output.store_potential(patch, HalfColumn::cell(part, k), column[k], health);
         output.report(patch, health);
     }
 };
@@ -111,34 +127,47 @@ struct ScatterRoot {
 // Beyond a non-periodic face it sees the parabola that the refined levels see.
 template <class Real>
 struct DifferentiateRoot {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = HalfColumn::per_patch;
     RootLayout root;
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Place place = root.place(item);
         const std::size_t patch = root.patch_at[item];
         const Real* own = output.potential + patch * patch_cells;
+        const Cell first = cell_of<patch_side>(HalfColumn::cell(part, 0));
+        const std::array beside{nearest_neighbour(item, 0, first),
+                                nearest_neighbour(item, 1, first),
+                                nearest_neighbour(item, 2, first)};
+        // A stencil leaves the patch along one axis at a time.
         const auto phi = [&](int i, int j, int k) {
-            if (i >> 3 != 0) return outside(place, own, 0, i, cell_index(0, j, k));
-            if (j >> 3 != 0) return outside(place, own, 1, j, cell_index(i, 0, k));
-            if (k >> 3 != 0) return outside(place, own, 2, k, cell_index(i, j, 0));
-            return own[cell_index(i, j, k)];
+            const Real* cells = i >> 3 != 0   ? beside[0]
+                                : j >> 3 != 0 ? beside[1]
+                                : k >> 3 != 0 ? beside[2]
+                                              : own;
+            return cells != nullptr ? cells[cell_index(i & 7, j & 7, k & 7)]
+                                    : beyond_face(own, i, j, k);
         };
         HealthCheck<Real> health;
-        output.store_acceleration(patch, part, phi, health);
+        for (int k = 0; k < HalfColumn::cells; ++k)
+            output.store_acceleration(patch, HalfColumn::cell(part, k), phi, health);
         output.report(patch, health);
     }
 
-    // A cell past the end of the line that runs along `axis` from the patch's cell `start`.
-    PG_INLINE Real outside(Place place, const Real* own, int axis, int cell, int start) const {
-        const int stride = cell_index(axis == 0, axis == 1, axis == 2);
-        place[axis] += cell >> 3;
+    // The potential of the next patch on the cell's side; null beyond a face.
+    PG_INLINE const Real* nearest_neighbour(std::size_t item, int axis, const Cell& cell) const {
+        Place place = root.place(item);
+        place[axis] += cell[axis] < patch_side / 2 ? -1 : 1;
         place = root.box.wrapped(place);
-        if (place[axis] < 0 || place[axis] == root.box.extent[axis])
-            return Real(extrapolate(cell, [&](int at) { return own[start + at * stride]; }));
+        if (place[axis] < 0 || place[axis] == root.box.extent[axis]) return nullptr;
         const std::size_t next = root.patch_at[RootLayout::item_of(root.box, place)];
-        return output.potential[next * patch_cells + start + (cell & 7) * stride];
+        return output.potential + next * patch_cells;
+    }
+
+    PG_INLINE static Real beyond_face(const Real* own, int i, int j, int k) {
+        const int outside = i >> 3 != 0 ? i : j >> 3 != 0 ? j : k;
+        const int stride = cell_index(i >> 3 != 0, j >> 3 != 0, k >> 3 != 0);
+        const int start = cell_index(i, j, k) - outside * stride;
+        return Real(extrapolate(outside, [&](int at) { return own[start + at * stride]; }));
     }
 };
 

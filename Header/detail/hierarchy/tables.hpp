@@ -8,6 +8,12 @@
 
 namespace poisson_gravity::detail {
 
+// Cell (i, j, k) of a block of patches, `Side` a side.
+template <int Side>
+PG_INLINE Address address_in(const std::array<Slot, cubed(Side)>& slots, int i, int j, int k) {
+    return {slots[(i >> 3) + Side * ((j >> 3) + Side * (k >> 3))], cell_index(i & 7, j & 7, k & 7)};
+}
+
 // The 2 x 2 x 2 patches of the coarser level nearest to a place. Counted from their first cell, the
 // coarse cube of a patch at that place starts at 4 in a lower child, and at 0 in an upper one.
 struct CoarsePatches {
@@ -17,19 +23,20 @@ struct CoarsePatches {
     PG_INLINE int cube_start(int axis) const { return (upper_child >> axis & 1) != 0 ? 0 : 4; }
 
     // Cell (i, j, k) of the coarse cube.
-    template <class Real>
-    PG_INLINE const Real* find(const PatchStore<Real>& store, int i, int j, int k) const {
-        i += cube_start(0);
-        j += cube_start(1);
-        k += cube_start(2);
-        return store[slots[(i >> 3) + 2 * (j >> 3) + 4 * (k >> 3)]] +
-               cell_index(i & 7, j & 7, k & 7);
+    PG_INLINE Address find(int i, int j, int k) const {
+        return address_in<2>(slots, i + cube_start(0), j + cube_start(1), k + cube_start(2));
     }
 };
 
 struct Neighbours {
     std::array<Slot, 27> density;
     CoarsePatches potential;
+    std::size_t reference;  // where the solve's reference cell lies in the coarser level's array
+
+    // Cell (i, j, k) of the density cube.
+    PG_INLINE Address find_density(int i, int j, int k) const {
+        return address_in<3>(density, i + 4, j + 4, k + 4);
+    }
 };
 
 // A halo inside the box, where the level has no patch.

@@ -1,12 +1,13 @@
 // The tables and scratch arrays of a plan, in the memory of the side that computes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include "detail/hierarchy/particles.hpp"
 #include "detail/hierarchy/refined.hpp"
+#include "detail/hierarchy/root.hpp"
 #include "poisson_gravity/array.hpp"
 
 namespace poisson_gravity::detail {
@@ -32,7 +33,7 @@ public:
         T* copy = take<T>(values.size());
         if (!has_memory() || values.empty()) return copy;
         if (placement_ == Placement::device)
-            copy_with_device(copy, values.data(), values.size(), device_);
+            poisson_gravity::copy_with_device(copy, values.data(), values.size(), device_);
         else
             std::copy(values.begin(), values.end(), copy);
         return copy;
@@ -71,9 +72,8 @@ struct LevelPlan {
 template <class Real>
 struct Workspace {
     Workspace() = default;
-    // The root's grid gets `root_planes` planes.
     Workspace(const Hierarchy& hierarchy, const HierarchyConfig& config,
-              const std::vector<LevelTables>& tables, int root_planes, Arena& arena);
+              const std::vector<LevelTables>& tables, const RootGrid& root_grid, Arena& arena);
 
     std::vector<LevelPlan> levels;
     Real limiter{};
@@ -82,7 +82,6 @@ struct Workspace {
 
     RootLayout root{};
     Real* grid = nullptr;
-    std::size_t grid_size = 0;
     const Real* spectrum = nullptr;
 
     Real* density_halos = nullptr;
