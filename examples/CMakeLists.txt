@@ -14,6 +14,7 @@ function(add_example source)
 endfunction()
 
 add_example(patches.c)
+target_link_libraries(example_patches PRIVATE m)
 add_example(gamer_arrays.cpp)
 add_example(hierarchy.cpp)
 
