@@ -72,7 +72,8 @@ public:
 
     template <class Pass>
     void run(const Pass pass, std::size_t items) const {
-#pragma omp parallel for num_threads(threads_) firstprivate(pass) if (items > 1)
+        if (items == 0) return;
+#pragma omp parallel for num_threads(threads_) firstprivate(pass)
         for (std::size_t item = 0; item < items; ++item)
             for (int part = 0; part < Pass::parts; ++part) pass(item, part);
     }
@@ -80,7 +81,7 @@ public:
     template <class T>
     void clear(T* array, std::size_t count) const {
         constexpr std::size_t piece = 1 << 16;
-#pragma omp parallel for num_threads(threads_) if (count > piece)
+#pragma omp parallel for num_threads(threads_)
         for (std::size_t first = 0; first < count; first += piece)
             std::memset(array + first, 0, std::min(piece, count - first) * sizeof(T));
     }
