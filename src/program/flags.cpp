@@ -145,7 +145,7 @@ const Flag flags[] = {
      set_gradient},
     {"Problem", "root-size", "N", "nested: root cells a side (default 64)", set_root_size},
     {"Problem", "levels", "N", "nested: refined levels (default 3)",
-     [](Arg a, Options& o) { o.levels = whole(a, 0, 20); }},
+     [](Arg a, Options& o) { o.levels = whole(a, 0, 30); }},
 
     {"Solver", "scheme", "LIST", "any of sor,mg,direct (default: all three)", set_schemes},
     {"Solver", "kernel", "NAME", "sor's GPU kernel: shared, registers or global (default: fastest)",
