@@ -20,7 +20,8 @@ double limited_by_control_groups(double bytes) {
         const bool version_2 = line.starts_with("0::");
         if (!version_2 && line.find(":memory:") == std::string::npos) continue;
         std::filesystem::path folder = version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-        for (const auto& part : std::filesystem::path("." + line.substr(line.rfind(':') + 1))) {
+        const std::filesystem::path group = std::string(".").append(line, line.rfind(':') + 1);
+        for (const auto& part : group) {
             folder /= part;
             std::ifstream file(folder / (version_2 ? "memory.max" : "memory.limit_in_bytes"));
             if (double limit = 0; file >> limit) bytes = std::min(bytes, limit);
