@@ -7,7 +7,7 @@
 namespace poisson_gravity::cpu {
 
 template <class V>
-[[gnu::noinline]] void smooth(const Group<V>& group, int steps) {
+[[gnu::noinline, gnu::flatten]] void smooth(const Group<V>& group, int steps) {
     constexpr auto step = RealOf<V>(detail::relaxation_step(detail::smoothing_omega));
     for (int done = 0; done < steps; ++done) sweep(group, step, [](V, V) {});
 }
