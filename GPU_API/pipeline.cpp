@@ -16,10 +16,15 @@ namespace {
 // Each chunk idles the link for about as long as this many bytes take: 10 us on an H100.
 constexpr double chunk_cost_bytes = 512 * 1024;
 
-// Small chunks pay that cost often; large ones leave more to finish after the last upload.
-std::size_t best_chunk_patches(std::size_t patches, std::size_t upload_bytes_per_patch) {
-    const double bytes = 2 * std::sqrt(double(patches * upload_bytes_per_patch) * chunk_cost_bytes);
-    return std::size_t(std::ceil(bytes / double(upload_bytes_per_patch)));
+// Small chunks pay that cost often; large ones leave more to finish after the last upload. The best
+// count is not sharp, so it is rounded to give every stream the same number.
+std::size_t best_chunk_patches(std::size_t patches, std::size_t upload_bytes_per_patch,
+                               std::size_t streams) {
+    const double best = std::sqrt(double(patches * upload_bytes_per_patch) / chunk_cost_bytes) / 2;
+    const double count = best < double(streams)
+                             ? std::ceil(best)
+                             : std::round(best / double(streams)) * double(streams);
+    return divide_up(patches, std::size_t(count));
 }
 
 template <class Real>
@@ -37,10 +42,10 @@ public:
     explicit Pipeline(const BatchConfig& config) : config_(config), kernel_(config), clock_(0) {
         const Execution& execution = config.execution;
         const std::size_t streams = execution.streams.value_or(default_streams());
-        const std::size_t wanted =
-            std::min(config.max_patches,
-                     execution.chunk_patches.value_or(best_chunk_patches(
-                         config.max_patches, ChunkBuffers<Real>::upload_bytes_per_patch(config))));
+        const std::size_t wanted = std::min(
+            config.max_patches,
+            execution.chunk_patches.value_or(best_chunk_patches(
+                config.max_patches, ChunkBuffers<Real>::upload_bytes_per_patch(config), streams)));
         // Streams beyond the number of chunks would have nothing to do.
         const std::size_t lanes =
             patches_that_fit(std::min(streams, divide_up(config.max_patches, wanted)), execution,
@@ -53,7 +58,7 @@ public:
             lanes_.push_back({ChunkBuffers<Real>(config, chunk_patches_),
                               Array<Real>(kernel_.scratch_values(chunk_patches_), Placement::device,
                                           execution.device)});
-        if (execution.profile) clock_ = PhaseClock(3 * chunks_of(config.max_patches).count());
+        if (execution.profile) clock_ = PhaseClock(3 * (chunks_of(config.max_patches).count() + 1));
     }
 
     void submit(const Batch<Real>& batch) override {
@@ -61,10 +66,17 @@ public:
         start_after_earlier_work();
         clock_.restart();
         const Chunks chunks = chunks_of(batch.patches);
+        const auto send = [&](std::size_t turn, std::size_t first, std::size_t patches) {
+            enqueue(lanes_[turn % lanes_.size()],
+                    detail::slice(batch, config_.geometry, first, patches));
+        };
         for (std::size_t index = 0; index < chunks.count(); ++index) {
-            const Chunk chunk = chunks[index];
-            enqueue(lanes_[index % lanes_.size()],
-                    detail::slice(batch, config_.geometry, chunk.first, chunk.patches));
+            const auto [first, patches] = chunks[index];
+            // Nothing hides the end of the last chunk, so a third of it goes apart: 3% at 50 MB.
+            const bool is_last = index + 1 == chunks.count() && lanes_.size() > 1;
+            const std::size_t tail = is_last ? patches / 3 : 0;
+            send(index, first, patches - tail);
+            if (tail > 0) send(index + 1, first + patches - tail, tail);
         }
         if (callers_stream() != nullptr)
             for (const Lane<Real>& lane : lanes_) lane.finished.hold(callers_stream());
