@@ -25,7 +25,7 @@ void release_with_cuda(void* memory, Placement placement) noexcept {
     placement == Placement::pinned ? cudaFreeHost(memory) : cudaFree(memory);
 }
 
-void copy_with_device(void* to, const void* from, std::size_t bytes, int device) {
+void copy_bytes(void* to, const void* from, std::size_t bytes, int device) {
     if (bytes == 0) return;
     const gpu::DeviceScope scope(device);
     // A plain cudaMemcpy may return before pageable or device data has arrived.

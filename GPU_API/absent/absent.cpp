@@ -16,7 +16,7 @@ namespace detail {
 
 void* allocate_with_cuda(std::size_t, Placement, int) { no_cuda(); }
 void release_with_cuda(void*, Placement) noexcept {}
-void copy_with_device(void*, const void*, std::size_t, int) { no_cuda(); }
+void copy_bytes(void*, const void*, std::size_t, int) { no_cuda(); }
 
 template <class Real>
 std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig&) {

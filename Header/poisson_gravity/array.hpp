@@ -21,7 +21,7 @@ struct Release {
     void operator()(void* memory) const noexcept;
 };
 void* allocate(std::size_t count, std::size_t value_bytes, Placement placement, int device);
-void copy_with_device(void* to, const void* from, std::size_t bytes, int device);
+void copy_bytes(void* to, const void* from, std::size_t bytes, int device);
 }  // namespace detail
 
 // Owns `size` uninitialised values.
@@ -48,7 +48,7 @@ private:
 // Copies to, from or within a GPU, and returns when the values have arrived.
 template <class T>
 void copy_with_device(T* to, const T* from, std::size_t count, int device) {
-    detail::copy_with_device(to, from, count * sizeof(T), device);
+    detail::copy_bytes(to, from, count * sizeof(T), device);
 }
 
 }  // namespace poisson_gravity

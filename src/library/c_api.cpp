@@ -174,5 +174,5 @@ pg_status pg_free(void* memory, int32_t placement, pg_error* error) {
 
 pg_status pg_copy_with_device(void* to, const void* from, size_t bytes, int32_t device,
                               pg_error* error) {
-    return guarded(error, [&] { detail::copy_with_device(to, from, bytes, device); });
+    return guarded(error, [&] { detail::copy_bytes(to, from, bytes, device); });
 }

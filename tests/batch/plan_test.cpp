@@ -126,8 +126,8 @@ TEST_P(PlanOnGpu, FindsAKernelForEveryShape) {
 
 TEST_P(PlanOnGpu, SaysHowMuchMemoryOnePatchNeeds) {
     solver.execution.device_memory_limit = 1000;
-    EXPECT_TRUE(
-        throws(ErrorKind::out_of_memory, "MB", [&] { plan_info(solver, zero_problem({})); }));
+    EXPECT_TRUE(throws(ErrorKind::out_of_memory, "one patch needs",
+                       [&] { plan_info(solver, zero_problem({})); }));
 }
 
 TEST_P(PlanOnGpu, OrdersItsWorkWithinTheCallersStream) {
