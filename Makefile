@@ -39,7 +39,7 @@ configure: $(if $(filter run test,$(MAKECMDGOALS)),packages)
 	fi
 	@cmake -S . -B "$(BUILD_DIR)" -DGPU_ARCH="$(GPU_ARCH)" \
 	    -DPOISSON_GRAVITY_BUILD_TESTS=$(with_tests) \
-	    -DPOISSON_GRAVITY_SAMPLE_DATA:PATH="$(sample_folder)" $(CMAKE_ARGS)
+	    -DPOISSON_GRAVITY_SAMPLE_DATA="$(sample_folder)" $(CMAKE_ARGS)
 
 packages:
 	@scripts/install-packages $(filter test,$(MAKECMDGOALS))
