@@ -8,11 +8,14 @@
 namespace poisson_gravity::test {
 namespace {
 
-// Round-off adds up over the levels, and extrapolation magnifies it at the box's faces. The
+// Round-off adds up over the levels. Extrapolating three cells beyond a face magnifies it 19 times
+// per axis, so the error in these small rough boxes varies with the FFT library's rounding. The
 // acceleration is a difference of potentials, which costs it a digit or two.
 template <class Real>
 void expect_close(const Scene& scene, const Solution& expected) {
-    const double allowance = scene.config.solver.scheme == Scheme::direct ? 1 : 4;
+    const double allowance =
+        scene.config.solver.scheme == Scheme::direct && scene.hierarchy.faces == periodic_faces ? 1
+                                                                                                : 4;
     const double tolerance = allowance * (std::is_same_v<Real, float> ? 1e-5 : 1e-12);
     const Solution found = solve<Real>(scene);
     EXPECT_LT(worst_level_error(scene.hierarchy, found.potential, expected.potential), tolerance);
