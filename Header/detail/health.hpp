@@ -4,6 +4,10 @@
 #include "detail/kick.hpp"
 #include "detail/portability.hpp"
 
+#if __FINITE_MATH_ONLY__
+#error "with -ffast-math or -Ofast a NaN would pass as converged; add -fno-fast-math"
+#endif
+
 namespace poisson_gravity::detail {
 
 // Watches a patch's whole coarse cube and everything stored for it. Value is Real, or a vector of
