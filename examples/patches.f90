@@ -7,6 +7,7 @@ program patches
   implicit none
 
   ! A type may stop short of its C struct: the members that it lacks take their defaults.
+  ! It must not end in padding, so 32-bit members come in pairs.
   type, bind(c) :: pg_options
     integer(c_size_t) :: struct_size
     integer(c_int32_t) :: backend, scheme, interpolation, gradient_points

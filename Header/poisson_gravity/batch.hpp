@@ -74,7 +74,7 @@ public:
     ~BatchPlan();
 
     // On the GPU this only enqueues, given device or pinned arrays; batches run in order.
-    // With pageable arrays, or on the CPU, it returns when the work is done.
+    // With pageable arrays it may block. On the CPU it returns when the work is done.
     void submit(const Batch<Real>& batch);
     Timings wait();
     PlanInfo info() const;
