@@ -3,8 +3,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/line_solver.hpp"
-
 namespace poisson_gravity::cpu {
 namespace {
 
@@ -47,20 +45,13 @@ GroupSolver<Real>::GroupSolver(PatchGeometry geometry, const SolverOptions& opti
                                const InstructionSet& instructions)
     : setup_{geometry, options.scheme, detail::solver_settings<Real>(options, geometry),
              workspace_layout(geometry, options.scheme)},
-      run_(entry_point<Real>(instructions)) {
+      run_(entry_point<Real>(instructions)),
+      coefficients_(options.scheme, geometry) {
     // An Array starts on a cache line. It is untouched, so its pages end up near their thread.
     workspace_ = Array<std::byte>(std::size_t(setup_.layout.size) * instructions.vector_bytes);
     setup_.workspace = workspace_.data();
-
-    if (options.scheme == Scheme::sor) return;
-    const bool direct = options.scheme == Scheme::direct;
-    const detail::Grid grid = direct ? detail::Grid::patch : detail::Grid::bottom;
-    const int n = geometry.density_side() / (direct ? 1 : 2);
-    basis_.resize(n * detail::basis_row(n));
-    detail::fill_basis(basis_.data(), grid, n);
-    factors_ = detail::line_factors<Real>(grid, n);
-    setup_.basis = basis_.data();
-    setup_.factors = factors_.data();
+    setup_.basis = coefficients_.basis.data();
+    setup_.factors = coefficients_.factors.data();
 }
 
 template class GroupSolver<float>;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "CPU_Solver/group_setup.hpp"
+#include "detail/line_solver.hpp"
 #include "poisson_gravity/array.hpp"
 
 namespace poisson_gravity::cpu {
@@ -35,8 +36,7 @@ private:
     GroupSetup<Real> setup_;
     RunGroup<Real> run_;
     Array<std::byte> workspace_;
-    std::vector<Real> basis_;
-    std::vector<Real> factors_;
+    detail::LineCoefficients<Real> coefficients_;
 };
 
 }  // namespace poisson_gravity::cpu

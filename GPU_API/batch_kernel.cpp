@@ -76,14 +76,10 @@ void BatchKernel<Real>::choose(const BatchConfig& config) {
 template <class Real>
 void BatchKernel<Real>::upload_tables(const BatchConfig& config) {
     if (config.solver.scheme == Scheme::sor) return;
-    const bool direct = config.solver.scheme == Scheme::direct;
-    const detail::Grid grid = direct ? detail::Grid::patch : detail::Grid::bottom;
-    const int n = config.geometry.density_side() / (direct ? 1 : 2);
-
-    std::vector<Real> tables = detail::line_factors<Real>(grid, n);
+    const detail::LineCoefficients<Real> coefficients(config.solver.scheme, config.geometry);
+    std::vector<Real> tables = coefficients.factors;
     const std::size_t basis_start = tables.size();
-    tables.resize(basis_start + n * detail::basis_row(n));
-    detail::fill_basis(&tables[basis_start], grid, n);
+    tables.insert(tables.end(), coefficients.basis.begin(), coefficients.basis.end());
 
     const int device = config.execution.device;
     tables_ = Array<Real>(tables.size(), Placement::device, device);

@@ -108,7 +108,7 @@ private:
             PG_UNROLL
             for (int lane = 0; lane < width; ++lane) line[index * width + lane] = pack.values[lane];
         }
-        detail::solve_line(Size{}, factors, line, 0);
+        detail::solve_line(Size{}, factors, line);
         PG_UNROLL
         for (int index = 0; index < n / width; ++index) {
             Pack<Real, width> pack;

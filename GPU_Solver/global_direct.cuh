@@ -32,7 +32,7 @@ public:
         });
         pass([&](int y, int z) {
             const auto line = along_y(first, y, z);
-            detail::solve_line(n_, detail::factors_of(tables_.factors, n_, y, z), line, 0);
+            detail::solve_line(n_, detail::factors_of(tables_.factors, n_, y, z), line);
             for (int x = 0; x < n_; ++x) second(x, y, z) = line[x];
         });
         pass([&](int x, int z) {

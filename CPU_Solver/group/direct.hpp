@@ -67,7 +67,7 @@ private:
         const Line line = along_z(i, j);
         V values[longest_line];
         read(line, values);
-        detail::solve_line(size, detail::factors_of(factors, size, i, j), values, 0);
+        detail::solve_line(size, detail::factors_of(factors, size, i, j), values);
         for (int k = 0; k < int{size}; ++k) line[k] = values[k];
     }
 };

@@ -1,7 +1,7 @@
 // The three steps of a direct solve, each on one line of n values. A cube is solved by to_modes
 // along two axes, solve_line along the third, and from_modes along the first two.
 //
-// `n` is an int, or on the GPU a std::integral_constant, which unrolls everything. Lines are
+// `size` is n as an int, or as a std::integral_constant, which unrolls everything. Lines are
 // anything with operator[], and results go to store(index, value).
 #pragma once
 
@@ -9,6 +9,8 @@
 
 #include "detail/line_modes.hpp"
 #include "detail/portability.hpp"
+#include "poisson_gravity/geometry.hpp"
+#include "poisson_gravity/options.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -68,10 +70,10 @@ PG_INLINE void from_modes(Size size, const Basis& basis, const Line& modes, int 
 // Factors of one line: n / 2 + 1 reciprocal pivots, then the normalisation of its two modes.
 PG_INLINE constexpr int factor_count(int n) { return n / 2 + 2; }
 
-// Solves the tridiagonal equations of one pair of modes in place, but for `skip` cells at each end.
+// Solves the tridiagonal equations of one pair of modes in place.
 // Eliminating from both ends halves the pivots and the chain of dependent operations.
 template <class Size, class Factors, class Line>
-PG_INLINE void solve_line(Size size, const Factors& factors, Line&& line, int skip) {
+PG_INLINE void solve_line(Size size, const Factors& factors, Line&& line) {
     const int n = size;
     const int last = (n - 1) / 2;  // where the two eliminations meet
     PG_UNROLL
@@ -91,7 +93,6 @@ PG_INLINE void solve_line(Size size, const Factors& factors, Line&& line, int sk
     }
     PG_UNROLL
     for (int j = last - 1; j >= 0; --j) {
-        if (j < skip) continue;
         line[j] = factors[j] * (line[j + 1] - line[j]);
         line[n - 1 - j] = factors[j] * (line[n - 2 - j] - line[n - 1 - j]);
     }
@@ -139,5 +140,21 @@ std::vector<Real> line_factors(Grid grid, int n) {
     }
     return table;
 }
+
+// What a scheme's exact solve reads: of the patch for direct, of the bottom level for mg.
+template <class Real>
+struct LineCoefficients {
+    LineCoefficients(Scheme scheme, PatchGeometry geometry) {
+        if (scheme == Scheme::sor) return;
+        const Grid grid = scheme == Scheme::direct ? Grid::patch : Grid::bottom;
+        const int n = geometry.density_side() / (grid == Grid::patch ? 1 : 2);
+        basis.resize(n * basis_row(n));
+        fill_basis(basis.data(), grid, n);
+        factors = line_factors<Real>(grid, n);
+    }
+
+    std::vector<Real> basis;
+    std::vector<Real> factors;
+};
 
 }  // namespace poisson_gravity::detail
