@@ -4,6 +4,16 @@
 #include "poisson_gravity/device.hpp"
 
 namespace poisson_gravity::gpu {
+namespace {
+
+void require_device(int device) {
+    const int count = device_count();
+    if (device < 0 || device >= count)
+        detail::fail(ErrorKind::unavailable, "there is no GPU ", device, "; allowed: 0 to ",
+                     count - 1);
+}
+
+}  // namespace
 
 void check(cudaError_t status, const char* action) {
     if (status == cudaSuccess) return;
@@ -17,10 +27,7 @@ void check(cudaError_t status, const char* action) {
 }
 
 DeviceScope::DeviceScope(int device) : device_(device) {
-    const int count = device_count();
-    if (device < 0 || device >= count)
-        detail::fail(ErrorKind::unavailable, "there is no GPU ", device, "; allowed: 0 to ",
-                     count - 1);
+    require_device(device);
     check(cudaGetDevice(&previous_), "tell the current device");
     check(cudaSetDevice(device), "select the device");
 }
@@ -38,3 +45,8 @@ int device_attribute(cudaDeviceAttr attribute) {
 }
 
 }  // namespace poisson_gravity::gpu
+
+void poisson_gravity::use_device(int device) {
+    gpu::require_device(device);
+    gpu::check(cudaSetDevice(device), "select the device");
+}

@@ -9,6 +9,7 @@ using gpu::no_cuda;
 
 int device_count() { no_cuda(); }
 DeviceInfo describe_device(int) { no_cuda(); }
+void use_device(int) { no_cuda(); }
 Bandwidth measure_bandwidth(int, std::size_t) { no_cuda(); }
 double measure_two_way_copy(int, std::size_t, std::size_t, std::size_t) { no_cuda(); }
 

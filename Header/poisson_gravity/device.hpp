@@ -29,6 +29,10 @@ struct DeviceInfo {
 int device_count();  // at least 1
 DeviceInfo describe_device(int device);
 
+// Makes this the thread's current device, as cudaSetDevice does. Every other call returns to the
+// current device, which makes CUDA create a context there: by default on GPU 0.
+void use_device(int device);
+
 // What the hardware can do at best, in bytes per second.
 struct Bandwidth {
     double device = 0;  // bytes read plus bytes written by a copy on the device

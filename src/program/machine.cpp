@@ -60,7 +60,9 @@ Machine set_up_machine(const Options& options, const Communicator& ranks) {
         throw Error(ErrorKind::unavailable,
                     "other ranks have a GPU, and this one has none: " + machine.no_gpu_reason);
 
-    const DeviceInfo device = describe_device(options.device.value_or(ranks.rank_in_node() % gpus));
+    const int id = options.device.value_or(ranks.rank_in_node() % gpus);
+    use_device(id);
+    const DeviceInfo device = describe_device(id);
     machine.backends.push_back(Backend::gpu);
     machine.device = device;
     machine.limits = measure_bandwidth(device.id, device_memory_budget(options, device));
