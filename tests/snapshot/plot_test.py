@@ -107,6 +107,15 @@ class PlotTest(unittest.TestCase):
                     picture.get_array()[row, column], weights @ centre, places=4
                 )
 
+    def test_a_colour_bar_puts_no_exponent_beside_the_title(self) -> None:
+        path = self.solve("nested.h5", *NESTED)
+        with h5py.File(path, "r+") as dump:
+            computed = dump["results/direct/cpu/potential"][:]
+            dump["analytic/potential"][:] = computed * (1 + 1e-6)
+        figure = self.draw(path)
+        figure.draw_without_rendering()
+        self.assertEqual(figure.axes[-1].yaxis.get_offset_text().get_text(), "")
+
     def test_reports_stand_side_by_side_whatever_their_names(self) -> None:
         paths = [
             self.solve(r"_$\nothing$ é.json", "-n", "1"),
