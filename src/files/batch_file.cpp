@@ -75,6 +75,16 @@ BatchSettings read_settings(const hdf5::File& file) {
     return settings;
 }
 
+void refuse_reversed_axes(const hdf5::Dataset& density, int side) {
+    const hdf5::Shape& shape = density.shape();
+    const hdf5::Shape reversed(shape.rbegin(), shape.rend());
+    if (shape != reversed && reversed == cubes_shape(shape.back(), side))
+        density.fail(fmt::format(
+            "/density is {}, and must be {}: the patch is the first axis in C and Python, and the "
+            "last in Fortran and MATLAB",
+            hdf5::format_shape(shape), hdf5::format_shape(reversed)));
+}
+
 // Reads `count` rows from row `first` on, going round to row 0 after the last.
 template <class T>
 void read_round(const hdf5::Dataset& dataset, std::size_t first, std::size_t count,
@@ -148,6 +158,7 @@ BatchFile::BatchFile(const std::filesystem::path& path) : file_(hdf5::File::open
             fmt::format("/density is {0}, and must be [patches][{1}][{1}][{1}] with at least "
                         "one patch",
                         hdf5::format_shape(density.shape()), geometry.density_side()));
+    refuse_reversed_axes(density, geometry.density_side());
     patches_ = density.shape().front();
     density.require_shape(cubes_shape(patches_, geometry.density_side()));
     file_.dataset("/coarse_potential").require_shape(cubes_shape(patches_, geometry.coarse_side()));

@@ -122,6 +122,12 @@ private:
     void add_notices(std::size_t own_patches) {
         const std::optional<DeviceInfo>& device = report_.machine.device;
         note_round_off_floor(options_, precision_of<Real>, report_);
+        const auto has_bad_patch = [](const Result& result) { return result.non_finite.count > 0; };
+        if (source_.settings().has_fluid &&
+            std::any_of(report_.results.begin(), report_.results.end(), has_bad_patch))
+            report_.notices.emplace_back(
+                "A patch counts as not finite after a NaN, an infinity or an overflow, and if a "
+                "fluid density in it is not positive.");
         if (options_.concurrency_test && !device)
             report_.notices.emplace_back("-S was skipped: the concurrency test needs a GPU.");
         const std::size_t bytes =

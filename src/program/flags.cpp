@@ -61,6 +61,9 @@ Enum named(const Argument& argument) {
 
 std::filesystem::path file_name(const Argument& argument) {
     if (argument.value.empty()) refuse(argument, "the name of a file");
+    // The name was probably left out, and the next flag would be lost without a word.
+    if (argument.value.starts_with('-'))
+        refuse(argument, "the name of a file; put ./ before a name that starts with a dash");
     return argument.value;
 }
 

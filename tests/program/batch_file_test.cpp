@@ -109,6 +109,10 @@ TEST_F(BatchFiles, BadContentsAreNamed) {
              d.datasets["expected/potential"] = {cubes_shape(3, 8), {}};
          },
          {"[3][10][10][10]"}},
+        {[](Draft& d) {
+             d.datasets["density"].shape = {10, 10, 10, 3};
+         },
+         {"must be [3][10][10][10]", "first axis"}},
         {set("pot_ghost", 3), {"/density", "[3][12][12][12]"}},
         {set("patch_size", 8.5), {"patch_size is 8.5", "8, 16, 32"}},
         {set("cell_size", 0), {"cell_size is 0", "positive"}},
@@ -202,7 +206,8 @@ TEST_F(BatchFiles, OneBadPatchIsNamedAndSparesTheOthers) {
     const std::pair<const char*, double> faults[] = {
         {"density", std::nan("")},
         {"density", std::numeric_limits<double>::infinity()},
-        {"fluid", 0}};
+        {"fluid", 0},
+        {"fluid", -1}};
     for (const auto& fault : faults) {
         const Outcome outcome = solve([&fault](Draft& draft) {
             std::vector<double>& values = draft.datasets[fault.first].values;
@@ -212,6 +217,7 @@ TEST_F(BatchFiles, OneBadPatchIsNamedAndSparesTheOthers) {
         EXPECT_TRUE(
             contains(outcome.out, "1 of 3 patches gave a result that is not finite: patch 1\n"));
         EXPECT_EQ(JsonFile("out.json").number("/results/2/non_finite_patches"), 1);
+        EXPECT_TRUE(contains(JsonFile("out.json").text("/notices/0"), "density in it is not"));
         EXPECT_EQ(result("status"), (std::vector<double>{0, 2, 0}));
         const std::vector<double> potential = result("potential");
         EXPECT_TRUE(std::equal(clean.begin(), clean.begin() + 1000, potential.begin()));

@@ -61,6 +61,8 @@ TEST_F(CommandLine, BadFlagsAreNamedWithWhatIsAllowed) {
         {"--write-snapshot copy.h5", {"--write-snapshot", "--input"}},
         {"--input a.h5 --problem clumps", {"--input", "--problem"}},
         {"--json=", {"--json", "name of a file"}},
+        {"--json -o", {"--json -o", "name of a file", "./"}},
+        {"--output --json=r.json", {"--output --json=r.json", "name of a file"}},
         {"--version=3", {"--version", "no value"}},
         {"--fast", {"--fast", "unknown flag"}},
         {"-x", {"-x", "unknown flag"}},

@@ -89,6 +89,7 @@ TEST_F(Nested, ALooseToleranceIsCaughtByComparisonWithDirect) {
                                             "0.1", "-b", "1", "-a", "0"});
     EXPECT_EQ(exit.code, 1);
     EXPECT_TRUE(contains(exit.out, "mg on the CPU: the difference from direct"));
+    EXPECT_TRUE(contains(exit.out, "a loose -e"));
 }
 
 TEST_F(Nested, TheChecksCatchOneWrongCellAndOneNan) {
