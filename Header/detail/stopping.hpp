@@ -61,7 +61,7 @@ public:
         const bool hidden = estimate_ <= sor.floor * size;
         estimate_ = hidden ? std::min(residual, estimate_ * sor.rate) : residual;
         // Accuracy is relative to the output, which may be far smaller than the boundary values.
-        const Real output_size = std::min(size, std::max(std::fabs(probe), size / 32));
+        const Real output_size = std::min(size, std::max(std::fabs(probe), size / 1024));
         return !(estimate_ > sor.tolerance * output_size);
     }
 

@@ -73,6 +73,17 @@ TEST_P(HardInput, AnExactGuessIsAcceptedQuickly) {
     }
 }
 
+TEST_P(HardInput, ASpikeInACornerGhostCellDoesNotHideAFaintOutput) {
+    Problem problem = zero_problem({8, 5, 0});
+    problem.density.front() = 1;
+    const Result result = run(solver, problem);
+    EXPECT_TRUE(has_converged(result));
+    // The output is far below the peak. Only SOR's stopping rule looks at the output itself.
+    if (solver.options.scheme == Scheme::sor) {
+        EXPECT_TRUE(is_exact(solver, problem, result));
+    }
+}
+
 TEST_P(HardInput, AConstantSolutionIsFoundFromAWrongGuess) {
     Problem problem = zero_problem({});
     problem.coarse = sample(problem.geometry.coarse_side(), 1, [](auto x, auto y, auto z) {
