@@ -65,7 +65,7 @@ void HierarchyEngine<Real>::solve_in_chunks(const detail::RefinedLevel<Real>& le
     const Chunks chunks(level.patches, chunk_patches_, 1);
     for (std::size_t index = 0; index < chunks.count(); ++index) {
         const auto [first, patches] = chunks[index];
-        run(detail::GatherPatches<Real>{level, staging_, first, true}, patches);
+        run(detail::GatherPatches<Real>{level, staging_, first}, patches);
         kernel_.enqueue(staged_batch(level, staging_, first, patches), scratch_, stream_);
         run(detail::ScatterPatches<Real>{level, staging_, first}, patches);
     }

@@ -17,8 +17,9 @@ target_include_directories(poisson_gravity
 # Position-independent code would otherwise keep g++ from inlining the library's own functions.
 target_compile_options(poisson_gravity PRIVATE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
-# An enclosing project's -ffast-math would hide NaNs.
-target_compile_options(poisson_gravity PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math>)
+# An enclosing project's -ffast-math would hide NaNs. Without traps, selections vectorise.
+target_compile_options(poisson_gravity PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-fno-trapping-math>")
 # An enclosing project that sets no build type still gets fast solvers.
 target_compile_options(poisson_gravity PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 target_link_libraries(poisson_gravity PRIVATE OpenMP::OpenMP_CXX PkgConfig::POISSON_GRAVITY_FFTW)

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "CPU_Solver/group_solver.hpp"
+#include "CPU_Solver/hierarchy/gather.hpp"
 #include "CPU_Solver/hierarchy/root_convolution.hpp"
 #include "detail/hierarchy/level_solve.hpp"
 #include "detail/hierarchy/solver.hpp"
@@ -28,9 +29,9 @@ public:
         const detail::LevelOutput<Real> output = level.output.from(first);
         const detail::Staging<Real> staging{density_.data(), coarse_potential_.data(),
                                             output.potential};
-        const detail::GatherPatches<Real> gather{level, staging, first, false};
         for (std::size_t patch = 0; patch < count; ++patch)
-            for (int part = 0; part < gather.parts; ++part) gather(patch, part);
+            gather_patch(level, first + patch, staging.density + patch * geometry.density_size(),
+                         staging.coarse_potential + patch * geometry.coarse_size());
         solver_.run(staged_batch(level, staging, first, count), output.acceleration);
     }
 
@@ -76,6 +77,11 @@ public:
 #pragma omp parallel for num_threads(threads_) firstprivate(pass)
         for (std::size_t item = 0; item < items; ++item)
             for (int part = 0; part < Pass::parts; ++part) pass(item, part);
+    }
+
+    void run(const detail::InterpolateHalos<Real>& pass, std::size_t items) const {
+#pragma omp parallel for num_threads(threads_)
+        for (std::size_t item = 0; item < items; ++item) interpolate_halo(pass, item);
     }
 
     template <class T>

@@ -12,16 +12,23 @@
 
 namespace poisson_gravity::detail {
 
-// The lower and upper child of a cell. Signs are compared, since a product of slopes may underflow.
+// How far a cell's upper child lies above it. Signs are compared, since a product of slopes may
+// underflow.
 template <class Real>
-PG_INLINE std::array<Real, 2> limited_children(Real lower, Real centre, Real upper, Real limiter) {
+PG_INLINE Real limited_step(Real lower, Real centre, Real upper, Real limiter) {
+    const auto least = [](Real a, Real b) { return b < a ? b : a; };  // by value, so it vectorises
     const Real p = std::fabs(centre - lower) / 4;
     const Real q = std::fabs(upper - centre) / 4;
     const Real size =
-        std::min(std::min(std::fabs(upper - lower) / 8, limiter * std::min(p, q)), std::max(p, q));
-    const bool rises = lower < centre && centre < upper;
-    const bool falls = lower > centre && centre > upper;
-    const Real step = rises ? size : falls ? -size : Real(0);
+        least(least(std::fabs(upper - lower) / 8, limiter * least(p, q)), p < q ? q : p);
+    const Real if_rising = centre < upper ? size : Real(0);
+    const Real if_falling = centre > upper ? -size : Real(0);
+    return (lower < centre ? if_rising : Real(0)) + (lower > centre ? if_falling : Real(0));
+}
+
+template <class Real>
+PG_INLINE std::array<Real, 2> limited_children(Real lower, Real centre, Real upper, Real limiter) {
+    const Real step = limited_step(lower, centre, upper, limiter);
     return {centre - step, centre + step};
 }
 
@@ -35,15 +42,23 @@ struct InterpolateHalos {
     Slot own_count;
     Real limiter;
 
+    // Counted from the first coarse cell under the halo.
+    PG_INLINE Real coarse_value(const InnerHalo& halo, int i, int j, int k) const {
+        const auto inside = [&](int axis, int cell) {
+            return std::clamp(4 + cell, halo.first[axis], halo.last[axis]);
+        };
+        return coarse[halo.density.find(inside(0, i), inside(1, j), inside(2, k)).index()];
+    }
+
+    PG_INLINE Real* cells_of(const InnerHalo& halo) const {
+        return filled + std::size_t(halo.slot - own_count) * patch_cells;
+    }
+
     PG_INLINE void operator()(std::size_t item, int part) const {
         const InnerHalo& halo = halos[item];
         const Cell parent = cell_of<patch_side / 2>(part);
-        const auto around = [&](int axis, int step) {
-            return std::clamp(4 + parent[axis] + step, halo.first[axis], halo.last[axis]);
-        };
         const auto value = [&](int i, int j, int k) {
-            const Address at = halo.density.find(around(0, i), around(1, j), around(2, k));
-            return coarse[at.index()];
+            return coarse_value(halo, parent[0] + i, parent[1] + j, parent[2] + k);
         };
         const auto row = [&](int j, int k) {
             return limited_children(value(-1, j, k), value(0, j, k), value(1, j, k), limiter);
@@ -54,8 +69,7 @@ struct InterpolateHalos {
                               limited_children(rows[0][1], rows[1][1], rows[2][1], limiter)};
         };
         const std::array planes{plane(-1), plane(0), plane(1)};
-        Real* children = filled + std::size_t(halo.slot - own_count) * patch_cells +
-                         cell_index(2 * parent[0], 2 * parent[1], 2 * parent[2]);
+        Real* children = cells_of(halo) + cell_index(2 * parent[0], 2 * parent[1], 2 * parent[2]);
         PG_UNROLL
         for (int column = 0; column < 4; ++column) {
             const int i = column % 2;

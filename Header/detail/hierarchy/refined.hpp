@@ -77,7 +77,6 @@ struct GatherPatches {
     RefinedLevel<Real> level;
     Staging<Real> staging;
     std::size_t first;
-    bool subtracts_reference;  // so that ScatterPatches differentiates before adding it back
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         if (part < fine_rows)
@@ -97,7 +96,8 @@ struct GatherPatches {
 
     PG_INLINE void gather_potential(std::size_t item, unsigned row) const {
         const CoarsePatches& around = level.neighbours[first + item].potential;
-        const Real reference = subtracts_reference ? level.reference(first + item) : Real(0);
+        // Subtracted here, so that ScatterPatches differentiates before adding it back.
+        const Real reference = level.reference(first + item);
         Real* to = staging.coarse_potential + (item * coarse_rows + row) * coarse_side;
         PG_UNROLL
         for (int i = 0; i < coarse_side; i += run_cells)
