@@ -65,6 +65,11 @@ inline std::string upper_case(std::string_view text) {
     return upper;
 }
 
+// "sor on the GPU"
+inline std::string describe(Scheme scheme, Backend backend) {
+    return fmt::format("{} on the {}", name_of(scheme), upper_case(name_of(backend)));
+}
+
 // Where a dump holds a result.
 inline std::string results_group(Scheme scheme, Backend backend) {
     return fmt::format("/results/{}/{}/", name_of(scheme), name_of(backend));

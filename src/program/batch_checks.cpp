@@ -162,12 +162,13 @@ void check_solution(const BatchData<Real>& data, const Solution<Real>& solution,
     // Such patches exceed every bound, and one line about them is enough.
     if (result.unconverged.count + result.non_finite.count > 0) return;
 
-    const bool in_double = precision_of<Real> == Precision::float64 && references.expected &&
-                           references.expected->precision == Precision::float64;
+    const Precision stored =
+        references.expected ? references.expected->precision : Precision::float32;
     std::array<double, check_count> bounds{};
     bounds[residual] = bounds[kick] = bound;
     bounds[against_cpu] = 2 * bound;  // each side may be off by one bound
-    bounds[file_potential] = bounds[file_fluid] = in_double ? 1e-10 : 1e-5;
+    bounds[file_potential] = bounds[file_fluid] =
+        agreement_bound(std::min(precision_of<Real>, stored));
     if (references.analytic) bounds[analytic] = references.analytic->discretisation_bound() + bound;
     for (std::size_t check = 0; check < bounds.size(); ++check)
         check_bound(result,

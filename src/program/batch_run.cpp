@@ -95,9 +95,9 @@ private:
 
     void time_and_check(const BatchData<Real>& data, Scheme scheme, Backend backend,
                         Solution<Real>& solution) {
-        progress_.show(fmt::format("[{}/{}] {} on the {}", report_.results.size() + 1,
-                                   options_.schemes.size() * solutions_.size(), name_of(scheme),
-                                   upper_case(name_of(backend))));
+        progress_.show(fmt::format("[{}/{}] {}", report_.results.size() + 1,
+                                   options_.schemes.size() * solutions_.size(),
+                                   describe(scheme, backend)));
         const BatchTimer<Real> timer(options_, report_.machine, ranks_, data, scheme);
         const bool on_gpu = backend == Backend::gpu;
         Measured measured = on_gpu ? timer.on_gpu(solution) : timer.on_cpu(solution);

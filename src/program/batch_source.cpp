@@ -9,10 +9,6 @@
 namespace poisson_gravity::app {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) {
-    throw Error(ErrorKind::invalid_argument, message);
-}
-
 PatchGeometry with_flags(PatchGeometry geometry, const Options& options) {
     const bool five_points = options.gradient == Gradient::five_point;
     geometry.cells = options.patch_size.value_or(geometry.cells);

@@ -14,11 +14,6 @@ namespace poisson_gravity::app {
 // One value for each level; NaN where a level holds a value that is not finite.
 using LevelErrors = std::vector<double>;
 
-// How closely two potentials of the same hierarchy must agree.
-constexpr double agreement_bound(Precision precision) {
-    return precision == Precision::float32 ? 1e-5 : 1e-10;
-}
-
 double largest(const LevelErrors& errors);  // NaN if any is
 
 // max |potential - reference| / max |reference|

@@ -11,7 +11,7 @@ namespace poisson_gravity::app {
 namespace {
 
 void refuse_if(bool given, const std::string& message) {
-    if (given) throw Error(ErrorKind::invalid_argument, message);
+    if (given) refuse(message);
 }
 
 void refuse_batch_flags(const Options& options) {

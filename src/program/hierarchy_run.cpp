@@ -16,17 +16,13 @@
 namespace poisson_gravity::app {
 namespace {
 
-std::string describe(Scheme scheme, Backend backend) {
-    return fmt::format("{} on the {}", name_of(scheme), upper_case(name_of(backend)));
-}
-
 void tally(const Hierarchy& hierarchy, std::span<const PatchStatus> status,
            std::span<const std::int32_t> iterations, HierarchyOutcome& outcome) {
     const auto mean = [iterations](std::size_t first, std::size_t count) {
         const auto part = iterations.subspan(first, count);
         return count > 0 ? std::accumulate(part.begin(), part.end(), 0.0) / count : 0;
     };
-    tally_patches(status, iterations, outcome.result);
+    tally_patches(status, outcome.result);
     for (std::size_t level = 0; level < hierarchy.levels.size(); ++level)
         outcome.mean_iterations.push_back(
             mean(first_patch(hierarchy, level), hierarchy.levels[level].size()));

@@ -13,10 +13,6 @@
 namespace poisson_gravity::app {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) {
-    throw Error(ErrorKind::invalid_argument, message);
-}
-
 bool takes_value(const Flag& flag) { return *flag.value != '\0'; }
 
 std::string last_name(const Flag& flag) {
@@ -91,6 +87,8 @@ void check_combinations(const Options& options) {
 }
 
 }  // namespace
+
+void refuse(const std::string& message) { throw Error(ErrorKind::invalid_argument, message); }
 
 Options parse_options(const std::vector<std::string>& arguments) {
     const cxxopts::ParseResult given = split(detach_values(arguments));

@@ -77,6 +77,9 @@ struct Options {
     }
 };
 
+// Throws Error (invalid_argument), for flags that cannot be followed.
+[[noreturn]] void refuse(const std::string& message);
+
 // Throws Error (invalid_argument) with the flag, the cause and what is allowed.
 // `arguments` leaves out the program's name.
 Options parse_options(const std::vector<std::string>& arguments);

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "files/names.hpp"
 #include "program/text.hpp"
@@ -37,21 +36,16 @@ const Result* Report::find(Scheme scheme, Backend backend) const {
 }
 
 void add_failure(const Result& result, const std::string& what, Report& report) {
-    report.failures.push_back(fmt::format("{} on the {}: {}", name_of(result.scheme),
-                                          upper_case(name_of(result.backend)), what));
+    report.failures.push_back(describe(result.scheme, result.backend) + ": " + what);
 }
 
-void tally_patches(std::span<const PatchStatus> status, std::span<const std::int32_t> iterations,
-                   Result& result) {
+void tally_patches(std::span<const PatchStatus> status, Result& result) {
     for (std::size_t patch = 0; patch < status.size(); ++patch) {
         if (status[patch] == PatchStatus::converged) continue;
         PatchList& list =
             status[patch] == PatchStatus::not_finite ? result.non_finite : result.unconverged;
         if (++list.count <= PatchList::most_named) list.first.push_back(patch);
     }
-    if (!iterations.empty())
-        result.mean_iterations = std::accumulate(iterations.begin(), iterations.end(), 0.0) /
-                                 static_cast<double>(iterations.size());
 }
 
 void check_patches(const Result& result, Report& report) {

@@ -115,12 +115,16 @@ struct Report {
 // Adds the failure "sor on the GPU: <what>".
 void add_failure(const Result& result, const std::string& what, Report& report);
 
-// Counts a result's unconverged and non-finite patches and averages its iterations.
-void tally_patches(std::span<const PatchStatus> status, std::span<const std::int32_t> iterations,
-                   Result& result);
+// Counts a result's unconverged and non-finite patches.
+void tally_patches(std::span<const PatchStatus> status, Result& result);
 
 // Adds a failure that counts such patches and names the first few, if there are any.
 void check_patches(const Result& result, Report& report);
+
+// How closely a result must agree with a file's, and two solutions of a hierarchy with each other.
+constexpr double agreement_bound(Precision precision) {
+    return precision == Precision::float32 ? 1e-5 : 1e-10;
+}
 
 // Adds the failure "sor on the GPU: <what> is 3.1e-03, above the bound of 2e-06". NaN fails too.
 void check_bound(const Result& result, const std::string& what, double error, double bound,
