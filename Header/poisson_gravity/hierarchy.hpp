@@ -17,11 +17,12 @@
 
 namespace poisson_gravity {
 
-// Every patch of a hierarchy has 8 cells a side. The patch method solves it with 5 ghost layers.
+// Of patches of the default size. The patch method solves a patch of any size with these ghosts.
 inline constexpr PatchGeometry hierarchy_geometry{8, 5, 2};
 
 inline constexpr int max_root_cells = 1 << 20;  // along one axis
 inline constexpr std::size_t max_levels = 32;   // the root included
+// Of 8 cells a side. Larger patches may have as many cells in all.
 inline constexpr std::size_t max_hierarchy_patches = std::size_t{1} << 26;
 inline constexpr std::size_t max_hierarchy_particles = std::size_t{1} << 36;
 
@@ -38,7 +39,7 @@ enum class GravityFace {
 };
 using GravityFaces = std::array<GravityFace, 6>;  // at -x, +x, -y, +y, -z, +z
 
-// A patch's first cell (x, y, z), counted in cells of its own level: multiples of 8.
+// A patch's first cell (x, y, z), counted in cells of its own level: multiples of the patch size.
 using Corner = std::array<std::int64_t, 3>;
 
 // Patches are numbered level by level, root first, in the order given here.
@@ -51,6 +52,11 @@ struct Hierarchy {
     std::vector<std::vector<Corner>> levels;
     // Takes the place of root_gravity. The patch method refuses all but six periodic or six open.
     std::optional<GravityFaces> gravity_faces{};
+    int patch_size = hierarchy_geometry.cells;  // P, the cells along a patch: 8, 16 or 32
+
+    PatchGeometry geometry() const {
+        return {patch_size, hierarchy_geometry.pot_ghost, hierarchy_geometry.gra_ghost};
+    }
 
     GravityFaces faces_for_gravity() const {
         GravityFaces of_root{};
@@ -107,10 +113,10 @@ struct HierarchyFields {
     double background_density = 0;
     double density_floor = 0;  // the patch method's refined levels; minus infinity for none
 
-    const Real* density = nullptr;  // [patches][8][8][8]
+    const Real* density = nullptr;  // [patches][P][P][P]
     Particles particles;
-    Real* potential = nullptr;           // [patches][8][8][8]
-    Real* acceleration = nullptr;        // [patches][3][8][8][8], optional
+    Real* potential = nullptr;           // [patches][P][P][P]
+    Real* acceleration = nullptr;        // [patches][3][P][P][P], optional
     std::int32_t* iterations = nullptr;  // [patches], optional
     PatchStatus* status = nullptr;       // [patches], optional
 
@@ -168,6 +174,7 @@ struct FieldCounts {
         patches_before;  // each level, and the one after the last
     GravityFaces faces;
     std::array<std::size_t, 6> face_cells;
+    int patch_size;
 };
 }  // namespace detail
 

@@ -93,7 +93,7 @@ void count_levels(detail::FieldCounts& counts, std::size_t first, detail::LevelC
 
 // For a valid hierarchy.
 detail::FieldCounts counts_of(const Hierarchy& hierarchy) {
-    detail::FieldCounts counts{0, {}, hierarchy.faces_for_gravity(), {}};
+    detail::FieldCounts counts{0, {}, hierarchy.faces_for_gravity(), {}, hierarchy.patch_size};
     count_levels(counts, 0, hierarchy.levels);
     for (int face = 0; face < 6; ++face) counts.face_cells[face] = hierarchy.face_cells(face);
     return counts;

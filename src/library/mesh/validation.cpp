@@ -37,6 +37,7 @@ void validate_for_patch_method(const GravityFaces& faces, const std::array<Bound
 }
 
 void validate_box(const Hierarchy& hierarchy) {
+    require(hierarchy.patch_size == 8, "the patch size is ", hierarchy.patch_size, "; allowed: 8");
     for (int axis = 0; axis < 3; ++axis) validate_axis(hierarchy, axis);
     require(hierarchy.root_gravity == RootGravity::periodic ||
                 hierarchy.root_gravity == RootGravity::isolated,
