@@ -1,6 +1,8 @@
 // What passes between portable code and the code compiled for one instruction set.
 #pragma once
 
+#include <type_traits>
+
 #include "detail/numerics/settings.hpp"
 #include "poisson_gravity/batch.hpp"
 
@@ -8,6 +10,10 @@ namespace poisson_gravity::detail {
 struct SmoothCorrection;
 template <class Real>
 struct FindResidual;
+template <class Real>
+struct InterpolateHalos;
+template <class Real>
+struct RefinedLevel;
 }  // namespace poisson_gravity::detail
 
 namespace poisson_gravity::cpu {
@@ -39,18 +45,33 @@ struct GroupSetup {
 template <class Real>
 using RunGroup = void (*)(const GroupSetup<Real>&, const Batch<Real>&, Real* acceleration);
 
-// Runs a pass of the composite solve on one patch.
+// Runs all parts of one item of a pass.
 template <class Pass>
-using RunOnPatch = void (*)(const Pass&, std::size_t item);
+using RunItem = void (*)(const Pass&, std::size_t item);
+
+template <class Real>
+struct EntryPoints {
+    RunGroup<Real> run_group;
+    void (*gather_patch)(const detail::RefinedLevel<Real>&, std::size_t patch, Real* density,
+                         Real* coarse_potential);
+    RunItem<detail::InterpolateHalos<Real>> interpolate_halo;
+    RunItem<detail::FindResidual<Real>> find_residual;
+};
 
 struct InstructionSet {
     const char* name;
     int vector_bytes;
-    RunGroup<float> run_single;
-    RunGroup<double> run_double;
-    RunOnPatch<detail::SmoothCorrection> smooth;
-    RunOnPatch<detail::FindResidual<float>> residual_single;
-    RunOnPatch<detail::FindResidual<double>> residual_double;
+    EntryPoints<float> in_single;
+    EntryPoints<double> in_double;
+    RunItem<detail::SmoothCorrection> smooth;
+
+    template <class Real>
+    const EntryPoints<Real>& in() const {
+        if constexpr (std::is_same_v<Real, float>)
+            return in_single;
+        else
+            return in_double;
+    }
 };
 
 extern const InstructionSet baseline;

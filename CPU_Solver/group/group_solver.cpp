@@ -1,6 +1,5 @@
 #include "CPU_Solver/group/group_solver.hpp"
 
-#include <type_traits>
 #include <utility>
 
 #include "detail/numerics/defaults.hpp"
@@ -18,14 +17,6 @@ WorkspaceLayout workspace_layout(PatchGeometry geometry, Scheme scheme) {
     if (scheme != Scheme::direct) layout.source = reserve_cube(geometry.density_side());
     if (scheme == Scheme::mg) layout.bottom = reserve_cube(geometry.density_side() / 2);
     return layout;
-}
-
-template <class Real>
-RunGroup<Real> entry_point(const InstructionSet& instructions) {
-    if constexpr (std::is_same_v<Real, float>)
-        return instructions.run_single;
-    else
-        return instructions.run_double;
 }
 
 }  // namespace
@@ -47,7 +38,7 @@ GroupSolver<Real>::GroupSolver(detail::MemorySpace& space, PatchGeometry geometr
                                const SolverOptions& options, const InstructionSet& instructions)
     : setup_{geometry, options.scheme, detail::solver_settings<Real>(options, geometry),
              workspace_layout(geometry, options.scheme)},
-      run_(entry_point<Real>(instructions)),
+      run_(instructions.in<Real>().run_group),
       coefficients_(options.scheme, geometry) {
     // It starts on a cache line and is untouched, so its pages end up near their thread.
     workspace_ = {space, std::size_t(setup_.layout.size) * instructions.vector_bytes};

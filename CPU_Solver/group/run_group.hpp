@@ -3,6 +3,7 @@
 
 #include "CPU_Solver/group/multigrid.hpp"
 #include "CPU_Solver/group/output.hpp"
+#include "CPU_Solver/level/gather.hpp"
 #include "CPU_Solver/level/patch_residual.hpp"
 #include "CPU_Solver/level/smooth_patch.hpp"
 
@@ -37,15 +38,15 @@ void run_group(const GroupSetup<Real>& setup, const Batch<Real>& batch, Real* ac
     store_outcomes(group);
 }
 
+template <int bytes, class Real>
+inline constexpr EntryPoints<Real> entry_points{
+    &run_group<typename VectorOf<Real, bytes>::Type>, &gather_patch<bytes, Real>,
+    &interpolate_halo<bytes, Real>, &find_patch_residual<bytes, Real>};
+
 template <int bytes>
 constexpr InstructionSet compile_for_vectors(const char* name) {
-    return {name,
-            bytes,
-            &run_group<typename VectorOf<float, bytes>::Type>,
-            &run_group<typename VectorOf<double, bytes>::Type>,
-            &smooth_patch<bytes>,
-            &find_patch_residual<bytes, float>,
-            &find_patch_residual<bytes, double>};
+    return {name, bytes, entry_points<bytes, float>, entry_points<bytes, double>,
+            &smooth_patch<bytes>};
 }
 
 }  // namespace poisson_gravity::cpu

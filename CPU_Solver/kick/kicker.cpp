@@ -1,4 +1,4 @@
-// Shares a kick's bricks among OpenMP threads.
+// Shares the pieces of a kick's patches among OpenMP threads.
 #include "detail/kick/kicker.hpp"
 
 #include <cstring>

@@ -1,6 +1,5 @@
 // The composite solve on the CPU.
 #include <optional>
-#include <type_traits>
 
 #include "CPU_Solver/level/level_engine.hpp"
 #include "detail/methods/composite_method.hpp"
@@ -22,10 +21,7 @@ public:
 
     using Engine::fold;
     void fold(const detail::FindResidual<Real>& pass, std::size_t items) const {
-        if constexpr (std::is_same_v<Real, float>)
-            run_on_patches(instructions_.residual_single, pass, items);
-        else
-            run_on_patches(instructions_.residual_double, pass, items);
+        run_on_patches(instructions_.in<Real>().find_residual, pass, items);
     }
 
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
@@ -44,7 +40,7 @@ public:
 
 private:
     template <class Pass>
-    void run_on_patches(RunOnPatch<Pass> run, const Pass& pass, std::size_t items) const {
+    void run_on_patches(RunItem<Pass> run, const Pass& pass, std::size_t items) const {
 #pragma omp parallel for num_threads(threads()) schedule(guided, 4)
         for (std::size_t item = 0; item < items; ++item) run(pass, item);
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "detail/passes/composite/residual.hpp"
 
@@ -104,25 +105,40 @@ private:
             }
     }
 
+    // Whole rows of a piece of the caller's, which need not follow one another there.
+    template <int count>
+    PG_INLINE std::array<Real, count> rows_from(const Real* piece, int first) const {
+        std::array<Real, count> values;
+        for (int at = 0; at < count; at += side) {
+            const detail::Cell row = detail::cell_of<side>(first + at);
+            std::memcpy(&values[at],
+                        piece + pass_.stack.level.shape.tiling.offset(0, row[1], row[2]),
+                        side * sizeof(Real));
+        }
+        return values;
+    }
+
     PG_INLINE typename Pass::Value store() const {
         const detail::LevelView& level = pass_.stack.level;
-        const Real* density = pass_.state->template density_of<Real>(level.shape, row_.slot());
+        const Real* density = pass_.state->template density_of<Real>(level.shape, row_.slot(), {});
         float* residual = level.residual + detail::Address{row_.slot(), 0}.index();
         const detail::ResidualRule rule = pass_.residual_rule();
         // Each lane keeps its own sums, so that their order is fixed.
         constexpr int lanes = 16;
         std::array<double, lanes> total{}, largest_potential{};
         std::array<float, lanes> largest{};
-        for (int first = 0; first < detail::patch_cells; first += lanes)
+        for (int first = 0; first < detail::patch_cells; first += lanes) {
+            const std::array<Real, lanes> rows = rows_from<lanes>(density, first);
 #pragma omp simd
             for (int lane = 0; lane < lanes; ++lane) {
                 const int cell = first + lane;
-                const float value = residual[cell] = rule(density[cell], left_side_[cell]);
+                const float value = residual[cell] = rule(rows[lane], left_side_[cell]);
                 total[lane] += phi_[cell] + 0 * value;
                 largest[lane] = detail::larger(largest[lane], std::fabs(value));
                 largest_potential[lane] =
                     detail::larger(largest_potential[lane], std::fabs(phi_[cell]));
             }
+        }
         typename Pass::Value sum;
         for (int lane = 0; lane < lanes; ++lane)
             sum.merge(

@@ -3,36 +3,37 @@
 
 #include <algorithm>
 
-#include "CPU_Solver/level/gather.hpp"
 #include "CPU_Solver/level/level_engine.hpp"
 #include "detail/methods/patch_method.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
 
-// Without ghosts in the output, a group's potential lands in the caller's array as it is.
-constexpr PatchGeometry geometry{hierarchy_geometry.cells, hierarchy_geometry.pot_ghost, 0};
-
 // Gathers one SIMD group of patches at a time, into cubes that stay in the thread's cache.
 template <class Real>
 class Worker {
 public:
-    Worker(detail::MemorySpace& space, const SolverOptions& options, std::size_t group_size)
-        : solver_(space, geometry, options),
+    Worker(detail::MemorySpace& space, PatchGeometry geometry, const SolverOptions& options,
+           std::size_t group_size)
+        // Without ghosts in the output, a group's potential lands in the caller's array as it is.
+        : solver_(space, {geometry.cells, geometry.pot_ghost, 0}, options),
           density_(space, group_size * geometry.density_size()),
           coarse_potential_(space, group_size * geometry.coarse_size()) {}
 
     void solve(const detail::RefinedLevel<Real>& level, std::size_t first, std::size_t count) {
+        const PatchGeometry geometry = level.tiling().geometry();
         const detail::LevelOutput<Real> output = level.output.from(first);
         const detail::Staging<Real> staging{density_.data(), coarse_potential_.data(),
                                             output.potential};
         for (std::size_t patch = 0; patch < count; ++patch)
-            gather_patch(level, first + patch, staging.density + patch * geometry.density_size(),
-                         staging.coarse_potential + patch * geometry.coarse_size());
+            gather_(level, first + patch, staging.density + patch * geometry.density_size(),
+                    staging.coarse_potential + patch * geometry.coarse_size());
         solver_.run(staged_batch(level, staging, first, count), output.acceleration);
     }
 
 private:
+    decltype(EntryPoints<Real>::gather_patch) gather_ =
+        best_instruction_set().in<Real>().gather_patch;
     GroupSolver<Real> solver_;
     detail::Buffer<Real> density_;
     detail::Buffer<Real> coarse_potential_;
@@ -45,7 +46,8 @@ public:
                 const HierarchyConfig& config)
         : LevelEngine(config.execution), root_(space, layout.root, threads()) {
         for (int thread = 0; thread < threads(); ++thread)
-            workers_.emplace_back(space, config.solver, group_size_);
+            workers_.emplace_back(space, layout.frame.tiling.geometry(), config.solver,
+                                  group_size_);
     }
 
     Convolution<Real>& root() { return root_; }
@@ -62,7 +64,7 @@ public:
     using Engine::run;
     void run(const detail::InterpolateHalos<Real>& pass, std::size_t items) const {
 #pragma omp parallel for num_threads(threads())
-        for (std::size_t item = 0; item < items; ++item) interpolate_halo(pass, item);
+        for (std::size_t item = 0; item < items; ++item) interpolate_halo_(pass, item);
     }
 
     void solve_patches(const detail::RefinedLevel<Real>& level) {
@@ -81,6 +83,8 @@ public:
 
 private:
     std::size_t group_size_ = group_size<Real>();
+    RunItem<detail::InterpolateHalos<Real>> interpolate_halo_ =
+        best_instruction_set().in<Real>().interpolate_halo;
     Convolution<Real> root_;
     std::vector<Worker<Real>> workers_;
     std::array<double, max_levels> seconds_{};

@@ -15,6 +15,11 @@ public:
     FieldBuffers(detail::MemorySpace& space, const detail::MeshFrame& frame,
                  const HierarchyConfig& config)
         : space_(space),
+          tiling_(frame.tiling),
+          density_(tiling_),
+          potential_(tiling_),
+          earlier_potential_(tiling_),
+          acceleration_(tiling_, 3),
           mass_(space, config.max_particles),
           particle_potential_(space, config.max_particles),
           particle_acceleration_(space, 3 * config.max_particles) {
@@ -28,7 +33,8 @@ public:
         }
     }
 
-    void fit(std::size_t patches) {
+    void fit(std::size_t pieces) {
+        const std::size_t patches = tiling_.patches(pieces);
         density_.resize(space_, patches);
         potential_.resize(space_, patches);
         acceleration_.resize(space_, patches);
@@ -88,9 +94,11 @@ public:
         acceleration_.download(traffic.acceleration(), level, stream);
     }
 
-    // The output that is not taken level by level, of the patches from `first` to before `end`.
-    void download_shared(const Fields& fields, std::size_t first, std::size_t end,
-                         cudaStream_t stream) const {
+    // The output that is not taken level by level, of the levels from the one to the other.
+    void download_shared(const Fields& fields, const detail::LevelShape& coarsest,
+                         const detail::LevelShape& finest, cudaStream_t stream) const {
+        const std::size_t first = tiling_.patches(coarsest.first);
+        const std::size_t end = tiling_.patches(finest.end());
         if (fields.iterations != nullptr)
             copy_async(fields.iterations + first, iterations_.data() + first, end - first, stream);
         if (fields.status != nullptr)
@@ -106,10 +114,11 @@ public:
 
 private:
     detail::MemorySpace& space_;
+    detail::Tiling tiling_;
     FieldCopy<Real> density_;
     FieldCopy<Real> potential_;
     FieldCopy<Real> earlier_potential_;
-    FieldCopy<Real> acceleration_{3};
+    FieldCopy<Real> acceleration_;
     detail::Buffer<std::int32_t> iterations_;
     detail::Buffer<PatchStatus> status_;
     detail::Buffer<double> mass_;

@@ -12,10 +12,11 @@ namespace poisson_gravity::gpu {
 template <class Real>
 class FieldCopy {
 public:
-    explicit FieldCopy(int components = 1) : components_(components) {}
+    explicit FieldCopy(detail::Tiling tiling, int components = 1)
+        : tiling_(tiling), components_(components) {}
 
     void resize(detail::MemorySpace& space, std::size_t patches, int ghost = 0) {
-        values_.resize(space, patches * components_ * cubed(detail::patch_side + 2 * ghost));
+        values_.resize(space, patches * components_ * cubed(tiling_.side() + 2 * ghost));
         ghost_ = ghost;
     }
 
@@ -48,21 +49,21 @@ public:
     }
 
 private:
-    int side() const { return detail::patch_side + 2 * ghost_; }
+    int side() const { return tiling_.side() + 2 * ghost_; }
     bool lies_alike(const Strides& other) const {
         return detail::is_packed(other, components_, side());
     }
 
     std::size_t size_of(const detail::LevelShape& level) const {
-        return level.patches * strides().patch;
+        return tiling_.patches(level.patches) * strides().patch;
     }
     Real* start_of(const detail::LevelShape& level) const {
-        return values_.data() + level.first * strides().patch;
+        return values_.data() + tiling_.patches(level.first) * strides().patch;
     }
     template <class Value>
     Value* start_of(const detail::StridedField<Value>& field,
                     const detail::LevelShape& level) const {
-        return &field.cube(level.first)(-ghost_, -ghost_, -ghost_);
+        return &field.cube(tiling_.patches(level.first))(-ghost_, -ghost_, -ghost_);
     }
 
     template <class Value, class Visit>
@@ -70,8 +71,9 @@ private:
                         const Visit& visit) {
         staging_.resize(size_of(level));
         Real* staged = staging_.data();
-        const int end = detail::patch_side + ghost_;
-        for (std::size_t patch = level.first; patch < level.end(); ++patch)
+        const int end = tiling_.side() + ghost_;
+        for (std::size_t patch = tiling_.patches(level.first); patch < tiling_.patches(level.end());
+             ++patch)
             for (int component = 0; component < components_; ++component) {
                 const detail::StridedCube<Value> cube = field.cube(patch, component);
                 for (int k = -ghost_; k < end; ++k)
@@ -80,6 +82,7 @@ private:
             }
     }
 
+    detail::Tiling tiling_;
     int components_;
     int ghost_ = 0;
     detail::Buffer<Real> values_;

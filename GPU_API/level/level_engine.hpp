@@ -50,7 +50,8 @@ public:
         callers_ = &callers;
         received_.reset();
         streams_.submit([&] {
-            work(detail::Traffic<Real>{fields, callers.levels, callers.reads_coarser_density});
+            work(detail::Traffic<Real>{fields, callers.patch_size, callers.levels,
+                                       callers.reads_coarser_density});
             // Last, since a download into pageable memory blocks until it is done.
             if (buffers_) download();
         });
@@ -105,8 +106,8 @@ private:
                 buffers_->download(*callers_, mesh[level].shape, stream);
             });
         streams_.download(solved_, [&](cudaStream_t stream) {
-            buffers_->download_shared(callers_->fields, mesh[callers_->levels.first].shape.first,
-                                      mesh[callers_->levels.last].shape.end(), stream);
+            buffers_->download_shared(callers_->fields, mesh[callers_->levels.first].shape,
+                                      mesh[callers_->levels.last].shape, stream);
         });
     }
 

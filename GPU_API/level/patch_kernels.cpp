@@ -6,48 +6,56 @@
 namespace poisson_gravity::gpu {
 namespace {
 
-// Enough that a chunk's last, partly filled wave of blocks hardly counts.
-constexpr std::size_t default_chunk_patches = 8192;
+// Enough that a chunk's last, partly filled wave of blocks hardly counts: 250 MB in single.
+std::size_t default_chunk_patches(detail::Tiling tiling) {
+    return 8192 / (tiling.pieces_along() * tiling.pieces_along());
+}
 
 template <class Real>
-bool can_gather_on_chip(const SolverOptions& solver) {
+bool can_gather_on_chip(const SolverOptions& solver, int cells) {
     if (solver.scheme != Scheme::direct || solver.kernel == Kernel::global) return false;
-    return prepare(direct_level_launch<Real>(0)) &&
-           prepare(direct_level_launch<Real>(detail::gradient_reach(solver.gradient)));
+    const auto runs = [&](int reach) {
+        const std::optional<Launch> launch = direct_level_launch<Real>(cells, reach);
+        return launch && prepare(*launch);
+    };
+    return runs(0) && runs(detail::gradient_reach(solver.gradient));
 }
 
 }  // namespace
 
 template <class Real>
-PatchKernels<Real>::PatchKernels(detail::MemorySpace& space, const HierarchyConfig& config)
+PatchKernels<Real>::PatchKernels(detail::MemorySpace& space, detail::Tiling tiling,
+                                 const HierarchyConfig& config)
     : space_(space),
-      wanted_chunk_(config.execution.chunk_patches.value_or(default_chunk_patches)),
+      tiling_(tiling),
+      wanted_chunk_(config.execution.chunk_patches.value_or(default_chunk_patches(tiling))),
       kernel_(
-          {.geometry = hierarchy_geometry, .solver = config.solver, .execution = config.execution}),
-      settings_(detail::solver_settings<Real>(config.solver, hierarchy_geometry)),
-      gathers_on_chip_(can_gather_on_chip<Real>(config.solver)) {
+          {.geometry = tiling.geometry(), .solver = config.solver, .execution = config.execution}),
+      settings_(detail::solver_settings<Real>(config.solver, tiling.geometry())),
+      gathers_on_chip_(can_gather_on_chip<Real>(config.solver, tiling.side())) {
     space.count(kernel_.table_bytes());
 }
 
 template <class Real>
-void PatchKernels<Real>::fit(std::size_t most_patches) {
-    std::size_t chunk = std::min(most_patches, wanted_chunk_);
+void PatchKernels<Real>::fit(std::size_t most_pieces) {
+    const PatchGeometry geometry = tiling_.geometry();
+    std::size_t chunk = std::min(tiling_.patches(most_pieces), wanted_chunk_);
     if (gathers_on_chip_ || chunk <= chunk_patches_) return;
     for (auto* buffer : {&density_, &coarse_potential_, &potential_, &scratch_}) *buffer = {};
     chunk_patches_ = 0;
     while (chunk > 1 && space_.used() + bytes_for(chunk) > space_.limit()) chunk /= 2;
-    density_ = {space_, chunk * hierarchy_geometry.density_size()};
-    coarse_potential_ = {space_, chunk * hierarchy_geometry.coarse_size()};
-    potential_ = {space_, chunk * hierarchy_geometry.output_size()};
+    density_ = {space_, chunk * geometry.density_size()};
+    coarse_potential_ = {space_, chunk * geometry.coarse_size()};
+    potential_ = {space_, chunk * geometry.output_size()};
     scratch_ = {space_, kernel_.scratch_values(chunk)};
     chunk_patches_ = chunk;
 }
 
 template <class Real>
 std::size_t PatchKernels<Real>::bytes_for(std::size_t chunk_patches) const {
-    constexpr std::size_t staged = hierarchy_geometry.density_size() +
-                                   hierarchy_geometry.coarse_size() +
-                                   hierarchy_geometry.output_size();
+    const PatchGeometry geometry = tiling_.geometry();
+    const std::size_t staged =
+        geometry.density_size() + geometry.coarse_size() + geometry.output_size();
     return sizeof(Real) * (chunk_patches * staged + kernel_.scratch_values(chunk_patches));
 }
 
@@ -69,8 +77,8 @@ void PatchKernels<Real>::solve_on_chip(const detail::RefinedLevel<Real>& level,
         level.output.acceleration != nullptr ? detail::gradient_reach(settings_.gradient) : 0;
     LevelWork<Real> work{level, settings_,
                          detail::source_scale<Real>(level.poisson_coefficient, level.cell_size),
-                         kernel_.tables()};
-    enqueue(direct_level_launch<Real>(reach), level.patches, &work, stream);
+                         kernel_.tables(), reach};
+    enqueue(*direct_level_launch<Real>(tiling_.side(), reach), level.patches, &work, stream);
 }
 
 template class PatchKernels<float>;

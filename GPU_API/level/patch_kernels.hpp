@@ -11,10 +11,10 @@ namespace poisson_gravity::gpu {
 template <class Real>
 class PatchKernels {
 public:
-    PatchKernels(detail::MemorySpace& space, const HierarchyConfig& config);
+    PatchKernels(detail::MemorySpace& space, detail::Tiling tiling, const HierarchyConfig& config);
 
     // Chunks shrink to fit what is left of the space, so this is the last to take from it.
-    void fit(std::size_t most_patches);
+    void fit(std::size_t most_pieces);
 
     std::string name() const { return kernel_.name(); }
     std::size_t chunk_patches() const { return chunk_patches_; }
@@ -25,6 +25,7 @@ private:
     void solve_on_chip(const detail::RefinedLevel<Real>& level, cudaStream_t stream) const;
 
     detail::MemorySpace& space_;
+    detail::Tiling tiling_;
     std::size_t wanted_chunk_;
     BatchKernel<Real> kernel_;
     detail::SolverSettings<Real> settings_;

@@ -13,7 +13,9 @@ public:
 
     PatchEngine(detail::MemorySpace& space, const detail::PatchLayout& layout,
                 const HierarchyConfig& config)
-        : Base(space, layout.frame, config), root_(space, layout.root), kernels_(space, config) {}
+        : Base(space, layout.frame, config),
+          root_(space, layout.root),
+          kernels_(space, layout.frame.tiling, config) {}
     ~PatchEngine() { Base::wait_quietly(); }
 
     Convolution<Real>& root() { return root_; }

@@ -8,6 +8,7 @@ namespace poisson_gravity::gpu {
 
 using namespace detail;
 
+template Launch pass_launch<CutPatches>();
 template Launch pass_launch<IndexPatches>();
 template Launch pass_launch<FindFaults>();
 template Launch pass_launch<DescribeFault>();

@@ -4,19 +4,21 @@
 //   this level      |....dddd|dddddddd|dddd....|     three patches, the middle one its own
 //   coarser level        |....cccc|cccccccc|         two patches; an upper child starts at 0
 //
-// Thread (i, j) reads the density's column along z, and one piece of the coarse cube.
+// A larger patch finds each cell through the nearest of its pieces. Thread (i, j) reads the
+// density's column along z, and bundles of the coarse cube.
 #include "GPU_Solver/direct/direct_shared.cuh"
 #include "GPU_Solver/level/launch.hpp"
 
 namespace poisson_gravity::gpu {
 namespace {
 
-using LevelShape = Shape<hierarchy_geometry.cells, hierarchy_geometry.pot_ghost>;
+template <int Cells>
+using LevelShape = Shape<Cells, hierarchy_geometry.pot_ghost>;
 
-// A piece of the coarse cube is one cell wide, and lies in one patch.
-constexpr int piece_rows = 2;
-constexpr int piece_planes = detail::run_cells;
-constexpr int piece_cells = piece_rows * piece_planes;
+// A bundle of the coarse cube is one cell wide, and lies in one patch.
+constexpr int bundle_rows = 2;
+constexpr int bundle_planes = detail::run_cells;
+constexpr int bundle_cells = bundle_rows * bundle_planes;
 
 // The same pointer. The compiler then adds constant offsets to it, where it would otherwise work
 // out each address afresh.
@@ -26,69 +28,76 @@ PG_DEVICE const Real* opaque(const Real* pointer) {
     return pointer;
 }
 
-// One patch of a level, with the members of BatchPatch that solve_direct uses.
-template <class Real, int Threads, int Reach>
+// One patch of a level, with the members of BatchPatch that the direct solvers use.
+template <class Real, int Cells, int Threads, int Reach>
 class LevelPatch {
 public:
     PG_DEVICE LevelPatch(const LevelWork<Real>& work, std::size_t index)
         : work_(work),
           level_(work.level),
-          around_(level_.neighbours[index]),
+          pieces_(level_.neighbours + tiling().pieces(index)),
           index_(index),
           contrast_(level_.contrast()) {}
 
-    PG_DEVICE PatchGeometry geometry() const { return LevelShape::with_gra_ghost(Reach); }
+    PG_DEVICE PatchGeometry geometry() const { return LevelShape<Cells>::with_gra_ghost(reach()); }
     PG_DEVICE const detail::SolverSettings<Real>& settings() const { return work_.settings; }
     PG_DEVICE LineTables<Real> tables() const { return work_.tables; }
 
-    // A thread reads a column, so it looks up only three patches.
+    // A thread reads a column, so it looks up each piece that this crosses only once.
     PG_DEVICE Real source(int i, int j, int k) const {
         const int above_start = detail::within_patch(k - detail::density_ghost);
-        const Real* column = opaque(level_.density[around_.find_density(i, j, k - above_start)]);
-        const Real density = __ldg(column + detail::cell_index(0, 0, above_start));
+        detail::Cell at{i, j, k - above_start};
+        const auto& around = nearest_piece<detail::patch_side, detail::density_ghost>(at);
+        const Real* column =
+            opaque(tiled(level_.density)[around.find_density(at[0], at[1], at[2])]);
+        const Real density = __ldg(column + tiling().offset(0, 0, above_start));
         return work_.source_scale(contrast_(density));
     }
 
-    // Spare threads load a piece again: behind a branch, these loads would not start until the
+    // Spare threads load a bundle again: behind a branch, these loads would not start until the
     // density had arrived.
     template <class Keep>
     PG_DEVICE void load_coarse(Keep keep) {
-        constexpr unsigned side = LevelShape::coarse_side;
-        constexpr unsigned pieces = cubed(side) / piece_cells;
-        static_assert(pieces <= Threads);
-        const unsigned piece = min(threadIdx.x, pieces - 1);
-        const int i = piece % side;
-        const int j = piece / side % (side / piece_rows) * piece_rows;
-        const int k = piece / (side * side / piece_rows) * piece_planes;
-        const Real* first = opaque(find_coarse(i, j, k));
+        constexpr unsigned side = LevelShape<Cells>::coarse_side;
+        constexpr unsigned bundles = cubed(side) / bundle_cells;
         reference_ = level_.reference(index_);
-        PG_UNROLL
-        for (int cell = 0; cell < piece_cells; ++cell) {
-            const int row = cell % piece_rows;
-            const int plane = cell / piece_rows;
-            const Real value = __ldg(first + detail::cell_index(0, row, plane)) - reference_;
-            health_.watch(value);
-            if (threadIdx.x < pieces) keep(i + side * (j + row + side * (k + plane)), value);
+        for (unsigned done = 0; done < bundles; done += Threads) {
+            const unsigned bundle = min(done + threadIdx.x, bundles - 1);
+            const int i = bundle % side;
+            const int j = bundle / side % (side / bundle_rows) * bundle_rows;
+            const int k = bundle / (side * side / bundle_rows) * bundle_planes;
+            const Real* first = opaque(find_coarse({i, j, k}));
+            PG_UNROLL
+            for (int cell = 0; cell < bundle_cells; ++cell) {
+                const int row = cell % bundle_rows;
+                const int plane = cell / bundle_rows;
+                const Real value = __ldg(first + tiling().offset(0, row, plane)) - reference_;
+                health_.watch(value);
+                if (done + threadIdx.x < bundles)
+                    keep(i + side * (j + row + side * (k + plane)), value);
+            }
         }
     }
 
-    PG_DEVICE Real coarse(int i, int j, int k) const { return *find_coarse(i, j, k) - reference_; }
+    PG_DEVICE Real coarse(int i, int j, int k) const {
+        return *find_coarse({i, j, k}) - reference_;
+    }
 
     // With an acceleration, use_slopes stores the potential too, in whole rows.
     PG_DEVICE void store(int i, int j, int k, Real value) {
-        if constexpr (Reach == 0) store_cell(detail::cell_index(i, j, k), value);
+        if (reach() == 0) store_cell({index_, i, j, k}, value);
     }
 
-    PG_DEVICE bool needs_slopes() const { return Reach > 0; }
+    PG_DEVICE bool needs_slopes() const { return reach() > 0; }
 
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        detail::LevelOutput<Real> output = level_.output;
-        output.gradient = Reach == 1 ? Gradient::three_point : Gradient::five_point;
-        for_each_index<Threads>(detail::patch_cells, [&](int cell) {
-            const detail::Cell at = detail::cell_of<detail::patch_side>(cell);
-            store_cell(cell, phi(at[0], at[1], at[2]));
-            output.store_acceleration(index_, cell, phi, health_);
+        detail::LevelOutput<Real> output = tiled(level_.output);
+        output.gradient = reach() == 1 ? Gradient::three_point : Gradient::five_point;
+        for_each_index<Threads>(cubed(Cells), [&](int cell) {
+            const detail::Cell at = detail::cell_of<Cells>(cell);
+            store_cell({index_, at[0], at[1], at[2]}, phi(at[0], at[1], at[2]));
+            output.store_acceleration({index_, at[0], at[1], at[2]}, phi, at, health_);
         });
     }
 
@@ -98,40 +107,73 @@ public:
     }
 
 private:
-    PG_DEVICE const Real* find_coarse(int i, int j, int k) const {
-        return level_.coarse_potential[around_.potential.find(i, j, k)];
+    PG_DEVICE static constexpr detail::Tiling tiling() {
+        return {std::integral_constant<int, detail::Tiling::of(Cells).bits>::value};
     }
 
-    PG_DEVICE void store_cell(int cell, Real value) {
-        level_.output.store_potential(index_, cell, value + reference_, health_);
+    // A copy whose strides are constants.
+    template <class Arrays>
+    PG_DEVICE static Arrays tiled(Arrays arrays) {
+        arrays.tiling = tiling();
+        return arrays;
+    }
+
+    PG_DEVICE int reach() const { return Reach == any_gra_ghost ? work_.reach : Reach; }
+
+    // Turns a cell of the patch's cube into one of that piece's.
+    template <int Own, int Ghost>
+    PG_DEVICE const detail::Neighbours& nearest_piece(detail::Cell& at) const {
+        detail::Cell position{};
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            position[axis] = tiling().template nearest<Own>(at[axis] - Ghost);
+            at[axis] -= Own * position[axis];
+        }
+        return pieces_[tiling().piece_at(0, position)];
+    }
+
+    PG_DEVICE const Real* find_coarse(detail::Cell at) const {
+        const auto& around = nearest_piece<detail::octant_side, detail::coarse_ghost>(at);
+        return tiled(level_.coarse_potential)[around.potential.find(at[0], at[1], at[2])];
+    }
+
+    PG_DEVICE void store_cell(const detail::PatchCell& at, Real value) {
+        tiled(level_.output).store_potential(at, value + reference_, health_);
     }
 
     const LevelWork<Real>& work_;
     const detail::RefinedLevel<Real>& level_;
-    const detail::Neighbours& around_;
+    const detail::Neighbours* pieces_;
     std::size_t index_;
     detail::Contrast<Real> contrast_;
     Real reference_ = 0;
     detail::HealthCheck<Real> health_;
 };
 
-template <class Real, int Reach, class Storage = DirectStorage<Real, LevelShape>>
+template <class Real, int Cells, int Reach, class Storage = DirectStorage<Real, LevelShape<Cells>>>
 __global__ __launch_bounds__(Storage::threads,
                              Storage::blocks) void direct_level(const LevelWork<Real> work) {
-    LevelPatch<Real, Storage::threads, Reach> patch(work, blockIdx.x);
-    solve_direct<Real, LevelShape>(patch);
+    LevelPatch<Real, Cells, Storage::threads, Reach> patch(work, blockIdx.x);
+    solve_direct<Real, LevelShape<Cells>>(patch);
+}
+
+template <class Real, int Cells, int Reach>
+Launch launch_of() {
+    using Storage = DirectStorage<Real, LevelShape<Cells>>;
+    return {address_of(direct_level<Real, Cells, Reach>), Storage::threads, sizeof(Storage)};
 }
 
 }  // namespace
 
 template <class Real>
-Launch direct_level_launch(int reach) {
-    using Storage = DirectStorage<Real, LevelShape>;
-    const std::array kernels{direct_level<Real, 0>, direct_level<Real, 1>, direct_level<Real, 2>};
-    return {address_of(kernels.at(reach)), Storage::threads, sizeof(Storage)};
+std::optional<Launch> direct_level_launch(int cells, int reach) {
+    if (cells == 16) return launch_of<Real, 16, any_gra_ghost>();
+    if (cells != 8) return std::nullopt;
+    return std::array{launch_of<Real, 8, 0>(), launch_of<Real, 8, 1>(), launch_of<Real, 8, 2>()}.at(
+        reach);
 }
 
-template Launch direct_level_launch<float>(int);
-template Launch direct_level_launch<double>(int);
+template std::optional<Launch> direct_level_launch<float>(int, int);
+template std::optional<Launch> direct_level_launch<double>(int, int);
 
 }  // namespace poisson_gravity::gpu

@@ -46,11 +46,11 @@ struct LevelWork {
     detail::SolverSettings<Real> settings;
     detail::SourceScale<Real> source_scale;
     LineTables<Real> tables;
+    int reach;  // of the gradient, or 0 if no acceleration is wanted
 };
 
-// It takes a LevelWork, and a block for each patch. `reach` is that of the gradient, or 0 if no
-// acceleration is wanted.
+// It takes a LevelWork, and a block for each patch.
 template <class Real>
-Launch direct_level_launch(int reach);
+std::optional<Launch> direct_level_launch(int cells, int reach);
 
 }  // namespace poisson_gravity::gpu

@@ -4,7 +4,6 @@
 
 #include "detail/batch_solver.hpp"
 #include "detail/device_calls.hpp"
-#include "detail/mesh/patch.hpp"
 #include "detail/require.hpp"
 #include "detail/strided_field.hpp"
 #include "src/library/footprint.hpp"
@@ -59,8 +58,8 @@ void validate_arrays(const HierarchyFields<Real>& fields, const FieldCounts& cou
     const auto field = [&](const char* name, const Real* first, const Strides& strides,
                            int components, int ghost, ArraySpan::Use use) {
         if (first == nullptr) return Footprint();
-        return Footprint(name, first, or_packed(strides, patch_side, components),
-                         {patches, components, patch_side, ghost, sizeof(Real)}, use);
+        return Footprint(name, first, or_packed(strides, counts.patch_size, components),
+                         {patches, components, counts.patch_size, ghost, sizeof(Real)}, use);
     };
     const int ghost = fields.potential_ghost;
     const std::array grids{

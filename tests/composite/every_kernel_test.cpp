@@ -34,6 +34,14 @@ TEST_F(EveryKernelOfTheCompositeSolve, AgreesWithTheCpu) {
     }
 }
 
+TEST_F(EveryKernelOfTheCompositeSolve, WithLargePatches) {
+    Hierarchy hierarchy = box({8, 8, 8}, "dmppdd");
+    add_patch(hierarchy, 1, {0, 8, 8});
+    Scene scene = composite_scene(enlarged(hierarchy, 16));
+    add_particles(scene, Deposit::tsc, 10);
+    expect_the_cpus_steps<float>(scene);
+}
+
 TEST_F(EveryKernelOfTheCompositeSolve, WithALevelBelowTheRoot) {
     expect_the_cpus_steps<float>(composite_scene(box({48, 48, 128}, "pppppp")), 1);
 }

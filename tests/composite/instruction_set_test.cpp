@@ -35,7 +35,7 @@ void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item) 
 }
 
 // The potential of all levels after one way up a cycle, from random residuals.
-std::vector<double> smoothed(const Scene& scene, cpu::RunOnPatch<detail::SmoothCorrection> smooth) {
+std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorrection> smooth) {
     detail::MemorySpace space;
     const cpu::Engine engine(scene.config.execution);
     const detail::CompositeLayout layout = detail::composite_layout(scene.hierarchy, scene.config);

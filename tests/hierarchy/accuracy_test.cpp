@@ -99,6 +99,30 @@ TEST_P(Accuracy, Particles) {
     }
 }
 
+// The roots are periodic, since the oracle's direct sum would take long on these boxes.
+TEST_P(Accuracy, PatchesOfSixteen) {
+    for (const Faces& faces : {periodic_faces, mixed_faces}) {
+        const Hierarchy mesh = random_hierarchy({16, 8, 8}, faces, RootGravity::periodic, 3);
+        Scene scene = here(scene_of(enlarged(mesh, 16), 3));
+        ASSERT_GE(scene.hierarchy.levels.size(), 3U);
+        scene.hierarchy.levels.resize(3);
+        scene.density.resize(scene.hierarchy.patches() * cubed(16));
+        if (faces == mixed_faces) add_particles(scene, Deposit::tsc, 20);
+        expect_oracle(scene, {Scheme::direct, faces == mixed_faces ? Scheme::mg : Scheme::sor});
+    }
+}
+
+TEST_P(Accuracy, PatchesOfThirtyTwo) {
+    Faces faces = mixed_faces;
+    faces[2] = faces[3] = Boundary::periodic;
+    Hierarchy mesh = root_level({16, 8, 8}, faces, RootGravity::periodic);
+    add_children({8, 0, 0}, mesh.levels.emplace_back(), 3);
+    Scene scene = here(scene_of(enlarged(mesh, 32), 4));
+    scene.config.solver.gradient = Gradient::five_point;
+    add_particles(scene, Deposit::cic, 20);
+    expect_oracle(scene, {Scheme::direct, Scheme::mg});
+}
+
 TEST_P(Accuracy, LightParticlesBesideAHeavyOne) {
     Scene scene = here(random_scene({8, 8, 8}, mixed_faces, RootGravity::isolated, 5));
     add_particles(scene, Deposit::cic, 20);

@@ -26,7 +26,7 @@ public:
                const HierarchyConfig& config)
         : LevelEngine(config.execution),
           root_(space, layout.root, 1),
-          plan_({.geometry = hierarchy_geometry,
+          plan_({.geometry = layout.frame.tiling.geometry(),
                  .max_patches = chunk_patches,
                  .solver = config.solver,
                  .execution = {}}) {}
@@ -50,9 +50,10 @@ public:
     cpu::Convolution<Real>& root() { return root_; }
 
     void solve_patches(const detail::RefinedLevel<Real>& level) {
-        std::vector density = poison<Real>(chunk_patches * hierarchy_geometry.density_size());
-        std::vector coarse = poison<Real>(chunk_patches * hierarchy_geometry.coarse_size());
-        std::vector potential = poison<Real>(chunk_patches * hierarchy_geometry.output_size());
+        const PatchGeometry geometry = level.tiling().geometry();
+        std::vector density = poison<Real>(chunk_patches * geometry.density_size());
+        std::vector coarse = poison<Real>(chunk_patches * geometry.coarse_size());
+        std::vector potential = poison<Real>(chunk_patches * geometry.output_size());
         detail::solve_as_batches<Real>(
             *this, level, {density.data(), coarse.data(), potential.data()}, chunk_patches,
             [&](const Batch<Real>& batch) { plan_.submit(batch); });
@@ -106,6 +107,14 @@ TEST(GpuPassesOnTheHost, SolveAnIsolatedBoxWithParticles) {
     scene.density_floor = 0.5;
     add_particles(scene, Deposit::tsc, 40);
     expect_oracle(scene);
+}
+
+TEST(GpuPassesOnTheHost, SolveLargePatches) {
+    for (const int size : {16, 32}) {
+        Hierarchy mesh = root_level({8, 8, 8}, mixed_faces, RootGravity::periodic);
+        add_children({0, 0, 0}, mesh.levels.emplace_back(), size == 16 ? 7 : 2);
+        expect_oracle(scene_of(enlarged(mesh, size), 3));
+    }
 }
 
 // The rows are longer than a warp, and the lengths odd and even.

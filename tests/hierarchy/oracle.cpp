@@ -22,9 +22,6 @@ Cell moved(Cell cell, int axis, std::int64_t by) {
 
 Cell with(Cell cell, int axis, std::int64_t index) { return moved(cell, axis, index - cell[axis]); }
 
-// The same for the cells of one patch, in a box of up to 2^23 cells a side.
-std::int64_t key_of(Cell cell) { return cell[0] / 8 + (cell[1] / 8 << 20) + (cell[2] / 8 << 40); }
-
 // A box of values whose lowest cell is `low`.
 struct Block {
     Cell low;
@@ -131,6 +128,11 @@ public:
     Solution solution;
 
 private:
+    // The same for the cells of one patch, in a box of up to 2^23 cells a side.
+    std::int64_t key_of(Cell cell) const {
+        return cell[0] / size_ + (cell[1] / size_ << 20) + (cell[2] / size_ << 40);
+    }
+
     bool wraps(int axis) const { return box_.faces[2 * axis] == Boundary::periodic; }
     std::int64_t cells(int level, int axis) const {
         return std::int64_t{box_.root_cells[axis]} << level;
@@ -166,7 +168,8 @@ private:
     std::optional<double> stored(const std::vector<double>& field, int level, Cell c) const {
         const auto patch = patches_[level].find(key_of(c));
         if (patch == patches_[level].end()) return std::nullopt;
-        return field.at(patch->second * 512 + c[0] % 8 + c[1] % 8 * 8 + c[2] % 8 * 64);
+        return field.at(patch->second * cubed(size_) + c[0] % size_ +
+                        size_ * (c[1] % size_ + size_ * (c[2] % size_)));
     }
 
     // A potential that is known inside the box, everywhere.
@@ -242,7 +245,7 @@ private:
     }
 
     Block patch_source(int level, const Corner& o) const {
-        const Block coarse({o[0] / 2, o[1] / 2, o[2] / 2}, -3, 10, [&](Cell cell) {
+        const Block coarse({o[0] / 2, o[1] / 2, o[2] / 2}, -3, size_ / 2 + 6, [&](Cell cell) {
             return stored(scene_.density, level - 1, inside(level - 1, cell, false)).value();
         });
         const Block fine = refined(coarse, [&](double l, double c, double r, int side) {
@@ -252,7 +255,7 @@ private:
                 std::min({std::abs(r - l) / 8, scene_.config.limiter * small, large});
             return c + side * std::copysign(size, r - l);
         });
-        return Block(o, -4, 16, [&](Cell cell) {
+        return Block(o, -4, size_ + 8, [&](Cell cell) {
             const Cell copied = inside(level, cell, true);
             Cell unwrapped = copied;
             for (int axis = 0; axis < 3; ++axis)
@@ -267,7 +270,7 @@ private:
     }
 
     Block solve_patch(int level, const Corner& o) const {
-        const Block coarse({o[0] / 2, o[1] / 2, o[2] / 2}, -4, 12,
+        const Block coarse({o[0] / 2, o[1] / 2, o[2] / 2}, -4, size_ / 2 + 8,
                            continued(level - 1, [&](Cell cell) {
                                return stored(solution.potential, level - 1, cell).value();
                            }));
@@ -277,11 +280,11 @@ private:
             return side < 0 ? (5 * l + 30 * c - 3 * r) / 32 : (-3 * l + 30 * c + 5 * r) / 32;
         });
         const Block source = patch_source(level, o);
-        const Block right_side(o, -4, 16, [&](Cell cell) {
+        const Block right_side(o, -4, size_ + 8, [&](Cell cell) {
             double value = source(cell);
             for (int axis = 0; axis < 3; ++axis) {
                 if (cell[axis] == o[axis] - 4) value -= boundary(moved(cell, axis, -1));
-                if (cell[axis] == o[axis] + 11) value -= boundary(moved(cell, axis, 1));
+                if (cell[axis] == o[axis] + size_ + 3) value -= boundary(moved(cell, axis, 1));
             }
             return value;
         });
@@ -290,7 +293,7 @@ private:
 
     void keep(int level, const Corner& corner, const Field& phi) {
         const auto append = [&](std::vector<double>& to, const Field& field) {
-            const Block own(corner, 0, 8, field);
+            const Block own(corner, 0, size_, field);
             to.insert(to.end(), own.values.begin(), own.values.end());
         };
         append(solution.potential, phi);
@@ -307,6 +310,7 @@ private:
 
     const Scene& scene_;
     const Hierarchy& box_;
+    int size_ = box_.patch_size;
     double background_ = scene_.background_density;  // of the refined levels
     std::vector<std::unordered_map<std::int64_t, std::size_t>> patches_;
 };

@@ -215,13 +215,15 @@ TEST_F(EveryKernelOfAHierarchy, AgreesWithTheCpu) {
     std::array<SolverOptions, 3> solvers;
     solvers[1].gradient = Gradient::five_point;
     solvers[2].kernel = Kernel::global;
-    for (const SolverOptions& solver : solvers) {
-        Scene scene = scene_of(hierarchy, 1);
-        add_particles(scene, Deposit::tsc, 10);
-        scene.config.solver = solver;
-        expect_the_cpus_result<float>(scene);
-        expect_the_cpus_result<double>(scene);
-    }
+    for (const int size : {8, 16, 32})
+        for (const SolverOptions& solver : solvers) {
+            SCOPED_TRACE(size);
+            Scene scene = scene_of(enlarged(hierarchy, size), 1);
+            add_particles(scene, Deposit::tsc, 10);
+            scene.config.solver = solver;
+            expect_the_cpus_result<float>(scene);
+            expect_the_cpus_result<double>(scene);
+        }
 }
 
 // Each power of two along y has its own kernel, and cuFFT takes the other lengths.

@@ -63,6 +63,33 @@ TEST(Validation, NamesWhatIsWrongWithAHierarchy) {
     }
 }
 
+TEST(Validation, SpeaksOfTheCallersLargePatches) {
+    using H = Hierarchy;
+    const Fault<H> faults[] = {
+        {"the patch size is 12; allowed: 8, 16, 32", [](H& h) { h.patch_size = 12; }},
+        {"48 cells along y; allowed: a multiple of 32", [](H& h) { h.root_cells[1] = 48; }},
+        {"has 7 patches, but it takes 8", [](H& h) { h.levels[0].pop_back(); }},
+        {"patch 2 of level 1, at cell (16, 32, 0), does not start at a multiple of 32",
+         [](H& h) { h.levels[1][2][0] = 16; }},
+        {"outside the box of 128 x 128 x 128",
+         [](H& h) { h.levels[1][0][0] = std::numeric_limits<std::int64_t>::max() - 31; }},
+        {"patch 5 of level 1, at cell (32, 0, 0), overlaps patch 1",
+         [](H& h) { h.levels[1][5] = h.levels[1][1]; }},
+        {"no neighbour at cell (96, 96, 96)", [](H& h) { h.levels.emplace_back(1); }},
+        {"no neighbour at cell (64, 0, 0)",
+         [](H& h) {
+             h.levels.emplace_back(1, Corner{64, 64, 64});
+         }},
+    };
+    const Hierarchy valid = enlarged(valid_scene().hierarchy, 32);
+    EXPECT_NO_THROW(validate(valid));
+    for (const Fault<H>& fault : faults) {
+        Hierarchy hierarchy = valid;
+        fault.apply(hierarchy);
+        expect_refusal(fault.cause, [&] { validate(hierarchy); });
+    }
+}
+
 TEST(Validation, AParentNeedsNoNeighboursBeyondANonPeriodicFace) {
     Hierarchy hierarchy = valid_scene().hierarchy;
     hierarchy.faces = mixed_faces;

@@ -75,6 +75,15 @@ Hierarchy random_hierarchy(std::array<int, 3> cells, Faces faces, RootGravity gr
     return hierarchy;
 }
 
+Hierarchy enlarged(Hierarchy hierarchy, int patch_size) {
+    hierarchy.patch_size = patch_size;
+    for (int& cells : hierarchy.root_cells) cells *= patch_size / 8;
+    for (std::vector<Corner>& level : hierarchy.levels)
+        for (Corner& corner : level)
+            for (std::int64_t& cell : corner) cell *= patch_size / 8;
+    return hierarchy;
+}
+
 double worst_level_error(const Hierarchy& hierarchy, const std::vector<double>& a,
                          const std::vector<double>& b) {
     const std::size_t per_patch = b.size() / hierarchy.patches();

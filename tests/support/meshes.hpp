@@ -21,6 +21,8 @@ void add_children(const Corner& parent, std::vector<Corner>& level, int count = 
 // Up to three refined levels, with their patches in random order and some groups incomplete.
 Hierarchy random_hierarchy(std::array<int, 3> cells, Faces faces, RootGravity gravity,
                            unsigned seed);
+// The same mesh, with each patch of 8 cells a side grown to this size.
+Hierarchy enlarged(Hierarchy hierarchy, int patch_size);
 
 // max|a - b| / max|b| on the level where that is largest; NaN if any value is.
 double worst_level_error(const Hierarchy& hierarchy, const std::vector<double>& a,

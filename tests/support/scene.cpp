@@ -23,9 +23,10 @@ Scene scene_of(const Hierarchy& hierarchy, unsigned seed) {
     std::mt19937 random(seed);
     Scene scene;
     scene.hierarchy = hierarchy;
-    scene.density.resize(hierarchy.patches() * patch_cells);
+    const int per_patch = cubed(hierarchy.patch_size);
+    scene.density.resize(hierarchy.patches() * per_patch);
     for (std::size_t cell = 0; cell < scene.density.size(); ++cell) {
-        const std::size_t patch = cell / patch_cells;
+        const std::size_t patch = cell / per_patch;
         scene.density[cell] = double(patch % 3) + double(random() % 4096) / 2048;
     }
     return scene;
@@ -53,6 +54,7 @@ void add_particles(Scene& scene, Deposit deposit, std::size_t count) {
     const Hierarchy& hierarchy = scene.hierarchy;
     std::mt19937 random(count);
     std::uniform_real_distribution<double> uniform;
+    const int size = hierarchy.patch_size;
     scene.config.deposit = deposit;
     scene.config.max_particles = count + 3;
     for (std::size_t particle = 0; particle < count; ++particle) {
@@ -61,7 +63,8 @@ void add_particles(Scene& scene, Deposit deposit, std::size_t count) {
         const double h = std::ldexp(hierarchy.root_cell_size, -level);
         scene.particle_mass.push_back(20 * uniform(random) * h * h * h);
         for (int axis = 0; axis < 3; ++axis) {
-            const double cells = particle % 5 == 0 ? 0.5 * (random() % 16) : 8 * uniform(random);
+            const double cells =
+                particle % 5 == 0 ? 0.5 * (random() % (2 * size)) : size * uniform(random);
             scene.particle_position[axis].push_back((patch[axis] + cells) * h);
         }
     }

@@ -1,40 +1,13 @@
-// Which cells a kick's pass takes, and how it reads and writes them in any field.
+// How a kick's pass reads and writes its cells in any field.
 #pragma once
 
 #include <array>
-#include <bit>
 
+#include "detail/mesh/tiling.hpp"
 #include "detail/strided_field.hpp"
 #include "poisson_gravity/kick.hpp"
 
 namespace poisson_gravity::detail {
-
-struct PatchCell {
-    std::size_t patch;
-    int i, j, k;
-};
-
-// Cuts patches of any size into bricks of 8^3 cells.
-class Bricks {
-public:
-    static constexpr int side = 8;
-    static constexpr int cells = cubed(side);
-
-    explicit Bricks(int patch_side) : bits_(std::countr_zero(unsigned(patch_side / side))) {}
-
-    std::size_t count(std::size_t patches) const { return patches << (3 * bits_); }
-
-    PG_INLINE PatchCell cell(std::size_t brick, unsigned index) const {
-        const auto corner = [&](int axis) {
-            return side * int((brick >> (axis * bits_)) & ((1U << bits_) - 1));
-        };
-        return {brick >> (3 * bits_), corner(0) + int(index % side),
-                corner(1) + int(index / side % side), corner(2) + int(index / (side * side))};
-    }
-
-private:
-    int bits_;  // that number the bricks along one side of a patch
-};
 
 // One cell at a time. The CPU has another such class, for a vector of cells along x.
 template <class Real>

@@ -12,7 +12,8 @@ namespace poisson_gravity::detail {
 struct Neighbours {
     std::array<Slot, directions> density;
     CoarsePatches potential;
-    std::size_t reference;  // where the solve's reference cell lies in the coarser level's array
+    // Of a patch's first piece: where the solve's reference cell lies in the coarser level's array.
+    std::size_t reference;
 
     // Cell (i, j, k) of the density cube.
     PG_INLINE Address find_density(int i, int j, int k) const {

@@ -21,12 +21,14 @@ struct MeshFrame {
     double root_cell_size;
     Nesting nesting;
     GravityFaces faces;  // as the particles and the potential's ghost cells see them
+    Tiling tiling;
 };
 
 // It names the coarser level's patches by slot alone, so it can be replaced without that level.
 struct MeshLevel {
     LevelShape shape{};
     Buffer<Corner> corners;
+    Buffer<Corner> uncut_corners;  // of the caller's patches, if those are larger
     Buffer<Slot> index;
     Buffer<bool> fresh;
 };
@@ -40,6 +42,7 @@ public:
           fault_(space, 1, Holds::table) {}
 
     const MeshFrame& frame() const { return frame_; }
+    Tiling tiling() const { return frame_.tiling; }
     int levels() const { return count_; }  // the empty ones included
     const MeshLevel& operator[](int level) const { return levels_[level]; }
     std::size_t patches() const { return levels_[count_ - 1].shape.end(); }
@@ -62,7 +65,7 @@ public:
 
     // As if this level were the finest.
     PatchTree tree(int last) const {
-        PatchTree tree{frame_.root_box, frame_.root_cell_size, last, {}, {}};
+        PatchTree tree{frame_.root_box, frame_.root_cell_size, last, tiling(), {}, {}};
         for (int level = 0; level < count_; ++level) {
             tree.index[level] = levels_[level].index.data();
             tree.first[level] = std::uint32_t(levels_[level].shape.first);
@@ -107,25 +110,35 @@ public:
 private:
     void require_counts(int first, LevelCorners corners) const {
         require_within("the number of levels", first + corners.size(), std::size_t{1}, max_levels);
-        std::size_t patches = first > 0 ? levels_[first - 1].shape.end() : 0;
+        std::size_t patches = tiling().patches(first > 0 ? levels_[first - 1].shape.end() : 0);
         for (const auto& level : corners) patches += level.size();
-        require(patches <= max_hierarchy_patches, "the hierarchy has ", patches,
-                " patches; allowed: at most ", max_hierarchy_patches);
+        const std::size_t most = tiling().patches(max_hierarchy_patches);
+        require(patches <= most, "the hierarchy has ", patches, " patches; allowed: at most ",
+                most);
     }
 
     template <class Engine>
     void load(Engine& engine, int number, const std::vector<Corner>& corners) {
         MeshLevel& level = levels_[number];
         const LevelShape* coarser = number > 0 ? &levels_[number - 1].shape : nullptr;
-        level.shape = {number, coarser != nullptr ? coarser->end() : 0, Slot(corners.size()),
-                       std::ldexp(frame_.root_cell_size, -number), tree().box(number)};
-        level.corners.resize(space_, corners.size(), Holds::table);
-        level.fresh.resize(space_, corners.size(), Holds::table);
+        const std::size_t pieces = tiling().pieces(corners.size());
+        level.shape = {number,
+                       coarser != nullptr ? coarser->end() : 0,
+                       Slot(pieces),
+                       std::ldexp(frame_.root_cell_size, -number),
+                       tree().box(number),
+                       tiling()};
+        level.corners.resize(space_, pieces, Holds::table);
+        level.fresh.resize(space_, pieces, Holds::table);
         level.index.resize(
             space_, coarser != nullptr ? entry_of(coarser->patches, 0) : frame_.root_box.size(),
             Holds::table);
-        engine.write(level.corners.data(), corners.data(), corners.size());
         engine.clear(level.index.data(), level.index.size(), no_slot);
+        if (pieces == corners.size())
+            return engine.write(level.corners.data(), corners.data(), pieces);
+        level.uncut_corners.resize(space_, corners.size(), Holds::table);
+        engine.write(level.uncut_corners.data(), corners.data(), corners.size());
+        engine.run(CutPatches{tiling(), level.uncut_corners.data(), level.corners.data()}, pieces);
     }
 
     template <class Engine>
@@ -146,8 +159,9 @@ private:
             MeshFault fault;
             engine.run(DescribeFault{rules(level), faulty[level], fault_.data()}, 1);
             engine.read(&fault, fault_.data(), 1);
-            refuse({levels_[level].shape, faulty[level], corners[level - first][faulty[level]]},
-                   fault, frame_.nesting);
+            const std::size_t patch = tiling().patches(faulty[level]);
+            refuse({levels_[level].shape, patch, corners[level - first][patch]}, fault,
+                   frame_.nesting);
         }
     }
 

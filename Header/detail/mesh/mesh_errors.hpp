@@ -10,7 +10,7 @@ namespace poisson_gravity::detail {
 
 struct PatchName {
     const LevelShape& level;
-    Slot number;
+    std::size_t number;
     const Corner& corner;
 
     friend std::ostream& operator<<(std::ostream& out, const PatchName& patch) {
@@ -23,12 +23,17 @@ struct PatchName {
 [[noreturn]] inline void refuse(const PatchName& patch, const MeshFault& fault, Nesting nesting) {
     const Place& extent = patch.level.box.extent;
     const int coarser = patch.level.number - 1;
+    const Tiling tiling = patch.level.tiling;
+    const auto lacking = [&](int axis) {
+        return (fault.lacking[axis] >> tiling.bits) * tiling.side();
+    };
     require(fault.rule != MeshFault::misaligned, patch, " does not start at a multiple of ",
-            patch_side);
+            tiling.side());
     require(fault.rule != MeshFault::outside, patch, " lies outside the box of ",
             extent[0] * patch_side, " x ", extent[1] * patch_side, " x ", extent[2] * patch_side,
             " cells");
-    require(fault.rule != MeshFault::overlaps, patch, " overlaps patch ", fault.other);
+    require(fault.rule != MeshFault::overlaps, patch, " overlaps patch ",
+            tiling.patches(fault.other));
     require(fault.rule != MeshFault::orphan, patch,
             " is not properly nested: it has no parent on level ", coarser);
     fail(ErrorKind::invalid_argument, patch, " is not properly nested: ",
@@ -36,8 +41,7 @@ struct PatchName {
              ? "its parent has no neighbour"
              : "every coarse cell that touches it by a face, an edge or a corner must exist, and "
                "there is no patch",
-         " at cell (", fault.lacking[0] * patch_side, ", ", fault.lacking[1] * patch_side, ", ",
-         fault.lacking[2] * patch_side, ") of level ", coarser);
+         " at cell (", lacking(0), ", ", lacking(1), ", ", lacking(2), ") of level ", coarser);
 }
 
 }  // namespace poisson_gravity::detail

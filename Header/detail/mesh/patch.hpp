@@ -1,4 +1,4 @@
-// The cells of a hierarchy's patches. Every extent derives from hierarchy_geometry.
+// The cells of a mesh's patches. Every extent derives from hierarchy_geometry.
 #pragma once
 
 #include <array>
@@ -67,7 +67,7 @@ struct Address {
     Slot slot;
     int cell;
 
-    // Within the array of a level's own patches.
+    // Within one of the plan's own fields. Tiling::index is for the caller's.
     PG_INLINE std::size_t index() const { return std::size_t(slot) * patch_cells + cell; }
 };
 
@@ -77,25 +77,5 @@ PG_INLINE Address address_in(const std::array<Slot, cubed(Side)>& slots, int i, 
     return {slots[patches_to(i) + Side * (patches_to(j) + Side * patches_to(k))],
             index_within_patch(i, j, k)};
 }
-
-// A field on one level: its own patches are in the caller's array, and its halos in the plan's.
-template <class Real>
-struct PatchStore {
-    const Real* own;
-    const Real* halos;
-    Slot own_count;
-
-    PG_INLINE const Real* operator[](Slot slot) const {
-        const bool is_own = slot < own_count;
-        const Real* const own_patches = own;  // copies, or nvcc would select an address to load
-        const Real* const halo_patches = halos;
-        const auto patch = unsigned(is_own ? slot : slot - own_count);
-        return (is_own ? own_patches : halo_patches) + std::size_t{patch} * patch_cells;
-    }
-
-    PG_INLINE const Real* operator[](Address address) const {
-        return (*this)[address.slot] + address.cell;
-    }
-};
 
 }  // namespace poisson_gravity::detail

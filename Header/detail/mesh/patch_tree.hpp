@@ -5,16 +5,18 @@
 #include <cstddef>
 
 #include "detail/mesh/places.hpp"
+#include "detail/mesh/tiling.hpp"
 
 namespace poisson_gravity::detail {
 
 // What every pass may know of a level. It says nothing of the finer ones.
 struct LevelShape {
     int number;
-    std::size_t first;  // the number of its first patch in the caller's arrays
+    std::size_t first;  // the number of its first patch among those of all levels
     Slot patches;
     double cell_size;
     LevelBox box;
+    Tiling tiling{};
 
     PG_INLINE std::size_t end() const { return first + patches; }
 };
@@ -28,6 +30,7 @@ struct PatchTree {
     LevelBox root_box;
     double root_cell_size;
     int finest;
+    Tiling tiling;
     // The root's lists its places in array order, and the others are read by entry_of().
     std::array<const Slot*, max_levels> index;
     std::array<std::uint32_t, max_levels> first;  // as in LevelShape
@@ -80,7 +83,7 @@ struct PatchTree {
         return node.level == level ? node.slot : no_slot;
     }
 
-    // In the caller's numbering.
+    // Among those of all levels.
     PG_INLINE std::size_t patch_of(Node node) const {
         return std::size_t(first[node.level]) + node.slot;
     }

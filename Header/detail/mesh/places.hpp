@@ -38,9 +38,10 @@ PG_INLINE constexpr int octant_of(const Place& place) {
 }
 
 // Directions are in array order.
-PG_INLINE constexpr Place neighbour_of(const Place& place, int direction) {
+PG_INLINE constexpr Place neighbour_of(const Place& place, int direction, int distance = 1) {
     const Cell step = cell_of<3>(direction);
-    return {place[0] + step[0] - 1, place[1] + step[1] - 1, place[2] + step[2] - 1};
+    const auto along = [&](int axis) { return place[axis] + (step[axis] - 1) * distance; };
+    return {along(0), along(1), along(2)};
 }
 
 // Of a step of -1, 0 or 1 places along each axis.

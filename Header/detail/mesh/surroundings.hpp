@@ -59,9 +59,11 @@ struct Surroundings {
     }
 
     // Coarse cells count from the first one under the patch.
+    PG_INLINE Address coarse_address(const Cell& cell) const {
+        return coarse.find(cell[0] + coarse_ghost, cell[1] + coarse_ghost, cell[2] + coarse_ghost);
+    }
     PG_INLINE std::size_t coarse_index(const Cell& cell) const {
-        return coarse.find(cell[0] + coarse_ghost, cell[1] + coarse_ghost, cell[2] + coarse_ghost)
-            .index();
+        return coarse_address(cell).index();
     }
 
     // Whether such a cell, at most a patch away, is in the box and not covered.

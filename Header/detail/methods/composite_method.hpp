@@ -79,7 +79,8 @@ public:
         for (int level = 0; level <= mesh_.finest(); ++level) {
             if (progress.named_patch() < mesh_[level].shape.first) break;
             result.level = level;
-            result.patch = progress.named_patch() - mesh_[level].shape.first;
+            result.patch =
+                mesh_.tiling().patches(progress.named_patch() - mesh_[level].shape.first);
         }
         return result;
     }

@@ -111,7 +111,7 @@ private:
     void load_potential(int level, const bool* fresh) const {
         const LevelView view = plan_[level].view();
         engine_.run(LoadPotential<Real>{fields_.potential + view.shape.first * patch_cells,
-                                        view.potential, fresh, state()},
+                                        view.shape.tiling, view.potential, fresh, state()},
                     view.shape.patches);
     }
 
@@ -175,21 +175,25 @@ private:
             const LevelShape& shape = mesh_[level].shape;
             const std::size_t first = shape.first * patch_cells;
             const double h = shape.cell_size;
-            engine_.run(AddParticles<Real>{{fields_.density + first, nullptr, shape.patches},
-                                           plan_.mass_sums.data() + first,
-                                           plan_.largest_mass.data(),
-                                           radix,
-                                           h * h * h,
+            engine_.run(AddParticles<Real>{fields_.density + first, plan_.mass_sums.data() + first,
+                                           plan_.largest_mass.data(), radix, h * h * h,
                                            plan_.total_density.data() + first},
                         shape.patches);
         }
     }
 
     void write_results() const {
-        const LevelOutput<Real> whole{
-            fields_.potential, fields_.acceleration, fields_.iterations, fields_.status, {}, {}};
+        const Tiling tiling = mesh_.tiling();
+        const LevelOutput<Real> whole{fields_.potential,
+                                      fields_.acceleration,
+                                      fields_.iterations,
+                                      fields_.status,
+                                      tiling,
+                                      {},
+                                      {}};
         const auto output_of = [&](int level) {
-            return level < first_ ? LevelOutput<Real>{} : whole.from(mesh_[level].shape.first);
+            return level < first_ ? LevelOutput<Real>{}
+                                  : whole.from(tiling.patches(mesh_[level].shape.first));
         };
         for (int level = last_; level >= first_; --level)
             engine_.run(WriteResults<Real>{cycle_.stack(level), state(), output_of(level),
@@ -198,7 +202,7 @@ private:
         if (fields_.iterations != nullptr || fields_.status != nullptr)
             engine_.run(
                 ReportStatus{state(), output_of(first_).iterations, output_of(first_).status},
-                mesh_[last_].shape.end() - mesh_[first_].shape.first);
+                tiling.patches(mesh_[last_].shape.end() - mesh_[first_].shape.first));
     }
 
     SolveInput input() const {

@@ -59,7 +59,7 @@ public:
                 " takes the mean density or the open faces from one that includes the root, and "
                 "there has been none");
         engine_.submit(
-            Traffic<Real>{fields, levels, Method::reads_coarser_density},
+            Traffic<Real>{fields, mesh_.tiling().side(), levels, Method::reads_coarser_density},
             [&](const HierarchyFields<Real>& here) { packing_.make_room(here); },
             [&](const Traffic<Real>& here) { solve(here); });
         if (levels.first == 0) root_is_known_ = needs_root;

@@ -21,11 +21,13 @@ public:
         const auto fit = [&](Buffer<Real>& copy, bool needed, int components) {
             copy.resize(space_, needed ? mesh_.patches() * components * patch_cells : 0);
         };
-        fit(density_, !is_packed(fields.density_strides, 1), 1);
+        const int side = mesh_.tiling().side();
+        fit(density_, !is_packed(fields.density_strides, 1, side), 1);
         fit(potential_,
-            !is_packed(fields.potential_strides, 1) || fields.earlier_potential != nullptr, 1);
+            !is_packed(fields.potential_strides, 1, side) || fields.earlier_potential != nullptr,
+            1);
         fit(acceleration_,
-            fields.acceleration != nullptr && !is_packed(fields.acceleration_strides, 3), 3);
+            fields.acceleration != nullptr && !is_packed(fields.acceleration_strides, 3, side), 3);
     }
 
     // Returns the fields that a method may use.
@@ -37,10 +39,10 @@ public:
                                   int components, StridedField<const Real> blended = {}) {
                 if (!from || to.size() == 0) return;
                 engine.receive(shape);
-                engine.run(
-                    CopyPatches<Real>{from, packed(to.data(), components), shape.first, components,
-                                      blended, Real(traffic.fields.earlier_weight)},
-                    shape.patches);
+                engine.run(CopyPatches<Real>{from, packed(to.data(), components), shape.tiling,
+                                             shape.first, components, blended,
+                                             Real(traffic.fields.earlier_weight)},
+                           shape.patches);
             };
             const LevelInput<Real> input = traffic.input(level);
             copy(input.density, density_, 1);
@@ -63,7 +65,7 @@ public:
             const auto copy = [&](const Buffer<Real>& from, StridedField<Real> to, int components) {
                 if (from.size() == 0) return;
                 engine.run(CopyPatches<Real>{packed<const Real>(from.data(), components), to,
-                                             shape.first, components},
+                                             shape.tiling, shape.first, components},
                            shape.patches);
             };
             if (ghost > 0)
@@ -80,8 +82,8 @@ public:
 
 private:
     template <class Value>
-    static StridedField<Value> packed(Value* first, int components) {
-        return strided(first, {}, patch_side, components);
+    StridedField<Value> packed(Value* first, int components) const {
+        return strided(first, {}, mesh_.tiling().side(), components);
     }
 
     MemorySpace& space_;

@@ -35,7 +35,7 @@ struct PatchScratch {
             for (int level = 0; level <= mesh.finest(); ++level)
                 most = std::max<std::size_t>(most,
                                              patches_of(levels[level], mesh[level].shape.patches));
-            return most * patch_cells;
+            return mesh.tiling().cells_for(most);
         };
         density_halos.resize(space, most_cells([](auto& level, Slot) { return level.halo_slots; }));
         potential_halos.resize(
@@ -129,7 +129,8 @@ private:
 
         const Real* density = with_particles(engine, fields, shape).own;
         if (Real* mean = mean_density(fields))
-            find_mean_density<Real>(engine, {density, root.patch_at, density_sums_.data()},
+            find_mean_density<Real>(engine,
+                                    {density, shape.tiling, root.patch_at, density_sums_.data()},
                                     shape.patches, mean);
         engine.clear(grid, root.grid.size());
         engine.run(
@@ -149,13 +150,14 @@ private:
         Real* density_halos = scratch_.density_halos.data();
         Real* potential_halos = scratch_.potential_halos.data();
         const PatchStore<Real> coarse_potential{output_of(fields, coarser).potential,
-                                                potential_halos, coarser.patches};
+                                                potential_halos, coarser.patches, coarser.tiling};
 
         // Particles are added to whole slots, of which the halos may leave parts unfilled.
         if (fields.particles.count > 0 && level.halo_slots > 0)
-            engine.clear(density_halos, level.halo_slots * patch_cells);
+            engine.clear(density_halos, shape.tiling.cells_for(level.halo_slots));
         engine.run(InterpolateHalos<Real>{level.inner_halos.data(), gas_of(fields, coarser).own,
-                                          density_halos, shape.patches, Real(config_.limiter)},
+                                          density_halos, shape.patches, shape.tiling,
+                                          Real(config_.limiter)},
                    level.inner_halos.size());
         engine.run(FillOuterHalos<Real, CopyRule>{level.outer_halos.data(), gas_of(fields, shape),
                                                   density_halos},
@@ -164,7 +166,7 @@ private:
                                                       potential_halos},
                    level.coarse_halos.size());
         engine.solve_patches(
-            RefinedLevel<Real>{.patches = std::size_t(shape.patches),
+            RefinedLevel<Real>{.patches = shape.tiling.patches(shape.patches),
                                .neighbours = level.neighbours.data(),
                                .density = with_particles(engine, fields, shape),
                                .coarse_potential = coarse_potential,
@@ -195,31 +197,33 @@ private:
         MassSum* sums = scratch_.mass_sums.data();
         Real* total = scratch_.total_density.data();
 
-        engine.clear(sums, std::size_t(shape.patches + level.halo_slots) * patch_cells);
+        engine.clear(sums, shape.tiling.cells_for(shape.patches + level.halo_slots));
         engine.run(DepositParticles{particles, config_.deposit, h,
                                     level.lookup(mesh_, shape.number), largest_mass, radix, sums},
                    particles.count);
-        engine.run(AddParticles<Real>{gas, sums, largest_mass, radix, h * h * h, total},
+        engine.run(AddParticles<Real>{gas.own, sums, largest_mass, radix, h * h * h, total},
                    gas.own_count);
         Real* halos = scratch_.density_halos.data();
         const MassSum* halo_sums = sums + std::size_t(gas.own_count) * patch_cells;
-        engine.run(
-            AddParticles<Real>{
-                {nullptr, halos, 0}, halo_sums, largest_mass, radix, h * h * h, halos},
-            level.halo_slots);
-        return {total, halos, gas.own_count};
+        engine.run(AddParticles<Real>{halos, halo_sums, largest_mass, radix, h * h * h, halos},
+                   shape.tiling.cells_for(level.halo_slots) / patch_cells);
+        return {total, halos, gas.own_count, gas.tiling};
     }
 
     PatchStore<Real> gas_of(const Fields& fields, const LevelShape& shape) const {
         return {fields.density + shape.first * patch_cells, scratch_.density_halos.data(),
-                shape.patches};
+                shape.patches, shape.tiling};
     }
 
     LevelOutput<Real> output_of(const Fields& fields, const LevelShape& shape) const {
-        const LevelOutput<Real> whole{
-            fields.potential, fields.acceleration,     fields.iterations,
-            fields.status,    config_.solver.gradient, kick_scale<Real>(1, shape.cell_size)};
-        return whole.from(shape.first);
+        const LevelOutput<Real> whole{fields.potential,
+                                      fields.acceleration,
+                                      fields.iterations,
+                                      fields.status,
+                                      shape.tiling,
+                                      config_.solver.gradient,
+                                      kick_scale<Real>(1, shape.cell_size)};
+        return whole.from(shape.tiling.patches(shape.first));
     }
 
     MemorySpace& space_;
@@ -241,9 +245,9 @@ void solve_as_batches(E& engine, const RefinedLevel<Real>& level, const Staging<
     const Chunks chunks(level.patches, chunk_patches, 1);
     for (std::size_t index = 0; index < chunks.count(); ++index) {
         const auto [first, patches] = chunks[index];
-        engine.run(GatherPatches<Real>{level, staging, first}, patches);
+        engine.run(GatherPatches<Real>{level, staging, first}, level.tiling().pieces(patches));
         solve_batch(staged_batch(level, staging, first, patches));
-        engine.run(ScatterPatches<Real>{level, staging, first}, patches);
+        engine.run(ScatterPatches<Real>{level, staging, first}, level.tiling().pieces(patches));
     }
 }
 

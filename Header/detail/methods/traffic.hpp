@@ -18,6 +18,7 @@ struct LevelInput {
 template <class Real>
 struct Traffic {
     const HierarchyFields<Real>& fields;
+    int patch_size;
     Levels levels;
     bool reads_coarser_density;
 
@@ -25,8 +26,9 @@ struct Traffic {
 
     LevelInput<Real> input(int level) const {
         const bool under = level < levels.first;
-        const auto when = [](bool used, const Real* first, const Strides& strides, int components) {
-            return strided(used ? first : nullptr, strides, patch_side, components);
+        const auto when = [&](bool used, const Real* first, const Strides& strides,
+                              int components) {
+            return strided(used ? first : nullptr, strides, patch_size, components);
         };
         return {when(!under || reads_coarser_density, fields.density, fields.density_strides, 1),
                 when(under || fields.warm_start, fields.potential, fields.potential_strides, 1),
@@ -37,15 +39,15 @@ struct Traffic {
     }
 
     StridedField<Real> potential() const {
-        return strided(fields.potential, fields.potential_strides, patch_side);
+        return strided(fields.potential, fields.potential_strides, patch_size);
     }
     StridedField<Real> acceleration() const {
-        return strided(fields.acceleration, fields.acceleration_strides, patch_side, 3);
+        return strided(fields.acceleration, fields.acceleration_strides, patch_size, 3);
     }
 };
 
 // Whether a field's cubes of this side follow one another without gaps.
-inline bool is_packed(const Strides& given, int components, int side = patch_side) {
+inline bool is_packed(const Strides& given, int components, int side) {
     const Strides found = or_packed(given, side, components);
     const Strides packed = block_strides(side, components);
     return found.x == packed.x && found.y == packed.y && found.z == packed.z &&

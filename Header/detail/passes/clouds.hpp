@@ -14,8 +14,6 @@ struct CloudCell {
     Corner cell;
     double weight;
     std::array<bool, 3> mirrored;  // the cloud has been folded back at a mirror
-
-    PG_INLINE int index() const { return index_within_patch(cell[0], cell[1], cell[2]); }
 };
 
 struct Clouds {
@@ -87,6 +85,12 @@ struct Clouds {
         return {node, coarsened(cell, level - node.level), 0, {}};
     }
 
+    // Of a cell that lies in this patch.
+    PG_INLINE PatchCell callers_cell(PatchTree::Node node, const Corner& cell) const {
+        return tree.tiling.cell(tree.patch_of(node), {within_patch(cell[0]), within_patch(cell[1]),
+                                                      within_patch(cell[2])});
+    }
+
     PG_INLINE static Corner coarsened(const Corner& cell, int times) {
         return {cell[0] >> times, cell[1] >> times, cell[2] >> times};
     }
@@ -106,13 +110,13 @@ struct SampleClouds {
         double phi = 0;
         std::array<double, 3> pull{};
         const int level = clouds.for_each_cell(particle, coarsest, [&](const CloudCell& share) {
-            const std::size_t patch = clouds.tree.patch_of(share.node);
-            phi += share.weight * potential[patch * patch_cells + share.index()];
+            const PatchCell at = clouds.callers_cell(share.node, share.cell);
+            phi += share.weight * potential[clouds.tree.tiling.index(at)];
             if (particle_acceleration == nullptr) return;
             PG_UNROLL
             for (int axis = 0; axis < 3; ++axis)
                 pull[axis] += (share.mirrored[axis] ? -share.weight : share.weight) *
-                              acceleration[(3 * patch + axis) * patch_cells + share.index()];
+                              acceleration[clouds.tree.tiling.index(at, axis, 3)];
         });
         const auto result = [&](double value) {
             return level >= coarsest ? Real(value) : std::numeric_limits<Real>::quiet_NaN();

@@ -9,7 +9,7 @@
 
 namespace poisson_gravity::detail {
 
-// An item is a patch, and a part is a column of the padded cube.
+// An item is a piece, and a part is a column of its padded cube.
 template <class Real>
 struct FillGhostCells {
     static constexpr int parts =
@@ -30,28 +30,34 @@ struct FillGhostCells {
         const Real* cells = nullptr;  // null where the level has no patch
 
         PG_INLINE const Real* find(const Corner& cell) {
+            const Tiling tiling = pass.tree.tiling;
             if (!same_place(place_of(cell), place)) {
                 place = place_of(cell);
                 const Slot slot = pass.tree.find(level, place);
                 cells = slot == no_slot
                             ? nullptr
-                            : pass.packed + pass.tree.patch_of({level, slot}) * patch_cells;
+                            : pass.packed +
+                                  tiling.index(tiling.cell(pass.tree.patch_of({level, slot})));
             }
-            return cells != nullptr ? cells + index_within_patch(cell[0], cell[1], cell[2])
-                                    : nullptr;
+            if (cells == nullptr) return nullptr;
+            return cells + tiling.offset(within_patch(cell[0]), within_patch(cell[1]),
+                                         within_patch(cell[2]));
         }
     };
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const int side = patch_side + 2 * ghost;
-        if (part >= side * side) return;
         const int i = part % side - ghost;
         const int j = part / side - ghost;
+        const auto share = [&](int axis) { return tree.tiling.share(item, axis, ghost); };
+        if (!share(0).holds(i) || !share(1).holds(j)) return;
         const Corner corner = corners[item];
-        const StridedCube<Real> cube = padded.cube(tree.patch_of({level, Slot(item)}));
+        const PatchCell at = tree.tiling.cell(tree.patch_of({level, Slot(item)}), {i, j, 0});
+        const StridedCube<Real> cube = padded.cube(at.patch);
         Reader own{*this, level};
-        for (int k = -ghost; k < patch_side + ghost; ++k)
-            cube(i, j, k) = value_at({corner[0] + i, corner[1] + j, corner[2] + k}, own);
+        for (int k = share(2).first; k < share(2).end; ++k)
+            cube(at.i, at.j, at.k + k) =
+                value_at({corner[0] + i, corner[1] + j, corner[2] + k}, own);
     }
 
     PG_INLINE Real value_at(Corner cell, Reader& own) const {

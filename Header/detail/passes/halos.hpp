@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "detail/mesh/ghost_lists.hpp"
+#include "detail/mesh/tiling.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -37,6 +38,7 @@ struct InterpolateHalos {
     const Real* coarse;
     Real* filled;
     Slot own_count;
+    Tiling tiling;
     Real limiter;
 
     // Counted from the first coarse cell under the halo.
@@ -44,11 +46,11 @@ struct InterpolateHalos {
         const auto inside = [&](int axis, int cell) {
             return std::clamp(coarse_ghost + cell, halo.first[axis], halo.last[axis]);
         };
-        return coarse[halo.density.find(inside(0, i), inside(1, j), inside(2, k)).index()];
+        return coarse[tiling.index(halo.density.find(inside(0, i), inside(1, j), inside(2, k)))];
     }
 
     PG_INLINE Real* cells_of(const InnerHalo& halo) const {
-        return filled + std::size_t(halo.share.slot - own_count) * patch_cells;
+        return filled + tiling.index(Address{halo.share.slot - own_count, 0});
     }
 
     PG_INLINE void operator()(std::size_t item, int part) const {
@@ -67,15 +69,16 @@ struct InterpolateHalos {
                               limited_children(rows[0][1], rows[1][1], rows[2][1], limiter)};
         };
         const std::array planes{plane(-1), plane(0), plane(1)};
-        Real* children = cells_of(halo) + cell_index(2 * parent[0], 2 * parent[1], 2 * parent[2]);
+        Real* children =
+            cells_of(halo) + tiling.offset(2 * parent[0], 2 * parent[1], 2 * parent[2]);
         PG_UNROLL
         for (int column = 0; column < 4; ++column) {
             const int i = column % 2;
             const int j = column / 2;
             const auto pair =
                 limited_children(planes[0][i][j], planes[1][i][j], planes[2][i][j], limiter);
-            children[cell_index(i, j, 0)] = pair[0];
-            children[cell_index(i, j, 1)] = pair[1];
+            children[tiling.offset(i, j, 0)] = pair[0];
+            children[tiling.offset(i, j, 1)] = pair[1];
         }
     }
 };
@@ -124,14 +127,14 @@ struct FillOuterHalos {
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const OuterHalo& halo = halos[item];
-        const Real* inside = field[halo.inside];
+        const Real* inside = field[{halo.inside, 0}];
         const Cell cell = cell_of<patch_side>(part);
         if (!halo.share.holds(cell[0], cell[1], cell[2])) return;
-        filled[std::size_t(halo.share.slot - field.own_count) * patch_cells + part] =
+        filled[field.tiling.index(Address{halo.share.slot - field.own_count, part})] =
             Real(Rule::along(halo, 2, cell[2], [&](int k) {
                 return Rule::along(halo, 1, cell[1], [&](int j) {
                     return Rule::along(halo, 0, cell[0],
-                                       [&](int i) { return inside[cell_index(i, j, k)]; });
+                                       [&](int i) { return inside[field.tiling.offset(i, j, k)]; });
                 });
             }));
     }

@@ -148,23 +148,23 @@ private:
     PhaseLoss<Real> loss_;
 };
 
-// An item is a brick.
+// An item is a piece.
 template <class Kick, class Lanes>
 struct KickPass {
-    static constexpr int parts = Bricks::cells / Lanes::count;
+    static constexpr int parts = patch_cells / Lanes::count;
 
-    Bricks bricks;
+    Tiling tiling;
     KickAction<Kick> action;
 
-    PG_INLINE void operator()(std::size_t brick, int part) const {
-        action(KickedCells<Lanes>(bricks.cell(brick, part * Lanes::count)));
+    PG_INLINE void operator()(std::size_t piece, int part) const {
+        action(KickedCells<Lanes>(tiling.cell(piece, cell_of<patch_side>(part * Lanes::count))));
     }
 };
 
 template <class Lanes, class Engine, class Kick>
 void run_kick(const Engine& engine, const Kick& kick, const KickConfig& config) {
-    const KickPass<Kick, Lanes> pass{Bricks(config.cells), {kick, config.gradient}};
-    engine.run(pass, pass.bricks.count(kick.step.patches));
+    const KickPass<Kick, Lanes> pass{Tiling::of(config.cells), {kick, config.gradient}};
+    engine.run(pass, pass.tiling.pieces(kick.step.patches));
 }
 
 }  // namespace poisson_gravity::detail

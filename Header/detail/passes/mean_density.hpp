@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "detail/chunks.hpp"
-#include "detail/mesh/patch.hpp"
+#include "detail/mesh/tiling.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -26,13 +26,14 @@ template <class Real>
 struct SumDensity {
     using Value = DensitySum;
     const Real* density;
+    Tiling tiling;
     const Slot* patch_at;
     DensitySum* sums;
 
     PG_INLINE int parts(std::size_t) const { return patch_cells; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
-        const double value = density[Address{patch_at[item], part}.index()];
+        const double value = density[tiling.index(Address{patch_at[item], part})];
         return {value, std::fabs(value)};
     }
 

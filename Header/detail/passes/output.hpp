@@ -2,49 +2,51 @@
 
 #include <cstdint>
 
-#include "detail/mesh/patch.hpp"
+#include "detail/mesh/tiling.hpp"
 #include "detail/numerics/health.hpp"
 #include "detail/numerics/kick.hpp"
 
 namespace poisson_gravity::detail {
 
-// One level's part of the caller's output arrays. All but the potential may be null.
+// One level's part of the caller's output arrays, by the caller's patches. All but the potential
+// may be null.
 template <class Real>
 struct LevelOutput {
     Real* potential;
     Real* acceleration;
     std::int32_t* iterations;
     PatchStatus* status;
+    Tiling tiling;
     Gradient gradient;
     Real acceleration_per_slope;
 
     // The output of the patches from `first` on.
     PG_INLINE LevelOutput from(std::size_t first) const {
         LevelOutput rest = *this;
-        rest.potential += first * patch_cells;
-        if (acceleration != nullptr) rest.acceleration += first * 3 * patch_cells;
+        rest.potential += tiling.index(PatchCell{first, 0, 0, 0});
+        if (acceleration != nullptr) rest.acceleration += tiling.index({first, 0, 0, 0}, 0, 3);
         if (iterations != nullptr) rest.iterations += first;
         if (status != nullptr) rest.status += first;
         return rest;
     }
 
-    PG_INLINE void store_potential(std::size_t patch, int cell, Real value,
+    PG_INLINE void store_potential(const PatchCell& at, Real value,
                                    HealthCheck<Real>& health) const {
         health.watch(value);
-        potential[patch * patch_cells + cell] = value;
+        potential[tiling.index(at)] = value;
     }
 
-    // phi(0, 0, 0) is the patch's first cell.
+    // `in_view` is the same cell, as `phi` counts.
     template <class View>
-    PG_INLINE void store_acceleration(std::size_t patch, int cell, const View& phi,
+    PG_INLINE void store_acceleration(const PatchCell& at, const View& phi, const Cell& in_view,
                                       HealthCheck<Real>& health) const {
-        const Cell at = cell_of<patch_side>(cell);
-        const auto slopes = potential_slopes<Real>(phi, at[0], at[1], at[2], gradient);
+        const auto slopes =
+            potential_slopes<Real>(phi, in_view[0], in_view[1], in_view[2], gradient);
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             const Real value = acceleration_per_slope * slopes[axis];
             health.watch(value);
-            acceleration[(3 * patch + axis) * patch_cells + cell] = value;
+            acceleration[tiling.index(at, axis, 3)] = value;
         }
     }
 

@@ -117,26 +117,26 @@ struct DepositParticles {
             if (!kept.holds(within_patch(cell[0]), within_patch(cell[1]), within_patch(cell[2])))
                 continue;
             const Address at{kept.slot, index_within_patch(cell[0], cell[1], cell[2])};
-            sums[at.index()].add(share, radix);
+            sums[places.tree.tiling.index(at)].add(share, radix);
         }
     }
 };
 
-// The gas stays as it is, because the next level interpolates it without the particles.
+// The gas stays as it is, because the next level interpolates it without the particles. The three
+// arrays are laid out alike, and an item is any run of a piece's length.
 template <class Real>
 struct AddParticles {
     static constexpr int parts = patch_cells;
-    PatchStore<Real> gas;
+    const Real* gas;
     const MassSum* sums;
     const double* largest_mass;
     double radix;
     double cell_volume;
     Real* total;
 
-    PG_INLINE void operator()(std::size_t slot, int part) const {
-        const std::size_t cell = slot * patch_cells + part;
-        total[cell] =
-            Real(gas[Slot(slot)][part] + sums[cell].value(radix) * *largest_mass / cell_volume);
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        const std::size_t cell = item * patch_cells + part;
+        total[cell] = Real(gas[cell] + sums[cell].value(radix) * *largest_mass / cell_volume);
     }
 };
 

@@ -24,8 +24,8 @@ struct Contrast {
 
 template <class Real>
 struct RefinedLevel {
-    std::size_t patches;
-    const Neighbours* neighbours;
+    std::size_t patches;           // the caller's, each of which is solved whole
+    const Neighbours* neighbours;  // of their pieces
     PatchStore<Real> density;
     PatchStore<Real> coarse_potential;
     Real density_floor;
@@ -35,12 +35,14 @@ struct RefinedLevel {
     double poisson_coefficient;
     LevelOutput<Real> output;
 
+    PG_INLINE Tiling tiling() const { return output.tiling; }
+
     PG_INLINE Contrast<Real> contrast() const {
         return {density_floor, mean_density != nullptr ? *mean_density : Real(background)};
     }
 
     PG_INLINE Real reference(std::size_t patch) const {
-        return coarse_potential.own[neighbours[patch].reference];
+        return coarse_potential.own[neighbours[tiling().pieces(patch)].reference];
     }
 };
 
@@ -79,47 +81,53 @@ PG_INLINE void copy_run(const Real* from, Real* to, const Change& change) {
     for (int i = 0; i < run_cells; ++i) to[i] = run[i];
 }
 
-// One part is a row of the density cube or of the coarse cube.
+// An item is a piece, from that of patch `first` on. A part is a run of its density cube or of its
+// coarse cube, which it copies if that is in its share.
 template <class Real>
 struct GatherPatches {
-    static constexpr int fine_side = hierarchy_geometry.density_side();
-    static constexpr int coarse_side = hierarchy_geometry.coarse_side();
-    static constexpr int fine_rows = fine_side * fine_side;
-    static constexpr int coarse_rows = coarse_side * coarse_side;
-    static constexpr int parts = fine_rows + coarse_rows;
+    static constexpr int density_runs = hierarchy_geometry.density_size() / run_cells;
+    static constexpr int parts = density_runs + hierarchy_geometry.coarse_size() / run_cells;
     RefinedLevel<Real> level;
     Staging<Real> staging;
     std::size_t first;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        if (part < fine_rows)
-            gather_density(item, part);
+        const Neighbours& around = level.neighbours[level.tiling().pieces(first) + item];
+        if (part < density_runs)
+            gather_density(around, item, part);
         else
-            gather_potential(item, part - fine_rows);
+            gather_potential(around, item, part - density_runs);
     }
 
-    PG_INLINE void gather_density(std::size_t item, unsigned row) const {
-        const Neighbours& around = level.neighbours[first + item];
-        const Contrast<Real> contrast = level.contrast();
-        Real* to = staging.density + (item * fine_rows + row) * fine_side;
-        PG_UNROLL
-        for (int i = 0; i < fine_side; i += run_cells)
-            copy_run(level.density[around.find_density(i, row % fine_side, row / fine_side)],
-                     to + i, contrast);
+    PG_INLINE void gather_density(const Neighbours& around, std::size_t item, int run) const {
+        const Cell at = cell_of<hierarchy_geometry.density_side()>(run * run_cells);
+        if (Real* to = staged(staging.density, item, at, patch_side, density_ghost))
+            copy_run(level.density[around.find_density(at[0], at[1], at[2])], to, level.contrast());
     }
 
-    PG_INLINE void gather_potential(std::size_t item, unsigned row) const {
-        const CoarsePatches& around = level.neighbours[first + item].potential;
+    PG_INLINE void gather_potential(const Neighbours& around, std::size_t item, int run) const {
+        const Cell at = cell_of<hierarchy_geometry.coarse_side()>(run * run_cells);
         // Subtracted here, so that ScatterPatches differentiates before adding it back.
-        const Real reference = level.reference(first + item);
-        Real* to = staging.coarse_potential + (item * coarse_rows + row) * coarse_side;
+        const Real reference = level.reference(first + level.tiling().patches(item));
+        if (Real* to = staged(staging.coarse_potential, item, at, octant_side, coarse_ghost))
+            copy_run(level.coarse_potential[around.potential.find(at[0], at[1], at[2])], to,
+                     [&](Real value) { return value - reference; });
+    }
+
+    // Where a cell of the piece's cube lies in its patch's; null outside its share.
+    PG_INLINE Real* staged(Real* cubes, std::size_t item, Cell at, int own, int ghost) const {
+        const Tiling tiling = level.tiling();
         PG_UNROLL
-        for (int i = 0; i < coarse_side; i += run_cells)
-            copy_run(level.coarse_potential[around.find(i, row % coarse_side, row / coarse_side)],
-                     to + i, [&](Real value) { return value - reference; });
+        for (int axis = 0; axis < 3; ++axis) {
+            if (!tiling.share(item, axis, ghost, own).holds(at[axis] - ghost)) return nullptr;
+            at[axis] += own * tiling.position(item, axis);
+        }
+        const int side = own * tiling.pieces_along() + 2 * ghost;
+        return &CubeView(cubes + tiling.patches(item) * cubed(side), side)(at[0], at[1], at[2]);
     }
 };
 
+// Its items are the same, and a part is a cell.
 template <class Real>
 struct ScatterPatches {
     static constexpr int parts = patch_cells;
@@ -128,18 +136,17 @@ struct ScatterPatches {
     std::size_t first;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        constexpr PatchGeometry geometry = hierarchy_geometry;
-        const CubeView<const Real> cube(staging.potential + item * geometry.output_size(),
+        const PatchGeometry geometry = level.tiling().geometry();
+        PatchCell at = level.tiling().cell(item, cell_of<patch_side>(part));
+        const CubeView<const Real> cube(staging.potential + at.patch * geometry.output_size(),
                                         geometry.output_side());
         const auto phi = shifted(cube, geometry.gra_ghost);
-        const std::size_t patch = first + item;
-        const Cell at = cell_of<patch_side>(part);
+        at.patch += first;
         HealthCheck<Real> health;
-        level.output.store_potential(patch, part, phi(at[0], at[1], at[2]) + level.reference(patch),
-                                     health);
+        level.output.store_potential(at, phi(at.i, at.j, at.k) + level.reference(at.patch), health);
         if (level.output.acceleration != nullptr)
-            level.output.store_acceleration(patch, part, phi, health);
-        level.output.report(patch, health);
+            level.output.store_acceleration(at, phi, {at.i, at.j, at.k}, health);
+        level.output.report(at.patch, health);
     }
 };
 

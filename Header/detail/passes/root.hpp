@@ -18,9 +18,8 @@ struct RootLayout {
     LevelBox box;
     const Slot* patch_at;  // of each place
 
-    PG_INLINE std::size_t grid_index(std::size_t item, int cell) const {
+    PG_INLINE std::size_t grid_index(std::size_t item, const Cell& at) const {
         const Place place = box.place_numbered(item);
-        const Cell at = cell_of<patch_side>(cell);
         return grid.index(place[0] * patch_side + at[0], place[1] * patch_side + at[1],
                           place[2] * patch_side + at[2]);
     }
@@ -30,11 +29,10 @@ struct HalfColumn {
     static constexpr int cells = patch_side / 2;  // along z
     static constexpr int per_patch = 2 * patch_area;
 
-    // The index of a part's k-th cell in its patch.
-    PG_INLINE static int cell(unsigned part, int k) {
-        const unsigned column = part % patch_area;
-        const unsigned half = part / patch_area;
-        return int(column + patch_area * (half * cells + k));
+    // A part's k-th cell.
+    PG_INLINE static Cell cell(unsigned part, int k) {
+        const Cell at = cell_of<patch_side>(part);
+        return {at[0], at[1], at[2] * cells + k};
     }
 };
 
@@ -49,15 +47,16 @@ struct GatherRoot {
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const std::size_t patch = root.patch_at[item];
-        const int first = HalfColumn::cell(part, 0);
+        const Tiling tiling = output.tiling;
+        const Cell first = HalfColumn::cell(part, 0);
+        const PatchCell at = tiling.cell(root.patch_at[item], first);
         const auto column =
-            read<HalfColumn::cells>(density + patch * patch_cells + first, patch_area);
+            read<HalfColumn::cells>(density + tiling.index(at), tiling.offset(0, 0, 1));
         Real* to = grid + root.grid_index(item, first);
         PG_UNROLL
         for (int k = 0; k < HalfColumn::cells; ++k)
             to[k * root.grid.plane_size()] = scale(column[k] - background);
-        if (part == 0) output.report_exact(patch, false);
+        if ((at.i | at.j | at.k) == 0) output.report_exact(at.patch, false);
     }
 };
 
@@ -69,14 +68,15 @@ struct ScatterRoot {
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const std::size_t patch = root.patch_at[item];
+        const std::size_t piece = root.patch_at[item];
         const auto column = read<HalfColumn::cells>(
             grid + root.grid_index(item, HalfColumn::cell(part, 0)), root.grid.plane_size());
         HealthCheck<Real> health;
         PG_UNROLL
         for (int k = 0; k < HalfColumn::cells; ++k)
-            output.store_potential(patch, HalfColumn::cell(part, k), column[k], health);
-        output.report(patch, health);
+            output.store_potential(output.tiling.cell(piece, HalfColumn::cell(part, k)), column[k],
+                                   health);
+        output.report(output.tiling.patches(piece), health);
     }
 };
 
@@ -88,9 +88,10 @@ struct DifferentiateRoot {
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const std::size_t patch = root.patch_at[item];
-        const Real* own = output.potential + patch * patch_cells;
-        const Cell first = cell_of<patch_side>(HalfColumn::cell(part, 0));
+        const Tiling tiling = output.tiling;
+        const Slot piece = root.patch_at[item];
+        const Real* own = potential_of(piece);
+        const Cell first = HalfColumn::cell(part, 0);
         const std::array beside{nearest_neighbour(item, 0, first),
                                 nearest_neighbour(item, 1, first),
                                 nearest_neighbour(item, 2, first)};
@@ -100,13 +101,20 @@ struct DifferentiateRoot {
                                 : outside(j) ? beside[1]
                                 : outside(k) ? beside[2]
                                              : own;
-            return cells != nullptr ? cells[index_within_patch(i, j, k)]
-                                    : beyond_face(own, i, j, k);
+            return cells != nullptr
+                       ? cells[tiling.offset(within_patch(i), within_patch(j), within_patch(k))]
+                       : beyond_face(own, i, j, k);
         };
         HealthCheck<Real> health;
-        for (int k = 0; k < HalfColumn::cells; ++k)
-            output.store_acceleration(patch, HalfColumn::cell(part, k), phi, health);
-        output.report(patch, health);
+        for (int k = 0; k < HalfColumn::cells; ++k) {
+            const Cell at = HalfColumn::cell(part, k);
+            output.store_acceleration(tiling.cell(piece, at), phi, at, health);
+        }
+        output.report(tiling.patches(piece), health);
+    }
+
+    PG_INLINE const Real* potential_of(Slot piece) const {
+        return output.potential + output.tiling.index(Address{piece, 0});
     }
 
     PG_INLINE static bool outside(int cell) { return patches_to(cell) != 0; }
@@ -117,14 +125,13 @@ struct DifferentiateRoot {
         place[axis] += cell[axis] < patch_side / 2 ? -1 : 1;
         place = root.box.wrapped(place);
         if (place[axis] < 0 || place[axis] == root.box.extent[axis]) return nullptr;
-        const std::size_t next = root.patch_at[root.box.number_of(place)];
-        return output.potential + next * patch_cells;
+        return potential_of(root.patch_at[root.box.number_of(place)]);
     }
 
-    PG_INLINE static Real beyond_face(const Real* own, int i, int j, int k) {
+    PG_INLINE Real beyond_face(const Real* own, int i, int j, int k) const {
         const int along = outside(i) ? i : outside(j) ? j : k;
-        const int stride = cell_index(outside(i), outside(j), outside(k));
-        const int start = cell_index(i, j, k) - along * stride;
+        const int stride = output.tiling.offset(outside(i), outside(j), outside(k));
+        const int start = output.tiling.offset(i, j, k) - along * stride;
         return Real(extrapolate(along, [&](int at) { return own[start + at * stride]; }));
     }
 };

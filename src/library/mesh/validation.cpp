@@ -4,6 +4,7 @@
 #include "detail/arithmetic.hpp"
 #include "detail/require.hpp"
 #include "src/library/mesh/layout.hpp"
+#include "src/library/settings.hpp"
 
 namespace poisson_gravity {
 namespace detail {
@@ -13,9 +14,10 @@ constexpr std::array axis_names{'x', 'y', 'z'};
 
 void validate_axis(const Hierarchy& hierarchy, int axis) {
     const int cells = hierarchy.root_cells[axis];
-    require(cells >= patch_side && cells <= max_root_cells && cells % patch_side == 0,
-            "the root level has ", cells, " cells along ", axis_names[axis],
-            "; allowed: a multiple of ", patch_side, " from ", patch_side, " to ", max_root_cells);
+    const int side = hierarchy.patch_size;
+    require(cells >= side && cells <= max_root_cells && cells % side == 0, "the root level has ",
+            cells, " cells along ", axis_names[axis], "; allowed: a multiple of ", side, " from ",
+            side, " to ", max_root_cells);
     const Boundary lower = hierarchy.faces[2 * axis];
     const Boundary upper = hierarchy.faces[2 * axis + 1];
     for (const Boundary face : {lower, upper})
@@ -37,7 +39,7 @@ void validate_for_patch_method(const GravityFaces& faces, const std::array<Bound
 }
 
 void validate_box(const Hierarchy& hierarchy) {
-    require(hierarchy.patch_size == 8, "the patch size is ", hierarchy.patch_size, "; allowed: 8");
+    validate_patch_size(hierarchy.patch_size);
     for (int axis = 0; axis < 3; ++axis) validate_axis(hierarchy, axis);
     require(hierarchy.root_gravity == RootGravity::periodic ||
                 hierarchy.root_gravity == RootGravity::isolated,
@@ -91,7 +93,8 @@ MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
     MeshFrame frame{{},
                     hierarchy.root_cell_size,
                     composite ? Nesting::touching_cells : Nesting::parents_neighbours,
-                    hierarchy.faces_for_gravity()};
+                    hierarchy.faces_for_gravity(),
+                    Tiling::of(hierarchy.patch_size)};
     // The patch method's levels wrap with the gas, and know no mirror.
     for (int face = 0; face < 6 && !composite; ++face)
         frame.faces[face] =
@@ -101,9 +104,9 @@ MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
         frame.root_box.wraps[axis] = frame.faces[2 * axis] == GravityFace::periodic;
     }
     // Too many would overlap or lie outside, which is found later with their names.
-    require(hierarchy.levels[0].size() >= frame.root_box.size(), "the root level has ",
-            hierarchy.levels[0].size(), " patches, but it takes ", frame.root_box.size(),
-            " to tile the box");
+    const std::size_t needed = frame.tiling.patches(frame.root_box.size());
+    require(hierarchy.levels[0].size() >= needed, "the root level has ", hierarchy.levels[0].size(),
+            " patches, but it takes ", needed, " to tile the box");
     return frame;
 }
 

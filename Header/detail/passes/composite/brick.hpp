@@ -63,8 +63,10 @@ public:
         return at[axis] == side * (octant_side - 1);
     }
 
-    PG_INLINE int first_cell() const { return cell_index(2 * at[0], 2 * at[1], 2 * at[2]); }
-    PG_INLINE std::size_t index() const { return Address{row.slot(), first_cell()}.index(); }
+    PG_INLINE Cell first_cell() const { return {2 * at[0], 2 * at[1], 2 * at[2]}; }
+    PG_INLINE std::size_t index() const {
+        return Address{row.slot(), cell_index(2 * at[0], 2 * at[1], 2 * at[2])}.index();
+    }
     PG_INLINE std::size_t parent_index() const { return row.coarse_index(at); }
 
     // The four given values on a face that borders a coarse leaf.
@@ -91,7 +93,9 @@ public:
 };
 
 // From a brick's first cell to one of its four pairs along x.
-PG_INLINE constexpr int pair_offset(int pair) { return cell_index(0, pair % 2, pair / 2); }
+PG_INLINE constexpr int pair_offset(int pair, Tiling tiling = {}) {
+    return tiling.offset(0, pair % 2, pair / 2);
+}
 
 // These two are for a plan's own fields, whose pairs are aligned.
 template <class Real>
@@ -107,30 +111,32 @@ PG_INLINE BrickValues<Real> load_brick(const Real* first) {
 }
 
 template <class Real>
-PG_INLINE void store_brick(Real* first, const BrickValues<Real>& values) {
+PG_INLINE void store_brick(Real* first, const BrickValues<Real>& values, Tiling tiling = {}) {
     PG_UNROLL
     for (int pair = 0; pair < 4; ++pair)
-        store_pack<2>(first + pair_offset(pair), {values[2 * pair], values[2 * pair + 1]});
+        store_pack<2>(first + pair_offset(pair, tiling), {values[2 * pair], values[2 * pair + 1]});
 }
 
 // These two are for a caller's arrays.
 template <class Real>
-PG_INLINE BrickValues<double> read_brick(const Real* first) {
+PG_INLINE BrickValues<double> read_brick(const Real* first, Tiling tiling = {}) {
     BrickValues<double> values;
     PG_UNROLL
-    for (int cell = 0; cell < 8; ++cell) values[cell] = first[pair_offset(cell / 2) + cell % 2];
+    for (int cell = 0; cell < 8; ++cell)
+        values[cell] = first[pair_offset(cell / 2, tiling) + cell % 2];
     return values;
 }
 
 template <class Real>
-PG_INLINE void write_brick(Real* first, const BrickValues<double>& values) {
+PG_INLINE void write_brick(Real* first, const BrickValues<double>& values, Tiling tiling) {
     BrickValues<Real> rounded;
     PG_UNROLL
     for (int cell = 0; cell < 8; ++cell) rounded[cell] = Real(values[cell]);
     if (reinterpret_cast<std::uintptr_t>(first) % sizeof(Pack<Real, 2>) == 0)
-        return store_brick(first, rounded);
+        return store_brick(first, rounded, tiling);
     PG_UNROLL
-    for (int cell = 0; cell < 8; ++cell) first[pair_offset(cell / 2) + cell % 2] = rounded[cell];
+    for (int cell = 0; cell < 8; ++cell)
+        first[pair_offset(cell / 2, tiling) + cell % 2] = rounded[cell];
 }
 
 }  // namespace poisson_gravity::detail

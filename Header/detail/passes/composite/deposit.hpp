@@ -12,7 +12,7 @@ struct DepositClouds {
     int coarsest;
     const double* largest_mass;
     double radix;
-    MassSum* sums;  // of all levels
+    MassSum* sums;  // of all levels, laid out as the density
     SolveState* state;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
@@ -32,18 +32,18 @@ struct DepositClouds {
         const PatchTree::Node child{share.node.level + 1,
                                     clouds.tree.child(share.node, octant_of(place_of(first)))};
         if (child.slot == no_slot) {
-            if (share.node.level >= coarsest) sums_of(share.node)[share.index()].add(mass, radix);
+            if (share.node.level >= coarsest) sum_at(share.node, share.cell)->add(mass, radix);
             return;
         }
-        MassSum* finer = sums_of(child) + index_within_patch(first[0], first[1], first[2]);
+        MassSum* finer = sum_at(child, first);
         for (int cell = 0; cell < 8; ++cell) {
             const Cell at = cell_of<2>(cell);
-            finer[cell_index(at[0], at[1], at[2])].add(mass / 8, radix);
+            finer[clouds.tree.tiling.offset(at[0], at[1], at[2])].add(mass / 8, radix);
         }
     }
 
-    PG_INLINE MassSum* sums_of(PatchTree::Node node) const {
-        return sums + clouds.tree.patch_of(node) * patch_cells;
+    PG_INLINE MassSum* sum_at(PatchTree::Node node, const Corner& cell) const {
+        return sums + clouds.tree.tiling.index(clouds.callers_cell(node, cell));
     }
 };
 

@@ -13,9 +13,10 @@ namespace poisson_gravity::detail {
 // The caller's potential of a level: a guess, or given for good. An item is a patch.
 template <class Real>
 struct LoadPotential {
-    static constexpr int parts = bricks_per_patch;
-    static constexpr int run = patch_cells / parts;
+    static constexpr int parts = patch_area;
+    static constexpr int run = patch_side;
     const Real* callers;
+    Tiling tiling;
     double* potential;
     const bool* fresh;  // of the patches that have no guess; null if the potential is given
     SolveState* state;
@@ -23,7 +24,8 @@ struct LoadPotential {
     PG_INLINE void operator()(std::size_t patch, int part) const {
         if (fresh != nullptr && fresh[patch]) return;
         const std::size_t first = patch * patch_cells + part;
-        const auto loaded = read<run>(callers + first, parts);
+        const auto loaded =
+            read<run>(callers + tiling.index(Address{Slot(patch), part}), tiling.offset(0, 0, 1));
         // No relative test would ever accept a guess that decays towards zero.
         const bool drops = fresh != nullptr && state->all_zero;
         BrickValues<double> values;

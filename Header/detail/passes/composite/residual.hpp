@@ -89,7 +89,8 @@ struct FindResidual {
         const LevelView& level = stack.level;
         const BrickDerivatives<Plain> derivatives(stack, brick);
         const BrickValues<double> density =
-            read_brick(state->density_of<Real>(level.shape, brick.row.slot()) + brick.first_cell());
+            read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
+                       level.shape.tiling);
 
         BrickValues<double> left_side{};
         for_each_face([&](auto axis, auto side) {

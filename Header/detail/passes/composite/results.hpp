@@ -26,7 +26,7 @@ struct WriteResults {
             write_leaves<false>(brick);
         else
             for (int field = 0; field < (output.acceleration != nullptr ? 4 : 1); ++field)
-                pass_down(brick, field, read_brick(cell_of_field(output, field, brick.index())));
+                pass_down(brick, field, read_brick(first_of(brick, field), output.tiling));
     }
 
     template <bool Plain>
@@ -61,10 +61,15 @@ struct WriteResults {
     }
 
     // Field 0 is the potential, and 1 to 3 are the acceleration.
-    PG_INLINE static Real* cell_of_field(const LevelOutput<Real>& of, int field,
-                                         std::size_t index) {
-        if (field == 0) return of.potential + index;
-        return of.acceleration + index + (index / patch_cells * 2 + field - 1) * patch_cells;
+    PG_INLINE static Real* cell_of_field(const LevelOutput<Real>& of, int field, Slot piece,
+                                         const Cell& cell) {
+        const PatchCell at = of.tiling.cell(unsigned(piece), cell);
+        if (field == 0) return of.potential + of.tiling.index(at);
+        return of.acceleration + of.tiling.index(at, field - 1, 3);
+    }
+
+    PG_INLINE Real* first_of(const Brick& brick, int field) const {
+        return cell_of_field(output, field, brick.row.slot(), brick.first_cell());
     }
 
     PG_INLINE void write(const Brick& brick, int field, const BrickValues<double>& values) const {
@@ -72,18 +77,20 @@ struct WriteResults {
             atomic_max_magnitude(
                 state->progress.overflow,
                 double(max_hierarchy_patches - stack.level.shape.first - brick.row.slot()));
-        write_brick(cell_of_field(output, field, brick.index()), values);
+        write_brick(first_of(brick, field), values, output.tiling);
         pass_down(brick, field, values);
     }
 
     PG_INLINE void pass_down(const Brick& brick, int field,
                              const BrickValues<double>& values) const {
-        if (coarser_output.potential != nullptr)
-            *cell_of_field(coarser_output, field, brick.parent_index()) = Real(sum_of(values) / 8);
+        if (coarser_output.potential == nullptr) return;
+        const Address parent = brick.row.coarse_address(brick.at);
+        *cell_of_field(coarser_output, field, parent.slot, cell_of<patch_side>(parent.cell)) =
+            Real(sum_of(values) / 8);
     }
 };
 
-// The solution is one, so all patches share its status. An item is a patch.
+// The solution is one, so all patches share its status. An item is one of the caller's.
 struct ReportStatus {
     static constexpr int parts = 1;
     const SolveState* state;

@@ -37,7 +37,8 @@ struct SurveySource {
             return {};
         }
         BrickValues<double> source =
-            read_brick(state->density_of<Real>(level.shape, brick.row.slot()) + brick.first_cell());
+            read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
+                       level.shape.tiling);
         const SourceRule rule = state->source_rule(level.shape.number);
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) source[cell] = rule(source[cell]);

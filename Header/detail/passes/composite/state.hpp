@@ -34,7 +34,7 @@ struct SolveProgress {
     std::int32_t running = 1;
     SolveStatus status = SolveStatus::converged;
     int cycles = 0;
-    std::uint32_t worst_patch = 0;  // in the caller's numbering
+    std::uint32_t worst_patch = 0;  // among those of all levels
     double bad_particles = 0;  // those from the first bad one on; a double, for its atomic maximum
     double overflow = 0;       // likewise, falling with the first patch whose results do not fit
     double residual = 0;
@@ -91,8 +91,9 @@ struct SolveState {
     std::array<double, 128> residual_by_cycle;
 
     template <class Real>
-    PG_INLINE const Real* density_of(const LevelShape& level, Slot slot) const {
-        return static_cast<const Real*>(input.density) + (level.first + slot) * patch_cells;
+    PG_INLINE const Real* density_of(const LevelShape& level, Slot slot, const Cell& at) const {
+        return static_cast<const Real*>(input.density) +
+               level.tiling.index(level.tiling.cell(level.first + slot, at));
     }
 
     PG_INLINE SourceRule source_rule(int level) const {

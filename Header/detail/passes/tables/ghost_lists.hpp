@@ -147,9 +147,12 @@ struct FindNeighbours {
                        ? inside
                        : level.coarse_patches + level.coarse[inside].number_of(nearest.direction);
         });
-        constexpr int centre = reference_cell(hierarchy_geometry);
         found.potential = potential;
-        found.reference = potential.find(centre, centre, centre).index();
+        // The coarse cells under one of the caller's patches all lie in its parent.
+        const Tiling tiling = level.density.tree.tiling;
+        const int inward = reference_cell(tiling.geometry()) - coarse_ghost;
+        found.reference = tiling.index(potential.find(coarse_ghost, coarse_ghost, coarse_ghost)) +
+                          tiling.offset(inward, inward, inward);
     }
 };
 

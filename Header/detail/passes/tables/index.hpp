@@ -8,7 +8,7 @@ namespace poisson_gravity::detail {
 
 enum class Nesting {
     touching_cells,     // the coarse cells that touch a patch exist
-    parents_neighbours  // all 26 of them exist
+    parents_neighbours  // all 26 around the parent of the caller's patch exist
 };
 
 struct MeshFault {
@@ -16,6 +16,20 @@ struct MeshFault {
     Rule rule = none;
     Slot other = no_slot;  // that it overlaps
     Place lacking{};       // on the coarser level
+};
+
+// An item is a piece. Unlike a sum, `^` cannot overflow, and it keeps a misaligned corner so.
+struct CutPatches {
+    static constexpr int parts = 1;
+    Tiling tiling;
+    const Corner* uncut;
+    Corner* corners;
+
+    PG_INLINE void operator()(std::size_t piece, int) const {
+        const PatchCell first = tiling.cell(piece);
+        const Corner corner = uncut[first.patch];
+        corners[piece] = {corner[0] ^ first.i, corner[1] ^ first.j, corner[2] ^ first.k};
+    }
 };
 
 struct LevelRules {
@@ -28,7 +42,11 @@ struct LevelRules {
     PG_INLINE MeshFault::Rule locate(Slot patch, std::size_t& entry) const {
         const Corner corner = corners[patch];
         const Place place = place_of(corner);
-        if (index_within_patch(corner[0], corner[1], corner[2]) != 0) return MeshFault::misaligned;
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+            if ((corner[axis] & (tree.tiling.side() - 1)) !=
+                patch_side * tree.tiling.position(patch, axis))
+                return MeshFault::misaligned;
         if (!tree.box(level).contains(place)) return MeshFault::outside;
         const Slot parent = level > 0 ? tree.find(level - 1, parent_of(place)) : 0;
         if (parent == no_slot) return MeshFault::orphan;
@@ -48,9 +66,10 @@ struct LevelRules {
         const Place place = place_of(corners[patch]);
         const LevelBox box = tree.box(level - 1);
         for (int direction = 0; direction < directions; ++direction) {
-            const Place needed = box.wrapped(nesting == Nesting::touching_cells
-                                                 ? parent_of(neighbour_of(place, direction))
-                                                 : neighbour_of(parent_of(place), direction));
+            const Place needed = box.wrapped(
+                nesting == Nesting::touching_cells
+                    ? parent_of(neighbour_of(place, direction))
+                    : neighbour_of(parent_of(place), direction, tree.tiling.pieces_along()));
             if (box.contains(needed) && tree.find(level - 1, needed) == no_slot)
                 return {MeshFault::lacks_neighbour, no_slot, needed};
         }
