@@ -138,13 +138,15 @@ typedef struct pg_hierarchy_config {
     double limiter;              /* 2 */
     int32_t
         gravity_faces[6]; /* all PG_DEFAULT, for root_gravity; or PG_GRAVITY_FACE_OPEN and so on */
+    int32_t patch_size;   /* P: 8, 16, 32; corners and root_cells are multiples of it */
+    int32_t reserved;
 } pg_hierarchy_config;
 
 typedef struct pg_hierarchy_fields {
     size_t struct_size;
-    const void* density;           /* [patches][8^3] */
-    void* potential;               /* [patches][8^3] */
-    void* acceleration;            /* [patches][3][8^3], optional */
+    const void* density;           /* [patches][P^3] */
+    void* potential;               /* [patches][P^3] */
+    void* acceleration;            /* [patches][3][P^3], optional */
     int32_t* iterations;           /* [patches], optional */
     int32_t* status;               /* [patches], optional */
     double gravitational_constant; /* 1 */

@@ -148,6 +148,22 @@ TEST_P(CApiBackend, SolvesAComovingHierarchy) {
     EXPECT_EQ(wave.status, std::vector<int32_t>(72, PG_CONVERGED));
 }
 
+TEST_P(CApiBackend, SolvesAHierarchyOfLargePatchesByEitherMethod) {
+    for (const auto& [size, scheme] :
+         {std::pair{16, PG_COMPOSITE}, {16, PG_DIRECT}, {32, PG_DIRECT}}) {
+        Wave wave(size);
+        options.scheme = scheme;
+        run(wave);
+        // The root's truncation is (kh)^2 / 12, and the finer level may add as much.
+        const double kh = Wave::k * wave.config.root_cell_size;
+        for (std::size_t cell = 0; cell < wave.potential.size(); ++cell)
+            ASSERT_NEAR(-std::numbers::pi * wave.potential[cell], std::cos(wave.phase[cell]),
+                        kh * kh / 6)
+                << "patches of " << size << ", scheme " << scheme;
+        EXPECT_EQ(wave.status, std::vector<int32_t>(72, PG_CONVERGED));
+    }
+}
+
 TEST_P(CApiBackend, GivesAParticleInAnIsolatedBoxItsPointMassPotential) {
     Wave wave;
     std::fill(wave.density.begin(), wave.density.end(), 0);
@@ -179,6 +195,14 @@ TEST_F(CApi, TellsAHierarchysHostMemoryBeforePlanning) {
         fails(pg_hierarchy_host_bytes(&in_single, &wave.config, &options, &error), "12 cells"));
     EXPECT_TRUE(
         fails(pg_hierarchy_host_bytes(nullptr, &wave.config, &options, &error), "bytes is null"));
+}
+
+TEST_F(CApi, NamesWhatDisagreesWithThePatchSize) {
+    Wave wave;
+    wave.config.patch_size = 12;
+    EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "patch size is 12"));
+    wave.config.patch_size = 32;
+    EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "a multiple of 32"));
 }
 
 TEST_F(CApi, CannotUseADeviceThatIsNotThere) {
@@ -243,6 +267,7 @@ TEST_F(CApi, KeepsTheLayoutOfItsStructs) {
     EXPECT_EQ(offsetof(pg_hierarchy_config, gravity_faces), 112U);
     EXPECT_EQ(offsetof(pg_hierarchy_fields, particle_acceleration), 224U);
     EXPECT_EQ(offsetof(pg_convergence, residual_by_cycle), 48U);
+    EXPECT_EQ(offsetof(pg_hierarchy_config, patch_size), 136U);
 }
 
 TEST_F(CApi, NamesABadOption) {

@@ -49,19 +49,19 @@ protected:
     Plan plan{nullptr, pg_plan_destroy};
 };
 
-// A periodic unit box of 16^3 cells, refined everywhere, with the density 2 + cos(2 pi x).
+// A periodic unit box of 2^3 patches, refined everywhere, with the density 2 + cos(2 pi x).
 struct Wave {
     static constexpr double k = 2 * std::numbers::pi, h = 1.0 / 16;
-    static constexpr std::size_t root_values = 8 * 512;
+    static constexpr std::size_t root_values = 8 * 512;  // this and h are for patches of 8
 
-    Wave() {
+    explicit Wave(int size = 8) {
         for (const int side : {2, 4})
             for (int patch = 0; patch < side * side * side; ++patch) {
-                const int x = patch % side * 8;
+                const int x = patch % side * size;
                 corners.insert(corners.end(),
-                               {x, patch / side % side * 8, patch / side / side * 8});
-                for (int cell = 0; cell < 512; ++cell)
-                    phase.push_back(k * (x + cell % 8 + 0.5) / (8 * side));
+                               {x, patch / side % side * size, patch / side / side * size});
+                for (int cell = 0; cell < size * size * size; ++cell)
+                    phase.push_back(k * (x + cell % size + 0.5) / (size * side));
             }
         for (const double angle : phase) density.push_back(2 + std::cos(angle));
         potential.resize(density.size());
@@ -69,8 +69,9 @@ struct Wave {
         config.levels = level_patches.size();
         config.level_patches = level_patches.data();
         config.corners = corners.data();
-        config.root_cells[0] = config.root_cells[1] = config.root_cells[2] = 16;
-        config.root_cell_size = h;
+        config.root_cells[0] = config.root_cells[1] = config.root_cells[2] = 2 * size;
+        config.root_cell_size = 0.5 / size;
+        config.patch_size = size;
         config.precision = PG_DOUBLE;
         fields.density = density.data();
         fields.potential = potential.data();

@@ -15,8 +15,9 @@ namespace {
 // Random corners are almost never valid, so start from a tiled root and refine it.
 Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
     Hierarchy hierarchy;
+    const std::int64_t side = hierarchy.patch_size = input.PickValueInArray({8, 16, 32});
     for (int axis = 0; axis < 3; ++axis) {
-        hierarchy.root_cells[axis] = 8 * input.ConsumeIntegralInRange(1, 3);
+        hierarchy.root_cells[axis] = hierarchy.patch_size * input.ConsumeIntegralInRange(1, 3);
         hierarchy.faces[2 * axis] = hierarchy.faces[2 * axis + 1] =
             static_cast<Boundary>(input.ConsumeIntegralInRange(0, 4));
     }
@@ -26,9 +27,10 @@ Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
             face = static_cast<GravityFace>(input.ConsumeIntegralInRange(0, 3));
     }
     std::vector<Corner>& root = hierarchy.levels.emplace_back();
-    for (int z = 0; z < hierarchy.root_cells[2]; z += 8)
-        for (int y = 0; y < hierarchy.root_cells[1]; y += 8)
-            for (int x = 0; x < hierarchy.root_cells[0]; x += 8) root.push_back({x, y, z});
+    for (std::int64_t z = 0; z < hierarchy.root_cells[2]; z += side)
+        for (std::int64_t y = 0; y < hierarchy.root_cells[1]; y += side)
+            for (std::int64_t x = 0; x < hierarchy.root_cells[0]; x += side)
+                root.push_back({x, y, z});
 
     for (int levels = input.ConsumeIntegralInRange(0, 4); levels > 0; --levels) {
         std::vector<Corner> children;
@@ -36,8 +38,8 @@ Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
             const auto chosen = input.ConsumeIntegral<std::uint8_t>();
             for (int child = 0; child < 8; ++child)
                 if (chosen >> child & 1)
-                    children.push_back({2 * x + 8 * (child & 1), 2 * y + 4 * (child & 2),
-                                        2 * z + 2 * (child & 4)});
+                    children.push_back({2 * x + side * (child & 1), 2 * y + side * (child >> 1 & 1),
+                                        2 * z + side * (child >> 2)});
         }
         if (children.empty()) break;
         hierarchy.levels.push_back(children);
@@ -50,7 +52,7 @@ void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
         return values[input.ConsumeIntegralInRange<std::size_t>(0, values.size() - 1)];
     };
     std::vector<Corner>& level = any_of(hierarchy.levels);
-    switch (input.ConsumeIntegralInRange(0, 6)) {
+    switch (input.ConsumeIntegralInRange(0, 8)) {
         case 1: any_of(any_of(level)) = input.ConsumeIntegral<std::int64_t>(); break;
         case 2: any_of(any_of(level)) += input.ConsumeIntegral<std::int8_t>(); break;
         case 3: level.push_back(Corner(any_of(level))); break;
@@ -63,21 +65,25 @@ void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
             any_of(*hierarchy.gravity_faces) =
                 static_cast<GravityFace>(input.ConsumeIntegral<int>());
             break;
+        case 7: hierarchy.patch_size = input.ConsumeIntegral<int>(); break;
+        case 8: hierarchy.patch_size = input.ConsumeIntegral<std::int8_t>(); break;
         default: break;
     }
 }
 
 bool has_valid_box(const Hierarchy& hierarchy) {
+    const int side = hierarchy.patch_size;
+    if (side != 8 && side != 16 && side != 32) return false;
     double cells = 1;
     for (int axis = 0; axis < 3; ++axis) {
         const auto [low, high] =
             std::minmax(hierarchy.faces[2 * axis], hierarchy.faces[2 * axis + 1]);
         if (low < Boundary::periodic || high > Boundary::vacuum) return false;
         if (low == Boundary::periodic && high != low) return false;
-        if (hierarchy.root_cells[axis] <= 0 || hierarchy.root_cells[axis] % 8 != 0) return false;
+        if (hierarchy.root_cells[axis] <= 0 || hierarchy.root_cells[axis] % side != 0) return false;
         cells *= hierarchy.root_cells[axis];
     }
-    return cells == 512.0 * hierarchy.levels.front().size();
+    return cells == 1.0 * cubed(side) * hierarchy.levels.front().size();
 }
 
 bool has_valid_gravity_faces(const Hierarchy& hierarchy, Scheme scheme) {
@@ -101,13 +107,14 @@ bool has_valid_gravity_faces(const Hierarchy& hierarchy, Scheme scheme) {
 bool is_nested(const Hierarchy& hierarchy, Scheme scheme, std::size_t level, const Corner& corner,
                const std::set<Corner>& coarser) {
     const bool weakly = scheme == Scheme::composite;
+    const int size = hierarchy.patch_size;
     for (int direction = 0; direction < 27; ++direction) {
         const std::array step{direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
         Corner next;
         bool inside = true;
         for (int axis = 0; axis < 3; ++axis) {
             const std::int64_t side = std::int64_t{hierarchy.root_cells[axis]} << (level - 1);
-            next[axis] = 8 * ((corner[axis] + (weakly ? 8 : 16) * step[axis]) >> 4);
+            next[axis] = size * ((corner[axis] / size + (weakly ? 1 : 2) * step[axis]) >> 1);
             if (weakly ? hierarchy.faces_for_gravity()[2 * axis] == GravityFace::periodic
                        : hierarchy.faces[2 * axis] == Boundary::periodic)
                 next[axis] = (next[axis] + side) % side;
@@ -125,7 +132,7 @@ bool is_valid(const Hierarchy& hierarchy, Scheme scheme) {
         std::set<Corner> seen;
         for (const Corner& corner : hierarchy.levels[level]) {
             for (int axis = 0; axis < 3; ++axis)
-                if (corner[axis] < 0 || corner[axis] % 8 != 0 ||
+                if (corner[axis] < 0 || corner[axis] % hierarchy.patch_size != 0 ||
                     corner[axis] >> level >= hierarchy.root_cells[axis])
                     return false;
             if (!seen.insert(corner).second) return false;

@@ -55,6 +55,7 @@ void pg_hierarchy_config_init(pg_hierarchy_config* config, size_t size) {
     defaults.self_cell_weight = model.self_cell_weight;
     defaults.limiter = model.limiter;
     std::ranges::fill(defaults.gravity_faces, PG_DEFAULT);
+    defaults.patch_size = hierarchy.patch_size;
     write_struct(config, size, defaults);
 }
 

@@ -140,6 +140,7 @@ Hierarchy to_hierarchy(const pg_hierarchy_config& config) {
     Hierarchy hierarchy;
     std::copy_n(config.root_cells, hierarchy.root_cells.size(), hierarchy.root_cells.begin());
     hierarchy.root_cell_size = config.root_cell_size;
+    hierarchy.patch_size = config.patch_size;
     for (std::size_t face = 0; face < hierarchy.faces.size(); ++face)
         hierarchy.faces[face] = checked<Boundary>("a face", config.faces[face],
                                                   {{PG_FACE_PERIODIC, Boundary::periodic},
