@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "files/names.hpp"
-#include "problems/hierarchy_problem.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -16,7 +15,8 @@ namespace {
 // The library knows which faces go together, and tells on the smallest mesh.
 template <class Kind>
 void validate_combination(const std::array<Kind, 6>& faces) {
-    Hierarchy one_patch{.root_cells = {patch_side, patch_side, patch_side}, .levels = {{Corner{}}}};
+    Hierarchy one_patch{.levels = {{Corner{}}}};
+    one_patch.root_cells.fill(one_patch.patch_size);
     if constexpr (std::is_same_v<Kind, GravityFace>)
         one_patch.gravity_faces = faces;
     else

@@ -17,14 +17,15 @@ public:
         : output_(output),
           file_(hdf5::File::create(output)),
           order_(order),
-          patches_(problem.hierarchy.patches()) {
+          patches_(problem.hierarchy.patches()),
+          side_(problem.hierarchy.patch_size) {
         write_problem(file_, problem, order);
     }
 
     // One value for each cell.
     template <class Real>
     void add_field(const std::string& path, const Real* values) const {
-        add_rows(path, cubes_shape(patches_, patch_side), values);
+        add_rows(path, {patches_, side_, side_, side_}, values);
     }
 
     template <class Real>
@@ -40,8 +41,7 @@ public:
     void add_result(Scheme scheme, Backend backend, const HierarchyFields<Real>& fields) const {
         const std::string group = results_group(scheme, backend);
         add_field(group + "potential", fields.potential);
-        add_rows(group + "acceleration", {patches_, 3, patch_side, patch_side, patch_side},
-                 fields.acceleration);
+        add_rows(group + "acceleration", {patches_, 3, side_, side_, side_}, fields.acceleration);
         add_rows(group + "iterations", {patches_}, fields.iterations);
         add_rows(group + "status", {patches_}, fields.status);
         if (fields.particle_potential == nullptr) return;
@@ -71,6 +71,7 @@ private:
     hdf5::File file_;
     const PatchOrder& order_;
     std::size_t patches_;
+    std::size_t side_;
 };
 
 }  // namespace poisson_gravity::app

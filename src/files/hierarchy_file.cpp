@@ -77,22 +77,17 @@ std::optional<std::array<Kind, 6>> faces_attribute(const hdf5::File& file,
     }
 }
 
-std::size_t count_patches(const hdf5::Dataset& density) {
+int patch_size_of(const hdf5::Dataset& density) {
     const hdf5::Shape& shape = density.shape();
     for (const int side : patch_sides) {
         refuse_reversed_axes(density, side);
-        if (side != patch_side && !shape.empty() && shape == cubes_shape(shape.front(), side))
-            density.fail(
-                fmt::format("{} has patches of {} cells a side, and a hierarchy's patch size must "
-                            "be {}; cut each into patches of that size",
-                            density.name(), side, patch_side));
+        if (!shape.empty() && shape.front() > 0 && shape == cubes_shape(shape.front(), side))
+            return side;
     }
-    if (shape.size() != 4 || shape.front() == 0)
-        density.fail(
-            fmt::format("{0} is {1}, and must be [patches][{2}][{2}][{2}] with at least one patch",
-                        density.name(), hdf5::format_shape(shape), patch_side));
-    density.require_shape(cubes_shape(shape.front(), patch_side));
-    return shape.front();
+    density.fail(
+        fmt::format("{} is {}, and must be [patches][P][P][P] with at least one patch, where the "
+                    "patch size P is {}",
+                    density.name(), hdf5::format_shape(shape), all_patch_sides()));
 }
 
 std::size_t count_particles(const hdf5::File& file) {
@@ -250,14 +245,15 @@ void write_particles(const hdf5::File& file, const HierarchyProblem& problem) {
 
 HierarchyFile::HierarchyFile(const std::filesystem::path& path) : file_(hdf5::File::open(path)) {
     check_version(file_);
-    patches_ = count_patches(file_.dataset(density_path));
-    if (has_potential())
-        file_.dataset(potential_path).require_shape(cubes_shape(patches_, patch_side));
+    Hierarchy& hierarchy = settings_.hierarchy;
+    const hdf5::Dataset density = file_.dataset(density_path);
+    hierarchy.patch_size = patch_size_of(density);
+    patches_ = density.shape().front();
+    if (has_potential()) file_.dataset(potential_path).require_shape(density.shape());
     particles_ = count_particles(file_);
 
-    Hierarchy& hierarchy = settings_.hierarchy;
     const std::vector<double> cells =
-        read_whole(file_, root_cells_path, {3}, "axis", patch_side, max_root_cells);
+        read_whole(file_, root_cells_path, {3}, "axis", hierarchy.patch_size, max_root_cells);
     std::copy(cells.begin(), cells.end(), hierarchy.root_cells.begin());
     hierarchy.root_cell_size = positive_attribute(file_, "root_cell_size");
     if (const auto faces = faces_attribute<GravityFace>(file_, "gravity_faces")) {

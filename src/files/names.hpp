@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -122,6 +123,12 @@ std::string all_names() {
         list += named.name;
     }
     return list;
+}
+
+// "8, 16 or 32"
+inline std::string all_patch_sides() {
+    const int* const last = patch_sides.end() - 1;
+    return fmt::format("{} or {}", fmt::join(patch_sides.begin(), last, ", "), *last);
 }
 
 }  // namespace poisson_gravity::app

@@ -51,7 +51,8 @@ public:
 private:
     template <class T, class Work>
     void in_blocks(std::size_t size, const Work& work) const {
-        constexpr std::size_t rows_at_once = 8192;
+        constexpr std::size_t values_at_once = std::size_t{1} << 20;
+        const std::size_t rows_at_once = values_at_once / size + 1;
         const std::size_t rows = patch_in_row_.size();
         std::vector<T> block(std::min(rows, rows_at_once) * size);
         for (std::size_t first = 0; first < rows; first += rows_at_once)

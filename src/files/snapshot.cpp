@@ -76,10 +76,13 @@ Snapshot::Snapshot(const fs::path& path)
     : path_(path), file_(hdf5::File::open(path)), settings_(read_snapshot_settings(file_)) {
     for (const SnapshotLevel& level : settings_.levels) patches_ += level.patches;
     file_.dataset(corner_path).require_shape({patches_, 3});
-    file_.dataset(density_path).require_shape(cubes_shape(patches_, patch_side));
-    if (has_potential())
-        file_.dataset(potential_path).require_shape(cubes_shape(patches_, patch_side));
+    file_.dataset(density_path).require_shape(field_shape());
+    if (has_potential()) file_.dataset(potential_path).require_shape(field_shape());
     if (settings_.has_particles) particles_ = count_particles(file_);
+}
+
+hdf5::Shape Snapshot::field_shape() const {
+    return cubes_shape(patches_, settings_.problem.hierarchy.patch_size);
 }
 
 Method Snapshot::potential_method() const {
@@ -105,13 +108,13 @@ void Snapshot::read_patches(Hierarchy& hierarchy) const {
     file_.dataset(corner_path).read_rows(0, patches_, stored.data());
     std::size_t row = 0;
     for (const auto& [patches, scale] : settings_.levels) {
+        const std::int64_t width = hierarchy.patch_size * scale;
         for (Corner& corner : hierarchy.levels.emplace_back(patches)) {
             const Corner units{stored[3 * row], stored[3 * row + 1], stored[3 * row + 2]};
             for (int axis = 0; axis < 3; ++axis) {
-                if (units[axis] % (patch_side * scale) != 0)
+                if (units[axis] % width != 0)
                     file_.fail(fmt::format("{} of patch {} is ({}), and must be multiples of {}",
-                                           corner_path, row, fmt::join(units, ", "),
-                                           patch_side * scale));
+                                           corner_path, row, fmt::join(units, ", "), width));
                 corner[axis] = units[axis] / scale;
             }
             ++row;
@@ -161,7 +164,7 @@ void Snapshot::write_copy(OutputFile& output, Precision given, const void* poten
     refuse_links(copy, "/GridData");
     if (has_potential())
         copy.check(H5Ldelete(copy.id(), potential_path, H5P_DEFAULT), "replace the potential");
-    copy.create_dataset(potential_path, cubes_shape(patches_, patch_side), number_type(precision()))
+    copy.create_dataset(potential_path, field_shape(), number_type(precision()))
         .write_rows(0, patches_, number_type(given), potential);
     mark_precision(copy.dataset(potential_path), given);
     list_potential(copy);

@@ -53,6 +53,7 @@ private:
     static constexpr const char* density_path = "/GridData/Dens";
     static constexpr const char* potential_path = "/GridData/Pote";
 
+    hdf5::Shape field_shape() const;
     void read_patches(Hierarchy& hierarchy) const;
     void read_particles(HierarchyProblem& problem) const;
     void write_copy(OutputFile& output, Precision given, const void* potential,

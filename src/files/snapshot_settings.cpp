@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "files/names.hpp"
 #include "files/snapshot_record.hpp"
 
 namespace poisson_gravity::app {
@@ -39,7 +40,6 @@ void require_length(const SettingsRecord& record, const std::string& name, doubl
 void refuse_other_physics(const SettingsRecord& key) {
     key.choice("Model", {1, 3}, "1 (hydrodynamics) or 3 (ELBDM)");
     key.choice("Gravity", {1}, "1 (a run with gravity)");
-    key.choice("PatchSize", {patch_side}, std::to_string(patch_side));
 }
 
 GravitySources read_gravity_sources(const SettingsRecord& input) {
@@ -75,6 +75,7 @@ std::vector<SnapshotLevel> read_levels(const SettingsRecord& key) {
 }
 
 void read_box(const SettingsRecord& key, Hierarchy& hierarchy) {
+    hierarchy.patch_size = key.choice("PatchSize", patch_sides, all_patch_sides());
     hierarchy.root_cell_size = key.positive("CellSize");
     const std::vector<double> cells = key.numbers("NX0", 3);
     const std::vector<double> sides = key.numbers("BoxSize", 3);

@@ -12,8 +12,15 @@
 
 namespace poisson_gravity::app {
 
-inline constexpr int patch_side = hierarchy_geometry.cells;
-inline constexpr std::size_t patch_cells = cubed(patch_side);
+inline std::size_t cells_per_patch(const Hierarchy& hierarchy) {
+    return cubed(hierarchy.patch_size);
+}
+inline std::size_t count_cells(const Hierarchy& hierarchy) {
+    return hierarchy.patches() * cells_per_patch(hierarchy);
+}
+inline std::size_t count_root_cells(const Hierarchy& hierarchy) {
+    return hierarchy.levels[0].size() * cells_per_patch(hierarchy);
+}
 
 // The schemes of one method solve the same equations, and must agree.
 enum class Method { patch, composite };
@@ -60,7 +67,7 @@ inline std::size_t face_start(const Hierarchy& hierarchy, int face) {
 inline bool touches_face(const Hierarchy& hierarchy, std::size_t level, const Corner& patch,
                          int face) {
     const std::int64_t cells = std::int64_t{hierarchy.root_cells[face / 2]} << level;
-    return patch[face / 2] == (face % 2 == 0 ? 0 : cells - patch_side);
+    return patch[face / 2] == (face % 2 == 0 ? 0 : cells - hierarchy.patch_size);
 }
 
 inline double cell_size(const Hierarchy& hierarchy, std::size_t level) {

@@ -8,7 +8,7 @@ std::size_t Leaves::CornerHash::operator()(const Corner& corner) const {
     constexpr std::size_t prime = 1'000'003;
     std::size_t hash = 0;
     for (const std::int64_t first : {corner[2], corner[1], corner[0]})
-        hash = hash * prime + first / patch_side;
+        hash = hash * prime + first / hierarchy_geometry.cells;
     return hash;
 }
 
@@ -25,7 +25,7 @@ Leaves::Leaves(const Hierarchy& hierarchy)
             patch_at_[level].emplace(corner, patch);
             if (level == 0) continue;
             const Site parent = find_or_coarser(level - 1, parent_cell(corner));
-            children_[parent.patch][octant_of(parent.cell)] = patch;
+            children_[parent.patch][parent.octant()] = patch;
         }
     }
     for (std::size_t patch = children_.size(); patch-- > 0;)
@@ -34,19 +34,21 @@ Leaves::Leaves(const Hierarchy& hierarchy)
                 finest_within_[patch] = std::max(finest_within_[patch], finest_within_[finer]);
 }
 
-std::optional<Site> Leaves::find(std::size_t level, Corner cell) const {
+std::optional<Site> Leaves::find(std::size_t level, const Corner& cell) const {
+    Site site{level, 0, cell, std::size_t(hierarchy_.patch_size)};
     Corner corner;
     for (int axis = 0; axis < 3; ++axis) {
         const std::int64_t cells = cells_along(level, axis);
         if (cell[axis] < 0 || cell[axis] >= cells) {
             if (face(axis, 1) != GravityFace::periodic) return std::nullopt;
-            cell[axis] = (cell[axis] + cells) % cells;
+            site.cell[axis] = (cell[axis] + cells) % cells;
         }
-        corner[axis] = cell[axis] - cell[axis] % patch_side;
+        corner[axis] = site.cell[axis] - std::int64_t(site.offset(axis));
     }
     const auto found = patch_at_[level].find(corner);
     if (found == patch_at_[level].end()) return std::nullopt;
-    return Site{level, found->second, cell};
+    site.patch = found->second;
+    return site;
 }
 
 Site Leaves::find_or_coarser(std::size_t level, Corner cell) const {
@@ -55,7 +57,7 @@ Site Leaves::find_or_coarser(std::size_t level, Corner cell) const {
 }
 
 Site Leaves::child(const Site& site, int octant) const {
-    Site finer{site.level + 1, child_patch(site), {}};
+    Site finer{site.level + 1, child_patch(site), {}, site.side};
     for (int axis = 0; axis < 3; ++axis)
         finer.cell[axis] = 2 * site.cell[axis] + (octant >> axis & 1);
     return finer;

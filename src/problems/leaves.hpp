@@ -17,15 +17,21 @@ struct Site {
     std::size_t level;
     std::size_t patch;  // counted over all levels
     Corner cell;        // counted on its level
+    std::size_t side;   // of its patch: a power of two
 
-    std::size_t within_patch() const {
-        const auto [x, y, z] = cell;
-        constexpr std::size_t side = patch_side;
-        return x % side + side * (y % side + side * (z % side));
-    }
+    // Counted from the patch's corner.
+    std::size_t offset(int axis) const { return cell[axis] & (side - 1); }
     // In a field of one value a cell, and in the acceleration.
-    std::size_t index() const { return patch * patch_cells + within_patch(); }
-    std::size_t index(int axis) const { return (3 * patch + axis) * patch_cells + within_patch(); }
+    std::size_t index() const { return index_in_cube(patch); }
+    std::size_t index(int axis) const { return index_in_cube(3 * patch + axis); }
+    std::size_t index_in_cube(std::size_t cube) const {
+        return ((cube * side + offset(2)) * side + offset(1)) * side + offset(0);
+    }
+    // Of its patch, numbered as a cell's children are.
+    int octant() const {
+        const auto half = [this](int axis) { return offset(axis) >= side / 2 ? 1 : 0; };
+        return half(0) + 2 * half(1) + 4 * half(2);
+    }
 };
 
 class Leaves {
@@ -41,12 +47,12 @@ public:
     }
 
     // It wraps at periodic faces. Empty beyond other faces, and where the level has no patch.
-    std::optional<Site> find(std::size_t level, Corner cell) const;
+    std::optional<Site> find(std::size_t level, const Corner& cell) const;
     // The same for the next cell along an axis; `step` is -1 or 1.
     std::optional<Site> beside(Site site, int axis, int step) const {
-        const std::int64_t within = site.cell[axis] % patch_side + step;
+        const bool is_last = site.offset(axis) == (step < 0 ? 0 : site.side - 1);
         site.cell[axis] += step;
-        return within >= 0 && within < patch_side ? site : find(site.level, site.cell);
+        return is_last ? find(site.level, site.cell) : site;
     }
     // That cell if it exists, or else the leaf that holds it. The cell lies in the box.
     Site find_or_coarser(std::size_t level, Corner cell) const;
@@ -62,15 +68,16 @@ public:
     Sum fold_cells(std::size_t level, const Visit& visit) const {
         const std::vector<Corner>& corners = hierarchy_.levels[level];
         const std::size_t first = first_patch(hierarchy_, level);
+        const int side = hierarchy_.patch_size;
         std::vector<Sum> sums(corners.size());
-#pragma omp parallel for schedule(dynamic, 16)
+#pragma omp parallel for schedule(dynamic)
         for (std::size_t patch = 0; patch < corners.size(); ++patch) {
             const Corner& corner = corners[patch];
             Sum sum{};
-            for (std::int64_t z = corner[2]; z < corner[2] + patch_side; ++z)
-                for (std::int64_t y = corner[1]; y < corner[1] + patch_side; ++y)
-                    for (std::int64_t x = corner[0]; x < corner[0] + patch_side; ++x)
-                        visit(sum, Site{level, first + patch, {x, y, z}});
+            for (std::int64_t z = corner[2]; z < corner[2] + side; ++z)
+                for (std::int64_t y = corner[1]; y < corner[1] + side; ++y)
+                    for (std::int64_t x = corner[0]; x < corner[0] + side; ++x)
+                        visit(sum, Site{level, first + patch, {x, y, z}, std::size_t(side)});
             sums[patch] = sum;
         }
         Sum total{};
@@ -100,14 +107,8 @@ private:
         std::size_t operator()(const Corner& corner) const;
     };
 
-    static int octant_of(const Corner& cell) {
-        const auto half = [](std::uint64_t at) {
-            return at % patch_side >= patch_side / 2 ? 1 : 0;
-        };
-        return half(cell[0]) + 2 * half(cell[1]) + 4 * half(cell[2]);
-    }
     std::uint32_t child_patch(const Site& site) const {
-        return children_[site.patch][octant_of(site.cell)];
+        return children_[site.patch][site.octant()];
     }
 
     const Hierarchy& hierarchy_;

@@ -55,9 +55,12 @@ Analytic analytic_at(const Point& point) {
 class LevelGrid {
 public:
     LevelGrid(const Hierarchy& hierarchy, std::size_t level)
-        : cells_(std::int64_t{hierarchy.root_cells[0]} << level),
-          focus_(std::int64_t{hierarchy.root_cells[0] / (2 * patch_side) * patch_side} << level),
+        : side_(hierarchy.patch_size),
+          cells_(std::int64_t{hierarchy.root_cells[0]} << level),
+          focus_(std::int64_t{hierarchy.root_cells[0] / (2 * side_) * side_} << level),
           faces_(hierarchy.faces_for_gravity()) {}
+
+    int patch_size() const { return side_; }
 
     // A point given in cells from a patch's corner, measured from the focus.
     Point point(const Corner& corner, const Point& cells) const {
@@ -68,14 +71,14 @@ public:
     }
 
     Point cell_centre(const Corner& corner, int cell) const {
-        const int row = cell / patch_side;
-        const int plane = row / patch_side;
-        return point(corner, {cell % patch_side + 0.5, row % patch_side + 0.5, plane + 0.5});
+        const int row = cell / side_;
+        const int plane = row / side_;
+        return point(corner, {cell % side_ + 0.5, row % side_ + 0.5, plane + 0.5});
     }
 
     bool touches_focus(const Corner& corner) const {
         return std::all_of(corner.begin(), corner.end(), [this](std::int64_t first) {
-            return first == focus_ || first + patch_side == focus_;
+            return first == focus_ || first + side_ == focus_;
         });
     }
 
@@ -92,6 +95,7 @@ public:
     }
 
 private:
+    int side_;  // of a patch
     std::int64_t cells_;
     std::int64_t focus_;
     GravityFaces faces_;
@@ -101,19 +105,19 @@ bool in_array_order(const Corner& a, const Corner& b) {
     return std::tie(a[2], a[1], a[0]) < std::tie(b[2], b[1], b[0]);
 }
 
-// Appends a cube of patches, `side` a side, in array order.
-void append_cube(const Corner& first, int side, std::vector<Corner>& patches) {
-    for (int z = 0; z < side; ++z)
-        for (int y = 0; y < side; ++y)
-            for (int x = 0; x < side; ++x)
-                patches.push_back({first[0] + x * patch_side, first[1] + y * patch_side,
-                                   first[2] + z * patch_side});
+// Appends the patches that fill a cube of `cells` a side, in array order.
+void append_cube(const Corner& first, int cells, int patch_size, std::vector<Corner>& patches) {
+    for (int z = 0; z < cells; z += patch_size)
+        for (int y = 0; y < cells; y += patch_size)
+            for (int x = 0; x < cells; x += patch_size)
+                patches.push_back({first[0] + x, first[1] + y, first[2] + z});
 }
 
 bool has_all_neighbours(const Corner& patch, const std::vector<Corner>& level,
                         const LevelGrid& grid) {
+    const int side = grid.patch_size();
     std::vector<Corner> around;
-    append_cube({patch[0] - patch_side, patch[1] - patch_side, patch[2] - patch_side}, 3, around);
+    append_cube({patch[0] - side, patch[1] - side, patch[2] - side}, 3 * side, side, around);
     return std::all_of(around.begin(), around.end(), [&](const Corner& beside) {
         const Corner neighbour = grid.wrapped(beside);
         return !grid.contains(neighbour) ||
@@ -125,7 +129,8 @@ bool has_all_neighbours(const Corner& patch, const std::vector<Corner>& level,
 // their children at the focus may be refined in turn, so no level is ever empty.
 std::vector<Corner> refine(const std::vector<Corner>& level, const LevelGrid& grid,
                            std::size_t most_patches) {
-    constexpr double half = patch_side / 2.0;
+    const int side = grid.patch_size();
+    const double half = side / 2.0;
     std::vector<std::pair<double, Corner>> ranked;
     ranked.reserve(level.size());
     for (const Corner& patch : level)
@@ -139,19 +144,20 @@ std::vector<Corner> refine(const std::vector<Corner>& level, const LevelGrid& gr
     for (const auto& [density, patch] : ranked) {
         if (children.size() + cubed(2) > most_patches) break;
         if (has_all_neighbours(patch, level, grid))
-            append_cube({2 * patch[0], 2 * patch[1], 2 * patch[2]}, 2, children);
+            append_cube({2 * patch[0], 2 * patch[1], 2 * patch[2]}, 2 * side, side, children);
     }
     std::sort(children.begin(), children.end(), in_array_order);
     return children;
 }
 
 std::size_t most_level_patches(const NestedSize& size) {
-    const std::size_t side = std::max(size.root_cells / patch_side, 4);
+    const std::size_t side = std::max(size.root_cells / size.patch_size, 4);
     return side * side * side;
 }
 
 template <class Real>
 void fill(const Hierarchy& hierarchy, double Analytic::*quantity, std::span<Real> field) {
+    const std::size_t patch_cells = cells_per_patch(hierarchy);
     for (std::size_t level = 0; level < hierarchy.levels.size(); ++level) {
         const std::vector<Corner>& corners = hierarchy.levels[level];
         const LevelGrid grid(hierarchy, level);
@@ -178,6 +184,7 @@ double coarsest_leaf(const Leaves& leaves) {
     for (std::size_t level = 0; level < leaves.levels(); ++level) {
         const LevelGrid grid(hierarchy, level);
         const double h = cell_size(hierarchy, level);
+        const double width = hierarchy.patch_size * h;
         for (const Corner& corner : hierarchy.levels[level]) {
             if (is_refined(&leaves, level, patch++)) continue;
             const Point low = grid.point(corner, {0, 0, 0});
@@ -185,8 +192,8 @@ double coarsest_leaf(const Leaves& leaves) {
                 double softened = sphere.core * sphere.core;
                 for (int axis = 0; axis < 3; ++axis) {
                     const double centre = sphere.centre[axis];
-                    softened += std::pow(
-                        centre - std::clamp(centre, low[axis], low[axis] + patch_side * h), 2);
+                    softened +=
+                        std::pow(centre - std::clamp(centre, low[axis], low[axis] + width), 2);
                 }
                 most = std::max(most, h * h / softened);
             }
@@ -212,6 +219,7 @@ struct ErrorSums {
 template <class Real>
 ErrorSums patch_error(const LevelGrid& grid, const Corner& corner, const Real* potential,
                       const Real* acceleration) {
+    const std::size_t patch_cells = cubed(grid.patch_size());
     ErrorSums sums{.patches = 1};
     for (std::size_t cell = 0; cell < patch_cells; ++cell) {
         const Analytic exact = analytic_at(grid.cell_centre(corner, cell));
@@ -238,13 +246,14 @@ HierarchyProblem nested_problem(const NestedSize& size, const std::optional<Grav
     HierarchyProblem problem;
     problem.config.self_cell_weight = smooth_self_cell_weight;
     Hierarchy& hierarchy = problem.hierarchy;
+    hierarchy.patch_size = size.patch_size;
     hierarchy.root_cells.fill(size.root_cells);
     hierarchy.root_cell_size = 1.0 / size.root_cells;
     hierarchy.root_gravity = RootGravity::isolated;
     if (faces) set_gravity_faces(hierarchy, *faces);
     problem.has_gas = true;
     let_gas_follow_gravity(hierarchy);
-    append_cube({0, 0, 0}, size.root_cells / patch_side, hierarchy.levels.emplace_back());
+    append_cube({0, 0, 0}, size.root_cells, size.patch_size, hierarchy.levels.emplace_back());
     for (int level = 0; level < size.refined_levels; ++level)
         hierarchy.levels.push_back(
             refine(hierarchy.levels.back(), LevelGrid(hierarchy, level), most_level_patches(size)));
@@ -296,13 +305,13 @@ NestedError nested_error(const Hierarchy& hierarchy, std::size_t level,
 #pragma omp parallel for
     for (std::size_t patch = 0; patch < corners.size(); ++patch) {
         if (is_refined(leaves, level, first + patch)) continue;
-        const std::size_t offset = (first + patch) * patch_cells;
+        const std::size_t offset = (first + patch) * cells_per_patch(hierarchy);
         patches[patch] =
             patch_error(grid, corners[patch], &potential[offset], &acceleration[3 * offset]);
     }
     const ErrorSums sums = std::accumulate(patches.begin(), patches.end(), ErrorSums{});
     if (sums.patches == 0) return {};
-    const auto cells = static_cast<double>(sums.patches * patch_cells);
+    const auto cells = static_cast<double>(sums.patches * cells_per_patch(hierarchy));
     return {sums.potential / cells,
             std::isnan(sums.potential) ? sums.potential : sums.potential_max,
             std::sqrt(sums.squared_difference / sums.squared_acceleration),

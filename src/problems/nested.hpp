@@ -14,8 +14,10 @@ namespace poisson_gravity::app {
 struct NestedSize {
     int root_cells = 64;  // per side: whole patches, at least two
     int refined_levels = 3;
+    int patch_size = hierarchy_geometry.cells;
 
-    // Every level has about as many patches as the root; the total is at most this.
+    // Every level has about as many patches as the root, or the 64 that nesting takes; the total is
+    // at most this.
     std::size_t most_patches() const;
 };
 

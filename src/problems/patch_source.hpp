@@ -62,7 +62,7 @@ double covered_mismatch(const Leaves& leaves, std::span<const Real> density) {
 // the refined levels only as the background density.
 template <class Real>
 double mean_density(const HierarchyProblem& problem, std::span<const Real> density) {
-    const std::span root = density.first(problem.hierarchy.levels[0].size() * patch_cells);
+    const std::span root = density.first(count_root_cells(problem.hierarchy));
     const double mass = std::reduce(problem.particle_mass.begin(), problem.particle_mass.end());
     return (std::accumulate(root.begin(), root.end(), 0.0) +
             mass / std::pow(problem.hierarchy.root_cell_size, 3)) /

@@ -20,25 +20,26 @@ double largest(const std::vector<double>& values) {
 
 class Agreement : public ProgramOnBackend {
 protected:
-    // A box of side 1 with 16^3 root cells. Each refined level is a cube of 4^3 patches around
+    // A box of side 1 with 2^3 root patches. Each refined level is a cube of 4^3 patches around
     // `centre`, as far as it lies in the box.
     void refine_towards(const Point& centre, int levels) {
-        draft.datasets = {{"hierarchy/root_cells", {{3}, {16, 16, 16}}}};
-        draft.numbers["root_cell_size"] = 1.0 / 16;
+        draft.datasets = {{"hierarchy/root_cells", {{3}, std::vector(3, 2.0 * draft.side)}}};
+        draft.numbers["root_cell_size"] = 0.5 / draft.side;
         for (int level = 0; level <= levels; ++level)
             for (int patch = 0; patch < 64; ++patch) {
-                const std::int64_t cells = 16 << level;
-                Corner corner;
+                const std::int64_t places = 2 << level;
+                Corner place;
                 for (int axis = 0; axis < 3; ++axis)
-                    corner[axis] = (level > 0 ? std::llround(centre[axis] * cells) - 16 : 0) +
-                                   8 * (patch >> 2 * axis & 3);
-                if (std::ranges::min(corner) >= 0 && std::ranges::max(corner) < cells)
-                    draft.add_patch(level, corner);
+                    place[axis] = (level > 0 ? std::llround(centre[axis] * places) - 2 : 0) +
+                                  (patch >> 2 * axis & 3);
+                if (std::ranges::min(place) >= 0 && std::ranges::max(place) < places)
+                    draft.add_patch_at(level, place);
             }
     }
 
     template <class Density>
     void fill(const Density& density) {
+        const std::size_t patch_cells = draft.patch_cells();
         for (std::size_t at = 0; at < draft.density().size(); ++at)
             draft.density()[at] =
                 static_cast<float>(density(draft.cell_centre(at / patch_cells, at % patch_cells)));
@@ -74,19 +75,19 @@ protected:
 
 TEST_P(Agreement, ACuspOnACornerAnEdgeOrAFacePasses) {
     constexpr int levels = 5;
-    draft.texts["gas_faces"] = "reflecting";
-    for (int faces = 1; faces <= 3; ++faces) {
-        SCOPED_TRACE(faces);
+    for (const auto& [faces, side] : {std::pair{1, 8}, {2, 8}, {3, 8}, {3, 16}}) {
+        SCOPED_TRACE(testing::Message() << faces << " faces, patches of " << side);
+        draft = HierarchyDraft(/*with_lone_patch=*/false, side);
+        draft.texts["gas_faces"] = "reflecting";
         Point cusp{0.5, 0.5, 0.5};
         std::fill_n(cusp.begin(), faces, 0);
         refine_towards(cusp, levels);
         fill([&cusp](const Point& at) {
             return std::pow(std::hypot(at[0] - cusp[0], at[1] - cusp[1], at[2] - cusp[2]), -2);
         });
+        const std::array gain = extrapolation_gain(side);
         // Level 1 reaches across the box, to its corners.
-        expect_bound_on_finest_level(
-            1e-5 +
-            float_epsilon * (extrapolation_gain[3] + (levels - 1) * extrapolation_gain[faces]));
+        expect_bound_on_finest_level(1e-5 + float_epsilon * (gain[3] + (levels - 1) * gain[faces]));
     }
 }
 
@@ -166,70 +167,130 @@ TEST_P(Agreement, TheSubnormalTailsOfAGaussianPass) {
 
 INSTANTIATE_TEST_SUITE_P(, Agreement, test::both_backends, test::backend_name);
 
-constexpr PatchGeometry own_cells_only{8, 5, 0};
-constexpr int coarse_side = own_cells_only.coarse_side();
-constexpr int coarse_cells = cubed(coarse_side);
+using Matrix = std::vector<std::vector<double>>;  // [from][to]
+using Cube = std::vector<double>;
 
-// Row c is what an error of 1 in coarse cell c does to a patch on the first `faces` low faces.
-std::vector<double> responses(int faces) {
-    const auto weight = [faces](int axis, int from, int to) -> double {
-        if (axis >= faces || to >= 4) return from == to;
-        const double t = 4 - to;  // the parabola through cells 4, 5 and 6
-        return from == 4   ? (t + 1) * (t + 2) / 2
-               : from == 5 ? -t * (t + 2)
-               : from == 6 ? t * (t + 1) / 2
-                           : 0;
-    };
-    BatchData<double> data({.geometry = own_cells_only}, {0, coarse_cells});
-    std::ranges::fill(data.density.span(), 0);
-    double* coarse = data.coarse_potential.data();
-    for (int from = 0; from < coarse_cells; ++from)
-        for (int to = 0; to < coarse_cells; ++to)
-            *coarse++ = weight(0, from % 12, to % 12) * weight(1, from / 12 % 12, to / 12 % 12) *
-                        weight(2, from / 144, to / 144);
-    BatchConfig config;
-    config.geometry = own_cells_only;
-    config.max_patches = coarse_cells;
-    config.solver.scheme = Scheme::direct;
-    config.solver.interpolation = Interpolation::quad;  // which magnifies more than cquad
-    std::vector<double> potential(coarse_cells * patch_cells);
-    Batch<double> batch = data.inputs();
-    batch.potential = potential.data();
-    BatchPlan<double> plan(config);
-    plan.submit(batch);
-    plan.wait();
-    return potential;
+// Applies a matrix along z, which then becomes the fastest axis.
+Cube turned(const Cube& cube, const Matrix& matrix) {
+    const std::size_t lines = cube.size() / matrix.size();
+    const std::size_t side = matrix[0].size();
+    Cube result(lines * side);
+    for (std::size_t line = 0; line < lines; ++line)
+        for (std::size_t from = 0; from < matrix.size(); ++from) {
+            const double value = cube[from * lines + line];
+            const double* row = matrix[from].data();
+            for (std::size_t to = 0; to < side; ++to) result[line * side + to] += value * row[to];
+        }
+    return result;
 }
 
-// Follows the weights of one cell at the origin up through ever coarser levels.
-TEST(ExtrapolationGain, IsWhatThePatchMethodDoesToAnError) {
-    for (int faces = 1; faces <= 3; ++faces) {
-        const std::vector<double> response = responses(faces);
-        std::map<Corner, std::array<double, patch_cells>> weights{{Corner{}, {1}}};
-        double gain = 0;
-        for (int level = 0; level < 12; ++level) {
-            decltype(weights) coarser;
-            for (const auto& [corner, own] : weights)
-                for (int from = 0; from < coarse_cells; ++from) {
-                    Corner cell{from % 12, from / 12 % 12, from / 144};
-                    int index = 0;
-                    for (int axis = 0; axis < 3; ++axis) {
-                        cell[axis] += corner[axis] / 2 - 4;
-                        index |= (cell[axis] & 7) << 3 * axis;
-                        cell[axis] &= ~7;
-                    }
-                    const double sum = std::inner_product(own.begin(), own.end(),
-                                                          &response[from * patch_cells], 0.0);
-                    if (sum != 0) coarser[cell][index] += sum;
-                }
-            weights = coarser;
-            gain = 0;
-            for (const auto& [corner, own] : weights)
-                for (const double weight : own) gain += std::abs(weight);
-            EXPECT_LE(gain, extrapolation_gain[faces]);
+// A patch's solve in reverse: from the weights of its own cells in some sum, to those of the coarse
+// cells that give its boundary. It interpolates by quad, which magnifies more than cquad.
+class ReverseSolve {
+public:
+    explicit ReverseSolve(int side) : geometry_{side, 5, 0}, modes_(geometry_.density_side()) {}
+
+    // The patch lies on the first `faces` low faces.
+    Cube coarse_weights(Cube weights, int faces) const {
+        Matrix to_modes(geometry_.cells, std::vector<double>(modes_));
+        std::vector<double> eigenvalues(modes_);
+        for (int mode = 0; mode < modes_; ++mode) {
+            for (int cell = 0; cell < geometry_.cells; ++cell)
+                to_modes[cell][mode] = sine(mode, cell);
+            eigenvalues[mode] = 2 - 2 * std::cos(pi * (mode + 1) / (modes_ + 1));
         }
-        EXPECT_GT(gain, extrapolation_gain[faces] - 1);
+        for (int axis = 2; axis >= 0; --axis) weights = turned(weights, to_modes);
+        double* next = weights.data();
+        for (const double z : eigenvalues)
+            for (const double y : eigenvalues)
+                for (const double x : eigenvalues) *next++ /= x + y + z;
+
+        Cube sum(geometry_.coarse_size());
+        for (int normal = 0; normal < 3; ++normal) {
+            Cube part = weights;
+            for (int axis = 2; axis >= 0; --axis)
+                part = turned(part, to_coarse(axis == normal, axis < faces));
+            std::ranges::transform(sum, part, sum.begin(), std::plus());
+        }
+        return sum;
     }
+
+private:
+    // The unknowns start at cell -4.
+    double sine(int mode, int cell) const {
+        return std::sqrt(2.0 / (modes_ + 1)) *
+               std::sin(pi * (mode + 1) * (cell + 5) / (modes_ + 1));
+    }
+
+    // Along one axis of two opposite sides of the boundary: across them, or within them.
+    Matrix to_coarse(bool across, bool extrapolates) const {
+        Matrix matrix(modes_, std::vector<double>(geometry_.coarse_side()));
+        for (int mode = 0; mode < modes_; ++mode) {
+            std::vector<double>& row = matrix[mode];
+            for (int cell = -5; cell < modes_ - 3; ++cell) {
+                const int inner = std::clamp(cell, -4, modes_ - 5);
+                if (across == (inner == cell)) continue;
+                const int parent = (cell + 8) / 2;
+                const int near = cell % 2 == 0 ? -1 : 1;
+                for (const auto& [step, share] : {std::pair{near, 5}, {0, 30}, {-near, -3}})
+                    row[parent + step] += sine(mode, inner) * share / 32;
+            }
+            for (int t = 1; t <= 4 && extrapolates; ++t) {  // the parabola through cells 4, 5 and 6
+                const double beyond = std::exchange(row[4 - t], 0);
+                row[4] += beyond * (t + 1) * (t + 2) / 2;
+                row[5] -= beyond * t * (t + 2);
+                row[6] += beyond * t * (t + 1) / 2;
+            }
+        }
+        return matrix;
+    }
+
+    PatchGeometry geometry_;
+    int modes_;
+};
+
+// Follows the weights of one cell on the first `faces` low faces up through ever coarser levels.
+double gain_of(int side, int faces) {
+    std::map<Corner, Cube> weights;
+    const auto add = [&](Corner cell, double weight) {
+        int index = 0;
+        for (int axis = 2; axis >= 0; --axis) {
+            index = index * side + (cell[axis] & (side - 1));
+            cell[axis] &= -side;
+        }
+        weights.try_emplace(cell, cubed(side)).first->second[index] += weight;
+    };
+    // Along the faces the gain is largest for a cell that is far from its patch's edge on every
+    // level.
+    Corner start{0b1010101010101, 0b1010101010101, 0b1010101010101};
+    std::fill_n(start.begin(), faces, 0);
+    add(start, 1);
+
+    const int width = PatchGeometry{side, 5, 0}.coarse_side();
+    double gain = 0;
+    double rise = 0;
+    for (int level = 0; level < 8; ++level) {
+        for (const auto& [corner, own] : std::exchange(weights, {})) {
+            const Cube coarse = ReverseSolve(side).coarse_weights(own, faces);
+            for (int at = 0; at < cubed(width); ++at)
+                if (coarse[at] != 0)
+                    add({corner[0] / 2 - 4 + at % width, corner[1] / 2 - 4 + at / width % width,
+                         corner[2] / 2 - 4 + at / width / width},
+                        coarse[at]);
+        }
+        rise = -std::exchange(gain, 0);
+        for (const auto& [corner, own] : weights)
+            for (const double weight : own) gain += std::abs(weight);
+        rise += gain;
+    }
+    return gain + rise;  // each further level adds half as much as the one before
+}
+
+TEST(ExtrapolationGain, IsWhatThePatchMethodDoesToAnError) {
+    for (const int side : patch_sides)
+        for (int faces = 1; faces <= 3; ++faces)
+            EXPECT_EQ(std::ceil(gain_of(side, faces)), extrapolation_gain(side)[faces])
+                << "patches of " << side << " on " << faces << " faces";
 }
 
 }  // namespace

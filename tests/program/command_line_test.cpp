@@ -58,6 +58,8 @@ TEST_F(CommandLine, BadFlagsAreNamedWithWhatIsAllowed) {
         {"--gpu-memory 0", {"--gpu-memory 0", "megabytes"}},
         {"--root-size 64", {"--root-size", "--problem nested"}},
         {"--problem nested --root-size 20", {"--root-size 20", "multiple of 8"}},
+        {"--problem nested --root-size 40 --patch-size 16", {"--root-size 40", "multiple of 16"}},
+        {"--problem nested --patch-size 32 --root-size 32", {"--root-size 32", "from 64"}},
         {"--write-snapshot copy.h5", {"--write-snapshot", "--input"}},
         {"--input a.h5 --problem clumps", {"--input", "--problem"}},
         {"--json=", {"--json", "name of a file"}},

@@ -13,26 +13,31 @@ namespace poisson_gravity::app {
 struct HierarchyDraft : FileDraft {
     using Point = std::array<double, 3>;
 
-    static constexpr std::array root_cells{16, 24, 32};
-    static constexpr double root_cell_size = 0.125;
     static constexpr std::size_t lone_patch = 32;
 
-    explicit HierarchyDraft(bool with_lone_patch = true) {
+    explicit HierarchyDraft(bool with_lone_patch = true, int patch_size = 8) : side(patch_size) {
         numbers = {{"root_cell_size", root_cell_size}};
         texts = {{"gravity_faces", "open"}};
         datasets["hierarchy/root_cells"] = {{3}, {root_cells.begin(), root_cells.end()}};
         for (int patch = 0; patch < 24; ++patch)
-            add_patch(0, {patch % 2 * 8, patch / 2 % 3 * 8, patch / 6 * 8});
+            add_patch_at(0, {patch % 2, patch / 2 % 3, patch / 6});
         for (int patch = 0; patch < 8; ++patch)
-            add_patch(1, {8 + patch % 2 * 8, 8 + patch / 2 % 2 * 8, 8 + patch / 4 * 8});
-        if (with_lone_patch) add_patch(2, {24, 24, 24});
+            add_patch_at(1, {1 + patch % 2, 1 + patch / 2 % 2, 1 + patch / 4});
+        if (with_lone_patch) add_patch_at(2, {3, 3, 3});
+    }
+
+    std::size_t patch_cells() const { return cubed(side); }
+
+    // The place is counted in patches.
+    void add_patch_at(int level, const Corner& place) {
+        add_patch(level, {side * place[0], side * place[1], side * place[2]});
     }
 
     void add_patch(int level, const Corner& corner) {
         std::mt19937 engine(levels().size());
-        std::vector<double> values(patch_cells);
+        std::vector<double> values(patch_cells());
         for (double& value : values) value = 1 + (engine() % 1024) / 1024.0;  // exact as floats
-        append("hierarchy/density", {8, 8, 8}, values);
+        append("hierarchy/density", Shape(3, side), values);
         append("hierarchy/level", {}, {1.0 * level});
         append("hierarchy/corner", {3}, {corner.begin(), corner.end()});
     }
@@ -79,15 +84,19 @@ struct HierarchyDraft : FileDraft {
 
     Point cell_centre(std::size_t patch, std::size_t cell) {
         Point centre;
-        for (int axis = 0; axis < 3; ++axis)
-            centre[axis] = (corners()[3 * patch + axis] + (cell >> 3 * axis & 7) + 0.5) *
-                           root_cell_size / std::exp2(levels()[patch]);
+        for (int axis = 0; axis < 3; ++axis, cell /= side)
+            centre[axis] = (corners()[3 * patch + axis] + cell % side + 0.5) * root_cell_size /
+                           std::exp2(levels()[patch]);
         return centre;
     }
 
     std::vector<double>& levels() { return datasets["hierarchy/level"].values; }
     std::vector<double>& corners() { return datasets["hierarchy/corner"].values; }
     std::vector<double>& density() { return datasets["hierarchy/density"].values; }
+
+    int side;  // of a patch
+    std::array<int, 3> root_cells{2 * side, 3 * side, 4 * side};
+    double root_cell_size = 1.0 / side;
 
 private:
     void append(const std::string& name, Shape shape, const std::vector<double>& row) {

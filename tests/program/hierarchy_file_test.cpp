@@ -27,6 +27,8 @@ protected:
         draft.add_particle(2, {0.76, 0.99, 0.875});  // at an edge of level 2
     }
 
+    void expect_every_item_to_reach_the_equation();
+
     HierarchyDraft draft;
 };
 
@@ -41,7 +43,7 @@ Point quadratics_pull(const Point& at) {
 }
 constexpr double quadratics_laplacian = 5;
 
-TEST_P(HierarchyFiles, EveryItemReachesTheEquation) {
+void HierarchyFiles::expect_every_item_to_reach_the_equation() {
     draft.hold_faces(quadratic);
     draft.numbers.insert(
         {{"gravitational_constant", 0.7}, {"scale_factor", 0.25}, {"background_density", 3}});
@@ -53,13 +55,13 @@ TEST_P(HierarchyFiles, EveryItemReachesTheEquation) {
     const std::vector<double> phi = potential();
     const std::vector<double> acceleration = result("acceleration");
     const double bound = 1e-9 * quadratic({2, 3, 3});  // the accuracy, times the largest potential
-    const double pull_bound = 2 * bound / (HierarchyDraft::root_cell_size / 4);
+    const double pull_bound = 2 * bound / (draft.root_cell_size / 4);
     for (const std::size_t patch : {4, 23, 31, 32})  // these have no covered cells
-        for (std::size_t cell = 0; cell < patch_cells; ++cell) {
+        for (std::size_t cell = 0; cell < draft.patch_cells(); ++cell) {
             const Point centre = draft.cell_centre(patch, cell);
-            ASSERT_NEAR(phi[patch * patch_cells + cell], quadratic(centre), bound) << patch;
+            ASSERT_NEAR(phi[patch * draft.patch_cells() + cell], quadratic(centre), bound) << patch;
             for (int axis = 0; axis < 3; ++axis)
-                ASSERT_NEAR(acceleration[(3 * patch + axis) * patch_cells + cell],
+                ASSERT_NEAR(acceleration[(3 * patch + axis) * draft.patch_cells() + cell],
                             quadratics_pull(centre)[axis], pull_bound);
         }
     for (int axis = 0; axis < 3; ++axis)
@@ -67,7 +69,16 @@ TEST_P(HierarchyFiles, EveryItemReachesTheEquation) {
                     pull_bound);
     // Linear interpolation is off by at most h^2/8 times each second derivative.
     EXPECT_NEAR(result("particle_potential").at(0), quadratic(tracer),
-                std::pow(HierarchyDraft::root_cell_size, 2) / 8 * (2 + 4 + 1));
+                std::pow(draft.root_cell_size, 2) / 8 * (2 + 4 + 1));
+}
+
+TEST_P(HierarchyFiles, EveryItemReachesTheEquationAtEveryPatchSize) {
+    for (const int side : patch_sides) {
+        SCOPED_TRACE(side);
+        draft = HierarchyDraft(/*with_lone_patch=*/true, side);
+        expect_every_item_to_reach_the_equation();
+        EXPECT_EQ(report().number("/settings/patch_size"), side);
+    }
 }
 
 TEST_P(HierarchyFiles, OrdinaryVariantsGiveTheSameBits) {
@@ -163,6 +174,17 @@ TEST_P(HierarchyFiles, ADumpSolvesAgainToTheSameBits) {
         }
 }
 
+TEST_P(HierarchyFiles, ADumpOfLargePatchesSolvesAgainByEitherMethod) {
+    for (const auto& [side, scheme] : {std::pair{16, "composite"}, {32, "direct"}}) {
+        draft = HierarchyDraft(/*with_lone_patch=*/false, side);
+        add_particles();
+        draft.reverse_patches();
+        ASSERT_TRUE(passes(solve_draft(
+            {"--scheme", scheme, "--precision", "single", "--patch-size", std::to_string(side)})));
+        expect_dump_to_repeat({"potential", "acceleration", "particle_acceleration"}, scheme);
+    }
+}
+
 TEST_P(HierarchyFiles, OneWrongExpectedValueFails) {
     draft.datasets["expected/potential"] = {draft.datasets["hierarchy/density"].shape, potential()};
     ASSERT_TRUE(passes(solve_draft()));
@@ -186,7 +208,7 @@ TEST_P(HierarchyFiles, AReleasedDumpNeedsFacesAndItsPotentialIsNotCompared) {
 
 TEST_P(HierarchyFiles, ADensityThatIsNotFiniteIsNamedUnlessItIsCovered) {
     const std::vector<double> plain = potential();
-    draft.density()[patch_cells - 1] = NAN;  // under level 1
+    draft.density()[draft.patch_cells() - 1] = NAN;  // under level 1
     EXPECT_TRUE(potential() == plain);
     draft.density().back() = NAN;
     draft.reverse_patches();
@@ -201,7 +223,7 @@ TEST_P(HierarchyFiles, BothMethodsSolveTheSameSource) {
     for (std::size_t at = 0; at < draft.density().size(); ++at)
         draft.density()[at] =
             3 + std::sin(std::numbers::pi * draft.cell_centre(at / 512, at % 512)[2] / 2);
-    draft.density()[patch_cells - 1] = 1e6;  // covered
+    draft.density()[draft.patch_cells() - 1] = 1e6;  // covered
     ASSERT_TRUE(passes(solve_draft({"--scheme", "direct,composite"})));
     // Both are of second order, and (k h)^2 is 0.04.
     EXPECT_LT(report().number("/results/0/force_difference/max"), 0.04);
@@ -222,7 +244,7 @@ TEST_P(HierarchyFiles, WithGasFacesASourceThatIsUnfitForThePatchMethodIsPointedO
     EXPECT_FALSE(is_noted("another source"));
     draft.numbers["background_density"] = 1;
     EXPECT_TRUE(is_noted("is not the mean density, 3,"));
-    draft.density()[patch_cells - 1] = 0;  // covered
+    draft.density()[draft.patch_cells() - 1] = 0;  // covered
     EXPECT_TRUE(is_noted("do not hold their children's mass"));
 }
 
@@ -244,7 +266,8 @@ TEST_P(HierarchyFiles, OnlyTheMethodThatRunsSetsTheRulesOfNesting) {
 // AMReX's potential, compared here in every cell, so that it also checks the program's figure.
 TEST_P(HierarchyFiles, TheSamplesMatchAmrex) {
     NEED_SAMPLES();
-    for (const std::string name : {"periodic", "mixed-faces", "dirichlet-weak-nesting"})
+    for (const std::string name :
+         {"periodic", "mixed-faces", "dirichlet-weak-nesting", "mirror-patch16"})
         for (const auto& [precision, bound] : {std::pair{"double", 1e-9}, {"single", 1e-5}}) {
             SCOPED_TRACE(name + " in " + precision);
             const std::string file = sample_path("hierarchies/" + name + ".h5");
@@ -302,8 +325,6 @@ TEST_F(BadHierarchyFile, WhatIsMissingOrMisshapenIsNamed) {
     expect_refused({"root_cell_size", "missing"});
     draft.datasets["hierarchy/corner"].shape = {3, 33};
     expect_refused({"/hierarchy/corner", "[33][3]"});
-    draft.datasets["hierarchy/density"] = {{33, 16, 16, 16}, {}};
-    expect_refused({"16 cells a side", "must be 8"});
     draft.hold_faces(quadratic);
     draft.datasets["faces/x_low"].shape = {24, 32};
     expect_refused({"/faces/x_low", "[32][24]"});
@@ -313,6 +334,29 @@ TEST_F(BadHierarchyFile, WhatIsMissingOrMisshapenIsNamed) {
     draft.add_particle(1, {1, 1, 1});
     draft.datasets["particles/mass"] = {{0}, {}};
     expect_refused({"/particles/position", "[0][3]"});
+}
+
+TEST_F(BadHierarchyFile, WhatDisagreesWithThePatchSizeIsNamed) {
+    for (const hdf5::Shape& shape :
+         {hdf5::Shape{33, 12, 12, 12}, {33, 16, 16, 8}, {33, 4096}, {0, 16, 16, 16}}) {
+        draft.datasets["hierarchy/density"] = {shape, {}};
+        expect_refused(
+            {"in.h5", "/hierarchy/density is " + hdf5::format_shape(shape), "8, 16 or 32"});
+    }
+    draft.datasets["hierarchy/density"] = {{16, 16, 16, 33}, {}};
+    expect_refused({"must be [33][16][16][16]", "Fortran"});
+    expect_refused({"--patch-size 16", "must be 8, as in in.h5"}, {"--patch-size", "16"});
+
+    const HierarchyDraft large(/*with_lone_patch=*/true, 16);
+    draft = large;
+    draft.datasets["hierarchy/root_cells"].values.back() = 72;
+    expect_refused({"in.h5", "72 cells along z", "a multiple of 16"});
+    draft = large;
+    draft.corners().back() += 8;
+    expect_refused({"patch 32 of the file, on level 2", "multiple", "of 16"});
+    draft = large;
+    draft.datasets["expected/potential"] = {{33, 8, 8, 8}, {}};
+    expect_refused({"/expected/potential", "must be [33][16][16][16]"});
 }
 
 TEST_F(BadHierarchyFile, ABadSettingIsNamed) {

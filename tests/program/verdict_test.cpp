@@ -13,7 +13,7 @@ struct Solved {
                                                   sizeof(Real) == 4 ? "single" : "double"})),
           input(options),
           leaves(input.problem.hierarchy),
-          density(leaves.hierarchy().patches() * patch_cells),
+          density(count_cells(leaves.hierarchy())),
           solution(solution_shape(input.problem, Scheme::composite)) {
         input.read_density(std::span(density));
         HierarchyConfig config = input.problem.config;
@@ -58,8 +58,8 @@ struct Solved {
 
 class Verdict : public InEmptyFolder {
 protected:
-    static Words file(const std::string& faces) {
-        HierarchyDraft draft;
+    static Words file(const std::string& faces, int side = 8) {
+        HierarchyDraft draft(/*with_lone_patch=*/true, side);
         draft.add_particle(0.01, {0.5, 0.8, 0.9});
         draft.write("in.h5");
         return {"--input", "in.h5", "--faces", faces};
@@ -67,11 +67,13 @@ protected:
 
     // `error` is a few times what the accuracy allows of a potential near 10.
     template <class Real>
-    static void expect_single_values_to_be_caught(double error) {
-        Solved<Real> solved(file("open"));
+    static void expect_single_values_to_be_caught(double error, int side) {
+        Solved<Real> solved(file("open", side));
+        const std::size_t patch_cells = cubed(side);
         Solution<Real>& solution = solved.solution;
         EXPECT_EQ(solved.failures(), "");
-        const std::size_t inner = HierarchyDraft::lone_patch * patch_cells + 219;
+        const std::size_t inner =
+            HierarchyDraft::lone_patch * patch_cells + 3 * (1 + side + side * side);
         for (const double planted : {error, double{NAN}}) {
             const std::string lines = solved.failures_with(solution.potential, inner, planted);
             EXPECT_TRUE(contains(lines, "the residual is"));
@@ -79,18 +81,21 @@ protected:
         }
         EXPECT_TRUE(contains(solved.failures_with(solution.potential, patch_cells - 1, error),
                              "the mean of its children"));
-        EXPECT_TRUE(contains(solved.failures_with(solution.acceleration, 3 * inner, 32 * error),
-                             "the potential's gradient"));
-        EXPECT_TRUE(contains(solved.failures_with(solution.particle_acceleration, 2, 32 * error),
-                             "for particle 0"));
+        EXPECT_TRUE(
+            contains(solved.failures_with(solution.acceleration, 3 * inner, 4 * side * error),
+                     "the potential's gradient"));
+        EXPECT_TRUE(
+            contains(solved.failures_with(solution.particle_acceleration, 2, 4 * side * error),
+                     "for particle 0"));
         EXPECT_TRUE(contains(solved.failures_with(solution.particle_potential, 0, error),
                              "for particle 0"));
     }
 };
 
 TEST_F(Verdict, OneWrongValueOfAnyResultFails) {
-    expect_single_values_to_be_caught<double>(3e-8);
-    expect_single_values_to_be_caught<float>(1e-3);
+    expect_single_values_to_be_caught<double>(3e-8, 8);
+    expect_single_values_to_be_caught<float>(1e-3, 8);
+    expect_single_values_to_be_caught<float>(1e-3, 16);
 }
 
 TEST_F(Verdict, ASolveThatStopsEarlyFails) {
@@ -107,7 +112,7 @@ TEST_F(Verdict, APotentialWithAMeanFailsIfNoFaceFixesIt) {
 TEST_F(Verdict, MassThatTheRoundOffOfADeepLevelHidesShowsInTheAverages) {
     Solved<float> solved(words("--problem nested --root-size 32 --levels 8"));
     EXPECT_EQ(solved.failures(), "");
-    for (float& density : std::span(solved.density).last(64 * patch_cells)) density *= 1.1F;
+    for (float& density : std::span(solved.density).last(64 * 512)) density *= 1.1F;
     const std::string lines = solved.failures();
     EXPECT_TRUE(contains(lines, "the residual's average"));
     EXPECT_FALSE(contains(lines, "the residual is"));

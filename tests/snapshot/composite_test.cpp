@@ -37,6 +37,24 @@ TEST_P(Composite, AComovingSnapshotGivesTheWavesPotential) {
                     std::pow(k * Made::root_cell_size, 2) / 6);
 }
 
+TEST_P(Composite, ASnapshotOfLargePatchesIsSolvedAndWrittenByEitherMethod) {
+    const double k = std::numbers::pi / 2;
+    const double amplitude = 4 * std::numbers::pi * Made::newton_g / (k * k);
+    for (const int side : {16, 32})
+        for (const std::string scheme : {"composite", "direct"}) {
+            SCOPED_TRACE(scheme + ", patches of " + std::to_string(side));
+            made = Made(side);
+            ASSERT_TRUE(passes(solve_made({"--scheme", scheme, "--write-snapshot", "new.h5"})));
+            const std::vector<double> phi = read_dataset("new.h5", "/GridData/Pote");
+            ASSERT_EQ(phi.size(), made.density().size());
+            for (std::size_t cell = 0; cell < phi.size(); ++cell)
+                ASSERT_NEAR(phi[cell] / amplitude, -Made::wave(made.cell_centre(cell)[0]),
+                            std::pow(k * 2 / side, 2) / 6);  // as above
+            ASSERT_TRUE(passes(solve({"--input", "new.h5", "--scheme", scheme})));
+            EXPECT_EQ(report().number("/results/0/expected_error"), 0);
+        }
+}
+
 TEST_P(Composite, AParticleAtAMirrorIsPulledByItsImage) {
     made.make_isolated();
     made.density().assign(made.density().size(), 0);
@@ -105,7 +123,7 @@ TEST_P(Composite, GamersSnapshotsPassAndShowTheDifferenceOfTheForces) {
     NEED_SAMPLES();
     for (const std::string name :
          {"clumps-periodic-single", "clumps-periodic-quad-double", "hernquist-isolated-single",
-          "mixed-edges-double", "plummer-particles-single"}) {
+          "mixed-edges-double", "patch16-single", "plummer-particles-single"}) {
         const Outcome outcome = solve(
             {"--input", sample_path("snapshots/" + name + ".h5"), "--scheme", "direct,composite"});
         ASSERT_TRUE(passes(outcome)) << name;
@@ -135,6 +153,22 @@ TEST_P(Composite, NestedsAccelerationIsOfSecondOrder) {
         return report().number("/results/0/levels/1/analytic_acceleration_error");
     };
     EXPECT_NEAR(std::log2(finest_error("48") / finest_error("96")), 2, 0.2);
+}
+
+TEST_P(Composite, NestedPassesWithLargePatchesByEveryScheme) {
+    for (const auto& [side, flags] :
+         {std::pair{16, "--root-size 64 --levels 2 --scheme composite,direct,mg,sor"},
+          {32, "--root-size 64 --levels 1 --scheme composite,direct"}}) {
+        const std::string size = std::to_string(side);
+        const Outcome outcome =
+            solve(words("--problem nested --patch-size " + size) + words(flags));
+        ASSERT_TRUE(passes(outcome));
+        EXPECT_TRUE(says(outcome, "patches of " + size + "^3 cells"));
+        EXPECT_EQ(report().number("/settings/patch_size"), side);
+        EXPECT_GT(report().number("/results/0/regrid_ms"), 0);
+        EXPECT_EQ(result("acceleration").size(),
+                  3 * cubed(side) * report().number("/results/0/patches"));
+    }
 }
 
 TEST_P(Composite, TheSmallestBoxAndTheDeepestLevelsPass) {

@@ -51,16 +51,18 @@ void write_values(const hdf5::File& file, const std::string& name, const MadeSna
 
 }  // namespace
 
-MadeSnapshot::MadeSnapshot() {
+MadeSnapshot::MadeSnapshot(int patch_size) : side(patch_size) {
+    const double cells = 2.0 * side;
+    const double h = 4 / cells;
     records["KeyInfo"] = {{"FormatVersion", {2509}},
                           {"Model", {1}},
                           {"Gravity", {1}},
                           {"Particle", {0}},
-                          {"PatchSize", {8}},
+                          {"PatchSize", {1.0 * side}},
                           {"NPatch", {root_patches, patches - root_patches, 0}},
-                          {"NX0", {root_cells, root_cells, root_cells}},
+                          {"NX0", {cells, cells, cells}},
                           {"BoxSize", {4, 4, 4}},
-                          {"CellSize", {root_cell_size, root_cell_size / 2, root_cell_size / 4}},
+                          {"CellSize", {h, h / 2, h / 4}},
                           {"CellScale", {4, 2, 1}},
                           {"Time", {0.5, 0.25, NAN}},
                           {"Step", {3}},
@@ -75,10 +77,10 @@ MadeSnapshot::MadeSnapshot() {
     for (int patch = 0; patch < patches; ++patch)
         for (int axis = 0; axis < 3; ++axis) {
             const int upper = patch >> axis & 1;
-            corners().push_back(patch < root_patches ? 32 * upper : 32 + 16 * upper);
+            corners().push_back(patch_size * (patch < root_patches ? 4 * upper : 4 + 2 * upper));
         }
-    datasets["/GridData/Dens"].shape = {patches, 8, 8, 8};
-    for (std::size_t index = 0; index < std::size_t{patches} * 512; ++index)
+    datasets["/GridData/Dens"].shape = {patches, side, side, side};
+    for (std::size_t index = 0; index < patches * side * side * side; ++index)
         density().push_back(mean_density + wave(cell_centre(index)[0]));
 }
 
@@ -112,12 +114,13 @@ void MadeSnapshot::save(const std::string& path, bool awkwardly) const {
 }
 
 std::array<double, 3> MadeSnapshot::cell_centre(std::size_t index) const {
-    const std::size_t patch = index / 512;
-    const double cell_size = patch < root_patches ? root_cell_size : root_cell_size / 2;
+    const std::size_t patch = index / (side * side * side);
+    const double h = 2.0 / side;
+    const double cell_size = patch < root_patches ? h : h / 2;
     std::array<double, 3> centre{};
-    for (int axis = 0; axis < 3; ++axis)
-        centre[axis] = datasets.at("/Tree/Corner").values[3 * patch + axis] * root_cell_size / 4 +
-                       ((index >> 3 * axis & 7) + 0.5) * cell_size;
+    for (int axis = 0; axis < 3; ++axis, index /= side)
+        centre[axis] = datasets.at("/Tree/Corner").values[3 * patch + axis] * h / 4 +
+                       (index % side + 0.5) * cell_size;
     return centre;
 }
 

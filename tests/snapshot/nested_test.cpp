@@ -25,8 +25,9 @@ double extra(const Fields& fields, const std::string& key) {
 }
 
 TEST_F(Nested, EveryLevelIsProperlyNestedAndAboutAsLargeAsTheRoot) {
-    for (const int root_cells : {32, 40, 48, 56, 64, 128}) {
-        const NestedSize size{root_cells, 15};
+    for (const auto& [root_cells, side] :
+         {std::pair{32, 8}, {40, 8}, {48, 8}, {56, 8}, {64, 8}, {128, 8}, {80, 16}, {96, 32}}) {
+        const NestedSize size{root_cells, 15, side};
         const Hierarchy hierarchy = nested_problem(size).hierarchy;
         EXPECT_NO_THROW(validate(hierarchy));
         EXPECT_LE(hierarchy.patches(), size.most_patches());
@@ -34,6 +35,15 @@ TEST_F(Nested, EveryLevelIsProperlyNestedAndAboutAsLargeAsTheRoot) {
         for (const auto& level : hierarchy.levels)
             EXPECT_GE(2 * level.size(), hierarchy.levels[0].size()) << root_cells;
     }
+}
+
+TEST_F(Nested, EveryPatchSizeGivesTheSameCellsOnEachLevel) {
+    for (const int root_cells : {128, 256})
+        for (const int side : patch_sides) {
+            const Hierarchy hierarchy = nested_problem({root_cells, 4, side}).hierarchy;
+            for (const auto& level : hierarchy.levels)
+                EXPECT_EQ(level.size() * cubed(side), cubed(root_cells)) << side;
+        }
 }
 
 TEST_F(Nested, TheSmallestBoxesAndTheDeepestLevelsPass) {
@@ -122,6 +132,7 @@ TEST_F(Nested, TheChecksCatchOneWrongCellAndOneNan) {
 
 TEST_F(Nested, TheWidestTablesFitTheScreenAndHoldTheRatios) {
     Report report;
+    report.cells_per_patch = 512;
     report.machine.limits = Bandwidth{.upload = 192 * 2048 / 4e-3};
     const auto add_result = [&](Backend backend, double level_seconds, double total_seconds) {
         Result& result = report.results.emplace_back();

@@ -82,13 +82,18 @@ class PlotTest(unittest.TestCase):
         self.assertLess(max(differences), 1e-5)
 
     def test_a_slice_shows_the_finest_cell_at_each_place(self) -> None:
-        path = self.solve("nested.h5", *NESTED)
+        for side in (8, 16):
+            with self.subTest(side):
+                self.check_slices(side)
+
+    def check_slices(self, side: int) -> None:
+        path = self.solve("nested.h5", *NESTED, "--patch-size", str(side))
         weights = np.array([1, 10, 100])
         with h5py.File(path, "r+") as dump:
             levels = dump["hierarchy/level"][:]
             cells = (
                 dump["hierarchy/corner"][:][..., None, None, None]
-                + np.indices((8, 8, 8))[::-1]
+                + np.indices((side,) * 3)[::-1]
             )
             linear = np.einsum(
                 "a,pazyx,p->pzyx", weights, cells + 0.5, 1 / (32 * 2.0**levels)
@@ -170,16 +175,20 @@ class PlotTest(unittest.TestCase):
     def test_reports_stand_side_by_side_whatever_their_names(self) -> None:
         paths = [
             self.solve(r"_$\nothing$ é.json", "-n", "1"),
-            self.solve("b.json", *NESTED),
+            self.solve("b.json", *NESTED, "--patch-size", "16"),
         ]
         results = [
             result
             for path in paths
             for result in json.loads(path.read_text())["results"]
         ]
-        bars = self.draw(*paths).axes[0].patches
+        axes = self.draw(*paths).axes[0]
+        self.assertEqual(
+            [label.get_text() for label in axes.get_legend().get_texts()],
+            [f"{paths[0]}, patches of 8³ cells", f"{paths[1]}, patches of 16³ cells"],
+        )
         np.testing.assert_allclose(
-            [bar.get_width() for bar in bars],
+            [bar.get_width() for bar in axes.patches],
             [each["compute_ns_per_patch"] for each in results],
         )
         picture = self.folder / "new" / "times.png"

@@ -39,7 +39,7 @@ TEST_F(Refusal, ASettingThatIsNotCoveredIsNamed) {
         {"InputPara", "Opt__BC_Flu", {1, 1, 1}},
         {"InputPara", "NewtonG", {NAN}},
         {"InputPara", "IntMonoCoeff", {-1}},
-        {"KeyInfo", "PatchSize", {16}},
+        {"KeyInfo", "PatchSize", {12}},
         {"KeyInfo", "Model", {4}},
         {"KeyInfo", "Gravity", {0}},
         {"KeyInfo", "FormatVersion", {3000}},
@@ -81,6 +81,8 @@ TEST_F(Refusal, WhatIsMissingIsNamed) {
 TEST_F(Refusal, ShapesMustAgree) {
     made.datasets["/GridData/Dens"].shape = {15, 8, 8, 8};
     expect_file_refused("must be [16][8][8][8]");
+    made.records["KeyInfo"]["PatchSize"] = {16};
+    expect_file_refused("must be [16][16][16][16]");
     made.datasets["/GridData/Pote"] = {{16, 512}, made.density()};
     expect_file_refused("/GridData/Pote");
     made.add_particle(1, {1, 1, 1}, 1);
@@ -98,6 +100,9 @@ TEST_F(Refusal, PatchesMustFormAHierarchy) {
     expect_file_refused("overlaps");
     made.corners().back() = 49;
     expect_file_refused("multiples of 16");
+    made = MadeSnapshot(16);
+    made.corners().back() += 16;
+    expect_file_refused("multiples of 32");
     made.records["KeyInfo"]["NPatch"] = {8, 7, 1};
     expect_file_refused("properly nested");
 }
@@ -129,7 +134,9 @@ TEST_F(Refusal, ASizeBeyondTheHostsMemoryIsRefusedWithTheSizeNeeded) {
     made.datasets = {{"/Tree/Corner", {{patches, 3}, {}}},
                      {"/GridData/Dens", {{patches, 8, 8, 8}, {}}}};
     expect_file_refused("TB of host memory", 3);
-    expect_refused({"--problem", "nested", "--root-size", "8192"}, "TB of host memory", 3);
+    for (const char* side : {"8", "32"})
+        expect_refused({"--problem", "nested", "--root-size", "8192", "--patch-size", side},
+                       "TB of host memory", 3);
 }
 
 TEST_F(Refusal, FlagsForBatchesAreRefused) {

@@ -35,6 +35,7 @@ struct Sample {
     std::vector<std::size_t> patches;
     double direct_bound;  // a few times what an exact solution differs from GAMER's by
     double bound;
+    std::size_t patch_cells = 512;
 };
 
 const std::vector<Sample> samples{{"clumps-periodic-single", {64, 104, 64, 32}, 3e-6, 1e-5},
@@ -42,6 +43,7 @@ const std::vector<Sample> samples{{"clumps-periodic-single", {64, 104, 64, 32}, 
                                   {"elbdm-periodic-single", {64, 216, 16}, 5e-6, 1e-5},
                                   {"hernquist-isolated-single", {64, 256, 64, 64}, 5e-6, 1e-5},
                                   {"mixed-edges-double", {32, 32, 16}, 1e-11, 1e-10},
+                                  {"patch16-single", {8, 16, 16}, 3e-6, 1e-5, 4096},
                                   {"plummer-particles-single", {64, 64, 32}, 3e-6, 1e-5}};
 
 class EverySample : public Samples,
@@ -49,12 +51,12 @@ class EverySample : public Samples,
 
 // Computed here from the two files, so that it also checks the figure that the program reports.
 double level_error(const std::vector<double>& potential, const std::vector<double>& stored,
-                   std::size_t first_patch, std::size_t patches) {
+                   std::size_t first_patch, std::size_t patches, std::size_t patch_cells = 512) {
     double difference = 0;
     double scale = 0;  // of this level and the coarser ones
-    for (std::size_t cell = 0; cell < 512 * (first_patch + patches); ++cell) {
+    for (std::size_t cell = 0; cell < patch_cells * (first_patch + patches); ++cell) {
         if (!std::isfinite(potential.at(cell))) return NAN;
-        if (cell >= 512 * first_patch)
+        if (cell >= patch_cells * first_patch)
             difference = std::max(difference, std::abs(potential[cell] - stored.at(cell)));
         scale = std::max(scale, std::abs(stored[cell]));
     }
@@ -78,7 +80,8 @@ TEST_P(EverySample, MatchesItsStoredPotentialOnEveryLevelWithEveryScheme) {
         std::size_t first = 0;
         for (std::size_t level = 0; level < expected.patches.size(); ++level) {
             SCOPED_TRACE(group + ", level " + std::to_string(level));
-            const double error = level_error(potential, stored, first, expected.patches[level]);
+            const double error = level_error(potential, stored, first, expected.patches[level],
+                                             expected.patch_cells);
             EXPECT_LE(error,
                       result.scheme == Scheme::direct ? expected.direct_bound : expected.bound);
             EXPECT_DOUBLE_EQ(result.levels[level].expected_error.value_or(NAN), error);

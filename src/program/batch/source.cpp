@@ -29,9 +29,6 @@ PatchGeometry with_flags(PatchGeometry geometry, const Options& options) {
 void check_against_file(const BatchSettings& wanted, const PatchGeometry& stored,
                         const std::string& name) {
     const PatchGeometry& geometry = wanted.geometry;
-    if (geometry.cells != stored.cells)
-        refuse(fmt::format("--patch-size {}: must be {}, as in {}", geometry.cells, stored.cells,
-                           name));
     if (geometry.pot_ghost > stored.pot_ghost)
         refuse(fmt::format("--pot-ghost {}: must be at most {}, which is all that {} holds",
                            geometry.pot_ghost, stored.pot_ghost, name));
@@ -76,6 +73,7 @@ BatchSource::BatchSource(const Options& options) {
     if (options.patch_groups) patches_ = *options.patch_groups * patches_per_group;
 
     if (!options.input || !file_) return;
+    options.require_patch_size(file_->settings().geometry.cells);
     check_against_file(settings_, file_->settings().geometry, options.input->string());
     if (options.snapshot_copy)
         refuse(fmt::format("--write-snapshot: needs a GAMER snapshot, and {} is a batch file",

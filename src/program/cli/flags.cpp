@@ -1,7 +1,6 @@
 #include "program/cli/flags.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -93,10 +92,8 @@ void set_faces(const Argument& argument, Options& options) {
 
 void set_patch_size(const Argument& argument, Options& options) {
     const int cells = to_number<int>(argument.value).value_or(0);
-    const int* const last = patch_sides.end() - 1;
     if (!std::count(patch_sides.begin(), patch_sides.end(), cells))
-        refuse(argument,
-               fmt::format("{} or {}", fmt::join(patch_sides.begin(), last, ", "), *last));
+        refuse(argument, all_patch_sides());
     options.patch_size = cells;
 }
 
@@ -106,11 +103,13 @@ void set_gradient(const Argument& argument, Options& options) {
     options.gradient = argument.value == "0" ? Gradient::three_point : Gradient::five_point;
 }
 
+// Flags are applied in the order of their table, so the patch size is known.
 void set_root_size(const Argument& argument, Options& options) {
     const int cells = to_number<int>(argument.value).value_or(0);
-    if (cells < 2 * patch_side || cells > million || cells % patch_side != 0)
-        refuse(argument, fmt::format("a multiple of {} from {} to {}", patch_side, 2 * patch_side,
-                                     format_count(million)));
+    const int side = options.patch_size.value_or(hierarchy_geometry.cells);
+    if (cells < 2 * side || cells > million || cells % side != 0)
+        refuse(argument, fmt::format("a multiple of {}, the patch size, from {} to {}", side,
+                                     2 * side, format_count(million)));
     options.root_size = cells;
 }
 

@@ -99,6 +99,12 @@ void check_combinations(const Options& options) {
 
 void refuse(const std::string& message) { throw Error(ErrorKind::invalid_argument, message); }
 
+void Options::require_patch_size(int of_input) const {
+    if (input && patch_size && patch_size != of_input)
+        refuse(fmt::format("--patch-size {}: must be {}, as in {}", *patch_size, of_input,
+                           input->string()));
+}
+
 Options parse_options(const std::vector<std::string>& arguments) {
     const cxxopts::ParseResult given = split(detach_values(arguments));
     for (const std::string& word : given.unmatched()) refuse_stray(word, given.count("faces") > 0);

@@ -78,6 +78,9 @@ struct Options {
     }
     bool runs(Method method) const { return count_schemes(method) > 0; }
 
+    // Refuses a --patch-size that is not the input's.
+    void require_patch_size(int of_input) const;
+
     Execution execution(Backend side) const {
         return {.backend = side,
                 .threads = threads,

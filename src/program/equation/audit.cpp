@@ -49,7 +49,7 @@ public:
           solution_(fields.solution),
           derivatives_(leaves, potential_, fields.faces),
           particle_density_(particle_density(problem, leaves)),
-          averages_(leaves.hierarchy().patches() * patch_cells / 8) {
+          averages_(count_cells(leaves.hierarchy()) / 8) {
         for (std::size_t level = 0; level < leaves.levels(); ++level)
             widths_.push_back(cell_size(leaves.hierarchy(), level));
     }
@@ -103,8 +103,7 @@ private:
     }
 
     Survey survey() const {
-        const Hierarchy& hierarchy = leaves_.hierarchy();
-        const auto root_cells = static_cast<double>(hierarchy.levels[0].size() * patch_cells);
+        const auto root_cells = static_cast<double>(count_root_cells(leaves_.hierarchy()));
         Survey whole;
         for (std::size_t level = 0; level < leaves_.levels(); ++level) {
             auto part = leaves_.fold_leaves<Survey>(level, [&](Survey& sums, const Site& leaf) {
@@ -124,9 +123,8 @@ private:
 
     // The residual's average over the eight cells that share a parent with this one.
     double& average_over(const Site& site) {
-        constexpr int half = patch_side / 2;
-        const auto [x, y, z] = parent_cell(site.cell);
-        return averages_[((site.patch * half + z % half) * half + y % half) * half + x % half];
+        const Site halved{site.level, site.patch, parent_cell(site.cell), site.side / 2};
+        return averages_[halved.index()];
     }
 
     double residual_bound(const Site& site, double unit) const {

@@ -79,7 +79,7 @@ void for_each_cloud_part(const HierarchyProblem& problem, const Leaves& leaves,
 std::vector<double> particle_density(const HierarchyProblem& problem, const Leaves& leaves) {
     const Hierarchy& hierarchy = leaves.hierarchy();
     const std::size_t particles = problem.particle_mass.size();
-    std::vector<double> density(particles > 0 ? hierarchy.patches() * patch_cells : 0);
+    std::vector<double> density(particles > 0 ? count_cells(hierarchy) : 0);
 #pragma omp parallel for
     for (std::size_t particle = 0; particle < particles; ++particle)
         for_each_cloud_part(problem, leaves, particle, [&](const CloudPart& part) {

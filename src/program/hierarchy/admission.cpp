@@ -86,14 +86,13 @@ void admit_faces_to_patch_method(const Options& options, HierarchyInput& input) 
 void refuse_batch_flags(const Options& options) {
     refuse_if(options.patch_groups.has_value(),
               "-n is for batches: a file, or --root-size and --levels, size a hierarchy");
-    refuse_if(options.patch_size.value_or(patch_side) != patch_side,
-              fmt::format("--patch-size must be {} for a hierarchy", patch_side));
     refuse_if(options.pot_ghost && options.pot_ghost != hierarchy_geometry.pot_ghost,
               fmt::format("--pot-ghost must be {} for a hierarchy", hierarchy_geometry.pot_ghost));
     refuse_if(options.gra_ghost == 0, "--gra-ghost must be 1 or 2 for a hierarchy");
 }
 
 void admit(const Options& options, HierarchyInput& input) {
+    options.require_patch_size(input.problem.hierarchy.patch_size);
     if (options.runs(Method::composite)) admit_mesh(input, Scheme::composite);
     if (options.runs(Method::patch)) {
         admit_faces_to_patch_method(options, input);

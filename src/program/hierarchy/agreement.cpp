@@ -26,10 +26,10 @@ int most_faces_touched(const Hierarchy& hierarchy, std::size_t level) {
 LevelErrors agreement_bounds(const Hierarchy& hierarchy, Precision precision) {
     const double epsilon = precision == Precision::float32 ? std::numeric_limits<float>::epsilon()
                                                            : std::numeric_limits<double>::epsilon();
+    const std::array gain = extrapolation_gain(hierarchy.patch_size);
     LevelErrors bounds{agreement_bound(precision)};
     for (std::size_t level = 1; level < hierarchy.levels.size(); ++level)
-        bounds.push_back(bounds.back() +
-                         epsilon * extrapolation_gain[most_faces_touched(hierarchy, level)]);
+        bounds.push_back(bounds.back() + epsilon * gain[most_faces_touched(hierarchy, level)]);
     return bounds;
 }
 

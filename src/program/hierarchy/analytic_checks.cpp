@@ -10,9 +10,10 @@ namespace poisson_gravity::app {
 namespace {
 
 // What the solver may leave in the potential, as a share of the largest.
-double solver_error(const Options& options, Scheme scheme, Precision precision) {
+double solver_error(const Options& options, Scheme scheme, const HierarchyInput& input) {
+    const Precision precision = input.precision;
     if (scheme == Scheme::composite) return composite_accuracy(options, precision);
-    const double side = hierarchy_geometry.solve_side();
+    const double side = input.problem.hierarchy.geometry().solve_side();
     return std::max(
         agreement_bound(precision),
         scheme == Scheme::mg ? options.multigrid.tolerance.value_or(0) * side * side / 4 : 0);
@@ -25,7 +26,7 @@ void check_analytic(const Options& options, const HierarchyInput& input,
                     const Solution<Real>& solution, const Leaves* leaves, bool sound,
                     Result& result) {
     const Hierarchy& hierarchy = input.problem.hierarchy;
-    const double of_solver = solver_error(options, result.scheme, input.precision);
+    const double of_solver = solver_error(options, result.scheme, input);
     const std::vector<NestedBound> of_grid = nested_bounds(hierarchy, leaves);
     // A level without leaves keeps an error of 0.
     LevelErrors potential(result.levels.size());

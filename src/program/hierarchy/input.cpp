@@ -113,7 +113,9 @@ void make_nested(const Options& options, HierarchyInput& input) {
     NestedSize size;
     size.root_cells = options.root_size.value_or(size.root_cells);
     size.refined_levels = options.levels.value_or(size.refined_levels);
+    size.patch_size = options.patch_size.value_or(size.patch_size);
     input.precision = options.precision.value_or(input.precision);
+    input.problem.hierarchy.patch_size = size.patch_size;
     input.problem.hierarchy.root_cells.fill(size.root_cells);
     input.problem.hierarchy.root_gravity = RootGravity::isolated;
     apply_faces(options, input);

@@ -31,7 +31,7 @@ public:
     void load(Report& report) override {
         const Machine& machine = report.machine;
         require_memory_for_run(options_, input_, machine.backends);
-        const std::size_t cells = hierarchy_.patches() * patch_cells;
+        const std::size_t cells = count_cells(hierarchy_);
         density_ = Array<Real>(cells, machine.host_placement(), machine.device_id());
         input_.read_density(density_.span());
         refuse_underflow(potential_size(), precision());

@@ -11,7 +11,7 @@ namespace poisson_gravity::app {
 namespace {
 
 // Counts are doubles, so that no product overflows.
-double array_bytes(const Options& options, Precision precision, std::size_t backends,
+double array_bytes(const Options& options, const HierarchyInput& input, std::size_t backends,
                    double patches, double particles) {
     const bool composite = options.runs(Method::composite);
     // A solution is four fields. Each method's first is kept, and a scheme's on the CPU waits for
@@ -20,7 +20,8 @@ double array_bytes(const Options& options, Precision precision, std::size_t back
     const std::size_t solutions = backends + std::min(methods, options.schemes.size() - 1);
     // Besides: the density, and a potential to compare with.
     const std::size_t fields = 4 * solutions + 1 + (options.input || options.dump ? 1 : 0);
-    const std::size_t value = value_bytes(precision);
+    const std::size_t value = value_bytes(input.precision);
+    const std::size_t patch_cells = cells_per_patch(input.problem.hierarchy);
     constexpr std::size_t tables = 256;  // a patch's corner, row, leaves and statuses
     // A particle's mass and position, a column being read, and its results.
     const std::size_t particle = 5 * sizeof(double) + (composite ? 4 * backends * value : 0);
@@ -30,8 +31,8 @@ double array_bytes(const Options& options, Precision precision, std::size_t back
 // The check of the composite equation keeps a double for each parent cell, and for each cell if
 // there are particles.
 double audit_bytes(const HierarchyProblem& problem) {
-    const std::size_t values = patch_cells / 8 + (problem.particle_mass.empty() ? 0 : patch_cells);
-    return 1.0 * problem.hierarchy.patches() * values * sizeof(double);
+    const double per_cell = 1.0 / 8 + (problem.particle_mass.empty() ? 0 : 1);
+    return per_cell * count_cells(problem.hierarchy) * sizeof(double);
 }
 
 double plan_bytes(const Hierarchy& hierarchy, const HierarchyConfig& config, Precision precision) {
@@ -48,7 +49,7 @@ void require(double bytes, const HierarchyInput& input, std::size_t patches) {
 void require_memory_for_arrays(const Options& options, const HierarchyInput& input,
                                std::size_t patches, std::size_t particles) {
     const std::size_t backends = options.backend == BackendChoice::both ? 2 : 1;
-    require(array_bytes(options, input.precision, backends, patches, particles), input, patches);
+    require(array_bytes(options, input, backends, patches, particles), input, patches);
 }
 
 // One plan exists at a time, and none during a check.
@@ -62,8 +63,8 @@ double run_bytes(const Options& options, const HierarchyInput& input,
                 plan_config(options, problem, scheme, options.execution(backend));
             passing = std::max(passing, plan_bytes(problem.hierarchy, config, input.precision));
         }
-    return passing + array_bytes(options, input.precision, backends.size(),
-                                 problem.hierarchy.patches(), problem.particle_mass.size());
+    return passing + array_bytes(options, input, backends.size(), problem.hierarchy.patches(),
+                                 problem.particle_mass.size());
 }
 
 void require_memory_for_run(const Options& options, const HierarchyInput& input,

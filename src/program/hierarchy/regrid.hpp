@@ -17,8 +17,8 @@ std::optional<double> time_regrid(const Harness& harness, HierarchyPlan<Real>& p
     std::vector mirrored = refined;
     for (std::size_t level = 1; level <= mirrored.size(); ++level)
         for (Corner& corner : mirrored[level - 1])
-            corner[0] = (std::int64_t{hierarchy.root_cells[0]} << level) -
-                        hierarchy_geometry.cells - corner[0];
+            corner[0] =
+                (std::int64_t{hierarchy.root_cells[0]} << level) - hierarchy.patch_size - corner[0];
     const auto timed = [&] {
         Run run;
         const Stopwatch watch;

@@ -28,7 +28,7 @@ void add_settings(const HierarchyInput& input, Report& report) {
     report.settings = {{"problem", input.is_nested() ? input.name : Value()},
                        {"patches", count(hierarchy.patches())},
                        {"precision", name_of(input.precision)},
-                       {"patch_size", count(patch_side)},
+                       {"patch_size", count(hierarchy.patch_size)},
                        {"pot_ghost", count(hierarchy_geometry.pot_ghost)},
                        {"interpolation", name_of(solver.interpolation)},
                        {"gradient_points", count(solver.gradient)},
@@ -60,7 +60,8 @@ void add_heading(const Options& options, const HierarchyInput& input, Report& re
     const Hierarchy& hierarchy = problem.hierarchy;
     const std::optional<std::string> gravity = root_gravity_name(hierarchy);
     std::string contents = fmt::format(
-        "{} patches, root of {} cells, finest level {}, {}", format_count(hierarchy.patches()),
+        "{} patches of {}^3 cells, root of {}, finest level {}, {}",
+        format_count(hierarchy.patches()), hierarchy.patch_size,
         fmt::join(hierarchy.root_cells, "x"), hierarchy.levels.size() - 1,
         gravity ? *gravity + " gravity" : "faces " + faces_text(hierarchy.faces_for_gravity()));
     if (!problem.scale_factors.empty())
@@ -100,9 +101,9 @@ void add_stored_notices(const StoredPotential& stored, const Hierarchy& hierarch
                           format_error(difference)));
 }
 
-Fields extra_keys(const Result& result, Precision precision, const Machine& machine) {
+Fields extra_keys(const Result& result, Precision precision, const Report& report) {
     const bool on_gpu = result.backend == Backend::gpu;
-    const double upload = density_upload_seconds(result, precision, machine);
+    const double upload = density_upload_seconds(result, precision, report);
     const double device_bytes = static_cast<double>(result.plan.device_bytes);
     return {
         {"plan_ms", 1e3 * result.plan_seconds},
@@ -116,11 +117,11 @@ Fields extra_keys(const Result& result, Precision precision, const Machine& mach
 }  // namespace
 
 void describe_hierarchy(const Options& options, const HierarchyInput& input, Report& report) {
-    report.cells_per_patch = patch_cells;
+    report.cells_per_patch = cells_per_patch(input.problem.hierarchy);
     add_settings(input, report);
     add_heading(options, input, report);
     for (Result& result : report.results)
-        result.extra = extra_keys(result, input.precision, report.machine);
+        result.extra = extra_keys(result, input.precision, report);
     report.tables = hierarchy_tables(options.schemes, input.precision, report);
     report.notices.insert(report.notices.end(), input.notices.begin(), input.notices.end());
     if (input.stored) add_stored_notices(*input.stored, input.problem.hierarchy, report);

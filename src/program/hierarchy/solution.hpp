@@ -7,8 +7,8 @@
 namespace poisson_gravity::app {
 
 inline SolutionShape solution_shape(const Hierarchy& hierarchy) {
-    return {
-        .patches = hierarchy.patches(), .potential = patch_cells, .acceleration = 3 * patch_cells};
+    const std::size_t cells = cells_per_patch(hierarchy);
+    return {.patches = hierarchy.patches(), .potential = cells, .acceleration = 3 * cells};
 }
 
 // With all that the scheme can give.

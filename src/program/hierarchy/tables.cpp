@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "files/names.hpp"
-#include "problems/hierarchy_problem.hpp"
 #include "program/report/sides.hpp"
 
 namespace poisson_gravity::app {
@@ -130,9 +129,9 @@ std::optional<double> refined_ns_per_patch(const Result& result) {
     return ns_per_patch(seconds, result.patches - result.levels.front().patches);
 }
 
-double density_upload_seconds(const Result& result, Precision precision, const Machine& machine) {
-    const std::size_t bytes = result.patches * patch_cells * value_bytes(precision);
-    return machine.limits ? bytes / machine.limits->upload : 0;
+double density_upload_seconds(const Result& result, Precision precision, const Report& report) {
+    const double bytes = report.cells_per_patch * result.patches * value_bytes(precision);
+    return report.machine.limits ? bytes / report.machine.limits->upload : 0;
 }
 
 std::string hierarchy_tables(const std::vector<Scheme>& schemes, Precision precision,
@@ -140,7 +139,7 @@ std::string hierarchy_tables(const std::vector<Scheme>& schemes, Precision preci
     std::vector<Sides> sides;
     sides.reserve(schemes.size());
     for (const Scheme scheme : schemes) sides.emplace_back(report, scheme);
-    const double upload = density_upload_seconds(report.results.front(), precision, report.machine);
+    const double upload = density_upload_seconds(report.results.front(), precision, report);
     std::string text = fmt::format("{}\n{}\n{}", level_table(sides), in_place_table(sides),
                                    from_host_table(sides, upload));
     for (const Sides& scheme : sides)

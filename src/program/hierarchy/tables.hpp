@@ -13,7 +13,7 @@ namespace poisson_gravity::app {
 std::optional<double> refined_ns_per_patch(const Result& result);
 
 // At the bandwidth that this run measured.
-double density_upload_seconds(const Result& result, Precision precision, const Machine& machine);
+double density_upload_seconds(const Result& result, Precision precision, const Report& report);
 
 std::string hierarchy_tables(const std::vector<Scheme>& schemes, Precision precision,
                              const Report& report);

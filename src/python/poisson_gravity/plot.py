@@ -246,7 +246,10 @@ def draw_hierarchy(dump: h5py.File, wanted: argparse.Namespace) -> Figure:
     return figure
 
 
-def read_timings(path: Path, wanted: argparse.Namespace) -> dict[str, float]:
+def read_timings(
+    path: Path, wanted: argparse.Namespace
+) -> tuple[str, dict[str, float]]:
+    """The report's name in the legend, and its time a patch in each row."""
     report = json.loads(path.read_text(encoding="utf-8-sig"))
     require_version(report["format_version"])
     timings = {}
@@ -263,10 +266,11 @@ def read_timings(path: Path, wanted: argparse.Namespace) -> dict[str, float]:
                 timings[f"{scheme}, CPU{work}"] = total
     if not any(timings.values()):
         raise ValueError("it holds no timing of that scheme and backend")
-    return {row: time for row, time in timings.items() if time}
+    name = f"{path}, patches of {report['settings']['patch_size']}³ cells"
+    return name, {row: time for row, time in timings.items() if time}
 
 
-def draw_timings(reports: dict[Path, dict[str, float]]) -> Figure:
+def draw_timings(reports: dict[str, dict[str, float]]) -> Figure:
     rows = sorted({row for timings in reports.values() for row in timings})
     times = [time for timings in reports.values() for time in timings.values()]
     height = 0.8 / len(reports)
@@ -289,10 +293,8 @@ def draw_timings(reports: dict[Path, dict[str, float]]) -> Figure:
     legend = axes.legend(
         groups, [""] * len(groups), loc="lower left", bbox_to_anchor=(0, 1)
     )
-    for label, path in zip(legend.get_texts(), reports, strict=True):
-        label.set(
-            text=str(path), parse_math=False
-        )  # a name may hold $, or start with _
+    for label, name in zip(legend.get_texts(), reports, strict=True):
+        label.set(text=name, parse_math=False)  # a name may hold $, or start with _
     return figure
 
 
@@ -301,7 +303,8 @@ def draw(wanted: argparse.Namespace) -> Figure:
     for path in wanted.files:
         try:
             if not h5py.is_hdf5(path):
-                reports[path] = read_timings(path, wanted)
+                name, timings = read_timings(path, wanted)
+                reports[name] = timings
                 continue
             if len(wanted.files) > 1:
                 raise ValueError(
