@@ -58,15 +58,15 @@ def assert_second_order(coarse, fine):
     assert np.all(fine < 0.02), fine
 
 
-def corners(low, high):
+def corners(low, high, side=8):
     """Of the patches that fill a cube of cells."""
-    count = (high - low) // 8
-    return low + 8 * np.indices((count,) * 3).reshape(3, -1).T
+    count = (high - low) // side
+    return low + side * np.indices((count,) * 3).reshape(3, -1).T
 
 
-def patch_centres(levels, root_cell_size):
+def patch_centres(levels, root_cell_size, side=8):
     """In the shape (3, patch, z, y, x)."""
-    cells = np.indices((8, 8, 8))[::-1, None] + 0.5
+    cells = np.indices((side,) * 3)[::-1, None] + 0.5
     return np.concatenate(
         [
             (level.T[:, :, None, None, None] + cells) * root_cell_size / 2**number

@@ -13,10 +13,13 @@ def nested_plan(**settings):
     return pg.HierarchyPlan((32, 32, 32), LEVELS, 1 / 32, **settings)
 
 
-def errors_at(cells, **settings):
-    levels = [corners(0, cells), corners(cells // 2, 3 * cells // 2)]
-    points = patch_centres(levels, 1 / cells)
-    plan = pg.HierarchyPlan((cells,) * 3, levels, 1 / cells, **settings)
+def errors_at(cells, side=8, **settings):
+    levels = [corners(0, cells, side), corners(cells // 2, 3 * cells // 2, side)]
+    points = patch_centres(levels, 1 / cells, side)
+    plan = pg.HierarchyPlan(
+        (cells,) * 3, levels, 1 / cells, patch_size=side, **settings
+    )
+    assert plan.patch_size == side
     result = plan.solve(BALL.density(points), G=3)
     assert result.potential.dtype == settings["dtype"]
     pull = result.acceleration.swapaxes(0, 1)
@@ -28,6 +31,28 @@ def errors_at(cells, **settings):
 def test_a_ball_converges_at_second_order(backend, scheme, dtype):
     settings = {"backend": backend, "scheme": scheme, "dtype": dtype}
     assert_second_order(errors_at(32, **settings), errors_at(64, **settings))
+
+
+@pytest.mark.parametrize("scheme", ["composite", "direct"])
+def test_it_goes_on_converging_with_large_patches(backend, scheme):
+    settings = {"backend": backend, "scheme": scheme, "dtype": "float64"}
+    assert_second_order(errors_at(32, 16, **settings), errors_at(64, 32, **settings))
+
+
+def test_large_patches_take_a_regrid_and_ghost_layers(backend):
+    levels = [corners(0, 32, 16), corners(16, 48, 16)]
+    points = patch_centres(levels, 1 / 32, 16)
+    plan = pg.HierarchyPlan(
+        (32,) * 3, levels[:1], 1 / 32, patch_size=16, backend=backend
+    )
+    plan.regrid(1, levels[1:])
+    out = pg.Gravity(np.full((16, 20, 20, 20), np.nan))
+    plan.solve(BALL.density(points), out=out)
+    own = out.potential[:, 2:-2, 2:-2, 2:-2]
+    assert error(own, BALL.potential(points)) < 0.01
+    assert np.array_equal(out.potential[0, -2:, 2:-2, 2:-2], own[1, :2])
+    with pytest.raises(ValueError, match=r"density .* allowed: \(16, 16, 16, 16\)"):
+        plan.solve(np.zeros((16, 8, 8, 8)))
 
 
 def test_the_default_self_cell_weight_is_of_fourth_order():
@@ -142,6 +167,9 @@ def test_warns_at_the_cycle_limit():
         ({"max_particles": -1}, "max_particles"),
         ({"gas_faces": "open"}, "gas_faces"),
         ({"scheme": "direct", "faces": "mirror"}, "patch method"),
+        ({"patch_size": 12}, "patch size is 12"),
+        ({"patch_size": 16.5}, "patch_size"),
+        ({"patch_size": 16, "root_cells": (32, 32, 40)}, "a multiple of 16"),
         ({"root_cells": (32, 32)}, "root_cells"),
         ({"levels": [[(0.5, 0, 0)]]}, r"levels\[0\]"),
     ],

@@ -414,6 +414,7 @@ def test_refuses_points_by_name(points):
         "hernquist-isolated-single",
         "plummer-particles-single",
         "mixed-edges-double",
+        "patch16-single",
     ],
 )
 def test_a_snapshot_matches_the_programs_composite_solve(snapshots, name, tmp_path):
@@ -436,7 +437,8 @@ def test_a_snapshot_matches_the_programs_composite_solve(snapshots, name, tmp_pa
     for grid in ds.index.grids[::5]:  # each is a group of eight patches
         _, potential, acceleration = leaves_of(grid)
         row = row_of[grid.Level, *grid.get_global_startindex()]
-        found.append([potential[:8, :8, :8], *acceleration[:, :8, :8, :8]])
+        first = (..., *(slice(side // 2) for side in potential.shape))
+        found.append([potential[first], *acceleration[first]])
         expected.append(
             [result["potential"][row].T, *result["acceleration"][row].swapaxes(1, 3)]
         )

@@ -10,8 +10,6 @@ namespace {
 using detail::require;
 using Corners = nb::ndarray<const std::int64_t, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
 
-constexpr int side = hierarchy_geometry.cells;
-
 std::vector<std::vector<Corner>> levels_of(const std::vector<Corners>& arrays) {
     std::vector<std::vector<Corner>> levels;
     for (const Corners& array : arrays) {
@@ -34,6 +32,7 @@ HierarchyConfig read_config(Arguments& arguments) {
 Hierarchy read_box(Arguments& arguments, Scheme scheme) {
     Hierarchy box;
     arguments.read("root_cells", box.root_cells);
+    arguments.read("patch_size", box.patch_size);
     arguments.read("root_cell_size", box.root_cell_size);
     const GravityFaces faces = read_gravity_faces(arguments);
     box.root_gravity =
@@ -77,6 +76,7 @@ public:
     }
 
     std::size_t patches() const { return mesh_.patches(); }
+    int patch_size() const { return mesh_.patch_size; }
 
     void regrid(std::size_t first, const std::vector<Corners>& arrays) {
         const std::vector<std::vector<Corner>> levels = levels_of(arrays);
@@ -123,6 +123,7 @@ private:
 
     void read_patches(Arrays& arrays, HierarchyFields<Real>& fields) const {
         const auto count = std::int64_t(patches());
+        const int side = patch_size();
         const auto density = arrays.field<const Real>("density", {count, side});
         const auto potential = arrays.field<Real>(
             "potential", {count, side, 1, 0, max_potential_ghost}, &fields.potential_ghost);
@@ -176,6 +177,7 @@ void bind(nb::module_& module, const char* name) {
     nb::class_<Levels<Real>>(module, name)
         .def(nb::init<const std::vector<Corners>&, const nb::kwargs&>())
         .def("patches", &Levels<Real>::patches)
+        .def("patch_size", &Levels<Real>::patch_size)
         .def("regrid", &Levels<Real>::regrid)
         .def("solve", &Levels<Real>::solve);
 }

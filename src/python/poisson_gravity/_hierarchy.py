@@ -14,8 +14,6 @@ from . import _native
 from ._arrays import Outputs, lent, library_of, packed_array, plan_precision, real_array
 from ._types import Array, Deposit, Faces, Gravity, Options, six_faces
 
-PATCH_SIDE = 8
-PATCH_SHAPE = (PATCH_SIDE,) * 3
 GAS_FACES = ("periodic", "outflow", "reflecting", "diode", "vacuum")
 # With this weight, a sum of point masses on a cubic lattice has no error of second order.
 ACCURATE_SELF_CELL_WEIGHT = 2.837297
@@ -103,17 +101,18 @@ def _checked(status: str, particle: int, **ending: object) -> Convergence:
 
 
 class HierarchyPlan:
-    """Builds the tables of a mesh of 8³ patches once, then solves any number of densities.
+    """Builds the tables of a mesh of cubic patches once, then solves any number of densities.
 
     Triples and components are in the order x, y, z, and a patch's cells in the order z, y, x.
 
     Args:
-        root_cells: The root level's cells along each axis: multiples of 8.
+        root_cells: The root level's cells along each axis: multiples of the patch size.
         levels: For each level from the root on, the first cell of each patch, counted in cells of
-            that level: multiples of 8, in the shape (patches, 3). Arrays hold the patches in
-            this order.
+            that level: multiples of the patch size, in the shape (patches, 3). Arrays hold the
+            patches in this order.
         root_cell_size: It halves on each level.
         faces: One kind or six, from -x, +x to +z: "open", "periodic", "mirror" or "dirichlet".
+        patch_size: P, the cells along a patch's side: 8, 16 or 32.
         dtype: float64 or float32.
         scheme: "composite" solves one equation over all levels. The others are the patch method.
         max_particles: The most that a solve may have.
@@ -132,6 +131,7 @@ class HierarchyPlan:
         root_cell_size: float = 1.0,
         faces: Faces = "open",
         *,
+        patch_size: int = 8,
         dtype: DTypeLike = "float64",
         scheme: Literal["composite", "direct", "sor", "mg"] = "composite",
         max_particles: int = 0,
@@ -148,6 +148,7 @@ class HierarchyPlan:
             _native.Hierarchy32 if self._precision == "float32" else _native.Hierarchy64
         )(
             _corner_arrays(levels),
+            patch_size=patch_size,
             root_cells=root_cells,
             root_cell_size=root_cell_size,
             faces=six_faces(faces),
@@ -166,6 +167,11 @@ class HierarchyPlan:
     def patches(self) -> int:
         """Of all levels together."""
         return self._plan.patches()
+
+    @property
+    def patch_size(self) -> int:
+        """The cells along a patch's side."""
+        return self._plan.patch_size()
 
     def regrid(self, first: int, levels: Sequence[ArrayLike]) -> None:
         """Replaces all levels from `first` on, which is at least 1, by as many, more or none.
@@ -201,7 +207,7 @@ class HierarchyPlan:
         """Solves ∇²φ = 4πGa(ρ - background_density), and returns when it is done.
 
         Args:
-            density: Of the shape (patches, 8, 8, 8).
+            density: Of the shape (patches, P, P, P).
             G: The gravitational constant.
             particle_mass: Of the shape (n,).
             particle_position: Of the shape (n, 3), from the box's low corner.
@@ -262,8 +268,8 @@ class HierarchyPlan:
     def _add_patch_outputs(
         self, outputs: Outputs, acceleration: bool, out: Gravity | None
     ) -> None:
-        patches = self.patches
-        scalar, vector = (patches, *PATCH_SHAPE), (patches, 3, *PATCH_SHAPE)
+        patches, cube = self.patches, (self.patch_size,) * 3
+        scalar, vector = (patches, *cube), (patches, 3, *cube)
         outputs.add_gravity(scalar, vector, self._precision, acceleration, out)
         if not self._composite:
             outputs.add("iterations", (patches,), "int32")

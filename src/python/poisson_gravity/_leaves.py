@@ -8,8 +8,8 @@ import numpy as np
 
 from ._field import Field
 from ._grid import clear_cache, solve
-from ._hierarchy import PATCH_SHAPE, PATCH_SIDE, HierarchyPlan
-from ._tree import Integers, Tree, Values
+from ._hierarchy import HierarchyPlan
+from ._tree import PATCH_SHAPE, PATCH_SIDE, Integers, Tree, Values
 from ._types import Deposit, Gravity, Options
 
 
@@ -93,6 +93,7 @@ def solve_leaves(
             [PATCH_SIDE * places.T for places in tree.places[root:]],
             leaves.cell_size / 2**root,
             faces,
+            patch_size=PATCH_SIDE,
             max_particles=len(particles.mass),
             deposit=particles.deposit,
             **options,

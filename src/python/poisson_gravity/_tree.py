@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ._hierarchy import PATCH_SHAPE, PATCH_SIDE
-
 Integers = NDArray[np.int64]
 Values = NDArray[np.float64]
 
-PATCH_BITS = 3
+PATCH_BITS = 3  # the smallest patches follow any mesh most closely
+PATCH_SIDE = 1 << PATCH_BITS
+PATCH_SHAPE = (PATCH_SIDE,) * 3
 HALF = PATCH_SIDE // 2
 ABSENT = -1
 OCTANTS = np.arange(8) >> np.arange(3)[:, None] & 1  # their offsets, x fastest

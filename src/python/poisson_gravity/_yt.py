@@ -21,9 +21,9 @@ from ._conventions import (
 )
 from ._datasets import low_corner, read_leaves, read_particles, refusal, require_mesh
 from ._field import Field
-from ._hierarchy import PATCH_SHAPE, HierarchyPlan
+from ._hierarchy import HierarchyPlan
 from ._leaves import Solution, solve_leaves
-from ._tree import Values
+from ._tree import PATCH_SHAPE, Values
 from ._types import Array, Deposit, Faces, Gravity, Options, six_faces
 
 # Each has its name among yt's unit systems, and its code units.
