@@ -30,7 +30,7 @@ function(add_gamer_example name)
   add_test(NAME example_${name} COMMAND example_${name})
 endfunction()
 
-add_gamer_example(gamer_split MODEL=HYDRO FLOAT8)
+add_gamer_example(gamer_split MODEL=HYDRO FLOAT8 PATCH_SIZE=16)
 add_gamer_example(gamer_unsplit MODEL=HYDRO UNSPLIT_GRAVITY DUAL_ENERGY MHD)
 add_gamer_example(gamer_waves MODEL=ELBDM ELBDM_SCHEME=ELBDM_HYBRID QUARTIC_SELF_INTERACTION)
 

@@ -14,8 +14,12 @@ using real = double;
 using real = float;
 #endif
 
-constexpr int PS1 = 8, POT_GHOST_SIZE = 5, GRA_GHOST_SIZE = 2;
-constexpr int RHO_NXT = 16, POT_NXT = 12, GRA_NXT = 12, USG_NXT_G = 10;
+#ifndef PATCH_SIZE
+#define PATCH_SIZE 8
+#endif
+
+constexpr int PS1 = PATCH_SIZE, POT_GHOST_SIZE = 5, GRA_GHOST_SIZE = 2;
+constexpr int RHO_NXT = PS1 + 8, POT_NXT = PS1 / 2 + 8, GRA_NXT = PS1 + 4, USG_NXT_G = PS1 + 2;
 constexpr int GRA_NIN = MODEL == HYDRO ? 5 : 2;
 constexpr int DENS = 0, MOMX = 1, ENGY = 4, PHAS = 1;
 constexpr char DE_UPDATED_BY_DUAL = 'd', DE_UPDATED_BY_ETOT_GRA = 'g';
