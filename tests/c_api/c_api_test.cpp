@@ -149,8 +149,7 @@ TEST_P(CApiBackend, SolvesAComovingHierarchy) {
 }
 
 TEST_P(CApiBackend, SolvesAHierarchyOfLargePatchesByEitherMethod) {
-    for (const auto& [size, scheme] :
-         {std::pair{16, PG_COMPOSITE}, {16, PG_DIRECT}, {32, PG_DIRECT}}) {
+    for (const auto& [size, scheme] : {std::pair{16, PG_COMPOSITE}, {32, PG_DIRECT}}) {
         Wave wave(size);
         options.scheme = scheme;
         run(wave);

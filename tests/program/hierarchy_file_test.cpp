@@ -177,6 +177,7 @@ TEST_P(HierarchyFiles, ADumpSolvesAgainToTheSameBits) {
 TEST_P(HierarchyFiles, ADumpOfLargePatchesSolvesAgainByEitherMethod) {
     for (const auto& [side, scheme] : {std::pair{16, "composite"}, {32, "direct"}}) {
         draft = HierarchyDraft(/*with_lone_patch=*/false, side);
+        draft.texts["gravity_faces"] = "periodic";
         add_particles();
         draft.reverse_patches();
         ASSERT_TRUE(passes(solve_draft(

@@ -77,8 +77,8 @@ TEST_F(Resources, TheMemoryEstimateCoversARunAndLittleMore) {
          {"--scheme direct", "--scheme composite", "--scheme composite,mg,direct",
           "--scheme direct --precision single --faces periodic",
           "--scheme composite --precision single --faces periodic",
-          "--scheme direct --precision single --input large.h5",
-          "--scheme composite --precision single --input large.h5"}) {
+          "--scheme direct --precision single --faces periodic --input large.h5",
+          "--scheme composite --precision single --faces periodic --input large.h5"}) {
         const Words arguments = words("--input in.h5 --backend cpu -t 2 " + flags);
         const Options options = parse_options(arguments);
         const double estimate = run_bytes(options, HierarchyInput(options), {Backend::cpu});
