@@ -4,6 +4,7 @@
 #include "CPU_Solver/group/multigrid.hpp"
 #include "CPU_Solver/group/output.hpp"
 #include "CPU_Solver/level/gather.hpp"
+#include "CPU_Solver/level/halo.hpp"
 #include "CPU_Solver/level/patch_residual.hpp"
 #include "CPU_Solver/level/smooth_patch.hpp"
 

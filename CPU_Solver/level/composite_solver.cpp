@@ -21,11 +21,11 @@ public:
 
     using Engine::fold;
     void fold(const detail::FindResidual<Real>& pass, std::size_t items) const {
-        run_on_patches(instructions_.in<Real>().find_residual, pass, items);
+        run_items(instructions_.in<Real>().find_residual, pass, items);
     }
 
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
-        run_on_patches(instructions_.smooth, pass, items);
+        run_items(instructions_.smooth, pass, items);
     }
 
     void prepare(detail::Levels, const std::int32_t*, const auto&) const {}
@@ -39,12 +39,6 @@ public:
     std::vector<double> level_seconds(int) const { return {}; }
 
 private:
-    template <class Pass>
-    void run_on_patches(RunItem<Pass> run, const Pass& pass, std::size_t items) const {
-#pragma omp parallel for num_threads(threads()) schedule(guided, 4)
-        for (std::size_t item = 0; item < items; ++item) run(pass, item);
-    }
-
     InstructionSet instructions_ = best_instruction_set();
     Convolution<float> bottom_;
     std::optional<Convolution<Real>> open_;

@@ -28,6 +28,14 @@ public:
     }
 
     PlanInfo info() const { return {.kernel = best_instruction_set().name, .threads = threads()}; }
+
+protected:
+    // For a pass that has a way of its own through an item.
+    template <class Pass>
+    void run_items(RunItem<Pass> run_item, const Pass& pass, std::size_t items) const {
+#pragma omp parallel for num_threads(threads()) schedule(guided, 4)
+        for (std::size_t item = 0; item < items; ++item) run_item(pass, item);
+    }
 };
 
 template <class Real, class Method, class Engine>

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "CPU_Solver/level/level_engine.hpp"
+#include "CPU_Solver/level/root_slopes.hpp"
 #include "detail/methods/patch_method.hpp"
 
 namespace poisson_gravity::cpu {
@@ -63,8 +64,14 @@ public:
 
     using Engine::run;
     void run(const detail::InterpolateHalos<Real>& pass, std::size_t items) const {
-#pragma omp parallel for num_threads(threads())
-        for (std::size_t item = 0; item < items; ++item) interpolate_halo_(pass, item);
+        run_items(interpolate_halo_, pass, items);
+    }
+
+    void run(const detail::DifferentiateRoot<Real>& pass, std::size_t items) const {
+        const auto differentiate = pass.output.gradient == Gradient::three_point
+                                       ? differentiate_root<Gradient::three_point, Real>
+                                       : differentiate_root<Gradient::five_point, Real>;
+        run_items(differentiate, pass, items);
     }
 
     void solve_patches(const detail::RefinedLevel<Real>& level) {

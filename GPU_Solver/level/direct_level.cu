@@ -49,7 +49,7 @@ public:
         detail::Cell at{i, j, k - above_start};
         const auto& around = nearest_piece<detail::patch_side, detail::density_ghost>(at);
         const Real* column =
-            opaque(tiled(level_.density)[around.find_density(at[0], at[1], at[2])]);
+            opaque(tiling().imposed_on(level_.density)[around.find_density(at[0], at[1], at[2])]);
         const Real density = __ldg(column + tiling().offset(0, 0, above_start));
         return work_.source_scale(contrast_(density));
     }
@@ -92,7 +92,7 @@ public:
 
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        detail::LevelOutput<Real> output = tiled(level_.output);
+        detail::LevelOutput<Real> output = tiling().imposed_on(level_.output);
         output.gradient = reach() == 1 ? Gradient::three_point : Gradient::five_point;
         for_each_index<Threads>(cubed(Cells), [&](int cell) {
             const detail::Cell at = detail::cell_of<Cells>(cell);
@@ -111,13 +111,6 @@ private:
         return {std::integral_constant<int, detail::Tiling::of(Cells).bits>::value};
     }
 
-    // A copy whose strides are constants.
-    template <class Arrays>
-    PG_DEVICE static Arrays tiled(Arrays arrays) {
-        arrays.tiling = tiling();
-        return arrays;
-    }
-
     PG_DEVICE int reach() const { return Reach == any_gra_ghost ? work_.reach : Reach; }
 
     // Turns a cell of the patch's cube into one of that piece's.
@@ -134,11 +127,12 @@ private:
 
     PG_DEVICE const Real* find_coarse(detail::Cell at) const {
         const auto& around = nearest_piece<detail::octant_side, detail::coarse_ghost>(at);
-        return tiled(level_.coarse_potential)[around.potential.find(at[0], at[1], at[2])];
+        return tiling().imposed_on(
+            level_.coarse_potential)[around.potential.find(at[0], at[1], at[2])];
     }
 
     PG_DEVICE void store_cell(const detail::PatchCell& at, Real value) {
-        tiled(level_.output).store_potential(at, value + reference_, health_);
+        tiling().imposed_on(level_.output).store_potential(at, value + reference_, health_);
     }
 
     const LevelWork<Real>& work_;

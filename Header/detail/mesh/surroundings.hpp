@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "detail/mesh/places.hpp"
 #include "detail/numerics/faces.hpp"
@@ -22,6 +23,13 @@ PG_INLINE constexpr std::array<T, 3> oriented(int axis, T normal, T first, T sec
 PG_INLINE constexpr int direction_through(int axis, int side) {
     const Cell step = oriented(axis, 2 * side - 1, 0, 0);
     return direction_of(step[0], step[1], step[2]);
+}
+
+// Calls visit(axis, side) with std::integral_constants, which keep small arrays in registers.
+template <int Face = 0, class Visit>
+PG_INLINE void for_each_face(const Visit& visit) {
+    visit(std::integral_constant<int, Face / 2>{}, std::integral_constant<int, Face % 2>{});
+    if constexpr (Face < 5) for_each_face<Face + 1>(visit);
 }
 
 struct Surroundings {

@@ -37,6 +37,13 @@ struct Tiling {
         return {side(), hierarchy_geometry.pot_ghost, hierarchy_geometry.gra_ghost};
     }
 
+    // A copy of something that has an equal tiling. If this is a constant, so are its strides.
+    template <class Tiled>
+    PG_INLINE Tiled imposed_on(Tiled tiled) const {
+        tiled.tiling = *this;
+        return tiled;
+    }
+
     // These two turn counts and numbers of the one kind into the other.
     PG_INLINE constexpr std::size_t pieces(std::size_t patches) const {
         return patches << 3 * bits;

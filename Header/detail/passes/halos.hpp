@@ -42,7 +42,7 @@ struct InterpolateHalos {
     Real limiter;
 
     // Counted from the first coarse cell under the halo.
-    PG_INLINE Real coarse_value(const InnerHalo& halo, int i, int j, int k) const {
+    PG_INLINE const Real& coarse_value(const InnerHalo& halo, int i, int j, int k) const {
         const auto inside = [&](int axis, int cell) {
             return std::clamp(coarse_ghost + cell, halo.first[axis], halo.last[axis]);
         };

@@ -101,9 +101,7 @@ struct DifferentiateRoot {
                                 : outside(j) ? beside[1]
                                 : outside(k) ? beside[2]
                                              : own;
-            return cells != nullptr
-                       ? cells[tiling.offset(within_patch(i), within_patch(j), within_patch(k))]
-                       : beyond_face(own, i, j, k);
+            return value_in(cells, own, i, j, k);
         };
         HealthCheck<Real> health;
         for (int k = 0; k < HalfColumn::cells; ++k) {
@@ -126,6 +124,12 @@ struct DifferentiateRoot {
         place = root.box.wrapped(place);
         if (place[axis] < 0 || place[axis] == root.box.extent[axis]) return nullptr;
         return potential_of(root.patch_at[root.box.number_of(place)]);
+    }
+
+    // `cells` is the patch that holds the cell, as nearest_neighbour() gives it.
+    PG_INLINE Real value_in(const Real* cells, const Real* own, int i, int j, int k) const {
+        if (cells == nullptr) return beyond_face(own, i, j, k);
+        return cells[output.tiling.offset(within_patch(i), within_patch(j), within_patch(k))];
     }
 
     PG_INLINE Real beyond_face(const Real* own, int i, int j, int k) const {

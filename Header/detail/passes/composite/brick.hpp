@@ -41,13 +41,6 @@ PG_INLINE Real largest_of(const BrickValues<Real>& values) {
     return largest;
 }
 
-// Calls visit(axis, side) with std::integral_constants, which keep a brick's values in registers.
-template <int Face = 0, class Visit>
-PG_INLINE void for_each_face(const Visit& visit) {
-    visit(std::integral_constant<int, Face / 2>{}, std::integral_constant<int, Face % 2>{});
-    if constexpr (Face < 5) for_each_face<Face + 1>(visit);
-}
-
 class Brick {
 public:
     PG_INLINE Brick(const Surroundings& row, const Cell& at) : row(row), at(at) {}
