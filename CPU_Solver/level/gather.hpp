@@ -4,10 +4,17 @@
 
 #include <cstring>
 
-#include "CPU_Solver/level/known_tiling.hpp"
 #include "detail/passes/refined.hpp"
 
 namespace poisson_gravity::cpu {
+
+// Calls use.operator()<tiling>(), where every stride is a constant.
+template <class Use>
+PG_INLINE void with_known_tiling(detail::Tiling tiling, const Use& use) {
+    if (tiling.bits == 0) return use.template operator()<detail::Tiling{0}>();
+    if (tiling.bits == 1) return use.template operator()<detail::Tiling{1}>();
+    use.template operator()<detail::Tiling{2}>();
+}
 
 // Fills a piece's share of its patch's cube, by bars of run_cells^2 rows. A bar crosses three
 // patches, and first_cell(i, j, k) finds it in each, as the piece's own cube counts.

@@ -2,9 +2,10 @@
 // compiled for each instruction set.
 #pragma once
 
+#include <array>
 #include <cstring>
 
-#include "CPU_Solver/level/known_tiling.hpp"
+#include "detail/numerics/cube_view.hpp"
 #include "detail/passes/halos.hpp"
 
 namespace poisson_gravity::cpu {
@@ -22,6 +23,29 @@ PG_INLINE void refine_axis(const Real* __restrict from, Real* __restrict to, Rea
         }
 }
 
+// The coarse cells under a halo and one layer around them, as [x][z][y]. Each of the 27 boxes that
+// they form lies in one patch.
+template <class Real>
+PG_INLINE void load_coarse_cells(const detail::InterpolateHalos<Real>& pass,
+                                 const detail::InnerHalo& halo, Real* to) {
+    constexpr int half = detail::octant_side;
+    const detail::CubeView<Real> cube(to, half + 2);
+    constexpr std::array<detail::CellRange, 3> runs{{{-1, 0}, {0, half}, {half, half + 1}}};
+    for (const auto [first_k, end_k] : runs)
+        for (const auto [first_j, end_j] : runs) {
+            const Real* below = &pass.coarse_value(halo, -1, first_j, first_k);
+            const Real* under = &pass.coarse_value(halo, 0, first_j, first_k);
+            const Real* above = &pass.coarse_value(halo, half, first_j, first_k);
+            for (int k = first_k; k < end_k; ++k)
+                for (int j = first_j; j < end_j; ++j) {
+                    const int row = pass.tiling.offset(0, j - first_j, k - first_k);
+                    cube(1 + j, 1 + k, 0) = below[row];
+                    for (int i = 0; i < half; ++i) cube(1 + j, 1 + k, 1 + i) = under[row + i];
+                    cube(1 + j, 1 + k, 1 + half) = above[row];
+                }
+        }
+}
+
 template <int vector_bytes, class Real>
 [[gnu::flatten]] void interpolate_halo(const detail::InterpolateHalos<Real>& pass,
                                        std::size_t item) {
@@ -33,18 +57,7 @@ template <int vector_bytes, class Real>
     alignas(vector_bytes) Real first[cubed(fine)];
     alignas(vector_bytes) Real second[cubed(fine)];
 
-    // For its own pass, x is the slowest axis.
-    with_known_tiling(pass.tiling, [&]<detail::Tiling tiling>() {
-        const auto known = tiling.imposed_on(pass);
-        for (int row = 0; row < rows; ++row) {
-            const auto cell = [&](int i) -> const Real& {
-                return known.coarse_value(halo, i, row % coarse - 1, row / coarse - 1);
-            };
-            first[row] = cell(-1);
-            for (int i = 0; i < half; ++i) first[(1 + i) * rows + row] = (&cell(0))[i];
-            first[(1 + half) * rows + row] = cell(half);
-        }
-    });
+    load_coarse_cells(pass, halo, first);
     refine_axis<rows>(first, second, pass.limiter);
     for (int row = 0; row < rows; ++row)
         for (int i = 0; i < fine; ++i) first[row * fine + i] = second[i * rows + row];
