@@ -66,7 +66,7 @@ void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
                 static_cast<GravityFace>(input.ConsumeIntegral<int>());
             break;
         case 7: hierarchy.patch_size = input.ConsumeIntegral<int>(); break;
-        case 8: hierarchy.patch_size = input.ConsumeIntegral<std::int8_t>(); break;
+        case 8: hierarchy.patch_size = input.ConsumeIntegralInRange(0, 64); break;
         default: break;
     }
 }
