@@ -30,24 +30,29 @@ struct Work {
     Real* scratch;
 };
 
-// A kernel without scratch takes one block per patch. One with scratch takes any number of blocks,
-// which loop over the patches.
+// A kernel without scratch takes one block per patch, or one cluster of them. One with scratch
+// takes any number of blocks, which loop over the patches.
 struct Launch {
     const void* function;
     int threads;
     std::size_t shared_bytes = 0;
     std::size_t scratch_values = 0;  // per block
+    int cluster_blocks = 1;
 };
 
 // Each gives nothing for a shape that it is not compiled for.
 template <class Real>
 std::optional<Launch> sor_registers_launch(PatchGeometry geometry);
 template <class Real>
+std::optional<Launch> sor_bands_launch(PatchGeometry geometry);
+template <class Real>
 std::optional<Launch> sor_shared_launch(PatchGeometry geometry);
 template <class Real>
 std::optional<Launch> sor_global_launch(PatchGeometry geometry);
 template <class Real>
 std::optional<Launch> multigrid_registers_launch(PatchGeometry geometry);
+template <class Real>
+std::optional<Launch> multigrid_bands_launch(PatchGeometry geometry);
 template <class Real>
 std::optional<Launch> multigrid_global_launch(PatchGeometry geometry);
 template <class Real>
@@ -70,9 +75,11 @@ struct KernelRow {
 template <class Real>
 inline constexpr KernelRow<Real> kernel_table[] = {
     {Scheme::sor, Kernel::registers, sor_registers_launch<Real>},
+    {Scheme::sor, Kernel::registers, sor_bands_launch<Real>},
     {Scheme::sor, Kernel::shared, sor_shared_launch<Real>},
     {Scheme::sor, Kernel::global, sor_global_launch<Real>},
     {Scheme::mg, Kernel::registers, multigrid_registers_launch<Real>},
+    {Scheme::mg, Kernel::registers, multigrid_bands_launch<Real>},
     {Scheme::mg, Kernel::global, multigrid_global_launch<Real>},
     {Scheme::direct, Kernel::shared, direct_shared_launch<Real>},
     {Scheme::direct, Kernel::shared, direct_slabs_launch<Real>},

@@ -75,7 +75,8 @@ std::string BatchKernel<Real>::name() const {
 
 template <class Real>
 std::size_t BatchKernel<Real>::blocks(std::size_t patches) const {
-    return launch_.scratch_values == 0 ? patches : std::min(patches, resident_blocks_);
+    return launch_.scratch_values == 0 ? patches * launch_.cluster_blocks
+                                       : std::min(patches, resident_blocks_);
 }
 
 template <class Real>

@@ -17,6 +17,12 @@ inline constexpr unsigned whole_warp = 0xffffffff;
 // The mask tells the compiler the range, which makes divisions and addresses cheaper.
 PG_DEVICE int thread_index() { return static_cast<int>(threadIdx.x & 1023); }
 
+// The block's place in a cluster of this size.
+template <int Blocks>
+PG_DEVICE int block_rank() {
+    return static_cast<int>(blockIdx.x % Blocks);
+}
+
 // The same small index, but new to the compiler. What depends on it is then recomputed where it is
 // used, not hoisted out of the enclosing loop into registers that a kernel cannot spare.
 PG_DEVICE int unhoisted(int index) {
@@ -30,14 +36,15 @@ PG_DEVICE Storage& shared_storage() {
     return *reinterpret_cast<Storage*>(dynamic_shared);
 }
 
-// Shares 0...count-1 among the threads. With a constant count it unrolls, which puts all the loads
-// of a thread in flight at once.
-template <int Threads, class Visit>
+// Shares 0...count-1 among the threads of a block, or of a cluster. With a constant count it
+// unrolls, which puts all the loads of a thread in flight at once.
+template <int Threads, int Blocks = 1, class Visit>
 PG_DEVICE void for_each_index(int count, Visit visit) {
+    constexpr int stride = Threads * Blocks;
+    const auto thread = [] { return block_rank<Blocks>() * Threads + thread_index(); };
 #pragma unroll 8
-    for (int first = 0; first < count; first += Threads)
-        if (first + Threads <= count || first + thread_index() < count)
-            visit(first + thread_index());
+    for (int first = 0; first < count; first += stride)
+        if (first + stride <= count || first + thread() < count) visit(first + thread());
 }
 
 template <int Threads, class Visit>
@@ -53,9 +60,9 @@ PG_DEVICE void for_each_column(int side, Visit visit) {
         visit(index % side, index / side);
 }
 
-template <int Threads, class Real>
+template <int Threads, int Blocks = 1, class Real>
 PG_DEVICE void prefetch_to_l2(const Real* values, int count) {
-    for_each_index<Threads>((count * int(sizeof(Real)) + 127) / 128, [&](int line) {
+    for_each_index<Threads, Blocks>((count * int(sizeof(Real)) + 127) / 128, [&](int line) {
         asm volatile("prefetch.global.L2 [%0];" ::"l"(values + line * (128 / sizeof(Real))));
     });
 }

@@ -91,4 +91,18 @@ PG_DEVICE Norms<Norm> combine_in_block(Norms<Norm> norms) {
     return norms;
 }
 
+// The barriers of a relaxation whose patch lies in one block. See iterations.cuh.
+template <int Threads>
+struct InOneBlock {
+    template <int colour>
+    PG_DEVICE static void sync() {
+        __syncthreads();
+    }
+
+    template <class Norm>
+    PG_DEVICE static Norms<Norm> combine(Norms<Norm> norms) {
+        return combine_in_block<Threads>(norms);
+    }
+};
+
 }  // namespace poisson_gravity::gpu

@@ -1,4 +1,4 @@
-// The shapes that the on-chip kernels are compiled for: patch sizes 8 and 16, every ghost size.
+// The shapes that the on-chip kernels are compiled for: a range of patch sizes, every ghost size.
 #pragma once
 
 #include <optional>
@@ -18,14 +18,14 @@ struct Shape {
 };
 
 // Calls describe(Shape) for the compiled shape that matches, if there is one.
-template <int Cells = 8, int Ghost = 1, class Describe>
+template <int Cells = 8, int MostCells = 16, int Ghost = 1, class Describe>
 std::optional<Launch> for_shape(PatchGeometry geometry, Describe describe) {
     if (geometry.cells == Cells && geometry.pot_ghost == Ghost)
         return describe(Shape<Cells, Ghost>{});
     if constexpr (Ghost < 5)
-        return for_shape<Cells, Ghost + 1>(geometry, describe);
-    else if constexpr (Cells == 8)
-        return for_shape<16, 1>(geometry, describe);
+        return for_shape<Cells, MostCells, Ghost + 1>(geometry, describe);
+    else if constexpr (Cells < MostCells)
+        return for_shape<2 * Cells, MostCells>(geometry, describe);
     else
         return std::nullopt;
 }

@@ -54,6 +54,17 @@ inline constexpr int tile_spare_registers = 40;
 template <class Real>
 inline constexpr int multigrid_extra_registers = words<Real> == 1 ? 0 : 80;
 
+// Rows of tiles in each block of a cluster: as few blocks as have the registers, evenly filled.
+// A patch of 16 in double does better with three small blocks resident: in ps per own cell, mg
+// takes 277, 302 and 307 with 3, 4 and 6 rows, and sor 705, 684 and 713.
+template <class Real>
+constexpr int band_rows(int n) {
+    const auto divide_up = [](int whole, int part) { return (whole + part - 1) / part; };
+    const int most_threads = n <= 24 ? 128 : words<Real> == 1 ? 512 : 384;
+    const int most_rows = most_threads / (n / 2 * divide_up(n, tile_depth));
+    return divide_up(n / 2, divide_up(n / 2, most_rows));
+}
+
 // Not tuned: enough warps to cover the latency of global memory.
 inline constexpr int general_threads = 512;
 inline constexpr int kick_threads = 256;

@@ -77,6 +77,10 @@ public:
         detail::from_modes(Size{}, basis, modes, skip, store);
     }
 
+    PG_DEVICE static void solve_line(Line& line, detail::Strided<const Real> in_table) {
+        detail::solve_line(Size{}, load_factors(in_table), line);
+    }
+
 private:
     using Size = std::integral_constant<int, n>;
 
@@ -94,13 +98,17 @@ private:
             __syncthreads();
     }
 
-    PG_DEVICE void solve_along_x(Line& line, detail::Strided<const Real> in_table) const {
-        constexpr int width = n % 2 == 0 ? 2 : 1;
-        Real factors[detail::factor_count(n)];
+    PG_DEVICE static auto load_factors(detail::Strided<const Real> in_table) {
+        std::array<Real, detail::factor_count(n)> factors;
         PG_UNROLL
         for (int index = 0; index < detail::factor_count(n); ++index)
             factors[index] = __ldg(&in_table[index]);
+        return factors;
+    }
 
+    PG_DEVICE void solve_along_x(Line& line, detail::Strided<const Real> in_table) const {
+        constexpr int width = n % 2 == 0 ? 2 : 1;
+        const auto factors = load_factors(in_table);
         auto* row = reinterpret_cast<Pack<Real, width>*>(&cube_(0, a_, b_));
         PG_UNROLL
         for (int index = 0; index < n / width; ++index) {

@@ -3,8 +3,7 @@
 
 #include "GPU_Solver/block/shapes.cuh"
 #include "GPU_Solver/direct/direct_block.cuh"
-#include "GPU_Solver/patch/batch_patch.cuh"
-#include "GPU_Solver/patch/boundary_faces.cuh"
+#include "GPU_Solver/direct/direct_output.cuh"
 
 namespace poisson_gravity::gpu {
 
@@ -14,8 +13,6 @@ struct DirectStorage {
     static constexpr int threads = n * n;
     static constexpr int blocks =
         tuning::resident_blocks(threads, tuning::direct_registers<Real>(n));
-    // With at most 2 ghosts, the output may include the boundary layer.
-    static constexpr bool may_store_boundary = Shape::with_gra_ghost(0).pot_ghost <= 2;
 
     using Faces = BoundaryFaces<Real, Shape, threads>;
 
@@ -25,34 +22,6 @@ struct DirectStorage {
         alignas(16) Real cube[TransposeLayout<Real, n>::size];
     };
 };
-
-// One cell of the solve cube, straight from the coarse potential.
-template <class Patch>
-PG_DEVICE auto interpolate_cell(const Patch& patch, int i, int j, int k) {
-    const auto rule = patch.settings().interpolation;
-    const auto cells = [&](int fine) { return detail::coarse_cells(patch.geometry(), fine); };
-    const auto layer = [&](int z) {
-        return detail::interpolate_in_plane(
-            rule, [&](int x, int y) { return patch.coarse(x, y, z); }, cells(i), cells(j));
-    };
-    return rule(layer(cells(k).near), layer(cells(k).parent), layer(cells(k).far));
-}
-
-// The twelve edges of the solve cube: no stencil reads them, but an output may include them.
-template <int Threads, class Patch>
-PG_DEVICE void store_edges(Patch& patch) {
-    const int n = patch.geometry().density_side();
-    // The edges along x own the corners.
-    for_each_index<Threads>(4 * (3 * n + 2), [&](int index) {
-        const int u = index % 2 * (n + 1);
-        const int v = index / 2 % 2 * (n + 1);
-        const int along = index / 4;
-        const auto [i, j, k] = along < n + 2       ? std::array{along, u, v}
-                               : along < 2 * n + 2 ? std::array{u, along - n - 1, v}
-                                                   : std::array{u, v, along - 2 * n - 1};
-        patch.store(i, j, k, interpolate_cell(patch, i, j, k));
-    });
-}
 
 // Patch is BatchPatch, or another class that reads and writes one patch in the same way.
 template <class Real, class Shape, class Patch>
@@ -78,22 +47,7 @@ PG_DEVICE void solve_direct(Patch& patch) {
         patch.store(i - skip, j - skip, k - skip, value);
         if (patch.needs_slopes()) cube(i, j, k) = value;
     });
-
-    if (Storage::may_store_boundary && skip < 0) {
-        storage.faces.for_each_face(i, j, [&](int x, int y, int z, Real value) {
-            patch.store(x + 1, y + 1, z + 1, value);
-        });
-        store_edges<Storage::threads>(patch);
-    }
-    if (patch.needs_slopes()) {
-        __syncthreads();
-        const auto phi = [&](int x, int y, int z) {
-            return Storage::may_store_boundary ? storage.faces.extend(cube, x, y, z)
-                                               : cube(x, y, z);
-        };
-        patch.use_slopes(detail::shifted(phi, geometry.pot_ghost - 1));
-    }
-    patch.report({});
+    finish_direct(patch, storage.faces, cube);
 }
 
 inline constexpr int any_gra_ghost = -1;

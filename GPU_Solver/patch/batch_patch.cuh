@@ -1,8 +1,9 @@
-// One patch of a batch, as the block that solves it sees it. Solvers work on the potential minus a
-// reference value; this class subtracts it on the way in and adds it on the way out.
+// One patch of a batch, as the block or cluster that solves it sees it. Solvers work on the
+// potential minus a reference value; this class subtracts it on the way in and adds it on the way
+// out.
 #pragma once
 
-#include "GPU_Solver/block/block.cuh"
+#include "GPU_Solver/block/cluster.cuh"
 #include "GPU_Solver/launch.hpp"
 #include "detail/numerics/cube_view.hpp"
 #include "detail/numerics/health.hpp"
@@ -15,7 +16,7 @@ struct Outcome {
     bool converged = true;
 };
 
-template <class Real, int Threads>
+template <class Real, int Threads, int Blocks = 1>
 class BatchPatch {
 public:
     // `geometry` equals work.geometry; a kernel passes it to make its parts constants.
@@ -37,17 +38,21 @@ public:
         return work_.source_scale(__ldg(&density_(i, j, k)));
     }
 
-    // A solve begins with this. The block passes the coarse cube to keep(index, value).
+    PG_DEVICE void prefetch_density() const {
+        prefetch_to_l2<Threads, Blocks>(&density_(0, 0, 0), int(geometry_.density_size()));
+    }
+
+    // A solve begins with this. The threads pass the coarse cube to keep(index, value).
     template <class Keep>
     PG_DEVICE void load_coarse(Keep keep) {
         const int centre = detail::reference_cell(geometry_);
         reference_ = __ldg(&coarse_cube()(centre, centre, centre));
-        for_each_index<Threads>(int(geometry_.coarse_size()), [&](int index) {
+        for_each_index<Threads, Blocks>(int(geometry_.coarse_size()), [&](int index) {
             const Real value = __ldg(coarse_ + index) - reference_;
             health_.watch(value);
             keep(index, value);
         });
-        if (needs_slopes()) prefetch_to_l2<Threads>(fluid(), int(geometry_.fluid_size()));
+        if (needs_slopes()) prefetch_to_l2<Threads, Blocks>(fluid(), int(geometry_.fluid_size()));
     }
 
     PG_DEVICE Real coarse(int i, int j, int k) const {
@@ -68,19 +73,22 @@ public:
     // `phi` has its origin at the first own cell.
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        const int side = geometry_.cells;
-        for_each_cell<Threads>(side, [&](int i, int j, int k) {
-            Real* at = &detail::CubeView(fluid(), side)(i, j, k);
-            const int stride = cubed(side);
-            detail::FluidCell<Real> cell{
-                at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
-            detail::kick(cell, detail::potential_slopes<Real>(phi, i, j, k, settings().gradient),
-                         work_.kick_scale);
-            health_.watch(cell);
-            PG_UNROLL
-            for (int axis = 0; axis < 3; ++axis) at[(1 + axis) * stride] = cell.momentum[axis];
-            at[4 * stride] = cell.energy;
-        });
+        for_each_cell<Threads>(geometry_.cells,
+                               [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
+    }
+
+    template <class View>
+    PG_DEVICE void use_slopes_at(const View& phi, int i, int j, int k) {
+        Real* at = &detail::CubeView(fluid(), geometry_.cells)(i, j, k);
+        const int stride = cubed(geometry_.cells);
+        detail::FluidCell<Real> cell{
+            at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
+        detail::kick(cell, detail::potential_slopes<Real>(phi, i, j, k, settings().gradient),
+                     work_.kick_scale);
+        health_.watch(cell);
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) at[(1 + axis) * stride] = cell.momentum[axis];
+        at[4 * stride] = cell.energy;
     }
 
     // A kick with no solve before it.
@@ -92,8 +100,8 @@ public:
 
     // The last step, and a barrier.
     PG_DEVICE void report(Outcome outcome) const {
-        const bool failed = __syncthreads_or(health_.failed()) != 0;
-        if (thread_index() != 0) return;
+        const bool failed = any_in_cluster<Blocks>(health_.failed());
+        if (thread_index() != 0 || block_rank<Blocks>() != 0) return;
         if (work_.batch.iterations != nullptr) work_.batch.iterations[index_] = outcome.iterations;
         if (work_.batch.status != nullptr)
             work_.batch.status[index_] = failed              ? PatchStatus::not_finite

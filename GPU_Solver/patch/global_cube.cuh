@@ -1,6 +1,7 @@
 // The general design: any shape, with each block's solve cube in global memory.
 #pragma once
 
+#include "GPU_Solver/block/norms.cuh"
 #include "GPU_Solver/patch/batch_patch.cuh"
 #include "GPU_Solver/patch/solve_cube.cuh"
 
@@ -10,7 +11,7 @@ template <class Real>
 using GeneralPatch = BatchPatch<Real, tuning::general_threads>;
 
 template <class Real>
-class GlobalCube {
+class GlobalCube : public InOneBlock<tuning::general_threads> {
 public:
     PG_DEVICE GlobalCube(Real* storage, GeneralPatch<Real>& patch)
         : patch_(patch), phi_(storage, patch.geometry().solve_side()) {
@@ -18,6 +19,11 @@ public:
     }
 
     PG_DEVICE detail::CubeView<Real> phi() const { return phi_; }
+
+    PG_DEVICE Real probe() const {
+        const int at = detail::sor_probe_cell(patch_.geometry());
+        return phi_(at, at, at);
+    }
 
     PG_DEVICE Real residual_at(int i, int j, int k) const {
         return detail::residual_at<Real>(phi_, i, j, k, patch_.source(i - 1, j - 1, k - 1));

@@ -6,40 +6,55 @@
 
 namespace poisson_gravity::gpu {
 
-// Fills `phi` with the boundary and the initial guess. A thread climbs a column of coarse cells, so
-// each one costs it 9 loads for 8 fine values. Ends with a barrier.
-template <class Real, int Threads, class View>
-PG_DEVICE void interpolate_solve_cube(BatchPatch<Real, Threads>& patch, const View& phi) {
+struct Span {
+    int first;
+    int count;
+
+    PG_DEVICE bool holds(int index) const { return first <= index && index < first + count; }
+};
+
+// The fine values in some `layers` of the coarse column (a, b), as far as they lie in the `rows`
+// that `phi` holds. Climbing the column, each coarse cell costs 9 loads for 8 fine values.
+template <class Patch, class View>
+PG_DEVICE void interpolate_column(const Patch& patch, const View& phi, Span rows, int a, int b,
+                                  Span layers) {
     const PatchGeometry geometry = patch.geometry();
     const auto rule = patch.settings().interpolation;
-    const auto inside = [&](int fine) { return 0 <= fine && fine < geometry.solve_side(); };
-    patch.load_coarse([](int, Real) {});
-
-    for_each_column<Threads>(geometry.coarse_side() - 2, [&](int a, int b) {
-        const int i = detail::lower_child(geometry, a + 1);
-        const int j = detail::lower_child(geometry, b + 1);
-        const auto layer = [&](int z) {
-            return detail::four_children(
-                rule, [&](int x, int y) { return patch.coarse(x, y, z); }, a + 1, b + 1);
-        };
-        auto below = layer(0);
-        auto parent = layer(1);
+    const Span cube{0, geometry.solve_side()};
+    const int i = detail::lower_child(geometry, a);
+    const int j = detail::lower_child(geometry, b);
+    const auto layer = [&](int z) {
+        return detail::four_children(
+            rule, [&](int x, int y) { return patch.coarse(x, y, z); }, a, b);
+    };
+    auto below = layer(layers.first - 1);
+    auto parent = layer(layers.first);
 #pragma unroll 2
-        for (int z = 1; z < geometry.coarse_side() - 1; ++z) {
-            const auto above = layer(z + 1);
-            const int k = detail::lower_child(geometry, z);
-            PG_UNROLL
-            for (int child = 0; child < 4; ++child) {
-                const int x = i + child % 2;
-                const int y = j + child / 2;
-                if (!inside(x) || !inside(y)) continue;
-                if (inside(k)) phi(x, y, k) = rule(below[child], parent[child], above[child]);
-                if (inside(k + 1))
-                    phi(x, y, k + 1) = rule(above[child], parent[child], below[child]);
-            }
-            below = parent;
-            parent = above;
+    for (int z = layers.first; z < layers.first + layers.count; ++z) {
+        const auto above = layer(z + 1);
+        const int k = detail::lower_child(geometry, z);
+        PG_UNROLL
+        for (int child = 0; child < 4; ++child) {
+            const int x = i + child % 2;
+            if (!cube.holds(x) || !rows.holds(j + child / 2)) continue;
+            const int y = j + child / 2 - rows.first;
+            if (cube.holds(k)) phi(x, y, k) = rule(below[child], parent[child], above[child]);
+            if (cube.holds(k + 1))
+                phi(x, y, k + 1) = rule(above[child], parent[child], below[child]);
         }
+        below = parent;
+        parent = above;
+    }
+}
+
+// Fills `phi` with the boundary and the initial guess. Ends with a barrier.
+template <class Real, int Threads, class View>
+PG_DEVICE void interpolate_solve_cube(BatchPatch<Real, Threads>& patch, const View& phi) {
+    const int width = patch.geometry().coarse_side() - 2;
+    patch.load_coarse([](int, Real) {});
+    for_each_column<Threads>(width, [&](int a, int b) {
+        interpolate_column(patch, phi, {0, patch.geometry().solve_side()}, a + 1, b + 1,
+                           {1, width});
     });
     __syncthreads();
 }

@@ -16,9 +16,10 @@ __global__ __launch_bounds__(Tile::threads,
                              Tile::blocks) void sor_registers(const Work<Real> work) {
     BatchPatch<Real, Tile::threads> patch(work, Shape::with_gra_ghost(work.geometry.gra_ghost),
                                           blockIdx.x);
-    const typename Tile::View phi{&shared_storage<Real>()};
+    auto& storage = shared_storage<typename Tile::Storage>();
+    const typename Tile::View phi{storage.exchange};
     interpolate_solve_cube(patch, phi);
-    Tile tile(phi, patch);
+    Tile tile(storage, patch);
     store_solve_cube(patch, phi, iterate_sor(tile, patch));
 }
 
@@ -28,7 +29,7 @@ std::optional<Launch> sor_registers_launch(PatchGeometry geometry) {
         using Tile = SorTile<Real, Shape::unknowns>;
         if constexpr (Tile::fits)
             return Launch{address_of(sor_registers<Real, Shape>), Tile::threads,
-                          Tile::Layout::size * sizeof(Real)};
+                          sizeof(typename Tile::Storage)};
         else
             return std::nullopt;
     });

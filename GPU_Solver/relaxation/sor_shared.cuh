@@ -10,7 +10,7 @@
 namespace poisson_gravity::gpu {
 
 template <class Real, int n>
-class SharedCube {
+class SharedCube : public InOneBlock<tuning::whole_warps(n* n / 2)> {
     static constexpr int pairs = n * n / 2;
     using Layout = ColourLayout<n + 2>;
     using SourceLayout = ColourLayout<n>;
@@ -31,6 +31,11 @@ public:
     }
 
     PG_DEVICE LayoutView<Real, Layout> phi() const { return phi_; }
+
+    PG_DEVICE Real probe() const {
+        const int at = detail::sor_probe_cell(patch_.geometry());
+        return phi_(at, at, at);
+    }
 
     template <int colour, class Norms>
     PG_DEVICE void relax(Real step, Norms& norms) const {

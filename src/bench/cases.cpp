@@ -33,8 +33,8 @@ bool can_plan(BatchConfig config) {
     }
 }
 
-void add_every_kernel(Cases& cases, Case base, int device) {
-    for (const Kernel kernel : {Kernel::registers, Kernel::shared, Kernel::global}) {
+void add_kernels(Cases& cases, Case base, std::initializer_list<Kernel> kernels, int device) {
+    for (const Kernel kernel : kernels) {
         base.kernel = kernel;
         const auto exists =
             base.precision == Precision::float32 ? can_plan<float> : can_plan<double>;
@@ -50,13 +50,17 @@ void add_batch_sizes(Cases& cases, Case base) {
 }
 
 void add_device_cases(Cases& cases, const Geometries& geometries, int device) {
+    const PatchGeometry main = geometries.front();
     for (const PatchGeometry geometry : geometries)
         for (const Precision precision : precisions)
             for (const Scheme scheme : schemes) {
                 const Case base{Path::device, scheme,   Kernel::automatic,
                                 precision,    geometry, full_batch(geometry)};
-                add_every_kernel(cases, base, device);
-                if (geometry == geometries.front()) add_batch_sizes(cases, base);
+                add_kernels(cases, base, {Kernel::registers, Kernel::shared}, device);
+                // It is slow, so it varies one size at a time.
+                if (geometry.cells == main.cells || geometry.pot_ghost == main.pot_ghost)
+                    add_kernels(cases, base, {Kernel::global}, device);
+                if (geometry == main) add_batch_sizes(cases, base);
             }
 }
 
@@ -118,7 +122,8 @@ std::size_t full_batch(PatchGeometry geometry) {
 }
 
 Geometries usual_geometries() {
-    return {{8, 5, 2}, {8, 4, 2}, {8, 3, 2}, {8, 2, 2}, {8, 1, 1}, {16, 5, 2}, {32, 5, 2}};
+    return {{8, 5, 2},  {8, 4, 2},  {8, 3, 2},  {8, 2, 2},  {8, 1, 1}, {16, 5, 2},
+            {32, 5, 2}, {32, 4, 2}, {32, 3, 2}, {32, 2, 2}, {32, 1, 1}};
 }
 
 std::vector<Case> gpu_cases(const Geometries& geometries, int device) {
@@ -132,7 +137,7 @@ std::vector<Case> cpu_cases(const Geometries& geometries, int most_threads) {
     Cases cases;
     for (const PatchGeometry geometry : geometries) {
         const bool main = geometry == geometries.front();
-        if (!main && geometry.cells == geometries.front().cells) continue;
+        if (!main && geometry.pot_ghost != geometries.front().pot_ghost) continue;
         // Each thread has the same work, however many there are.
         const std::size_t each = std::max<std::size_t>(16, full_batch(geometry) / 128);
         for (const Precision precision : precisions)

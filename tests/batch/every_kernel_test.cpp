@@ -10,8 +10,8 @@ protected:
     // Both backends take the same steps, so they agree long before they converge.
     void expect_same_steps_as_the_cpu(const Problem& problem) {
         if (!must_hold(solver, problem.geometry)) return;
-        solver.options.sor.max_iterations = 2;
-        solver.options.multigrid.max_cycles = 1;
+        solver.options.sor.max_iterations = 3;
+        solver.options.multigrid.max_cycles = 2;
         solver.execution.streams = 1;
         Solver cpu = solver;
         cpu.execution.backend = Backend::cpu;
@@ -30,15 +30,13 @@ protected:
 INSTANTIATE_TEST_SUITE_P(, EveryKernel, testing::ValuesIn(solvers_on(Backend::gpu)), solver_name);
 
 TEST_P(EveryKernel, SolvesAndKicks) {
-    for (const int cells : {8, 16})
+    for (const int cells : {8, 16, 32})
         for (const PatchGeometry geometry : solve_cubes_of(cells))
             expect_same_steps_as_the_cpu(random_problem(geometry, 2));
     expect_same_steps_as_the_cpu(random_problem({8, 5, 1}, 3));
     expect_same_steps_as_the_cpu(random_problem({8, 5, 0}, 3));
-    expect_same_steps_as_the_cpu(random_problem({32, 1, 1}, 2));
     expect_same_steps_as_the_cpu(random_problem({16, 5, 1}, 1));
-    if (solver.options.scheme == Scheme::direct)
-        expect_same_steps_as_the_cpu(random_problem({32, 5, 2}, 2));
+    expect_same_steps_as_the_cpu(random_problem({32, 5, 0}, 1));
 }
 
 TEST_P(EveryKernel, KicksAlone) { expect_same_steps_as_the_cpu(random_kick({8, 2, 2}, 3)); }

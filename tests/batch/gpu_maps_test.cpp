@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "GPU_Solver/block/shared_layout.hpp"
+#include "GPU_Solver/block/tuning.hpp"
 #include "detail/chunks.hpp"
 #include "poisson_gravity/batch.hpp"
 
@@ -40,10 +41,10 @@ TEST(Chunks, CoverEachPatchOnceAndLoadTheStreamsEvenly) {
 }
 
 template <class Layout>
-void expect_a_place_for_each_cell(int side, const char* layout) {
+void expect_a_place_for_each_cell(int side, int rows, const char* layout) {
     std::vector<bool> taken(Layout::size);
-    for (int cell = 0; cell < cubed(side); ++cell) {
-        const int place = Layout::index(cell % side, cell / side % side, cell / (side * side));
+    for (int cell = 0; cell < side * rows * side; ++cell) {
+        const int place = Layout::index(cell % side, cell / side % rows, cell / (side * rows));
         ASSERT_TRUE(0 <= place && place < Layout::size && !taken[place])
             << layout << " layout of side " << side << " puts cell " << cell << " at " << place;
         taken[place] = true;
@@ -53,15 +54,39 @@ void expect_a_place_for_each_cell(int side, const char* layout) {
 // Every even number of unknowns up to that of a patch of 16 with five ghosts.
 template <class Real, int n = 4>
 void expect_layouts_hold_every_cube() {
-    expect_a_place_for_each_cell<TransposeLayout<Real, n>>(n, "transpose");
-    expect_a_place_for_each_cell<ColourLayout<n + 2>>(n + 2, "colour");
-    expect_a_place_for_each_cell<TileLayout<Real, n, 1>>(n + 2, "one-pack tile");
-    expect_a_place_for_each_cell<TileLayout<Real, n, 2>>(n + 2, "two-pack tile");
+    expect_a_place_for_each_cell<TransposeLayout<Real, n>>(n, n, "transpose");
+    expect_a_place_for_each_cell<ColourLayout<n + 2>>(n + 2, n + 2, "colour");
+    expect_a_place_for_each_cell<TileLayout<Real, n, 1>>(n + 2, n + 2, "one-pack tile");
+    expect_a_place_for_each_cell<TileLayout<Real, n, 2>>(n + 2, n + 2, "two-pack tile");
     if constexpr (n < 24) expect_layouts_hold_every_cube<Real, n + 2>();
 }
 
 TEST(SharedLayouts, HoldEachCellExactlyOnceInSingle) { expect_layouts_hold_every_cube<float>(); }
 TEST(SharedLayouts, HoldEachCellExactlyOnceInDouble) { expect_layouts_hold_every_cube<double>(); }
+
+// From a patch of 16 with five ghosts to one of 32.
+template <class Real, int n = 24>
+void expect_bands_share_every_cube() {
+    constexpr int rows = tuning::band_rows<Real>(n);
+    using Split = Bands<n / 2, rows>;
+    SCOPED_TRACE(testing::Message() << n << " unknowns in bands of " << rows);
+    EXPECT_LE(Split::count, 8) << "the largest cluster that every GPU with clusters has";
+    std::vector<int> owners{0};
+    for (int band = 0; band < Split::count; ++band) {
+        EXPECT_GE(Split::size(band), 1);
+        EXPECT_EQ(std::size_t(2 * Split::first(band) + 1), owners.size());
+        owners.insert(owners.end(), 2 * Split::size(band), band);
+    }
+    owners.push_back(Split::count - 1);
+    ASSERT_EQ(owners.size(), std::size_t(n + 2));
+    for (int j = 0; j < n + 2; ++j) EXPECT_EQ(Split::owner(j), owners[j]) << "row " << j;
+    expect_a_place_for_each_cell<TileLayout<Real, n, tuning::words<Real>, rows>>(
+        n + 2, 2 * rows + 2, "band");
+    if constexpr (n < 40) expect_bands_share_every_cube<Real, n + 2>();
+}
+
+TEST(Bands, GiveEachRowToOneBlockInSingle) { expect_bands_share_every_cube<float>(); }
+TEST(Bands, GiveEachRowToOneBlockInDouble) { expect_bands_share_every_cube<double>(); }
 
 }  // namespace
 }  // namespace poisson_gravity::gpu

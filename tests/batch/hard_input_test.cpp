@@ -189,6 +189,12 @@ TEST_P(HardInput, AFaultFailsItsOwnPatchOnly) {
     for (const Fault& fault : fluid_faults()) faults.push_back(fault);
     for (const PatchGeometry geometry : {PatchGeometry{8, 5, 1}, PatchGeometry{8, 2, 2}})
         expect_only_faulty_patches_fail(random_problem(geometry, 1), faults);
+
+    // On a GPU several blocks may share a large patch, and only one of them meets the fault.
+    if (!solver.on_gpu()) return;
+    for (const PatchGeometry geometry : {PatchGeometry{16, 5, 1}, PatchGeometry{32, 5, 1}})
+        if (must_hold(solver, geometry))
+            expect_only_faulty_patches_fail(random_problem(geometry, 1), faults);
 }
 
 TEST_P(HardInput, AFaultFailsItsOwnPatchOnlyInAKickAlone) {

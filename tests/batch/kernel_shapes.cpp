@@ -17,21 +17,26 @@ std::size_t ample_shared_kib(int cells, bool single) {
     return single ? 112 : 224;
 }
 
+// Unknowns and their right side that exceed a multiprocessor's registers.
+bool needs_a_cluster(const Solver& solver, PatchGeometry geometry) {
+    return solver.options.kernel == Kernel::registers &&
+           geometry.density_side() > (solver.single ? 24 : 22);
+}
+
 }  // namespace
 
 bool is_compiled_for(const Solver& solver, PatchGeometry geometry) {
-    if (!is_on_chip(solver) || geometry.cells == 8) return true;
-    const bool widest = geometry.pot_ghost == 5;
-    if (geometry.cells == 32) return solver.options.scheme == Scheme::direct && widest;
-    // 24^3 unknowns and their right side, in double, exceed a multiprocessor's registers.
-    return !(solver.options.kernel == Kernel::registers && widest && !solver.single);
+    const bool sor_shared = is_on_chip(solver) && solver.options.scheme == Scheme::sor &&
+                            solver.options.kernel == Kernel::shared;
+    return !sor_shared || geometry.cells < 32;
 }
 
 bool must_hold(const Solver& solver, PatchGeometry geometry) {
     if (!is_on_chip(solver)) return true;
-    static const std::size_t shared_kib = describe_device(0).shared_bytes_per_block / 1024;
+    static const DeviceInfo device = describe_device(0);
     return is_compiled_for(solver, geometry) &&
-           ample_shared_kib(geometry.cells, solver.single) <= shared_kib;
+           (device.compute_major >= 9 || !needs_a_cluster(solver, geometry)) &&
+           1024 * ample_shared_kib(geometry.cells, solver.single) <= device.shared_bytes_per_block;
 }
 
 }  // namespace poisson_gravity::test

@@ -6,7 +6,7 @@
 
 namespace poisson_gravity::test {
 
-// On a GPU with enough shared memory. The library must refuse every other shape.
+// On a GPU with clusters and enough shared memory. The library must refuse every other shape.
 bool is_compiled_for(const Solver& solver, PatchGeometry geometry);
 
 // On this machine's GPU. A GPU with less shared memory than an H100 may hold a few shapes more.

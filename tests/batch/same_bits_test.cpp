@@ -75,6 +75,16 @@ TEST_P(SameBitsOnGpu, WhenEachBlockTakesSeveralPatches) {
     EXPECT_TRUE(reproduces(repeating(patches, 1201)));
 }
 
+TEST_P(SameBitsOnGpu, WhenSeveralBlocksShareEachPatch) {
+    solver.placement = Placement::device;
+    for (const PatchGeometry geometry : {PatchGeometry{16, 5, 2}, PatchGeometry{32, 5, 2}}) {
+        if (!must_hold(solver, geometry)) continue;
+        problem = random_problem(geometry, 3);
+        expected = run(solver, problem);
+        EXPECT_TRUE(reproduces(repeating(3, 100))) << problem;
+    }
+}
+
 TEST_P(SameBitsOnGpu, InPiecesUnderAMemoryLimit) {
     const Order order = repeating(patches, 200);
     const std::size_t input_bytes =

@@ -78,6 +78,10 @@ TEST_P(Multigrid, ConvergesWithAnySmoothing) {
         solver.options.multigrid.pre_smoothing = before;
         solver.options.multigrid.post_smoothing = after;
         EXPECT_TRUE(solves(solver, random_problem({}, 3), 4)) << before << " and " << after;
+        // Without smoothing, the blocks that share a large patch exchange in another order.
+        if (solver.on_gpu() && before * after == 0 && must_hold(solver, {32, 2, 1})) {
+            EXPECT_TRUE(solves(solver, random_problem({32, 2, 1}, 1), 4)) << before << " before";
+        }
     }
 }
 
