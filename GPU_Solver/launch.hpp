@@ -58,6 +58,8 @@ std::optional<Launch> multigrid_global_launch(PatchGeometry geometry);
 template <class Real>
 std::optional<Launch> direct_shared_launch(PatchGeometry geometry);
 template <class Real>
+std::optional<Launch> direct_halves_launch(PatchGeometry geometry);
+template <class Real>
 std::optional<Launch> direct_slabs_launch(PatchGeometry geometry);
 template <class Real>
 std::optional<Launch> direct_global_launch(PatchGeometry geometry);
@@ -82,6 +84,7 @@ inline constexpr KernelRow<Real> kernel_table[] = {
     {Scheme::mg, Kernel::registers, multigrid_bands_launch<Real>},
     {Scheme::mg, Kernel::global, multigrid_global_launch<Real>},
     {Scheme::direct, Kernel::shared, direct_shared_launch<Real>},
+    {Scheme::direct, Kernel::shared, direct_halves_launch<Real>},
     {Scheme::direct, Kernel::shared, direct_slabs_launch<Real>},
     {Scheme::direct, Kernel::global, direct_global_launch<Real>},
 };

@@ -23,6 +23,12 @@ PG_DEVICE int block_rank() {
     return static_cast<int>(blockIdx.x % Blocks);
 }
 
+PG_DEVICE int multiprocessors() {
+    int count = 0;
+    asm("mov.u32 %0, %%nsmid;" : "=r"(count));
+    return count;
+}
+
 // The same small index, but new to the compiler. What depends on it is then recomputed where it is
 // used, not hoisted out of the enclosing loop into registers that a kernel cannot spare.
 PG_DEVICE int unhoisted(int index) {
@@ -47,10 +53,13 @@ PG_DEVICE void for_each_index(int count, Visit visit) {
         if (first + stride <= count || first + thread() < count) visit(first + thread());
 }
 
-template <int Threads, class Visit>
+// The blocks of a cluster, whose size divides the side, each take consecutive planes.
+template <int Threads, int Blocks = 1, class Visit>
 PG_DEVICE void for_each_cell(int side, Visit visit) {
+    const int share = side * side * side / Blocks;
+    const int first = block_rank<Blocks>() * share;
 #pragma unroll 2
-    for (int index = thread_index(); index < side * side * side; index += Threads)
+    for (int index = first + thread_index(); index < first + share; index += Threads)
         visit(index % side, index / side % side, index / (side * side));
 }
 

@@ -21,6 +21,14 @@ PG_DEVICE void sync_cluster() {
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
+// A barrier that orders no writes, and so is cheaper.
+template <class Meanwhile>
+PG_DEVICE void meet_cluster(Meanwhile meanwhile) {
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+    meanwhile();
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
 template <class Value>
 PG_DEVICE Value& in_block(int rank, Value& own) {
     Value* other = nullptr;

@@ -34,7 +34,7 @@ constexpr int direct_registers(int n) {
     return (words<Real> == 1 ? 48 : 80) + words<Real> * std::max(0, n - 16);
 }
 
-// Planes of a 40^3 cube in shared memory at once: 320 threads, and in single two resident blocks.
+// Planes of a large cube in shared memory at once: 320 threads, and in single two resident blocks.
 inline constexpr int slab_planes = 8;
 
 // Cells along z in a thread's tile. Deeper tiles exchange less but leave fewer warps. In double,
@@ -54,13 +54,20 @@ inline constexpr int tile_spare_registers = 40;
 template <class Real>
 inline constexpr int multigrid_extra_registers = words<Real> == 1 ? 0 : 80;
 
-// Rows of tiles in each block of a cluster: as few blocks as have the registers, evenly filled.
-// A patch of 16 in double does better with three small blocks resident: in ps per own cell, mg
-// takes 277, 302 and 307 with 3, 4 and 6 rows, and sor 705, 684 and 713.
+// With more than 12 warps a thread has 128 registers, so half of a right side in double moves to
+// shared memory, in packs of 16 bytes. At P = 16, in ps per own cell, sor takes 457, 460 and 489
+// with 6, 8 and 10 packs; a cluster of blocks that park none takes 684.
+template <class Real>
+constexpr int parked_packs(int threads) {
+    return words<Real> == 2 && threads > 12 * warp_size ? 8 : 0;
+}
+
+// Rows of tiles in each block of a cluster: as few blocks as hold the cube, evenly filled. At P =
+// 32 in double, mg takes 219 ps per own cell in 5 blocks and 284 in 7.
 template <class Real>
 constexpr int band_rows(int n) {
     const auto divide_up = [](int whole, int part) { return (whole + part - 1) / part; };
-    const int most_threads = n <= 24 ? 128 : words<Real> == 1 ? 512 : 384;
+    const int most_threads = words<Real> == 1 ? 512 : 448;
     const int most_rows = most_threads / (n / 2 * divide_up(n, tile_depth));
     return divide_up(n / 2, divide_up(n / 2, most_rows));
 }

@@ -1,4 +1,4 @@
-// What a direct kernel writes besides its unknowns.
+// How a direct kernel writes its results.
 #pragma once
 
 #include <array>
@@ -21,11 +21,11 @@ PG_DEVICE auto interpolate_cell(const Patch& patch, int i, int j, int k) {
 }
 
 // The twelve edges of the solve cube: no stencil reads them, but an output may include them.
-template <int Threads, class Patch>
+template <int Threads, int Blocks, class Patch>
 PG_DEVICE void store_edges(Patch& patch) {
     const int n = patch.geometry().density_side();
     // The edges along x own the corners.
-    for_each_index<Threads>(4 * (3 * n + 2), [&](int index) {
+    for_each_index<Threads, Blocks>(4 * (3 * n + 2), [&](int index) {
         const int u = index % 2 * (n + 1);
         const int v = index / 2 % 2 * (n + 1);
         const int along = index / 4;
@@ -36,25 +36,39 @@ PG_DEVICE void store_edges(Patch& patch) {
     });
 }
 
+// Turns the modes in one column of `cube` into the potential, if the output includes that column.
+template <class Block, class Patch, class View>
+PG_DEVICE void store_column(Patch& patch, const View& cube, typename Block::Line& line, int i,
+                            int j) {
+    const int skip = patch.geometry().pot_ghost - 1 - patch.geometry().gra_ghost;
+    if (!Block::is_kept(i, skip) || !Block::is_kept(j, skip)) return;
+    Block::load(line, [&](int k) { return cube(i, j, k); });
+    Block::from_modes(line, skip, [&](int k, auto value) {
+        patch.store(i - skip, j - skip, k - skip, value);
+        if (patch.needs_slopes()) cube(i, j, k) = value;
+    });
+}
+
 // The last step of a direct solve: the boundary layer if the output includes it, the slopes and the
-// status. If the patch needs slopes, the block has just written the kept unknowns to `cube`.
-template <class Real, class Shape, int Threads, class Patch, class View>
+// status. If the patch needs slopes, the threads have just written the kept unknowns to `cube`.
+template <int Blocks = 1, class Real, class Shape, int Threads, class Patch, class View>
 PG_DEVICE void finish_direct(Patch& patch, const BoundaryFaces<Real, Shape, Threads>& faces,
                              const View& cube) {
     constexpr int n = Shape::unknowns;
     constexpr int ghosts = Shape::with_gra_ghost(0).pot_ghost;
     if constexpr (ghosts <= 2) {
         if (patch.geometry().gra_ghost == ghosts) {
-            for_each_index<Threads>(n * n, [&](int index) {
+            for_each_index<Threads, Blocks>(n * n, [&](int index) {
                 faces.for_each_face(index % n, index / n, [&](int x, int y, int z, Real value) {
                     patch.store(x + 1, y + 1, z + 1, value);
                 });
             });
-            store_edges<Threads>(patch);
+            store_edges<Threads, Blocks>(patch);
         }
     }
     if (patch.needs_slopes()) {
-        __syncthreads();
+        if constexpr (Blocks == 1) __syncthreads();
+        if constexpr (Blocks > 1) sync_cluster();
         const auto phi = [&](int x, int y, int z) {
             return ghosts <= 2 ? faces.extend(cube, x, y, z) : cube(x, y, z);
         };

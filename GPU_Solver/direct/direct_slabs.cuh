@@ -11,16 +11,16 @@ namespace poisson_gravity::gpu {
 // The usual one.
 using SlabShape = Shape<32, 5>;
 
-template <class Real, class Shape = SlabShape>
+template <class Real, class Shape = SlabShape, int Planes = tuning::slab_planes>
 struct SlabStorage {
     static constexpr int n = Shape::unknowns;
-    static constexpr int threads = n * tuning::slab_planes;
+    static constexpr int threads = n * Planes;
     using Faces = BoundaryFaces<Real, Shape, threads>;
 
     Faces faces;
     union {
         typename Faces::Staging staging;
-        alignas(16) Real slab[TransposeLayout<Real, n>::plane * tuning::slab_planes];
+        alignas(16) Real slab[TransposeLayout<Real, n>::plane * Planes];
     };
 };
 
@@ -60,12 +60,7 @@ PG_DEVICE void solve_in_slabs(Patch& patch, Real* scratch) {
                           [&](int j, Real value) { along_y[j] = value; });
     });
     pass([&](auto& line, int j) {
-        if (!inside(j) || !Block::is_kept(i, skip) || !Block::is_kept(j, skip)) return;
-        Block::load(line, [&](int k) { return cube(i, j, k); });
-        Block::from_modes(line, skip, [&](int k, Real value) {
-            patch.store(i - skip, j - skip, k - skip, value);
-            if (patch.needs_slopes()) cube(i, j, k) = value;
-        });
+        if (inside(j)) store_column<Block>(patch, cube, line, i, j);
     });
     finish_direct(patch, storage.faces, cube);
 }

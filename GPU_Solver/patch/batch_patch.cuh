@@ -38,16 +38,23 @@ public:
         return work_.source_scale(__ldg(&density_(i, j, k)));
     }
 
-    PG_DEVICE void prefetch_density() const {
-        prefetch_to_l2<Threads, Blocks>(&density_(0, 0, 0), int(geometry_.density_size()));
+    // Of the patch that comes this many later.
+    PG_DEVICE void prefetch_inputs(int later) const {
+        if (index_ + later >= work_.batch.patches) return;
+        const auto prefetch = [&](const Real* own, std::size_t size) {
+            prefetch_to_l2<Threads, Blocks>(own + later * size, int(size));
+        };
+        prefetch(coarse_, geometry_.coarse_size());
+        prefetch(&density_(0, 0, 0), geometry_.density_size());
     }
 
-    // A solve begins with this. The threads pass the coarse cube to keep(index, value).
-    template <class Keep>
+    // A solve begins with this. The block passes the coarse cube to keep(index, value), or its
+    // share if several blocks divide it.
+    template <int Sharing = 1, class Keep>
     PG_DEVICE void load_coarse(Keep keep) {
         const int centre = detail::reference_cell(geometry_);
         reference_ = __ldg(&coarse_cube()(centre, centre, centre));
-        for_each_index<Threads, Blocks>(int(geometry_.coarse_size()), [&](int index) {
+        for_each_index<Threads, Sharing>(int(geometry_.coarse_size()), [&](int index) {
             const Real value = __ldg(coarse_ + index) - reference_;
             health_.watch(value);
             keep(index, value);
@@ -73,8 +80,8 @@ public:
     // `phi` has its origin at the first own cell.
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        for_each_cell<Threads>(geometry_.cells,
-                               [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
+        for_each_cell<Threads, Blocks>(geometry_.cells,
+                                       [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
     }
 
     template <class View>

@@ -13,8 +13,8 @@ PG_DEVICE void interpolate_band(BatchPatch<Real, Threads, Bands::count>& patch, 
     const PatchGeometry geometry = patch.geometry();
     const int rank = block_rank<Bands::count>();
     const Span rows{2 * Bands::first(rank), 2 * Bands::size(rank) + 2};
-    patch.prefetch_density();
-    patch.load_coarse([](int, Real) {});
+    patch.prefetch_inputs(0);
+    patch.template load_coarse<Bands::count>([](int, Real) {});
 
     // A band has fewer columns than threads, so several share the climb.
     const int width = geometry.coarse_side() - 2;

@@ -67,27 +67,16 @@ Launch band_launch() {
             .cluster_blocks = Tile::bands};
 }
 
-// Calls describe(Shape) if the geometry is one that needs a cluster.
-template <class Real, class Describe>
-std::optional<Launch> for_banded_shape(PatchGeometry geometry, Describe describe) {
-    return for_shape<16, 32>(geometry, [&]<class Shape>(Shape shape) -> std::optional<Launch> {
-        if constexpr (RegisterTile<Real, Shape::unknowns, tuning::tile_depth>::fits)
-            return std::nullopt;
-        else
-            return describe(shape);
-    });
-}
-
 template <class Real>
 std::optional<Launch> sor_bands_launch(PatchGeometry geometry) {
-    return for_banded_shape<Real>(geometry, []<class Shape>(Shape) {
+    return for_shape<32, 32>(geometry, []<class Shape>(Shape) {
         return band_launch<Real, Shape, SorBand<Real, Shape::unknowns>>();
     });
 }
 
 template <class Real>
 std::optional<Launch> multigrid_bands_launch(PatchGeometry geometry) {
-    return for_banded_shape<Real>(geometry, []<class Shape>(Shape) {
+    return for_shape<32, 32>(geometry, []<class Shape>(Shape) {
         return band_launch<Real, Shape, MultigridBand<Real, Shape::unknowns>>();
     });
 }

@@ -47,8 +47,8 @@ public:
     PG_DEVICE void correct() {
         bottom_.solve();
         __syncthreads();
-        // The bottom level of a cube in bands is so large that its lines need the registers.
-        if constexpr (Tile::bands > 1) this->reload();
+        // Where registers are short, the bottom level's lines have had the tile's.
+        if constexpr (Tile::crowded) this->reload();
         if (this->working()) subtract_error();
         this->template publish<detail::red>();
         this->template publish<detail::black>();

@@ -12,7 +12,8 @@
 //
 // A pack is the lanes of one plane in one column, so it has one colour. Tiles that are stacked
 // along z form slabs. TileLayout says where a pack lies. A block with fewer Rows of tiles than the
-// cube holds one band of it; see BandTile.
+// cube holds one band of it; see BandTile. Where registers are short, some packs of each thread's
+// right side are parked in shared memory.
 #pragma once
 
 #include <cstring>
@@ -40,15 +41,18 @@ public:
     static constexpr int depth = Layout::depth;
     static constexpr int threads = tile_threads<n, Depth, Rows>;
     static constexpr int bands = Split::count;
-    static constexpr int registers = 8 * depth * tuning::words<Real> + tuning::tile_spare_registers;
+    static constexpr int parked_packs = tuning::parked_packs<Real>(threads);
+    static constexpr int registers =
+        8 * depth * tuning::words<Real> - 4 * parked_packs + tuning::tile_spare_registers;
     static constexpr int blocks = tuning::resident_blocks(threads, registers);
     static constexpr bool fits = threads * registers <= tuning::registers_per_multiprocessor;
 
+    static constexpr bool crowded = bands > 1 || parked_packs > 0;
     static constexpr int probe_cell = detail::sor_probe_cell({n, 1});
     using Patch = BatchPatch<Real, threads, bands>;
 
     struct Storage {
-        alignas(16) Real exchange[Layout::size];
+        alignas(16) Real exchange[Layout::size + parked_packs * Layout::tiles * Layout::lanes];
     };
 
     // The storage holds the boundary and the initial guess.
@@ -64,6 +68,9 @@ public:
             // The floor and ceiling never change, so they join the right side and save a load.
             if (slab_ == 0) source_[b][a][0] -= last_lane(a, b, Layout::end_plane);
             if (z(depth) == n) source_[b][a][depth - 1] -= first_above(a, b);
+            PG_UNROLL
+            for (int plane = 0; plane < planes; ++plane)
+                if (is_parked(a, b, plane)) parked(a, b, plane) = pack_of(source_[b][a], plane);
             load_column(a, b);
         });
         __syncthreads();
@@ -103,13 +110,16 @@ public:
         for_each_pack<colour>([&](int a, int b, int plane) {
             const Packed beside_x = pack(outer_neighbour(a), b, plane);
             const Packed beside_y = pack(a, outer_neighbour(b), plane);
+            const Packed source =
+                is_parked(a, b, plane) ? parked(a, b, plane) : pack_of(source_[b][a], plane);
             PG_UNROLL
             for (int lane = 0; lane < lanes; ++lane) {
                 const int d = depth_of(plane, lane);
-                const Real residual = detail::residual<Real>(
-                    beside_x.values[lane] + phi_[b][1 - a][d],
-                    beside_y.values[lane] + phi_[1 - b][a][d],
-                    along_z(a, b, d - 1) + along_z(a, b, d + 1), phi_[b][a][d], source_[b][a][d]);
+                const Real residual =
+                    detail::residual<Real>(beside_x.values[lane] + phi_[b][1 - a][d],
+                                           beside_y.values[lane] + phi_[1 - b][a][d],
+                                           along_z(a, b, d - 1) + along_z(a, b, d + 1),
+                                           phi_[b][a][d], source.values[lane]);
                 if (holds(d)) visit(a, b, d, phi_[b][a][d], residual);
             }
         });
@@ -130,13 +140,7 @@ protected:
 
     PG_DEVICE int row() const { return y_; }  // within the band
 
-    PG_DEVICE Packed own_pack(int a, int b, int plane) const {
-        Packed values;
-        PG_UNROLL
-        for (int lane = 0; lane < lanes; ++lane)
-            values.values[lane] = phi_[b][a][depth_of(plane, lane)];
-        return values;
-    }
+    PG_DEVICE Packed own_pack(int a, int b, int plane) const { return pack_of(phi_[b][a], plane); }
 
     template <int colour, class Visit>
     PG_DEVICE void for_each_pack(Visit visit) const {
@@ -167,6 +171,23 @@ private:
         if (!working()) return;
         PG_UNROLL
         for (int column = 0; column < 4; ++column) visit(column % 2, column / 2);
+    }
+
+    PG_DEVICE static Packed pack_of(const Real (&column)[depth], int plane) {
+        Packed values;
+        PG_UNROLL
+        for (int lane = 0; lane < lanes; ++lane)
+            values.values[lane] = column[depth_of(plane, lane)];
+        return values;
+    }
+
+    PG_DEVICE static constexpr int slot(int a, int b, int plane) { return a + 2 * b + 4 * plane; }
+    PG_DEVICE static constexpr bool is_parked(int a, int b, int plane) {
+        return slot(a, b, plane) < parked_packs;
+    }
+    PG_DEVICE Packed& parked(int a, int b, int plane) const {
+        Packed* first = reinterpret_cast<Packed*>(exchange_.values + Layout::size);
+        return first[thread_index() + Layout::tiles * slot(a, b, plane)];
     }
 
     PG_DEVICE void load_column(int a, int b) {

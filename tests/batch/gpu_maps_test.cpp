@@ -64,8 +64,8 @@ void expect_layouts_hold_every_cube() {
 TEST(SharedLayouts, HoldEachCellExactlyOnceInSingle) { expect_layouts_hold_every_cube<float>(); }
 TEST(SharedLayouts, HoldEachCellExactlyOnceInDouble) { expect_layouts_hold_every_cube<double>(); }
 
-// From a patch of 16 with five ghosts to one of 32.
-template <class Real, int n = 24>
+// A patch of 32 with every ghost size.
+template <class Real, int n = 32>
 void expect_bands_share_every_cube() {
     constexpr int rows = tuning::band_rows<Real>(n);
     using Split = Bands<n / 2, rows>;

@@ -191,10 +191,9 @@ TEST_P(HardInput, AFaultFailsItsOwnPatchOnly) {
         expect_only_faulty_patches_fail(random_problem(geometry, 1), faults);
 
     // On a GPU several blocks may share a large patch, and only one of them meets the fault.
-    if (!solver.on_gpu()) return;
-    for (const PatchGeometry geometry : {PatchGeometry{16, 5, 1}, PatchGeometry{32, 5, 1}})
-        if (must_hold(solver, geometry))
-            expect_only_faulty_patches_fail(random_problem(geometry, 1), faults);
+    constexpr PatchGeometry large{32, 5, 1};
+    if (solver.on_gpu() && must_hold(solver, large))
+        expect_only_faulty_patches_fail(random_problem(large, 1), faults);
 }
 
 TEST_P(HardInput, AFaultFailsItsOwnPatchOnlyInAKickAlone) {

@@ -10,17 +10,17 @@ bool is_on_chip(const Solver& solver) {
     return solver.on_gpu() && (kernel == Kernel::shared || kernel == Kernel::registers);
 }
 
-// Enough for every kernel and ghost size. An H100 gives a block 227 KiB.
-std::size_t ample_shared_kib(int cells, bool single) {
-    if (cells == 8) return single ? 48 : 64;
-    if (cells == 16) return single ? 96 : 160;
-    return single ? 112 : 224;
+// Enough for the kernel. An H100 gives a block 227 KiB.
+std::size_t ample_shared_kib(const Solver& solver, PatchGeometry geometry) {
+    if (geometry.cells == 8) return solver.single ? 48 : 64;
+    if (solver.single) return geometry.cells == 16 ? 96 : 112;
+    // From 24^3 doubles on, half of the right side no longer fits in registers.
+    if (solver.options.kernel == Kernel::registers && geometry.density_side() >= 24) return 227;
+    return geometry.cells == 16 ? 160 : 224;
 }
 
-// Unknowns and their right side that exceed a multiprocessor's registers.
 bool needs_a_cluster(const Solver& solver, PatchGeometry geometry) {
-    return solver.options.kernel == Kernel::registers &&
-           geometry.density_side() > (solver.single ? 24 : 22);
+    return solver.options.kernel == Kernel::registers && geometry.cells == 32;
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ bool must_hold(const Solver& solver, PatchGeometry geometry) {
     static const DeviceInfo device = describe_device(0);
     return is_compiled_for(solver, geometry) &&
            (device.compute_major >= 9 || !needs_a_cluster(solver, geometry)) &&
-           1024 * ample_shared_kib(geometry.cells, solver.single) <= device.shared_bytes_per_block;
+           1024 * ample_shared_kib(solver, geometry) <= device.shared_bytes_per_block;
 }
 
 }  // namespace poisson_gravity::test

@@ -76,13 +76,12 @@ TEST_P(SameBitsOnGpu, WhenEachBlockTakesSeveralPatches) {
 }
 
 TEST_P(SameBitsOnGpu, WhenSeveralBlocksShareEachPatch) {
+    constexpr PatchGeometry large{32, 5, 2};
+    if (!must_hold(solver, large)) solver.options.kernel = Kernel::automatic;
     solver.placement = Placement::device;
-    for (const PatchGeometry geometry : {PatchGeometry{16, 5, 2}, PatchGeometry{32, 5, 2}}) {
-        if (!must_hold(solver, geometry)) continue;
-        problem = random_problem(geometry, 3);
-        expected = run(solver, problem);
-        EXPECT_TRUE(reproduces(repeating(3, 100))) << problem;
-    }
+    problem = random_problem(large, 3);
+    expected = run(solver, problem);
+    EXPECT_TRUE(reproduces(repeating(3, 100)));
 }
 
 TEST_P(SameBitsOnGpu, InPiecesUnderAMemoryLimit) {
