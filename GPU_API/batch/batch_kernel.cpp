@@ -30,11 +30,7 @@ BatchKernel<Real>::BatchKernel(const BatchConfig& config) {
     }
     choose(config);
     upload_tables(config);
-    int per_multiprocessor = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, launch_.function,
-                                                        launch_.threads, launch_.shared_bytes),
-          "tell a kernel's occupancy");
-    resident_blocks_ = per_multiprocessor * device_attribute(cudaDevAttrMultiProcessorCount);
+    resident_blocks_ = resident_blocks(launch_);
 }
 
 template <class Real>

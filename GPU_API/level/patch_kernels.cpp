@@ -14,11 +14,8 @@ std::size_t default_chunk_patches(detail::Tiling tiling) {
 template <class Real>
 bool can_gather_on_chip(const SolverOptions& solver, int cells) {
     if (solver.scheme != Scheme::direct || solver.kernel == Kernel::global) return false;
-    const auto runs = [&](int reach) {
-        const std::optional<Launch> launch = direct_level_launch<Real>(cells, reach);
-        return launch && prepare(*launch);
-    };
-    return runs(0) && runs(detail::gradient_reach(solver.gradient));
+    return prepare(direct_level_launch<Real>(cells, 0)) &&
+           prepare(direct_level_launch<Real>(cells, detail::gradient_reach(solver.gradient)));
 }
 
 }  // namespace
@@ -39,8 +36,9 @@ PatchKernels<Real>::PatchKernels(detail::MemorySpace& space, detail::Tiling tili
 template <class Real>
 void PatchKernels<Real>::fit(std::size_t most_pieces) {
     const PatchGeometry geometry = tiling_.geometry();
+    if (gathers_on_chip_) return fit_scratch(tiling_.patches(most_pieces));
     std::size_t chunk = std::min(tiling_.patches(most_pieces), wanted_chunk_);
-    if (gathers_on_chip_ || chunk <= chunk_patches_) return;
+    if (chunk <= chunk_patches_) return;
     for (auto* buffer : {&density_, &coarse_potential_, &potential_, &scratch_}) *buffer = {};
     chunk_patches_ = 0;
     while (chunk > 1 && space_.used() + bytes_for(chunk) > space_.limit()) chunk /= 2;
@@ -49,6 +47,14 @@ void PatchKernels<Real>::fit(std::size_t most_pieces) {
     potential_ = {space_, chunk * geometry.output_size()};
     scratch_ = {space_, kernel_.scratch_values(chunk)};
     chunk_patches_ = chunk;
+}
+
+template <class Real>
+void PatchKernels<Real>::fit_scratch(std::size_t most_patches) {
+    const Launch launch = direct_level_launch<Real>(tiling_.side(), 0);
+    if (launch.scratch_values == 0) return;
+    scratch_.resize(space_,
+                    std::min(most_patches, resident_blocks(launch)) * launch.scratch_values);
 }
 
 template <class Real>
@@ -75,10 +81,18 @@ void PatchKernels<Real>::solve_on_chip(const detail::RefinedLevel<Real>& level,
                                        cudaStream_t stream) const {
     const int reach =
         level.output.acceleration != nullptr ? detail::gradient_reach(settings_.gradient) : 0;
-    LevelWork<Real> work{level, settings_,
+    LevelWork<Real> work{level,
+                         settings_,
                          detail::source_scale<Real>(level.poisson_coefficient, level.cell_size),
-                         kernel_.tables(), reach};
-    enqueue(*direct_level_launch<Real>(tiling_.side(), reach), level.patches, &work, stream);
+                         kernel_.tables(),
+                         reach,
+                         scratch_.data()};
+    const Launch launch = direct_level_launch<Real>(tiling_.side(), reach);
+    const std::size_t blocks =
+        launch.scratch_values == 0
+            ? level.patches
+            : std::min(level.patches, scratch_.size() / launch.scratch_values);
+    enqueue(launch, blocks, &work, stream);
 }
 
 template class PatchKernels<float>;

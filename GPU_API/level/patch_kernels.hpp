@@ -21,6 +21,7 @@ public:
     void solve(const Engine& engine, const detail::RefinedLevel<Real>& level) const;
 
 private:
+    void fit_scratch(std::size_t most_patches);
     std::size_t bytes_for(std::size_t chunk_patches) const;
     void solve_on_chip(const detail::RefinedLevel<Real>& level, cudaStream_t stream) const;
 

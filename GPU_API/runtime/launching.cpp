@@ -41,6 +41,14 @@ bool prepare(const Launch& launch) {
     return launch.cluster_blocks == 1 || holds_a_cluster(launch, kernel);
 }
 
+std::size_t resident_blocks(const Launch& launch) {
+    int per_multiprocessor = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, launch.function,
+                                                        launch.threads, launch.shared_bytes),
+          "tell a kernel's occupancy");
+    return std::size_t(per_multiprocessor) * device_attribute(cudaDevAttrMultiProcessorCount);
+}
+
 void enqueue(const Launch& launch, std::size_t blocks, void* argument, cudaStream_t stream) {
     if (launch.cluster_blocks > 1)
         return with_clusters(launch, blocks, stream, [&](const cudaLaunchConfig_t& config) {

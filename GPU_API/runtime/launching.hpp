@@ -8,6 +8,9 @@ namespace poisson_gravity::gpu {
 // Whether the current device can run a kernel; if so, it is now allowed its shared memory.
 bool prepare(const Launch& launch);
 
+// The blocks of a prepared kernel that the current device runs at once.
+std::size_t resident_blocks(const Launch& launch);
+
 // `argument` points to the kernel's one argument.
 void enqueue(const Launch& launch, std::size_t blocks, void* argument, cudaStream_t stream);
 

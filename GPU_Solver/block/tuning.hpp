@@ -78,7 +78,8 @@ inline constexpr int kick_threads = 256;
 inline constexpr int pass_threads = 256;
 
 // The composite solve's residual and smoother. On the nested problem, 6 resident blocks or 256
-// threads for a fold cost 2%, and 8 or 12 blocks of the smoother change less than that.
+// threads for a fold cost 2%, and 8 or 12 blocks of the smoother change less than that. Blocks
+// of one warp, which share no neighbours in L1, cost 3%. Prefetching later patches gains nothing.
 inline constexpr int fold_threads = 128;
 inline constexpr int fold_blocks = 5;
 inline constexpr int smoother_blocks = 10;

@@ -7,6 +7,7 @@
 // A larger patch finds each cell through the nearest of its pieces. Thread (i, j) reads the
 // density's column along z, and bundles of the coarse cube.
 #include "GPU_Solver/direct/direct_shared.cuh"
+#include "GPU_Solver/direct/direct_slabs.cuh"
 #include "GPU_Solver/level/launch.hpp"
 
 namespace poisson_gravity::gpu {
@@ -151,6 +152,16 @@ __global__ __launch_bounds__(Storage::threads,
     solve_direct<Real, LevelShape<Cells>>(patch);
 }
 
+template <class Real, int Threads = SlabStorage<Real, LevelShape<32>>::threads>
+__global__ __launch_bounds__(Threads, 2 / tuning::words<Real>) void direct_level_in_slabs(
+    const LevelWork<Real> work) {
+    Real* scratch = work.scratch + std::size_t(blockIdx.x) * cubed(LevelShape<32>::unknowns);
+    for (std::size_t index = blockIdx.x; index < work.level.patches; index += gridDim.x) {
+        LevelPatch<Real, 32, Threads, any_gra_ghost> patch(work, index);
+        solve_in_slabs<Real, LevelShape<32>>(patch, scratch);
+    }
+}
+
 template <class Real, int Cells, int Reach>
 Launch launch_of() {
     using Storage = DirectStorage<Real, LevelShape<Cells>>;
@@ -160,14 +171,18 @@ Launch launch_of() {
 }  // namespace
 
 template <class Real>
-std::optional<Launch> direct_level_launch(int cells, int reach) {
+Launch direct_level_launch(int cells, int reach) {
     if (cells == 16) return launch_of<Real, 16, any_gra_ghost>();
-    if (cells != 8) return std::nullopt;
+    if (cells == 32) {
+        using Storage = SlabStorage<Real, LevelShape<32>>;
+        return {address_of(direct_level_in_slabs<Real>), Storage::threads, sizeof(Storage),
+                cubed(Storage::n)};
+    }
     return std::array{launch_of<Real, 8, 0>(), launch_of<Real, 8, 1>(), launch_of<Real, 8, 2>()}.at(
         reach);
 }
 
-template std::optional<Launch> direct_level_launch<float>(int, int);
-template std::optional<Launch> direct_level_launch<double>(int, int);
+template Launch direct_level_launch<float>(int, int);
+template Launch direct_level_launch<double>(int, int);
 
 }  // namespace poisson_gravity::gpu

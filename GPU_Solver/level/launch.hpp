@@ -47,10 +47,11 @@ struct LevelWork {
     detail::SourceScale<Real> source_scale;
     LineTables<Real> tables;
     int reach;  // of the gradient, or 0 if no acceleration is wanted
+    Real* scratch;
 };
 
-// It takes a LevelWork, and a block for each patch.
+// It takes a LevelWork, and blocks as a batch's kernel does.
 template <class Real>
-std::optional<Launch> direct_level_launch(int cells, int reach);
+Launch direct_level_launch(int cells, int reach);
 
 }  // namespace poisson_gravity::gpu
