@@ -33,11 +33,13 @@ void release_on_device(int, void (*release)(void*), void* what) noexcept { relea
 void copy_bytes(void*, const void*, std::size_t, int) { no_cuda(); }
 
 template <class Real>
-std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig&) {
+std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig&, const CopyOnHost&) {
     no_cuda();
 }
-template std::unique_ptr<BatchSolver<float>> make_gpu_batch_solver(const BatchConfig&);
-template std::unique_ptr<BatchSolver<double>> make_gpu_batch_solver(const BatchConfig&);
+template std::unique_ptr<BatchSolver<float>> make_gpu_batch_solver(const BatchConfig&,
+                                                                   const CopyOnHost&);
+template std::unique_ptr<BatchSolver<double>> make_gpu_batch_solver(const BatchConfig&,
+                                                                    const CopyOnHost&);
 
 }  // namespace detail
 }  // namespace poisson_gravity

@@ -5,13 +5,16 @@
 namespace poisson_gravity::detail {
 
 template <class Real>
-std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig& config) {
+std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig& config,
+                                                         const CopyOnHost& copy) {
     const gpu::DeviceScope scope(config.execution.device);
     return config.execution.memory == Memory::device ? gpu::make_resident_solver<Real>(config)
-                                                     : gpu::make_pipeline<Real>(config);
+                                                     : gpu::make_pipeline<Real>(config, copy);
 }
 
-template std::unique_ptr<BatchSolver<float>> make_gpu_batch_solver(const BatchConfig&);
-template std::unique_ptr<BatchSolver<double>> make_gpu_batch_solver(const BatchConfig&);
+template std::unique_ptr<BatchSolver<float>> make_gpu_batch_solver(const BatchConfig&,
+                                                                   const CopyOnHost&);
+template std::unique_ptr<BatchSolver<double>> make_gpu_batch_solver(const BatchConfig&,
+                                                                    const CopyOnHost&);
 
 }  // namespace poisson_gravity::detail

@@ -15,7 +15,8 @@ std::unique_ptr<detail::BatchSolver<Real>> make_resident_solver(const BatchConfi
 
 // For arrays in host memory.
 template <class Real>
-std::unique_ptr<detail::BatchSolver<Real>> make_pipeline(const BatchConfig& config);
+std::unique_ptr<detail::BatchSolver<Real>> make_pipeline(const BatchConfig& config,
+                                                         const detail::CopyOnHost& copy);
 
 // The most patches, up to `wanted`, whose bytes_for(patches) fit in the device's memory.
 template <class BytesFor>

@@ -2,11 +2,13 @@
 // buffers, which computes and downloads its chunks. All uploads queue in one more stream: side by
 // side they would share the link and arrive together, with nothing to overlap until then.
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "GPU_API/batch/batch_kernel.hpp"
 #include "GPU_API/batch/batch_solvers.hpp"
 #include "GPU_API/batch/chunk_buffers.hpp"
+#include "GPU_API/batch/staging.hpp"
 #include "GPU_API/runtime/capture.hpp"
 #include "GPU_API/runtime/phase_clock.hpp"
 #include "detail/chunks.hpp"
@@ -28,6 +30,29 @@ std::size_t best_chunk_patches(std::size_t patches, std::size_t upload_bytes_per
     return detail::divide_up(patches, std::size_t(count));
 }
 
+// The chunks as they travel. Nothing hides the end of the last one, so a third of it goes apart: 3%
+// at 50 MB.
+class Turns {
+public:
+    Turns(std::size_t patches, std::size_t largest, std::size_t lanes)
+        : chunks_(patches, largest, lanes),
+          tail_(lanes > 1 ? chunks_[chunks_.count() - 1].patches / 3 : 0) {}
+
+    std::size_t count() const { return chunks_.count() + (tail_ > 0 ? 1 : 0); }
+
+    detail::Chunk operator[](std::size_t turn) const {
+        const std::size_t last = chunks_.count() - 1;
+        if (turn < last) return chunks_[turn];
+        const auto [first, patches] = chunks_[last];
+        const std::size_t head = patches - tail_;
+        return turn == last ? detail::Chunk{first, head} : detail::Chunk{first + head, tail_};
+    }
+
+private:
+    detail::Chunks chunks_;
+    std::size_t tail_;
+};
+
 template <class Real>
 struct Lane {
     ChunkBuffers<Real> buffers;
@@ -40,7 +65,8 @@ struct Lane {
 template <class Real>
 class Pipeline final : public detail::BatchSolver<Real> {
 public:
-    explicit Pipeline(const BatchConfig& config) : config_(config), kernel_(config), clock_(0) {
+    Pipeline(const BatchConfig& config, const detail::CopyOnHost& copy)
+        : config_(config), kernel_(config), clock_(0) {
         const Execution& execution = config.execution;
         const std::size_t streams = execution.streams.value_or(default_streams());
         const std::size_t wanted = std::min(
@@ -59,7 +85,9 @@ public:
             lanes_.push_back({ChunkBuffers<Real>(config, chunk_patches_),
                               Array<Real>(kernel_.scratch_values(chunk_patches_), Placement::device,
                                           execution.device)});
-        if (execution.profile) clock_ = PhaseClock(3 * (chunks_of(config.max_patches).count() + 1));
+        staging_.emplace(config, chunk_patches_, copy);
+        const detail::Chunks finest(config.max_patches, staging_->fewest_patches(), lanes);
+        if (execution.profile) clock_ = PhaseClock(3 * (finest.count() + 1));
     }
 
     void submit(const Batch<Real>& batch) override {
@@ -67,18 +95,21 @@ public:
         refuse_capture(config_.execution.stream, "a solve of host arrays");
         start_after_earlier_work();
         clock_.restart();
-        const detail::Chunks chunks = chunks_of(batch.patches);
-        const auto send = [&](std::size_t turn, std::size_t first, std::size_t patches) {
-            enqueue(lanes_[turn % lanes_.size()],
-                    detail::slice(batch, config_.geometry, first, patches));
+        const std::size_t staged = staging_->prepare_for(batch);
+        const Turns turns(batch.patches,
+                          staged > 0 ? std::min(staged, chunk_patches_) : chunk_patches_,
+                          lanes_.size());
+        const auto chunk_at = [&](std::size_t turn) {
+            return detail::slice(batch, config_.geometry, turns[turn].first, turns[turn].patches);
         };
-        for (std::size_t index = 0; index < chunks.count(); ++index) {
-            const auto [first, patches] = chunks[index];
-            // Nothing hides the end of the last chunk, so a third of it goes apart: 3% at 50 MB.
-            const bool is_last = index + 1 == chunks.count() && lanes_.size() > 1;
-            const std::size_t tail = is_last ? patches / 3 : 0;
-            send(index, first, patches - tail);
-            if (tail > 0) send(index + 1, first + patches - tail, tail);
+        const auto send = [&](std::size_t turn, const Batch<Real>& chunk) {
+            return enqueue(lanes_[turn % lanes_.size()], chunk);
+        };
+        if (staged > 0) {
+            callers_work_.synchronize();  // it is the host that reads the arrays
+            staging_->run(turns.count(), std::cref(chunk_at), std::cref(send));
+        } else {
+            for (std::size_t turn = 0; turn < turns.count(); ++turn) send(turn, chunk_at(turn));
         }
         if (callers_stream() != nullptr)
             for (const Lane<Real>& lane : lanes_) lane.finished.hold(callers_stream());
@@ -105,9 +136,6 @@ private:
                         kernel_.scratch_values(patches) * sizeof(Real));
     }
 
-    detail::Chunks chunks_of(std::size_t patches) const {
-        return {patches, chunk_patches_, lanes_.size()};
-    }
     cudaStream_t callers_stream() const {
         return static_cast<cudaStream_t>(config_.execution.stream);
     }
@@ -123,7 +151,8 @@ private:
         in_flight_ = true;
     }
 
-    void enqueue(Lane<Real>& lane, const Batch<Real>& chunk) {
+    // Returns the stream in which the work ends.
+    cudaStream_t enqueue(Lane<Real>& lane, const Batch<Real>& chunk) {
         cudaStream_t stream = lane.stream.get();
         lane.finished.hold(uploads_.get());
         clock_.span(Phase::upload, uploads_.get(),
@@ -135,6 +164,7 @@ private:
         });
         clock_.span(Phase::download, stream, [&] { lane.buffers.download(chunk, stream); });
         lane.finished.record(stream);
+        return stream;
     }
 
     BatchConfig config_;
@@ -143,6 +173,7 @@ private:
     bool in_flight_ = false;
     PhaseClock clock_;
     Event callers_work_;
+    std::optional<Staging<Real>> staging_;
     std::vector<Lane<Real>> lanes_;
     Stream uploads_;
 };
@@ -150,11 +181,14 @@ private:
 }  // namespace
 
 template <class Real>
-std::unique_ptr<detail::BatchSolver<Real>> make_pipeline(const BatchConfig& config) {
-    return std::make_unique<Pipeline<Real>>(config);
+std::unique_ptr<detail::BatchSolver<Real>> make_pipeline(const BatchConfig& config,
+                                                         const detail::CopyOnHost& copy) {
+    return std::make_unique<Pipeline<Real>>(config, copy);
 }
 
-template std::unique_ptr<detail::BatchSolver<float>> make_pipeline(const BatchConfig&);
-template std::unique_ptr<detail::BatchSolver<double>> make_pipeline(const BatchConfig&);
+template std::unique_ptr<detail::BatchSolver<float>> make_pipeline(const BatchConfig&,
+                                                                   const detail::CopyOnHost&);
+template std::unique_ptr<detail::BatchSolver<double>> make_pipeline(const BatchConfig&,
+                                                                    const detail::CopyOnHost&);
 
 }  // namespace poisson_gravity::gpu

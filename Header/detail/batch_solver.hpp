@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "detail/host_copy.hpp"
 #include "poisson_gravity/batch.hpp"
 
 namespace poisson_gravity::detail {
@@ -19,7 +20,8 @@ public:
 template <class Real>
 std::unique_ptr<BatchSolver<Real>> make_cpu_batch_solver(const BatchConfig& config);
 template <class Real>
-std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig& config);
+std::unique_ptr<BatchSolver<Real>> make_gpu_batch_solver(const BatchConfig& config,
+                                                         const CopyOnHost& copy);
 
 constexpr bool solves(Operation operation) { return operation != Operation::kick; }
 constexpr bool kicks(Operation operation) { return operation != Operation::solve; }

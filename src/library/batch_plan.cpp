@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "CPU_Solver/team/team_copy.hpp"
 #include "detail/arithmetic.hpp"
 #include "detail/batch_solver.hpp"
 #include "detail/numerics/kick.hpp"
@@ -73,10 +74,11 @@ template <class Real>
 BatchPlan<Real>::BatchPlan(const BatchConfig& config) : config_(config) {
     const detail::DefaultArithmetic arithmetic;
     validate(config);
-    solver_ = detail::held(config.execution.backend == Backend::gpu
-                               ? detail::make_gpu_batch_solver<Real>(config)
-                               : detail::make_cpu_batch_solver<Real>(config),
-                           config.execution);
+    solver_ = detail::held(
+        config.execution.backend == Backend::gpu
+            ? detail::make_gpu_batch_solver<Real>(config, cpu::team_copy(config.execution))
+            : detail::make_cpu_batch_solver<Real>(config),
+        config.execution);
 }
 
 template <class Real>

@@ -1,0 +1,59 @@
+// Takes a batch's pageable arrays through pinned memory. CUDA would do that too, but with one
+// thread and one copy at a time.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "GPU_API/runtime/stream.hpp"
+#include "detail/batch_solver.hpp"
+#include "poisson_gravity/array.hpp"
+
+namespace poisson_gravity::gpu {
+
+// Chunks take its slots in turn. In each step the host's threads fill one slot and empty the
+// oldest, while their leader sends off the one that they filled before.
+template <class Real>
+class Staging {
+public:
+    using ChunkAt = std::function<Batch<Real>(std::size_t turn)>;
+    // Enqueues all work on a chunk, and returns the stream in which it ends.
+    using Send = std::function<cudaStream_t(std::size_t turn, const Batch<Real>&)>;
+
+    Staging(const BatchConfig& config, std::size_t chunk_patches, detail::CopyOnHost copy);
+
+    // What a slot holds if all arrays are pageable.
+    std::size_t fewest_patches() const { return fewest_patches_; }
+    // Finds the pageable arrays. Returns how many patches of them a slot holds, or 0 if there is
+    // none.
+    std::size_t prepare_for(Batch<Real> batch);
+    // Returns when the results are in the pageable arrays.
+    void run(std::size_t turns, const ChunkAt& chunk_at, const Send& send);
+
+private:
+    static constexpr std::size_t arrays = 6;
+
+    struct Slot {
+        std::byte* memory;
+        Batch<Real> chunk{};  // as it travels
+        std::vector<detail::HostCopy> results{};
+        Event done{};
+    };
+
+    Slot& slot_of(std::size_t turn) { return slots_[turn % slots_.size()]; }
+    void empty(Slot& slot);
+    void fill(Slot& slot, const Batch<Real>& chunk);
+
+    PatchGeometry geometry_;
+    int device_;
+    detail::CopyOnHost copy_;
+    std::size_t fewest_patches_;
+    std::size_t slot_bytes_;
+    Array<std::byte> memory_;
+    std::vector<Slot> slots_;
+    std::array<bool, arrays> pageable_{};
+    std::vector<detail::HostCopy> copies_;  // of this step
+};
+
+}  // namespace poisson_gravity::gpu
