@@ -45,6 +45,9 @@ struct GroupSetup {
 template <class Real>
 using RunGroup = void (*)(const GroupSetup<Real>&, const Batch<Real>&, Real* acceleration);
 
+template <class Real>
+struct Sweep;
+
 // Runs all parts of one item of a pass.
 template <class Pass>
 using RunItem = void (*)(const Pass&, std::size_t item);
@@ -56,6 +59,7 @@ struct EntryPoints {
                          Real* coarse_potential);
     RunItem<detail::InterpolateHalos<Real>> interpolate_halo;
     RunItem<detail::FindResidual<Real>> find_residual;
+    RunItem<Sweep<Real>> sweep_root;
 };
 
 struct InstructionSet {

@@ -7,6 +7,7 @@
 #include "CPU_Solver/level/halo.hpp"
 #include "CPU_Solver/level/patch_residual.hpp"
 #include "CPU_Solver/level/smooth_patch.hpp"
+#include "CPU_Solver/root/sweep_item.hpp"
 
 namespace poisson_gravity::cpu {
 
@@ -42,7 +43,8 @@ void run_group(const GroupSetup<Real>& setup, const Batch<Real>& batch, Real* ac
 template <int bytes, class Real>
 inline constexpr EntryPoints<Real> entry_points{
     &run_group<typename VectorOf<Real, bytes>::Type>, &gather_patch<bytes, Real>,
-    &interpolate_halo<bytes, Real>, &find_patch_residual<bytes, Real>};
+    &interpolate_halo<bytes, Real>, &find_patch_residual<bytes, Real>,
+    &SweepItem<typename VectorOf<Real, bytes>::Type>::run};
 
 template <int bytes>
 constexpr InstructionSet compile_for_vectors(const char* name) {

@@ -1,97 +1,22 @@
 #include "CPU_Solver/root/convolution.hpp"
 
-#include <omp.h>
-
-#include <algorithm>
-#include <cstring>
-
 namespace poisson_gravity::cpu {
-namespace {
-
-// Lines along z are copied out side by side, this many at a time, so that they stay in cache.
-constexpr int block_lines = 16;
-
-// Lines along z are padded in cache, so the grid has only the planes of the source.
-detail::FftGrid without_padding_planes(detail::FftGrid grid) {
-    grid.planes = grid.cells[2];
-    return grid;
-}
-
-}  // namespace
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                               int threads)
-    : grid_(without_padding_planes(green.grid)),
-      threads_(threads),
-      values_(space, grid_.size()),
-      spectrum_(detail::spectrum_in<Real>(space, green)),
-      lines_(space, std::size_t(threads) * 2 * block_lines * grid_.length[2]) {
-    if (space.overdrawn()) return;
-    using Api = Fftw<Real>;
-    const FftwPlanner<Real> planner;
-    const int modes = grid_.modes(0);
-    const int rows = grid_.cells[1];
-    const auto side_by_side = [&](int axis, int lines, Complex* first, int sign) {
-        return planner.plan(Api::plan_complex, 1, &grid_.length[axis], lines, first, nullptr, lines,
-                            1, first, nullptr, lines, 1, sign);
-    };
-    forward_x_ = planner.plan(Api::plan_to_complex, 1, &grid_.length[0], rows, plane(0), nullptr, 1,
-                              2 * modes, plane_modes(0), nullptr, 1, modes);
-    forward_y_ = side_by_side(1, modes, plane_modes(0), FFTW_FORWARD);
-    forward_z_ = side_by_side(2, block_lines, lines_of(0), FFTW_FORWARD);
-    backward_z_ = side_by_side(2, block_lines, lines_of(0), FFTW_BACKWARD);
-    backward_y_ = side_by_side(1, modes, plane_modes(0), FFTW_BACKWARD);
-    backward_x_ = planner.plan(Api::plan_to_real, 1, &grid_.length[0], rows, plane_modes(0),
-                               nullptr, 1, modes, plane(0), nullptr, 1, 2 * modes);
+                               int threads, const InstructionSet& instructions)
+    : grid_(detail::has_radices(green.grid) ? Sweeps<Real>::laid_out(green.grid, instructions)
+                                            : FftwTransforms<Real>::laid_out(green.grid)),
+      values_(space, grid_.size()) {
+    if (detail::has_radices(grid_))
+        sweeps_.emplace(space, green, threads, instructions);
+    else
+        fftw_.emplace(space, green, values(), threads);
 }
 
 template <class Real>
 void Convolution<Real>::convolve() {
-    using Api = Fftw<Real>;
-#pragma omp parallel num_threads(threads_)
-    {
-#pragma omp for
-        for (int z = 0; z < grid_.cells[2]; ++z) {
-            Api::run_to_complex(forward_x_.get(), plane(z), plane_modes(z));
-            Api::run_complex(forward_y_.get(), plane_modes(z), plane_modes(z));
-        }
-#pragma omp for
-        for (int ky = 0; ky < grid_.length[1]; ++ky)
-            for (int kx = 0; kx < grid_.modes(0); kx += block_lines)
-                convolve_along_z(ky, kx, lines_of(omp_get_thread_num()));
-#pragma omp for
-        for (int z = 0; z < grid_.cells[2]; ++z) {
-            Api::run_complex(backward_y_.get(), plane_modes(z), plane_modes(z));
-            Api::run_to_real(backward_x_.get(), plane_modes(z), plane(z));
-        }
-    }
-}
-
-template <class Real>
-void Convolution<Real>::convolve_along_z(int ky, int first_kx, Complex* lines) const {
-    const int count = std::min(block_lines, grid_.modes(0) - first_kx);
-    const std::size_t first = std::size_t(ky) * grid_.modes(0) + first_kx;
-    std::memset(lines, 0, sizeof(Complex) * block_lines * grid_.length[2]);
-    for (int z = 0; z < grid_.cells[2]; ++z)
-        std::memcpy(lines + z * block_lines, plane_modes(z) + first, sizeof(Complex) * count);
-
-    Fftw<Real>::run_complex(forward_z_.get(), lines, lines);
-    for (int kz = 0; kz < grid_.length[2]; ++kz) {
-        const Real* factors = spectrum_.data() + grid_.spectrum_row(ky, kz) + first_kx;
-        for (int line = 0; line < count; ++line)
-            for (Real& part : lines[kz * block_lines + line]) part *= factors[line];
-    }
-    Fftw<Real>::run_complex(backward_z_.get(), lines, lines);
-
-    for (int z = 0; z < grid_.cells[2]; ++z)
-        std::memcpy(plane_modes(z) + first, lines + z * block_lines, sizeof(Complex) * count);
-}
-
-template <class Real>
-typename Convolution<Real>::Complex* Convolution<Real>::lines_of(int thread) {
-    return reinterpret_cast<Complex*>(lines_.data()) +
-           std::size_t(thread) * block_lines * grid_.length[2];
+    sweeps_ ? sweeps_->convolve(values()) : fftw_->convolve();
 }
 
 template class Convolution<float>;

@@ -6,19 +6,11 @@
 namespace poisson_gravity::cpu {
 namespace {
 
-// One FFTW plan serves all planes, so each must be aligned as the first is.
-detail::GreenFunction with_aligned_planes(detail::GreenFunction green) {
-    green.grid.rows = (green.grid.rows + 7) / 8 * 8;
-    return green;
-}
-
 template <class Real>
 class CpuGridSolver final : public detail::GridSolver<Real> {
 public:
     CpuGridSolver(const detail::GridLayout& layout, const Execution& execution)
-        : axes_(layout.axes),
-          engine_(execution),
-          fft_(space_, with_aligned_planes(layout.green), engine_.threads()) {}
+        : axes_(layout.axes), engine_(execution), fft_(space_, layout.green, engine_.threads()) {}
 
     void solve(const detail::GridFields<Real>& fields) override {
         with_team(engine_.threads(), [&] {

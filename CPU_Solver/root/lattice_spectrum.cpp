@@ -8,6 +8,7 @@
 
 #include "CPU_Solver/root/cosine_transform.hpp"
 #include "CPU_Solver/root/spectrum.hpp"
+#include "detail/mesh/fft_line.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
@@ -60,10 +61,15 @@ std::vector<double> scaled_bessel(double x, int last) {
     return values;
 }
 
+// More empty space changes nothing.
+int transform_length(const detail::ImageAxis& axis) {
+    return axis.open() ? detail::convenient_length(axis.length()) : axis.length();
+}
+
 // The modes of the heat kernel along one axis: [node][mode].
 std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis,
                                             const std::vector<Node>& nodes) {
-    const int modes = axis.length() / 2 + 1;
+    const int modes = transform_length(axis) / 2 + 1;
     std::vector<double> line(modes);
     const CosineTransform cosine_transform(modes);
     std::vector<std::vector<double>> table;
@@ -119,9 +125,9 @@ std::vector<double> lattice_spectrum(const detail::ImageAxes& axes, const detail
 }  // namespace
 
 detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int threads) {
-    const detail::FftGrid grid =
-        detail::padded_grid({axes[0].span(), axes[1].span(), axes[2].span()},
-                            {axes[0].length(), axes[1].length(), axes[2].length()});
+    const detail::FftGrid grid = detail::padded_grid(
+        {axes[0].span(), axes[1].span(), axes[2].span()},
+        {transform_length(axes[0]), transform_length(axes[1]), transform_length(axes[2])});
     return {grid, [=] { return lattice_spectrum(axes, grid, threads); }};
 }
 

@@ -7,10 +7,12 @@
 #include <numbers>
 
 #include "CPU_Solver/root/cosine_transform.hpp"
+#include "detail/mesh/fft_line.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
 
+using detail::convenient_length;
 using detail::FftGrid;
 
 template <class Value>
@@ -75,7 +77,9 @@ detail::GreenFunction periodic_green_function(const std::array<int, 3>& cells, i
 
 detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells, double self_weight,
                                                 int threads) {
-    const FftGrid grid = detail::padded_grid(cells, {2 * cells[0], 2 * cells[1], 2 * cells[2]});
+    const FftGrid grid = detail::padded_grid(
+        cells, {convenient_length(2 * cells[0]), convenient_length(2 * cells[1]),
+                convenient_length(2 * cells[2])});
     return {grid, [=] { return point_mass_spectrum(grid, threads, self_weight); }};
 }
 

@@ -1,32 +1,13 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstddef>
 #include <optional>
 
-#include "GPU_Solver/launch.hpp"
-#include "detail/mesh/buffer.hpp"
-#include "detail/mesh/fft_grid.hpp"
+#include "GPU_API/root/cufft_transforms.hpp"
+#include "GPU_API/root/sweeps.hpp"
 
 namespace poisson_gravity::gpu {
 
-// A cuFFT plan for transforms in place. It allocates no work area of its own.
-class FftPlan {
-public:
-    FftPlan();
-    FftPlan(const FftPlan&) = delete;
-    FftPlan& operator=(const FftPlan&) = delete;
-    ~FftPlan();
-
-    int get() const { return handle_; }
-
-private:
-    int handle_ = 0;
-};
-
-// Convolves its grid in place. Planes that hold only padding are transformed only along z.
-// Where a kernel of ours can do all the work along y, the grid has no rows of padding either.
+// Convolves its grid in place: by our own kernel wherever that can take all three lengths.
 template <class Real>
 class Convolution {
 public:
@@ -37,18 +18,11 @@ public:
     void convolve(cudaStream_t stream);
 
 private:
-    void attach(cudaStream_t stream);
-    std::size_t plan_transforms();  // returns the bytes of their work area
-
     detail::FftGrid grid_;
-    std::optional<Launch> along_y_;
-    FftPlan planes_forward_;
-    FftPlan along_z_;
-    FftPlan planes_backward_;
+    std::optional<Sweeps<Real>> sweeps_;
+    std::optional<CufftTransforms<Real>> cufft_;
     detail::Buffer<Real> values_;
-    detail::Buffer<std::byte> work_area_;
     detail::Buffer<Real> spectrum_;
-    cudaStream_t stream_ = nullptr;  // that the plans are attached to
 };
 
 }  // namespace poisson_gravity::gpu

@@ -1,5 +1,6 @@
 // The patch method's passes.
 #include "GPU_Solver/level/passes.cuh"
+#include "GPU_Solver/root/modes.hpp"
 #include "detail/passes/mean_density.hpp"
 #include "detail/passes/particles.hpp"
 #include "detail/passes/root.hpp"

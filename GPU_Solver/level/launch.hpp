@@ -2,7 +2,6 @@
 #pragma once
 
 #include "GPU_Solver/launch.hpp"
-#include "GPU_Solver/root/modes.hpp"
 #include "detail/passes/refined.hpp"
 
 namespace poisson_gravity::gpu {
@@ -31,14 +30,6 @@ struct LoopCondition {
 
 // It takes a LoopCondition, and one block. It exists from CUDA 12.4 on.
 Launch loop_condition_launch();
-
-// 128 bytes side by side meet no bank twice. Half as many make the kernel 20% slower.
-template <class Real>
-inline constexpr int lines_per_block = 128 / sizeof(Complex<Real>);
-
-// It takes a ModesWork. There is one for each power of two from 16 to 1024.
-template <class Real>
-std::optional<Launch> line_convolution_launch(int length);
 
 template <class Real>
 struct LevelWork {

@@ -13,18 +13,9 @@
 namespace poisson_gravity::detail {
 namespace {
 
-bool transforms_fast(int length) {
-    for (const int factor : {2, 3, 5, 7})
-        while (length % factor == 0) length /= factor;
-    return length == 1;
-}
-
 // An open axis needs room for its ghost cells, and no transform has the length 1.
 int transformed_cells(const ImageAxis& axis) {
-    if (!axis.open() && axis.length() > 1) return axis.cells;
-    int cells = std::max(axis.cells, 2);
-    while (!transforms_fast(cells)) ++cells;
-    return cells;
+    return axis.open() || axis.length() == 1 ? std::max(axis.cells, 2) : axis.cells;
 }
 
 GridLayout grid_layout(const std::array<int, 3>& cells, const GravityFaces& faces, int threads) {

@@ -22,8 +22,9 @@ std::set<std::string> wisdom() {
     return entries;
 }
 
+// FFTW transforms it, since a side has a prime factor above 7.
 Scene periodic_root() {
-    return scene_of(root_level({16, 64, 128}, periodic_faces, RootGravity::periodic), 1);
+    return scene_of(root_level({16, 88, 128}, periodic_faces, RootGravity::periodic), 1);
 }
 
 TEST(HostsFftw, WisdomChangesNoBitAndIsKept) {

@@ -12,8 +12,9 @@
 
 namespace poisson_gravity::detail {
 
-// The source fills the low corner of the grid, and zeros the rest. It is transformed in place, so a
-// row has room for the complex modes of its real values. One plane:
+// The source fills the low corner of the grid, and the result replaces it. The rest counts as
+// zeros, whatever it holds. The transforms are in place, so a row has room for its complex modes.
+// One plane:
 //
 //          <- cells[0] ->
 //          <-------- length[0] ------->
@@ -28,9 +29,10 @@ struct FftGrid {
     // Those in memory. A backend that pads a line on chip needs only the source's along that axis.
     int rows;
     int planes;
+    int pitch;  // of the rows, in modes
 
     PG_INLINE int modes(int axis) const { return length[axis] / 2 + 1; }
-    PG_INLINE std::size_t row_size() const { return 2 * std::size_t(modes(0)); }
+    PG_INLINE std::size_t row_size() const { return 2 * std::size_t(pitch); }
     PG_INLINE std::size_t plane_size() const { return row_size() * rows; }
     PG_INLINE std::size_t size() const { return plane_size() * planes; }
 
@@ -52,7 +54,7 @@ struct FftGrid {
 };
 
 inline FftGrid padded_grid(const std::array<int, 3>& cells, const std::array<int, 3>& length) {
-    return {cells, length, length[1], length[2]};
+    return {cells, length, length[1], length[2], length[0] / 2 + 1};
 }
 
 // What a backend convolves with. The spectrum turns the modes of K h^2 rho into those of the

@@ -19,7 +19,7 @@ struct ImageAxis {
 
     PG_INLINE bool open() const { return lower == GravityFace::open || upper == GravityFace::open; }
 
-    // Of the transform.
+    // Of the transform; along an open axis, its least.
     PG_INLINE int length() const {
         return lower == GravityFace::periodic ? cells : lower == upper ? 2 * cells : 4 * cells;
     }

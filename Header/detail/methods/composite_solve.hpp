@@ -135,7 +135,6 @@ private:
                                                 plan_.root_axes,
                                                 fft.grid(),
                                                 fft.values()};
-        engine_.clear(fft.values(), fft.grid().size());
         engine_.run(gather, gather.items());
         engine_.convolve(fft);
         std::size_t most_cells = 0;

@@ -132,7 +132,6 @@ private:
             find_mean_density<Real>(engine,
                                     {density, shape.tiling, root.patch_at, density_sums_.data()},
                                     shape.patches, mean);
-        engine.clear(grid, root.grid.size());
         engine.run(
             GatherRoot<Real>{root, density, Real(fields.background_density), scale, grid, output},
             shape.patches);

@@ -52,11 +52,11 @@ struct GatherGrid {
     FftGrid grid;
     Real* values;
 
-    std::size_t items() const { return std::size_t(grid.rows) * grid.planes; }
+    std::size_t items() const { return std::size_t(grid.cells[1]) * grid.cells[2]; }
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const auto j = int(item % grid.rows);
-        const auto k = int(item / grid.rows);
+        const auto j = int(item % grid.cells[1]);
+        const auto k = int(item / grid.cells[1]);
         const Image<int> y = axes[1].image_at(j);
         const Image<int> z = axes[2].image_at(k);
         const double scale = y.sign * z.sign * 4 * std::numbers::pi *
@@ -70,7 +70,7 @@ struct GatherGrid {
             const Image<int> x = axes[0].image_at(i);
             to[i] = Real(x.sign * scale * from[x.cell * strides[0]]);
         }
-        for (; i < int(grid.row_size()); i += parts) to[i] = 0;
+        for (; i < grid.cells[0]; i += parts) to[i] = 0;
     }
 };
 

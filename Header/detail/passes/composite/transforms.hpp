@@ -46,9 +46,6 @@ struct GatherImages {
             values[grid.index(i, j, k)] = To(From(x.sign * y.sign * z.sign) * scale *
                                              field[level.index_of(x.cell, y.cell, z.cell)]);
         }
-        // cuFFT loads the spare values at the end of a row, though it does not use them.
-        const std::size_t spare = grid.length[0] + part;
-        if (spare < grid.row_size()) values[grid.index(spare, j, k)] = 0;
     }
 };
 

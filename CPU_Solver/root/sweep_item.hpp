@@ -1,0 +1,187 @@
+// One item of a convolution's pass. Compiled for each instruction set.
+#pragma once
+
+#include "CPU_Solver/root/line_bundle.hpp"
+#include "CPU_Solver/root/sweeps.hpp"
+
+namespace poisson_gravity::cpu {
+
+template <class V>
+class SweepItem {
+    using Real = RealOf<V>;
+    using Value = detail::Complex<V>;
+    using Way = detail::Way;
+    static constexpr int lanes = lane_count<V>;
+
+public:
+    static void run(const Sweep<Real>& sweep, std::size_t item) {
+        const SweepItem self(sweep);
+        if (sweep.way == Way::both) return self.convolve_along_z(item);
+        const int k = int(item);
+        if (sweep.way == Way::back) self.back_along_y(k);
+        for (int j = 0; j < sweep.grid.cells[1]; j += 2 * lanes)
+            sweep.way == Way::there ? self.along_x(j, k) : self.back_along_x(j, k);
+        if (sweep.way == Way::there) self.along_y(k);
+    }
+
+private:
+    explicit SweepItem(const Sweep<Real>& sweep) : sweep_(sweep), grid_(sweep.grid) {}
+
+    LineBundle<V> bundle(int axis) const { return {*sweep_.along[axis], sweep_.line}; }
+    int columns() const { return grid_.pitch / lanes; }
+    Value* plane(int k) const {
+        return reinterpret_cast<Value*>(sweep_.values + grid_.index(0, 0, k));
+    }
+    Value* held_column(int column) const {
+        return static_cast<Value*>(sweep_.plane) + std::size_t(column) * grid_.cells[1];
+    }
+
+    // One vector in each of some rows. Turned into a square, each row has a lane.
+    struct Rows {
+        V* first;
+        std::size_t stride;
+        int count;
+    };
+    Rows cell_rows(int i, int j, int k) const {
+        return rows_from(j, reinterpret_cast<V*>(sweep_.values + grid_.index(i, 0, k)),
+                         grid_.row_size() / lanes);
+    }
+    Rows mode_rows(int kx, int j, int part) const {
+        return rows_from(j, reinterpret_cast<V*>(held_column(kx / lanes)) + part, 2);
+    }
+    Rows rows_from(int j, V* first, std::size_t stride) const {
+        return {first + std::min(j, grid_.cells[1] - 1) * stride, stride, grid_.cells[1] - j};
+    }
+
+    // Lanes take the rows from j on as real parts, and the next as imaginary ones.
+    void along_x(int j, int k) const {
+        const LineBundle<V> lines = bundle(0);
+        V squares[4][lanes];
+        for (int first = 0; first < grid_.cells[0]; first += lanes) {
+            for (const int half : {0, 1})
+                load_square(squares[half], cell_rows(first, j + half * lanes, k));
+            for (int i = 0; i < lanes && first + i < grid_.cells[0]; ++i)
+                lines[first + i] = {squares[0][i], squares[1][i]};
+        }
+        lines.pad_from(grid_.cells[0]);
+        lines.template transform<Way::there>([](int) {});
+        for (int first = 0; first < grid_.pitch; first += lanes) {
+            for (int i = 0; i < lanes; ++i) {
+                detail::TwoModes<V> modes{};
+                if (first + i < grid_.modes(0)) {
+                    const auto [mode, opposite] = sweep_.along[0]->row_modes[first + i];
+                    modes = detail::TwoModes<V>{lines[mode], lines[opposite]}
+                                .template of_each_line<Real>();
+                }
+                squares[0][i] = modes.first.x;
+                squares[1][i] = modes.first.y;
+                squares[2][i] = modes.second.x;
+                squares[3][i] = modes.second.y;
+            }
+            for (int n = 0; n < 4; ++n)
+                store_square(squares[n], mode_rows(first, j + n / 2 * lanes, n % 2));
+        }
+    }
+
+    void back_along_x(int j, int k) const {
+        const LineBundle<V> lines = bundle(0);
+        V squares[4][lanes];
+        for (int first = 0; first < grid_.pitch; first += lanes) {
+            for (int n = 0; n < 4; ++n)
+                load_square(squares[n], mode_rows(first, j + n / 2 * lanes, n % 2));
+            for (int i = 0; i < lanes && first + i < grid_.modes(0); ++i) {
+                const detail::TwoModes<V> modes = detail::TwoModes<V>{
+                    {squares[0][i], squares[1][i]},
+                    {squares[2][i], squares[3][i]}}.of_both_lines();
+                const auto [mode, opposite] = sweep_.along[0]->row_modes[first + i];
+                lines[opposite] = modes.second;
+                lines[mode] = modes.first;
+            }
+        }
+        lines.template transform<Way::back>([](int) {});
+        for (int first = 0; first < grid_.cells[0]; first += lanes) {
+            for (int i = 0; i < lanes; ++i) {
+                const Value cell = first + i < grid_.cells[0] ? lines[first + i] : Value{};
+                squares[0][i] = cell.x;
+                squares[1][i] = cell.y;
+            }
+            for (const int half : {0, 1})
+                store_square(squares[half], cell_rows(first, j + half * lanes, k));
+        }
+    }
+
+    [[gnu::noinline]] static void load_square(V* square, Rows from) {
+        V rows[lanes];
+        PG_UNROLL_ANYWHERE
+        for (int n = 0; n < lanes; ++n) {
+            rows[n] = V{};
+            if (n >= from.count) continue;
+            rows[n] = from.first[n * from.stride];
+            __builtin_prefetch(from.first + n * from.stride + prefetch_bytes / sizeof(V));
+        }
+        transpose(rows);
+        PG_UNROLL_ANYWHERE
+        for (int n = 0; n < lanes; ++n) square[n] = rows[n];
+    }
+
+    [[gnu::noinline]] static void store_square(const V* square, Rows to) {
+        V rows[lanes];
+        PG_UNROLL_ANYWHERE
+        for (int n = 0; n < lanes; ++n) rows[n] = square[n];
+        transpose(rows);
+        PG_UNROLL_ANYWHERE
+        for (int n = 0; n < lanes; ++n)
+            if (n < to.count) to.first[n * to.stride] = rows[n];
+    }
+
+    void along_y(int k) const {
+        const LineBundle<V> lines = bundle(1);
+        Value* modes = plane(k);
+        for (int column = 0; column < columns(); ++column, modes += grid_.length[1]) {
+            const Value* cells = held_column(column);
+            for (int j = 0; j < grid_.cells[1]; ++j) lines[j] = cells[j];
+            lines.pad_from(grid_.cells[1]);
+            lines.template transform<Way::there>([&](int j) { modes[j] = lines[j]; });
+        }
+    }
+
+    void back_along_y(int k) const {
+        const LineBundle<V> lines = bundle(1);
+        const Value* modes = plane(k);
+        for (int column = 0; column < columns(); ++column, modes += grid_.length[1]) {
+            lines.template transform<Way::back>([&](int j) { lines[j] = modes[j]; });
+            Value* cells = held_column(column);
+            for (int j = 0; j < grid_.cells[1]; ++j) cells[j] = lines[j];
+        }
+    }
+
+    void convolve_along_z(std::size_t item) const {
+        const LineBundle<V> lines = bundle(2);
+        const auto folded_mode = [&](int axis, int position) {
+            const int mode = sweep_.along[axis]->mode_at[position];
+            return std::min(mode, grid_.length[axis] - mode);
+        };
+        const V* factors = reinterpret_cast<const V*>(sweep_.spectrum) +
+                           (item / grid_.length[1] * grid_.modes(1) +
+                            folded_mode(1, int(item % grid_.length[1]))) *
+                               grid_.modes(2);
+        for (int kz = 0; kz < grid_.modes(2); ++kz) fetch(factors + kz);
+        for (int k = 0; k < grid_.cells[2]; ++k) lines[k] = plane(k)[item];
+        lines.pad_from(grid_.cells[2]);
+        lines.template transform<Way::both>([&](int k) {
+            lines[k] = lines[k].conjugate() * factors[folded_mode(2, k)];
+            // The hardware follows no line across so many planes, so this sends for the next item.
+            if (k >= grid_.cells[2]) return;
+            fetch(&plane(k)[item + 1].x);
+            fetch(&plane(k)[item + 1].y);
+        });
+        for (int k = 0; k < grid_.cells[2]; ++k) plane(k)[item] = lines[k];
+    }
+
+    static void fetch(const V* vector) { __builtin_prefetch(vector, 0, 2); }
+
+    const Sweep<Real>& sweep_;
+    const detail::FftGrid grid_;
+};
+
+}  // namespace poisson_gravity::cpu

@@ -1,0 +1,278 @@
+// Transforms lines of any length in shared memory. Their padding is never read or written.
+#include "GPU_Solver/block/block.cuh"
+#include "GPU_Solver/block/shapes.cuh"
+#include "GPU_Solver/root/sweep.hpp"
+
+namespace poisson_gravity::gpu {
+namespace {
+
+using detail::FftStage;
+
+// Equally spaced values in the grid. Those beyond the count are padding.
+template <class Real>
+struct GridValues {
+    Complex<Real>* first;
+    std::size_t stride;
+    int count;
+
+    template <int Radix>
+    PG_DEVICE void load(Complex<Real> (&values)[Radix]) const {
+        const Complex<Real>* from = first;
+        PG_UNROLL
+        for (int r = 0; r < Radix; ++r, from += stride)
+            values[r] = r < count ? *from : Complex<Real>{};
+    }
+
+    template <int Radix>
+    PG_DEVICE void store(const Complex<Real> (&values)[Radix]) const {
+        Complex<Real>* to = first;
+        PG_UNROLL
+        for (int r = 0; r < Radix; ++r, to += stride)
+            if (r < count) *to = values[r];
+    }
+};
+
+// Neighbouring threads take the same butterfly of neighbouring lines, which along y and z lie side
+// by side in the grid. There the first stage reads or writes the cells itself, and along z the last
+// stage the modes, in their natural order.
+template <class Real>
+class Stages {
+    using Value = Complex<Real>;
+
+public:
+    PG_DEVICE explicit Stages(const Sweep<Real>& work) : work_(work) {
+        if (work.axis == 0) return;
+        const detail::FftGrid& grid = work.grid;
+        const unsigned number = (blockIdx.x << work.log_lines) + lane_;
+        const int kx = number % grid.pitch;
+        const int row = number / grid.pitch;
+        const bool along_y = work.axis == 1;
+        const bool exists = kx < grid.modes(0) && row < (along_y ? grid.planes : grid.rows);
+        const unsigned plane = grid.pitch * grid.rows;
+        line_ = work.modes + number;
+        stride_ = plane;
+        cells_ = !exists ? 0 : along_y ? grid.cells[1] : grid.cells[2];
+        if (along_y) {
+            // Opposite planes share their factors, so they follow each other.
+            const int kz = row % 2 == 0 ? row / 2 : grid.planes - 1 - row / 2;
+            line_ = work.modes + std::size_t(kz) * plane + kx;
+            stride_ = grid.pitch;
+            factors_ = work.spectrum + (exists ? grid.spectrum_row(0, kz) + kx : 0);
+        }
+    }
+
+    PG_DEVICE void run() const {
+        const int count = work_.line.stage_count - (work_.way == Way::both ? 1 : 0);
+        if (work_.way != Way::back)
+            for (int index = 0; index < count; ++index) run<Way::there>(index);
+        if (work_.way == Way::both) run<Way::both>(count);
+        if (work_.way != Way::there)
+            for (int index = count - 1; index >= 0; --index) run<Way::back>(index);
+    }
+
+private:
+    template <Way way>
+    PG_DEVICE void run(int index) const {
+        const FftStage stage = work_.line.stages[index];
+        detail::with_radix(stage.radix, [&](auto radix) {
+#pragma unroll 1
+            for (int number = unhoisted(threadIdx.x >> work_.log_lines); number < stage.butterflies;
+                 number += blockDim.x >> work_.log_lines)
+                butterfly<way, decltype(radix)::value>(stage, number, index == 0);
+        });
+        __syncthreads();
+    }
+
+    template <Way way, int Radix>
+    PG_DEVICE void butterfly(const FftStage& stage, int number, bool is_first) const {
+        const int stride = way == Way::both ? 1 : stage.stride;
+        const int group = way == Way::both ? number : strides_in(number, stage);
+        const int offset = number - group * stride;
+        const int first = group * stride * Radix + offset;
+        const bool has_cells = work_.axis != 0 && is_first;
+        const bool has_modes = work_.axis == 2 && stride == 1;
+
+        Value values[Radix];
+        if (way != Way::back && has_cells)
+            cells(stage, first).load(values);
+        else if (way == Way::back && has_modes)
+            modes(stage, first).load(values);
+        else {
+            PG_UNROLL
+            for (int r = 0; r < Radix; ++r) values[r] = shared_[first + r * stride];
+        }
+
+        if constexpr (way == Way::both)
+            multiply(values, mode_at(first), stage.butterflies);
+        else
+            work_.line.template butterfly<way == Way::back>(values, stage, offset);
+
+        if (way != Way::there && has_cells)
+            cells(stage, first).store(values);
+        else if (way == Way::there && has_modes)
+            modes(stage, first).store(values);
+        else {
+            PG_UNROLL
+            for (int r = 0; r < Radix; ++r) shared_[first + r * stride] = values[r];
+        }
+    }
+
+    // The last stage of the way there, the product, and the first stage of the way back.
+    template <int Radix>
+    PG_DEVICE void multiply(Value (&values)[Radix], int first_mode, int step) const {
+        detail::SmallFourier<Real, Real>::transform(values);
+        PG_UNROLL
+        for (int r = 0; r < Radix; ++r) {
+            const int ky = first_mode + r * step;
+            const unsigned row = min(ky, work_.line.length - ky) * work_.grid.modes(0);
+            values[r] = values[r].conjugate() * __ldg(factors_ + row);
+        }
+        detail::SmallFourier<Real, Real>::transform(values);
+    }
+
+    // Those of the butterfly that starts at this position, in the first and in the last stage.
+    PG_DEVICE GridValues<Real> cells(const FftStage& stage, int first) const {
+        return along_line(first, stage.stride,
+                          strides_in(cells_ - first + stage.stride - 1, stage));
+    }
+    PG_DEVICE GridValues<Real> modes(const FftStage& stage, int first) const {
+        return along_line(mode_at(first), stage.butterflies, cells_ > 0 ? stage.radix : 0);
+    }
+
+    PG_DEVICE GridValues<Real> along_line(unsigned first, unsigned step, int count) const {
+        return {line_ + std::size_t{first} * stride_, std::size_t{step} * stride_, count};
+    }
+    PG_DEVICE static int strides_in(int distance, const FftStage& stage) {
+        return __umulhi(2 * distance, stage.inverse_stride);
+    }
+    PG_DEVICE int mode_at(int position) const { return __ldg(work_.line.mode_at + position); }
+
+    const Sweep<Real>& work_;
+    int lane_ = threadIdx.x & ((1 << work_.log_lines) - 1);
+    Value* shared_ = &shared_storage<Value>() + lane_ * work_.line_pitch;
+    Value* line_ = nullptr;  // in the grid
+    unsigned stride_ = 0;
+    int cells_ = 0;  // 0 if the thread has no line
+    const Real* factors_ = nullptr;
+};
+
+// Moves rows between the grid and shared memory. Here neighbouring threads share a line.
+template <class Real>
+class RowPair {
+    using Value = Complex<Real>;
+
+public:
+    PG_DEVICE explicit RowPair(const Sweep<Real>& work) : work_(work) {
+        const int line = threadIdx.x / threads_;
+        const std::size_t row = 2 * ((std::size_t{blockIdx.x} << work.log_lines) + line);
+        const std::size_t rows = std::size_t(work.grid.rows) * work.grid.cells[2];
+        shared_ = &shared_storage<Value>() + line * work.line_pitch;
+        has_first_ = row < rows;
+        has_second_ = row + 1 < rows;
+        first_ = work.modes + row * work.grid.pitch;
+        second_ = first_ + work.grid.pitch;
+    }
+
+    PG_DEVICE void load_cells() const {
+        move<8>(
+            work_.line.length,
+            [&](int x) {
+                const bool inside = x < work_.grid.cells[0];
+                return Value{inside && has_first_ ? cells(first_)[x] : 0,
+                             inside && has_second_ ? cells(second_)[x] : 0};
+            },
+            [&](int x, Value value) { shared_[x] = value; });
+        __syncthreads();
+    }
+
+    PG_DEVICE void store_cells() const {
+        move<4>(
+            work_.grid.cells[0], [&](int x) { return shared_[x]; },
+            [&](int x, Value value) {
+                if (has_first_) cells(first_)[x] = value.x;
+                if (has_second_) cells(second_)[x] = value.y;
+            });
+    }
+
+    PG_DEVICE void store_modes() const {
+        move<4>(
+            work_.grid.modes(0),
+            [&](int kx) {
+                const detail::OppositePositions at = work_.line.row_modes[kx];
+                return detail::TwoModes<Real>{shared_[at.of_mode], shared_[at.of_opposite]}
+                    .template of_each_line<Real>();
+            },
+            [&](int kx, const detail::TwoModes<Real>& modes) {
+                if (has_first_) first_[kx] = modes.first;
+                if (has_second_) second_[kx] = modes.second;
+            });
+    }
+
+    PG_DEVICE void load_modes() const {
+        struct Loaded {
+            detail::TwoModes<Real> modes;
+            detail::OppositePositions at;
+        };
+        move<6>(
+            work_.grid.modes(0),
+            [&](int kx) {
+                return Loaded{
+                    {has_first_ ? first_[kx] : Value{}, has_second_ ? second_[kx] : Value{}},
+                    work_.line.row_modes[kx]};
+            },
+            [&](int, const Loaded& loaded) {
+                const detail::TwoModes<Real> modes = loaded.modes.of_both_lines();
+                shared_[loaded.at.of_opposite] = modes.second;
+                shared_[loaded.at.of_mode] = modes.first;
+            });
+        __syncthreads();
+    }
+
+private:
+    PG_DEVICE static Real* cells(Value* row) { return reinterpret_cast<Real*>(row); }
+
+    // Keeps this many loads of a thread in flight.
+    template <int Loads, class Load, class Store>
+    PG_DEVICE void move(int count, Load load, Store store) const {
+#pragma unroll 1
+        for (int first = threadIdx.x % threads_; first < count; first += Loads * threads_) {
+            decltype(load(0)) values[Loads];
+            PG_UNROLL
+            for (int n = 0; n < Loads; ++n) values[n] = load(min(first + n * threads_, count - 1));
+            PG_UNROLL
+            for (int n = 0; n < Loads; ++n)
+                if (first + n * threads_ < count) store(first + n * threads_, values[n]);
+        }
+    }
+
+    const Sweep<Real>& work_;
+    int threads_ = blockDim.x >> work_.log_lines;  // of a line
+    Value* shared_;
+    Value* first_;
+    Value* second_;
+    bool has_first_;
+    bool has_second_;
+};
+
+// A butterfly of 16 needs 64 registers in single precision, and twice that in double.
+template <class Real>
+__global__ __launch_bounds__(most_sweep_threads,
+                             2 / tuning::words<Real>) void sweep(const Sweep<Real> work) {
+    if (work.axis == 0 && work.way == Way::there) RowPair<Real>(work).load_cells();
+    if (work.axis == 0 && work.way == Way::back) RowPair<Real>(work).load_modes();
+    Stages<Real>(work).run();
+    if (work.axis == 0 && work.way == Way::there) RowPair<Real>(work).store_modes();
+    if (work.axis == 0 && work.way == Way::back) RowPair<Real>(work).store_cells();
+}
+
+}  // namespace
+
+template <class Real>
+const void* sweep_kernel() {
+    return address_of(sweep<Real>);
+}
+
+template const void* sweep_kernel<float>();
+template const void* sweep_kernel<double>();
+
+}  // namespace poisson_gravity::gpu
