@@ -25,8 +25,10 @@ void print_help() {
 
 Cases are named PATH/SCHEME/KERNEL/PRECISION/cells:N/ghost:N/patches:N. PATH is device (the kernel
 alone, timed by events), host (with transfers) or cpu. Without --input, whole hierarchies follow,
-as nested/SCHEME/BACKEND/PRECISION/root:N/levels:N, and kicks, as
-kick/KIND/BACKEND/PRECISION/GRAVITY/patches:N. For example:
+as nested/SCHEME/BACKEND/PRECISION/root:N/levels:N, kicks, as
+kick/KIND/BACKEND/PRECISION/GRAVITY/patches:N, and roots, as root/isolated/BACKEND/single/side:N.
+A host case is timed on pinned arrays, and its pageable_share is the speed from ordinary ones.
+For example:
 
   PoissonGravityBench --benchmark_filter='^device/direct/.*/cells:8/ghost:5/'
   PoissonGravityBench --benchmark_filter='^nested/composite/'
@@ -98,6 +100,7 @@ int run(const std::vector<std::string>& arguments) {
         for (const Backend backend : machine.backends) {
             register_cases(runner, hierarchy_cases(backend));
             register_cases(runner, kick_cases(backend));
+            register_cases(runner, root_cases(backend));
         }
     const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
     benchmark::Shutdown();

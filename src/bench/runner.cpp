@@ -7,7 +7,6 @@
 
 #include "problems/host_memory.hpp"
 #include "program/batch/checks.hpp"
-#include "program/measure/timing.hpp"
 
 namespace poisson_gravity::bench {
 namespace {
@@ -39,12 +38,17 @@ void Runner::run(benchmark::State& state, const Case& timed) {
 }
 
 void Runner::run(benchmark::State& state, const HierarchyCase& timed) {
-    workload_ = std::monostate{};
+    workloads_.clear();
     report_failure(state, [&] { timed.measure(state, options_); });
 }
 
 void Runner::run(benchmark::State& state, const KickCase& timed) {
-    workload_ = std::monostate{};
+    workloads_.clear();
+    report_failure(state, [&] { timed.measure(state, options_, machine_); });
+}
+
+void Runner::run(benchmark::State& state, const RootCase& timed) {
+    workloads_.clear();
     report_failure(state, [&] { timed.measure(state, options_, machine_); });
 }
 
@@ -59,11 +63,32 @@ void Runner::report_failure(benchmark::State& state, const std::function<void()>
 
 template <class Real>
 void Runner::measure(benchmark::State& state, const Case& timed) {
-    Workload<Real>& workload = workload_for<Real>(timed);
+    Workload<Real>& workload = workload_for<Real>(timed, placement_of(timed.path));
     BatchConfig config = timed.config(machine_.device_id());
     config.solver.interpolation = workload.settings().interpolation;
     BatchPlan<Real> plan(config);
+    const auto [timing, outcome] = time_and_check(plan, timed, workload);
 
+    state.SetLabel(plan.info().kernel);
+    state.counters = {{"ns_per_patch", ns_per_patch(timing.median, timed.patches)},
+                      {"spread", timing.spread},
+                      {"mean_iterations", outcome.mean_iterations},
+                      {"error", outcome.error}};
+    if (timed.path == Path::host) {
+        const double seconds =
+            time_and_check(plan, timed, workload_for<Real>(timed, Placement::pageable))
+                .timing.median;
+        state.counters["pageable_ns_per_patch"] = ns_per_patch(seconds, timed.patches);
+        state.counters["pageable_share"] = timing.median / seconds;
+    }
+    add_limits(state, timed, sizeof(Real));
+    // Google Benchmark would average its iterations, so its only one is the median.
+    while (state.KeepRunning()) state.SetIterationTime(timing.median);
+}
+
+template <class Real>
+Runner::Measurement Runner::time_and_check(BatchPlan<Real>& plan, const Case& timed,
+                                           Workload<Real>& workload) const {
     Batch<Real> batch;
     const app::Runs runs = app::time_runs(
         options_.repeat, [&] { batch = workload.next_batch(timed.patches); },
@@ -71,23 +96,17 @@ void Runner::measure(benchmark::State& state, const Case& timed) {
     const app::Timing timing = timed.path == Path::device ? summarise(runs, app::kernel_seconds)
                                                           : summarise(runs, &app::Run::wall);
     const Outcome outcome = workload.check();
-    require_right(outcome, app::accuracy_bound(config.solver, timed.geometry, timed.precision));
-
-    state.SetLabel(plan.info().kernel);
-    state.counters = {{"ns_per_patch", ns_per_patch(timing.median, timed.patches)},
-                      {"spread", timing.spread},
-                      {"mean_iterations", outcome.mean_iterations},
-                      {"error", outcome.error}};
-    add_limits(state, timed, sizeof(Real));
-    // Google Benchmark would average its iterations, so its only one is the median.
-    while (state.KeepRunning()) state.SetIterationTime(timing.median);
+    SolverOptions solver = timed.config(machine_.device_id()).solver;
+    solver.interpolation = workload.settings().interpolation;
+    require_right(outcome, app::accuracy_bound(solver, timed.geometry, timed.precision));
+    return {timing, outcome};
 }
 
 template <class Real>
-Workload<Real>& Runner::workload_for(const Case& timed) {
-    const Placement placement = placement_of(timed.path);
-    auto* const current = std::get_if<Workload<Real>>(&workload_);
-    if (current != nullptr && current->serves(timed.geometry, placement)) return *current;
+Workload<Real>& Runner::workload_for(const Case& timed, Placement placement) {
+    auto& kept = workloads_[placement];
+    auto* const current = std::get_if<Workload<Real>>(&kept);
+    if (current != nullptr && current->settings().geometry == timed.geometry) return *current;
 
     if (placement != Placement::device)
         app::require_host_memory(
@@ -97,9 +116,8 @@ Workload<Real>& Runner::workload_for(const Case& timed) {
     options.patch_size = timed.geometry.cells;
     options.pot_ghost = timed.geometry.pot_ghost;
     options.gra_ghost = timed.geometry.gra_ghost;
-    workload_ = std::monostate{};
-    return workload_.emplace<Workload<Real>>(app::BatchSource(options), placement,
-                                             machine_.device_id());
+    kept = std::monostate{};
+    return kept.emplace<Workload<Real>>(app::BatchSource(options), placement, machine_.device_id());
 }
 
 // The time of moving the same bytes and doing nothing else, measured in this run.

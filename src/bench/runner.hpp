@@ -12,8 +12,10 @@
 #include "bench/cases.hpp"
 #include "bench/hierarchy_cases.hpp"
 #include "bench/kick_cases.hpp"
+#include "bench/root_cases.hpp"
 #include "bench/workload.hpp"
 #include "program/measure/machine.hpp"
+#include "program/measure/timing.hpp"
 
 namespace poisson_gravity::bench {
 
@@ -25,19 +27,28 @@ public:
     void run(benchmark::State& state, const Case& timed);
     void run(benchmark::State& state, const HierarchyCase& timed);
     void run(benchmark::State& state, const KickCase& timed);
+    void run(benchmark::State& state, const RootCase& timed);
     bool all_passed() const { return all_passed_; }
 
 private:
+    struct Measurement {
+        app::Timing timing;
+        Outcome outcome;
+    };
+
     void report_failure(benchmark::State& state, const std::function<void()>& work);
     template <class Real>
     void measure(benchmark::State& state, const Case& timed);
     template <class Real>
-    Workload<Real>& workload_for(const Case& timed);
+    Measurement time_and_check(BatchPlan<Real>& plan, const Case& timed,
+                               Workload<Real>& workload) const;
+    template <class Real>
+    Workload<Real>& workload_for(const Case& timed, Placement placement);
     void add_limits(benchmark::State& state, const Case& timed, std::size_t value_bytes);
 
     app::Options options_;
     app::Machine machine_;
-    std::variant<std::monostate, Workload<float>, Workload<double>> workload_;
+    std::map<Placement, std::variant<std::monostate, Workload<float>, Workload<double>>> workloads_;
     std::map<std::size_t, double> copy_seconds_;  // by the bytes uploaded
     bool all_passed_ = true;
 };

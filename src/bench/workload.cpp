@@ -46,8 +46,7 @@ double relative_error(const Real* potential, const double* exact, std::size_t ce
 
 template <class Real>
 Workload<Real>::Workload(const app::BatchSource& source, Placement placement, int device)
-    : placement_(placement),
-      filler_(placement == Placement::device ? app::Filler::on_device(device) : app::Filler()),
+    : filler_(placement == Placement::device ? app::Filler::on_device(device) : app::Filler()),
       data_(source.settings().without_fluid(), {0, full_batch(source.settings().geometry)},
             placement, device),
       solution_(app::solution_shape(settings(), data_.range.count), placement, device) {

@@ -22,9 +22,6 @@ class Workload {
 public:
     Workload(const app::BatchSource& source, Placement placement, int device);
 
-    bool serves(PatchGeometry geometry, Placement placement) const {
-        return data_.settings.geometry == geometry && placement_ == placement;
-    }
     const app::BatchSettings& settings() const { return data_.settings; }
 
     // The patches after those of the previous call, so that a small batch is not found in a cache.
@@ -39,7 +36,6 @@ private:
     std::vector<T> fetch(const Array<T>& array, app::PatchRange range, std::size_t size);
     std::vector<app::PatchRange> compared_patches() const;
 
-    Placement placement_;
     app::Filler filler_;
     app::BatchData<Real> data_;
     app::Solution<Real> solution_;

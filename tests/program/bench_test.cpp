@@ -53,6 +53,7 @@ TEST_F(Bench, TimesAndChecksTheGpuWithAndWithoutTransfers) {
     NEED_GPU();
     expect_a_checked_time("gpu", "device", "");
     expect_a_checked_time("gpu", "host", "streams:4/");
+    EXPECT_GT(JsonFile("suite.json").number("/benchmarks/0/pageable_share"), 0);
 }
 
 TEST_F(Bench, TimesAndChecksAHierarchyOnTheCpu) { expect_a_checked_hierarchy("cpu"); }
@@ -67,6 +68,15 @@ TEST_F(Bench, TimesAndChecksEveryKickOnTheCpu) { expect_checked_kicks("cpu"); }
 TEST_F(Bench, TimesAndChecksEveryKickOnTheGpu) {
     NEED_GPU();
     expect_checked_kicks("gpu");
+}
+
+TEST_F(Bench, TimesAndChecksARoot) {
+    const Outcome outcome =
+        bench("--backend cpu --benchmark_out=suite.json '--benchmark_filter=^root/.*/side:64/'");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+    const JsonFile json("suite.json");
+    EXPECT_GT(json.number("/benchmarks/0/ps_per_cell"), 0);
+    EXPECT_GT(json.number("/benchmarks/0/error"), 0);
 }
 
 TEST_F(Bench, FailsIfTheFilterMatchesNothing) {

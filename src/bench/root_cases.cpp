@@ -1,0 +1,126 @@
+#include "bench/root_cases.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+#include <stdexcept>
+
+#include "files/names.hpp"
+#include "program/measure/checks.hpp"
+#include "program/measure/filler.hpp"
+#include "program/measure/timing.hpp"
+
+namespace poisson_gravity::bench {
+namespace {
+
+constexpr int cells = hierarchy_geometry.cells;
+constexpr std::size_t patch_values = cells * cells * cells;
+using Patch = std::array<float, patch_values>;
+
+// Some 30 halvings, there and back, may each round the potential once.
+constexpr double error_bound = 60 * std::numeric_limits<float>::epsilon();
+
+Hierarchy isolated_root(int side) {
+    Hierarchy hierarchy;
+    hierarchy.root_cells = {side, side, side};
+    hierarchy.root_gravity = RootGravity::isolated;
+    hierarchy.faces.fill(Boundary::outflow);
+    std::vector<Corner>& corners = hierarchy.levels.emplace_back();
+    for (int z = 0; z < side; z += cells)
+        for (int y = 0; y < side; y += cells)
+            for (int x = 0; x < side; x += cells) corners.push_back({x, y, z});
+    return hierarchy;
+}
+
+Patch random_patch() {
+    std::mt19937 random;
+    Patch patch{};
+    for (float& value : patch) value = std::uniform_real_distribution<float>()(random);
+    return patch;
+}
+
+// In a box whose patches all have this density.
+double summed_potential(const Patch& density, int side, const Corner& at, double self_weight) {
+    double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (int z = 0; z < side; ++z)
+        for (int y = 0; y < side; ++y)
+            for (int x = 0; x < side; ++x) {
+                const auto squared = double((x - at[0]) * (x - at[0]) + (y - at[1]) * (y - at[1]) +
+                                            (z - at[2]) * (z - at[2]));
+                sum += density[x % cells + cells * (y % cells + cells * (z % cells))] *
+                       (squared == 0 ? self_weight : 1 / std::sqrt(squared));
+            }
+    return -sum;
+}
+
+bool has_only_small_factors(int side) {
+    for (const int factor : {2, 3, 5, 7})
+        while (side % factor == 0) side /= factor;
+    return side == 1;
+}
+
+}  // namespace
+
+std::string RootCase::name() const {
+    return fmt::format("root/isolated/{}/single/side:{}", app::name_of(backend), side);
+}
+
+void RootCase::measure(benchmark::State& state, const app::Options& options,
+                       const app::Machine& machine) const {
+    const bool on_gpu = backend == Backend::gpu;
+    const int device = machine.device_id();
+    const Hierarchy hierarchy = isolated_root(side);
+    HierarchyConfig config;
+    config.execution = options.execution(backend);
+    config.execution.device = device;
+    config.execution.memory = on_gpu ? Memory::device : Memory::host;
+    config.execution.profile = true;
+    HierarchyPlan<float> plan(hierarchy, config);
+
+    const std::size_t values = hierarchy.patches() * patch_values;
+    const Placement placement = on_gpu ? Placement::device : Placement::pageable;
+    Array<float> density(values, placement, device);
+    Array<float> potential(values, placement, device);
+    Array<float> acceleration(3 * values, placement, device);
+    app::Filler filler = on_gpu ? app::Filler::on_device(device) : app::Filler();
+    const Patch pattern = random_patch();
+    filler.repeat<float>(density.span(), pattern);
+
+    HierarchyFields<float> fields;
+    fields.density = density.data();
+    fields.potential = potential.data();
+    fields.acceleration = acceleration.data();
+    const app::Runs runs = app::time_runs(
+        options.repeat, [&] { filler.poison(potential.span()); },
+        [&] { return app::timed_solve(plan, fields); });
+
+    double error = 0;
+    for (const std::size_t patch : {hierarchy.patches() / 3, hierarchy.patches() - 1}) {
+        float found = 0;
+        filler.copy(std::span(&found, 1), potential.data() + patch * patch_values);
+        const double exact =
+            summed_potential(pattern, side, hierarchy.levels[0][patch], config.self_cell_weight);
+        error = app::worse(error, std::abs(found / exact - 1));
+    }
+    if (!(error <= error_bound))
+        throw std::runtime_error(
+            fmt::format("the error is {:.2g}; allowed: {:.2g}", error, error_bound));
+
+    const app::Timing timing = summarise(runs, [](const app::Run& run) { return run.levels[0]; });
+    state.counters = {{"ps_per_cell", 1e12 * timing.median / double(values)},
+                      {"ns_per_patch", app::ns_per_patch(timing.median, hierarchy.patches())},
+                      {"spread", timing.spread},
+                      {"error", error}};
+    while (state.KeepRunning()) state.SetIterationTime(timing.median);
+}
+
+std::vector<RootCase> root_cases(Backend backend) {
+    std::vector<RootCase> cases{{backend, 64}, {backend, 128}};
+    for (int side = 192; side <= (backend == Backend::gpu ? 640 : 280); side += cells)
+        if (has_only_small_factors(side)) cases.push_back({backend, side});
+    return cases;
+}
+
+}  // namespace poisson_gravity::bench
