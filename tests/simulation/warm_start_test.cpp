@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "simulation/scenes.hpp"
 
@@ -53,6 +54,44 @@ TEST_P(WarmStart, NewPatchesStartFromTheirParentsUntilTheyHaveBeenSolved) {
     for (int time = 0; time < 2; ++time) plan.regrid(1, levels_from(after, 1));
     EXPECT_TRUE(solves<double>(after, solve_from(guess, plan, after)));
     EXPECT_EQ(solve_from(guess, plan, after).convergence.status, SolveStatus::not_finite);
+}
+
+// Of the guess that level 1 takes from this potential on the root.
+double first_residual(const Scene& scene, const Field& potential) {
+    HierarchyPlan<double> plan = plan_for<double>(scene);
+    return solve_with(plan, scene, Placement::pageable, sampled(Leaves(scene.hierarchy), potential),
+                      [](auto& fields) { fields.levels.first = 1; })
+        .convergence.residual_by_cycle.front();
+}
+
+// The equation is exact for it. That leaves round-off: tens of epsilons of 10^4 h^2 at most.
+TEST_P(WarmStart, TheGuessContinuesAQuadratic) {
+    Hierarchy hierarchy = box({16, 16, 24}, "dddddd");
+    add_patch(hierarchy, 1, {8, 16, 16});
+    Scene scene = here(composite_scene(hierarchy));
+    std::ranges::fill(scene.density, 1);
+    const double scale = 4 * std::numbers::pi * scene.gravitational_constant / 12;
+    const Field quadratic = [&](const Point& at) {
+        return scale * (at[0] * at[0] + 2 * at[1] * at[1] + 3 * at[2] * at[2]);
+    };
+    EXPECT_LT(first_residual(scene, quadratic), 1e-9);
+}
+
+// A density that the wave nearly solves leaves a residual that any wrong weight would swamp.
+TEST_P(WarmStart, TheGuessTakesMirrorImages) {
+    const auto residual_in = [&](int cells, const std::string& faces) {
+        Hierarchy hierarchy = box({cells, cells, 8}, faces);
+        const double h = hierarchy.root_cell_size;
+        refine(hierarchy, 1, {0, 0, 0}, {cells * h, cells * h, 8 * h});
+        Scene scene = here(composite_scene(hierarchy));
+        const double k = std::numbers::pi / (8 * h);
+        const Field wave = [&](const Point& at) { return cos(k * at[0]) * cos(k * at[1]); };
+        scene.density = sampled(Leaves(hierarchy), wave);
+        scene.gravitational_constant = -2 * k * k / (4 * std::numbers::pi);
+        set_face_potential(scene, wave);
+        return first_residual(scene, wave);
+    };
+    EXPECT_NEAR(residual_in(8, "mmmmdd"), residual_in(16, "ppppdd"), 1e-6);
 }
 
 TEST_P(WarmStart, AnEmptyBoxHasNoPotential) {

@@ -8,6 +8,7 @@
 #include "detail/methods/composite_cycle.hpp"
 #include "detail/passes/composite/deposit.hpp"
 #include "detail/passes/composite/guess.hpp"
+#include "detail/passes/composite/refined_guess.hpp"
 #include "detail/passes/composite/results.hpp"
 #include "detail/passes/composite/source.hpp"
 
