@@ -45,6 +45,25 @@ SweepBlock best_block(int length) {
     return block_of<Real>(lines, length);
 }
 
+// It takes a kernel that was compiled for Hopper or later, and graphs take it from CUDA 12.4 on.
+bool can_start_early(const void* kernel) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+    int driver = 0;
+    check(cudaDriverGetVersion(&driver), "tell the driver's version");
+    return attributes.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= 12040;
+}
+
+// The kernel starts while the one before it runs, and waits for that itself.
+void enqueue_early(const Launch& launch, std::size_t blocks, void* argument, cudaStream_t stream) {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{
+        dim3(unsigned(blocks)), dim3(launch.threads), launch.shared_bytes, stream, &early, 1};
+    check(cudaLaunchKernelExC(&config, launch.function, &argument), "launch a kernel");
+}
+
 }  // namespace
 
 template <class Real>
@@ -66,7 +85,8 @@ detail::FftGrid Sweeps<Real>::laid_out(detail::FftGrid grid) {
 
 template <class Real>
 Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::FftGrid& grid)
-    : tables_{{{space, grid.length[0]}, {space, grid.length[1]}, {space, grid.length[2]}}} {
+    : tables_{{{space, grid.length[0]}, {space, grid.length[1]}, {space, grid.length[2]}}},
+      starts_early_(can_start_early(sweep_kernel<Real>())) {
     std::ranges::transform(grid.length, blocks_.begin(), best_block<Real>);
 }
 
@@ -88,8 +108,10 @@ void Sweeps<Real>::sweep(const ModesWork<Real>& work, int axis, Way way,
                            std::size_t(grid.pitch) * grid.rows};
     const SweepBlock& block = blocks_[axis];
     Sweep<Real> argument{work, axis, way, tables_[axis].line(), block.log_lines, block.line_pitch};
-    enqueue({sweep_kernel<Real>(), block.threads, block.shared_bytes},
-            divide_up(lines[axis], 1 << block.log_lines), &argument, stream);
+    const bool follows_a_sweep = axis != 0 || way == Way::back;
+    const auto start = starts_early_ && follows_a_sweep ? enqueue_early : enqueue;
+    start({sweep_kernel<Real>(), block.threads, block.shared_bytes},
+          divide_up(lines[axis], 1 << block.log_lines), &argument, stream);
 }
 
 template class Sweeps<float>;

@@ -33,6 +33,7 @@ private:
 
     std::array<detail::FftTables<Real>, 3> tables_;
     std::array<SweepBlock, 3> blocks_{};
+    bool starts_early_;
 };
 
 }  // namespace poisson_gravity::gpu

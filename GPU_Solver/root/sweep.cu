@@ -254,13 +254,37 @@ private:
     bool has_second_;
 };
 
+// A sweep may start before the previous one ends. See enqueue_early().
+PG_DEVICE void wait_for_previous_sweep() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// A small grid has no other warps to run while each stage waits for its table.
+template <class Real>
+PG_DEVICE void prefetch_tables(const detail::FftLine<Real>& line) {
+    const auto prefetch = [](const void* address) {
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+    };
+    const int index = threadIdx.x * 32 / sizeof(Complex<Real>);
+    if (index >= line.length - 1) return;
+    prefetch(line.twiddles + index);
+    prefetch(line.mode_at + index);
+    prefetch(line.row_modes + index / 2);
+}
+
 // A butterfly of 16 needs 64 registers in single precision, and twice that in double.
 template <class Real>
 __global__ __launch_bounds__(most_sweep_threads,
                              2 / tuning::words<Real>) void sweep(const Sweep<Real> work) {
+    const Stages<Real> stages(work);
+    wait_for_previous_sweep();
+    prefetch_tables(work.line);
     if (work.axis == 0 && work.way == Way::there) RowPair<Real>(work).load_cells();
     if (work.axis == 0 && work.way == Way::back) RowPair<Real>(work).load_modes();
-    Stages<Real>(work).run();
+    stages.run();
     if (work.axis == 0 && work.way == Way::there) RowPair<Real>(work).store_modes();
     if (work.axis == 0 && work.way == Way::back) RowPair<Real>(work).store_cells();
 }
