@@ -71,6 +71,8 @@ std::size_t Staging<Real>::prepare_for(Batch<Real> batch) {
 
 template <class Real>
 void Staging<Real>::run(std::size_t turns, const ChunkAt& chunk_at, const Send& send) {
+    // A run that failed may have left chunks on their way.
+    for (const Slot& slot : slots_) slot.done.synchronize();
     const std::size_t lag = slot_count - 1;
     for (std::size_t step = 0; step < turns + lag; ++step) {
         copies_.clear();

@@ -15,7 +15,9 @@ void with_clusters(const Launch& launch, std::size_t blocks, cudaStream_t stream
 
 bool holds_a_cluster(const Launch& launch, const cudaFuncAttributes& kernel) {
     // Code for an older GPU also runs on a newer one, but its kernels for clusters are empty.
-    if (kernel.ptxVersion < 90 || device_attribute(cudaDevAttrClusterLaunch) == 0) return false;
+    if (CUDART_VERSION < 12010 || kernel.ptxVersion < 90 ||
+        device_attribute(cudaDevAttrClusterLaunch) == 0)
+        return false;
     int clusters = 0;
     with_clusters(launch, launch.cluster_blocks, nullptr, [&](const cudaLaunchConfig_t& config) {
         // Part of a GPU may have too few multiprocessors, which is no error of the caller's.

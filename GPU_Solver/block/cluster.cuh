@@ -9,8 +9,8 @@
 
 namespace poisson_gravity::gpu {
 
-// For older GPUs, a kernel for clusters is compiled empty and never launched.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+// For older GPUs, and by CUDA 12.0, a kernel for clusters is compiled empty and never launched.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 900 || CUDART_VERSION < 12010)
 inline constexpr bool has_clusters = false;
 #else
 inline constexpr bool has_clusters = true;
@@ -63,7 +63,7 @@ public:
                 : "memory");
     }
 
-    // Writes `place` in the block of that rank, and does not wait.
+    // Writes `place` in another block, and does not wait.
     template <class Value>
     PG_DEVICE void send(int rank, Value& place, const Value& value) {
         static_assert(sizeof(Value) == 4 || sizeof(Value) == 8 || sizeof(Value) == 16);
@@ -84,6 +84,16 @@ public:
                          "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
                          : "memory");
 #undef PG_SEND
+    }
+
+    // The same for any block. The instruction is meant for others, so the block's own value is a
+    // plain store, whose bytes are not counted.
+    template <int Blocks, class Value>
+    PG_DEVICE void send_or_keep(int rank, Value& place, const Value& value) {
+        if (rank == block_rank<Blocks>())
+            place = value;
+        else
+            send(rank, place, value);
     }
 
     // One thread waits for the round's bytes, so the block may read them after its next barrier.

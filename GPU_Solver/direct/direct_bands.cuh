@@ -24,11 +24,11 @@ public:
         Mailbox to_band;
     };
 
-    // The blocks meet, to combine their norms, between this and solve().
     PG_DEVICE BandedBottom(Storage& storage, const Real* factors)
         : storage_(storage), factors_(factors) {
         storage.to_lines.open();
         storage.to_band.open();
+        sync_cluster();
     }
 
     // The right side in the block's rows; after solve(), the solution there and one row beyond.
@@ -52,7 +52,8 @@ public:
         if (own) {
             Lines::load(line, along_z);
             Lines::to_modes(line, [&](int k, Real value) {
-                storage_.to_lines.send(k / rows, storage_.lines[j][k % rows][a], value);
+                storage_.to_lines.template send_or_keep<Bands::count>(
+                    k / rows, storage_.lines[j][k % rows][a], value);
             });
         }
         receive(storage_.to_lines, Bands::size(rank()));
@@ -76,8 +77,9 @@ private:
         return storage_.band[j + 1 - Bands::first(holder)][k][i];
     }
 
+    // Of each plane, the block has kept the lines of its own band.
     PG_DEVICE static void receive(Mailbox& mailbox, int planes) {
-        mailbox.receive(planes * m * m * int(sizeof(Real)));
+        mailbox.receive(planes * (m - Bands::size(rank())) * m * int(sizeof(Real)));
         __syncthreads();
     }
 
@@ -91,7 +93,8 @@ private:
             PG_UNROLL
             for (int j = Bands::first(holder) - 1; j <= Bands::first(holder + 1); ++j)
                 if (0 <= j && j < m)
-                    storage_.to_band.send(holder, in_band(holder, x_mode, j, z_mode), line[j]);
+                    storage_.to_band.template send_or_keep<Bands::count>(
+                        holder, in_band(holder, x_mode, j, z_mode), line[j]);
         }
     }
 

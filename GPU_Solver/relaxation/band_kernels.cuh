@@ -25,7 +25,8 @@ public:
         this->post(norms);
         post_probe();
         this->template receive_edges<detail::black>();
-        return this->collect(sizeof(Real));
+        const bool has_probe = Tile::Split::owner(Tile::probe_cell) == block_rank<Tile::bands>();
+        return this->collect(has_probe ? 0 : sizeof(Real));
     }
 
     PG_DEVICE Real probe() const { return this->board().probe; }
@@ -37,7 +38,8 @@ private:
         if (this->x() != at / 2 || this->y() != at / 2 || this->z(d) != at) return;
         PG_UNROLL
         for (int rank = 0; rank < Tile::bands; ++rank)
-            this->board().mailbox.send(rank, this->board().probe, this->cell(at % 2, at % 2, d));
+            this->board().mailbox.template send_or_keep<Tile::bands>(rank, this->board().probe,
+                                                                     this->cell(at % 2, at % 2, d));
     }
 };
 

@@ -78,12 +78,13 @@ protected:
         const int thread = unhoisted(thread_index());
         const int warp = block_rank<bands>() * warps + thread / warp_size;
         if (thread % warp_size < bands)
-            board().mailbox.send(thread % warp_size, board().of_warp[warp], norms);
+            board().mailbox.template send_or_keep<bands>(thread % warp_size, board().of_warp[warp],
+                                                         norms);
     }
 
     // A barrier. Every block adds in the same order, so they all stop together.
     PG_DEVICE Norms<Norm> collect(int further_bytes) {
-        board().mailbox.receive(int(sizeof(board().of_warp)) + further_bytes);
+        board().mailbox.receive((bands - 1) * warps * int(sizeof(Norms<Norm>)) + further_bytes);
         __syncthreads();
         Norms<Norm> norms;
         const int lane = unhoisted(thread_index()) % warp_size;

@@ -72,7 +72,7 @@ struct SolverOptions {
 struct Execution {
     Backend backend = Backend::cpu;
     Memory memory = Memory::host;  // where the caller's arrays live; device needs the GPU backend
-    std::optional<int> threads;    // CPU: 1 to max_threads; default: OpenMP's
+    std::optional<int> threads;    // on the host: 1 to max_threads; default: OpenMP's
 
     int device = 0;
     std::optional<int> streams;                      // 1 to max_streams; default: from the device

@@ -106,7 +106,8 @@ public:
     FftTables(MemorySpace& space, int length) {
         std::vector<int> radices = radices_of(length);
         // Only with an odd radix do neighbouring butterflies of the last stage meet no bank twice.
-        std::ranges::stable_partition(radices, [](int radix) { return radix % 2 == 0; });
+        std::stable_partition(radices.begin(), radices.end(),
+                              [](int radix) { return radix % 2 == 0; });
         line_.length = length;
         line_.twiddles = store(space, twiddles_, add_stages(radices));
         const std::vector<int> mode_at = modes_by_position();
