@@ -68,6 +68,7 @@ else()
 endif()
 poisson_gravity_add_layer(facade SOURCES src/library/*.cpp
   LAYERS cpu_solver gpu_api LIBRARIES OpenMP::OpenMP_CXX)
+poisson_gravity_compile_in_groups(poisson_gravity_gpu_api poisson_gravity_facade)
 
 # The CPU solvers are compiled once for each instruction set, and chosen at run time. They are always
 # optimised: a helper left out of line could be shared with code that runs on a lesser CPU.

@@ -1,9 +1,5 @@
 find_package(GTest REQUIRED)
 
-if(CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)  # they would defeat ccache
-endif()
-
 # What every suite shares, and what those that run the program share besides.
 add_library(test_support STATIC)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp support/composite/*.cpp)
@@ -23,10 +19,7 @@ target_compile_definitions(test_program_support PUBLIC
   MPI_LAUNCHER="$<$<TARGET_EXISTS:PoissonGravityMPI>:${MPIEXEC_EXECUTABLE}>")
 target_link_libraries(test_program_support PUBLIC test_support poisson_gravity_app)
 
-foreach(support test_support test_program_support)
-  target_precompile_headers(${support} PRIVATE <gtest/gtest.h>
-    <algorithm> <cmath> <filesystem> <random>)
-endforeach()
+poisson_gravity_compile_in_groups(test_support test_program_support)
 
 # One executable and one CTest entry for a folder, since every process pays for starting CUDA.
 # The objects are a target of their own, so that they compile side by side with the libraries.
@@ -34,7 +27,7 @@ function(add_suite name support)
   add_library(${name}_cases OBJECT)
   poisson_gravity_add_sources(${name}_cases ${name}/*.cpp)
   target_link_libraries(${name}_cases PUBLIC ${support})
-  target_precompile_headers(${name}_cases REUSE_FROM ${support})
+  poisson_gravity_compile_in_groups(${name}_cases)
 
   add_executable(${name}_tests)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -14,8 +14,8 @@
 namespace poisson_gravity::bench {
 namespace {
 
-constexpr int cells = hierarchy_geometry.cells;
-constexpr std::size_t patch_values = cells * cells * cells;
+constexpr int patch_side = hierarchy_geometry.cells;
+constexpr std::size_t patch_values = cubed(patch_side);
 using Patch = std::array<float, patch_values>;
 
 // Some 30 halvings, there and back, may each round the potential once.
@@ -27,9 +27,9 @@ Hierarchy isolated_root(int side) {
     hierarchy.root_gravity = RootGravity::isolated;
     hierarchy.faces.fill(Boundary::outflow);
     std::vector<Corner>& corners = hierarchy.levels.emplace_back();
-    for (int z = 0; z < side; z += cells)
-        for (int y = 0; y < side; y += cells)
-            for (int x = 0; x < side; x += cells) corners.push_back({x, y, z});
+    for (int z = 0; z < side; z += patch_side)
+        for (int y = 0; y < side; y += patch_side)
+            for (int x = 0; x < side; x += patch_side) corners.push_back({x, y, z});
     return hierarchy;
 }
 
@@ -49,7 +49,8 @@ double summed_potential(const Patch& density, int side, const Corner& at, double
             for (int x = 0; x < side; ++x) {
                 const auto squared = double((x - at[0]) * (x - at[0]) + (y - at[1]) * (y - at[1]) +
                                             (z - at[2]) * (z - at[2]));
-                sum += density[x % cells + cells * (y % cells + cells * (z % cells))] *
+                sum += density[x % patch_side +
+                               patch_side * (y % patch_side + patch_side * (z % patch_side))] *
                        (squared == 0 ? self_weight : 1 / std::sqrt(squared));
             }
     return -sum;
@@ -118,7 +119,7 @@ void RootCase::measure(benchmark::State& state, const app::Options& options,
 
 std::vector<RootCase> root_cases(Backend backend) {
     std::vector<RootCase> cases{{backend, 64}, {backend, 128}};
-    for (int side = 192; side <= (backend == Backend::gpu ? 640 : 280); side += cells)
+    for (int side = 192; side <= (backend == Backend::gpu ? 640 : 280); side += patch_side)
         if (has_only_small_factors(side)) cases.push_back({backend, side});
     return cases;
 }

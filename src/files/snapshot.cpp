@@ -16,15 +16,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* corner_path = "/Tree/Corner";
-constexpr const char* mass_path = "/Particle/ParMass";
+constexpr const char* tree_corner_path = "/Tree/Corner";
+constexpr const char* particle_mass_path = "/Particle/ParMass";
 constexpr const char* type_path = "/Particle/ParType";
 constexpr std::array position_paths{"/Particle/ParPosX", "/Particle/ParPosY", "/Particle/ParPosZ"};
 constexpr double tracer_type = 0;
 constexpr int first_version_with_tracers = 2447;  // before it, ParType is the user's own
 
-std::size_t count_particles(const hdf5::File& file) {
-    const hdf5::Dataset mass = file.dataset(mass_path);
+std::size_t count_snapshot_particles(const hdf5::File& file) {
+    const hdf5::Dataset mass = file.dataset(particle_mass_path);
     const hsize_t count = mass.shape().empty() ? 1 : mass.shape().front();
     mass.require_shape({count});
     for (const char* path : position_paths) file.dataset(path).require_shape({count});
@@ -75,10 +75,10 @@ void list_potential(const hdf5::File& file) {
 Snapshot::Snapshot(const fs::path& path)
     : path_(path), file_(hdf5::File::open(path)), settings_(read_snapshot_settings(file_)) {
     for (const SnapshotLevel& level : settings_.levels) patches_ += level.patches;
-    file_.dataset(corner_path).require_shape({patches_, 3});
+    file_.dataset(tree_corner_path).require_shape({patches_, 3});
     file_.dataset(density_path).require_shape(field_shape());
     if (has_potential()) file_.dataset(potential_path).require_shape(field_shape());
-    if (settings_.has_particles) particles_ = count_particles(file_);
+    if (settings_.has_particles) particles_ = count_snapshot_particles(file_);
 }
 
 hdf5::Shape Snapshot::field_shape() const {
@@ -105,7 +105,7 @@ void Snapshot::complete(HierarchyProblem& problem) const {
 
 void Snapshot::read_patches(Hierarchy& hierarchy) const {
     std::vector<std::int64_t> stored(3 * patches_);
-    file_.dataset(corner_path).read_rows(0, patches_, stored.data());
+    file_.dataset(tree_corner_path).read_rows(0, patches_, stored.data());
     std::size_t row = 0;
     for (const auto& [patches, scale] : settings_.levels) {
         const std::int64_t width = hierarchy.patch_size * scale;
@@ -114,7 +114,7 @@ void Snapshot::read_patches(Hierarchy& hierarchy) const {
             for (int axis = 0; axis < 3; ++axis) {
                 if (units[axis] % width != 0)
                     file_.fail(fmt::format("{} of patch {} is ({}), and must be multiples of {}",
-                                           corner_path, row, fmt::join(units, ", "), width));
+                                           tree_corner_path, row, fmt::join(units, ", "), width));
                 corner[axis] = units[axis] / scale;
             }
             ++row;
@@ -142,7 +142,7 @@ void Snapshot::read_particles(HierarchyProblem& problem) const {
         return values;
     };
     problem.particle_mass = without_tracers(
-        mass_path, [](double mass) { return std::isfinite(mass) && mass >= 0; },
+        particle_mass_path, [](double mass) { return std::isfinite(mass) && mass >= 0; },
         "finite and at least 0");
     for (int axis = 0; axis < 3; ++axis) {
         const double side = problem.hierarchy.root_cells[axis] * problem.hierarchy.root_cell_size;

@@ -10,7 +10,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-constexpr double gravitational_constant = 1;
+constexpr double clumps_gravity = 1;
 constexpr int spheres_per_patch = 4;
 
 // In patch widths. The smallest core spans two cells at patch size 8: resolved, but far from the
@@ -19,21 +19,21 @@ constexpr double largest_offset = 0.9;
 constexpr double smallest_core = 0.25;
 constexpr double largest_core = 0.6;
 
-struct Sphere {
+struct Clump {
     double x, y, z;
     double core;
     double mass;
 };
 
-std::array<Sphere, spheres_per_patch> spheres_of(std::size_t patch) {
+std::array<Clump, spheres_per_patch> spheres_of(std::size_t patch) {
     // The engine's sequence is fixed by the standard; those of the distributions are not.
     std::mt19937_64 engine(patch);
     const auto uniform = [&engine](double low, double high) {
         return low + (high - low) * std::ldexp(static_cast<double>(engine() >> 11), -53);
     };
     const auto offset = [&uniform] { return uniform(-largest_offset, largest_offset); };
-    std::array<Sphere, spheres_per_patch> spheres{};
-    for (Sphere& sphere : spheres)
+    std::array<Clump, spheres_per_patch> spheres{};
+    for (Clump& sphere : spheres)
         sphere = {offset(), offset(), offset(), uniform(smallest_core, largest_core),
                   uniform(0.5, 1.5)};
     return spheres;
@@ -43,7 +43,7 @@ std::array<Sphere, spheres_per_patch> spheres_of(std::size_t patch) {
 template <class Profile>
 std::vector<double> superpose(std::size_t patch, Cube cube, Profile profile) {
     std::vector<double> values(cubed(cube.side));
-    for (const Sphere& sphere : spheres_of(patch)) {
+    for (const Clump& sphere : spheres_of(patch)) {
         double* value = values.data();
         for (int k = 0; k < cube.side; ++k)
             for (int j = 0; j < cube.side; ++j)
@@ -61,17 +61,17 @@ std::vector<double> superpose(std::size_t patch, Cube cube, Profile profile) {
 class Clumps final : public AnalyticProblem {
 public:
     explicit Clumps(PatchGeometry geometry)
-        : AnalyticProblem(geometry, /*cell_size=*/1.0 / geometry.cells, gravitational_constant) {}
+        : AnalyticProblem(geometry, /*cell_size=*/1.0 / geometry.cells, clumps_gravity) {}
 
     std::vector<double> density(std::size_t patch, Cube cube) const override {
-        return superpose(patch, cube, [](const Sphere& sphere, double inverse) {
+        return superpose(patch, cube, [](const Clump& sphere, double inverse) {
             return plummer_density(sphere.mass, sphere.core, inverse);
         });
     }
 
     std::vector<double> potential(std::size_t patch, Cube cube) const override {
-        return superpose(patch, cube, [](const Sphere& sphere, double inverse) {
-            return gravitational_constant * plummer_potential(sphere.mass, inverse);
+        return superpose(patch, cube, [](const Clump& sphere, double inverse) {
+            return clumps_gravity * plummer_potential(sphere.mass, inverse);
         });
     }
 

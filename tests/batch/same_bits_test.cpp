@@ -8,19 +8,20 @@ namespace poisson_gravity::test {
 namespace {
 
 // It fills neither SIMD groups nor streams evenly.
-constexpr std::size_t patches = 37;
+constexpr std::size_t distinct_patches = 37;
 
 class SameBits : public SolverTest {
 protected:
     void SetUp() override {
         SolverTest::SetUp();
         if (IsSkipped() || HasFailure()) return;
-        problem = random_problem({}, patches);
+        problem = random_problem({}, distinct_patches);
         expected = run(solver, problem);
         ASSERT_TRUE(has_converged(expected));
     }
 
-    AssertionResult reproduces(const Order& order = repeating(patches, patches)) const {
+    AssertionResult reproduces(const Order& order = repeating(distinct_patches,
+                                                              distinct_patches)) const {
         return has_same_bits(run(solver, select(problem, order)), select(expected, order));
     }
 
@@ -30,7 +31,7 @@ protected:
 INSTANTIATE_TEST_SUITE_P(, SameBits, testing::ValuesIn(solvers()), solver_name);
 
 TEST_P(SameBits, ForAnyBatchSizeAndOrder) {
-    Order order = repeating(patches, patches);
+    Order order = repeating(distinct_patches, distinct_patches);
     std::shuffle(order.begin(), order.end(), std::mt19937(1));
     for (const int count : {1, 2, 15, 16, 17, 37})
         EXPECT_TRUE(reproduces(Order(order.begin(), order.begin() + count))) << count << " patches";
@@ -72,7 +73,7 @@ TEST_P(SameBitsOnGpu, WhenEachBlockTakesSeveralPatches) {
     expected = run(solver, problem);
     solver.placement = Placement::device;
     solver.execution.streams = 1;
-    EXPECT_TRUE(reproduces(repeating(patches, 1201)));
+    EXPECT_TRUE(reproduces(repeating(distinct_patches, 1201)));
 }
 
 TEST_P(SameBitsOnGpu, WhenSeveralBlocksShareEachPatch) {
@@ -85,7 +86,7 @@ TEST_P(SameBitsOnGpu, WhenSeveralBlocksShareEachPatch) {
 }
 
 TEST_P(SameBitsOnGpu, InPiecesUnderAMemoryLimit) {
-    const Order order = repeating(patches, 200);
+    const Order order = repeating(distinct_patches, 200);
     const std::size_t input_bytes =
         order.size() * (problem.geometry.density_size() + problem.geometry.coarse_size()) *
         (solver.single ? 4 : 8);

@@ -86,7 +86,7 @@ void expect_solution(const Scene& scene, const Solution& expected) {
     EXPECT_EQ(found.status, std::vector(found.status.size(), PatchStatus::converged));
 }
 
-void expect_oracle(const Scene& scene) {
+void expect_oracle_on_the_host(const Scene& scene) {
     const Solution expected = oracle(scene);
     expect_solution<float>(scene, expected);
     expect_solution<double>(scene, expected);
@@ -96,7 +96,7 @@ TEST(GpuPassesOnTheHost, SolveAPeriodicBox) {
     Scene scene = random_scene({16, 24, 8}, periodic_faces, RootGravity::periodic, 1);
     for (const double background : {0, 2}) {
         scene.background_density = background;
-        expect_oracle(scene);
+        expect_oracle_on_the_host(scene);
     }
 }
 
@@ -106,14 +106,14 @@ TEST(GpuPassesOnTheHost, SolveAnIsolatedBoxWithParticles) {
     scene.config.solver.gradient = Gradient::five_point;
     scene.density_floor = 0.5;
     add_particles(scene, Deposit::tsc, 40);
-    expect_oracle(scene);
+    expect_oracle_on_the_host(scene);
 }
 
 TEST(GpuPassesOnTheHost, SolveLargePatches) {
     for (const int size : {16, 32}) {
         Hierarchy mesh = root_level({8, 8, 8}, mixed_faces, RootGravity::periodic);
         add_children({0, 0, 0}, mesh.levels.emplace_back(), size == 16 ? 7 : 2);
-        expect_oracle(scene_of(enlarged(mesh, size), 3));
+        expect_oracle_on_the_host(scene_of(enlarged(mesh, size), 3));
     }
 }
 

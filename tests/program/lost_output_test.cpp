@@ -14,14 +14,14 @@ namespace fs = std::filesystem;
 
 using LostOutput = InEmptyFolder;
 
-const std::string program = "'" PROGRAM_DIR "/PoissonGravity' -n 1 --backend cpu --repeat 1 ";
+const std::string short_run = "'" PROGRAM_DIR "/PoissonGravity' -n 1 --backend cpu --repeat 1 ";
 
 TEST_F(LostOutput, JsonContinuesARedirectedStream) {
     for (const std::string flags :
          {"--json /dev/stdout >>log", "--json log >>log", "--json /dev/fd/3 3>>log >&3",
           "--json /dev/stdout | cat >>log"}) {
         write_text("log", "earlier\n");
-        ASSERT_EQ(run_in_shell(program + flags).exit_code, 0) << flags;
+        ASSERT_EQ(run_in_shell(short_run + flags).exit_code, 0) << flags;
         const std::string log = read_text("log");
         EXPECT_TRUE(log.starts_with("earlier\n")) << flags;
         const std::size_t json = log.find('{', log.find("PASSED"));
@@ -29,14 +29,15 @@ TEST_F(LostOutput, JsonContinuesARedirectedStream) {
         write_text("report.json", log.substr(json));
         EXPECT_TRUE(JsonFile("report.json").flag("/passed"));
     }
-    const Outcome shared = run_in_shell(program + "--json /dev/stdout; echo later");
+    const Outcome shared = run_in_shell(short_run + "--json /dev/stdout; echo later");
     EXPECT_TRUE(contains(shared.out, "PASSED"));
     EXPECT_TRUE(shared.out.ends_with("}\nlater\n"));
 }
 
 TEST_F(LostOutput, ADumpDoesNotReplaceTheLog) {
     write_text("log", "earlier\n");
-    EXPECT_TRUE(is_refused(run_in_shell(program + "--output /dev/stdout >>log"), 2, {"overwrite"}));
+    EXPECT_TRUE(
+        is_refused(run_in_shell(short_run + "--output /dev/stdout >>log"), 2, {"overwrite"}));
     EXPECT_EQ(read_text("log"), "earlier\n");
 }
 
@@ -50,7 +51,7 @@ TEST_F(LostOutput, TwoOutputsMayNotMeetThroughADanglingLink) {
 }
 
 TEST_F(LostOutput, TheFilesAreWrittenThoughTheScreenFails) {
-    const std::string command = "rm -f *; mkfifo pipe; env --default-signal " + program +
+    const std::string command = "rm -f *; mkfifo pipe; env --default-signal " + short_run +
                                 "-P --json report.json --output dump.h5 ";
     // The last is a pipe whose reader has gone.
     for (const char* screen : {">&-", "<&- >&-", ">/dev/full", "3<>pipe >pipe 3<&-"}) {
@@ -80,7 +81,7 @@ bool has_begun_a_file() {
 // Sends the signals to a run that is writing its dump, and returns the one that ended it.
 int ending_signal(std::initializer_list<int> signals, const std::string& preamble = "") {
     const std::string command =
-        preamble + "exec " + program + "-t 1 --repeat 1000000 --output dump.h5 >/dev/null";
+        preamble + "exec " + short_run + "-t 1 --repeat 1000000 --output dump.h5 >/dev/null";
     const pid_t child = fork();
     if (child == 0) {
         for (const int signal : signals) std::signal(signal, SIG_DFL);

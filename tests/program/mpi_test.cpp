@@ -9,7 +9,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-const std::string program = " '" PROGRAM_DIR "/PoissonGravityMPI' --repeat 2 ";
+const std::string mpi_program = " '" PROGRAM_DIR "/PoissonGravityMPI' --repeat 2 ";
 
 class Mpi : public InEmptyFolder {
 protected:
@@ -31,7 +31,7 @@ protected:
     }
 
     static Outcome launch(int ranks, const std::string& flags) {
-        return launch("-n " + std::to_string(ranks) + program + flags);
+        return launch("-n " + std::to_string(ranks) + mpi_program + flags);
     }
 
     static void expect_once(const std::string& text, const std::string& part) {
@@ -66,7 +66,7 @@ TEST_F(Mpi, RanksReadTheirPartOfARepeatedFileAndNamePatchesByTheirNumber) {
 }
 
 TEST_F(Mpi, AFailureOnOneRankEndsTheJobWithItsMessage) {
-    const std::string rank = "-n 1" + program + "--backend cpu -n 1 ";
+    const std::string rank = "-n 1" + mpi_program + "--backend cpu -n 1 ";
     const Outcome second = launch(rank + ": " + rank + "--input absent.h5");
     EXPECT_EQ(second.exit_code, 2);
     expect_once(second.err, "rank 1: absent.h5");
@@ -84,7 +84,7 @@ TEST_F(Mpi, RanksShareTheCoresThatTheyMayUse) {
     for (int core = 0; core < CPU_SETSIZE && cores.size() < 2; ++core)
         if (CPU_ISSET(core, &allowed)) cores.push_back(core);
     const std::string confined = fmt::format("-n 2 taskset -c {}", fmt::join(cores, ","));
-    const Outcome outcome = launch(confined + program + "--backend cpu -n 1 --json job.json");
+    const Outcome outcome = launch(confined + mpi_program + "--backend cpu -n 1 --json job.json");
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
     EXPECT_EQ(JsonFile("job.json").number("/host/threads"), 1);
 }

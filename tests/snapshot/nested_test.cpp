@@ -16,7 +16,7 @@ namespace {
 
 using Nested = InEmptyFolder;
 
-const Words small{"--problem", "nested", "--root-size", "32", "--levels", "2"};
+const Words small_nested{"--problem", "nested", "--root-size", "32", "--levels", "2"};
 
 double extra(const Fields& fields, const std::string& key) {
     for (const auto& [name, value] : fields)
@@ -68,8 +68,8 @@ TEST_F(Nested, TheAccelerationsErrorFallsAsTheSquareOfTheCellSize) {
 
 TEST_F(Nested, TheJsonReportAndTheDumpHoldEveryLevel) {
     const Outcome outcome =
-        run_once(small + Words{"--backend", "cpu", "--scheme", "mg,direct", "--json",
-                               path("report.json"), "--output", path("dump.h5")});
+        run_once(small_nested + Words{"--backend", "cpu", "--scheme", "mg,direct", "--json",
+                                      path("report.json"), "--output", path("dump.h5")});
     ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
     const auto json = nlohmann::json::parse(read_text(path("report.json")));
     EXPECT_EQ(json["passed"], true);
@@ -97,8 +97,9 @@ TEST_F(Nested, TheJsonReportAndTheDumpHoldEveryLevel) {
 }
 
 TEST_F(Nested, ALooseToleranceIsCaughtByComparisonWithDirect) {
-    const Outcome outcome = run_once(small + Words{"--backend", "cpu", "--scheme", "mg,direct",
-                                                   "-e", "0.1", "-b", "1", "-a", "0"});
+    const Outcome outcome =
+        run_once(small_nested + Words{"--backend", "cpu", "--scheme", "mg,direct", "-e", "0.1",
+                                      "-b", "1", "-a", "0"});
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_TRUE(contains(outcome.out, "mg on the CPU: the difference from direct"));
     EXPECT_TRUE(contains(outcome.out, "a loose -e"));
@@ -158,7 +159,7 @@ TEST_F(Nested, TheWidestTablesFitTheScreenAndHoldTheRatios) {
 
 TEST_F(Nested, TheGpuAgreesWithTheCpuAndReportsItsTransfers) {
     NEED_GPU();
-    const Report report = report_of(small + Words{"--backend", "both", "-p", "1"});
+    const Report report = report_of(small_nested + Words{"--backend", "both", "-p", "1"});
     EXPECT_EQ(report.failures, std::vector<std::string>());
     const Result* gpu = report.find(Scheme::direct, Backend::gpu);
     ASSERT_NE(gpu, nullptr);

@@ -24,7 +24,7 @@ namespace {
 constexpr std::int64_t million = 1'000'000;
 constexpr std::int64_t most_groups = million * million;  // memory runs out long before
 
-[[noreturn]] void refuse(const Argument& argument, const std::string& allowed) {
+[[noreturn]] void refuse_value(const Argument& argument, const std::string& allowed) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("{} {}: must be {}", argument.flag,
                             argument.value.empty() ? "''" : argument.value, allowed));
@@ -44,8 +44,8 @@ std::int64_t whole(const Argument& argument, std::int64_t lowest, std::int64_t h
                    const std::string& alternative = "") {
     const std::optional<std::int64_t> number = to_number<std::int64_t>(argument.value);
     if (!number || *number < lowest || *number > highest)
-        refuse(argument, fmt::format("a whole number from {} to {}{}", lowest,
-                                     format_count(highest), alternative));
+        refuse_value(argument, fmt::format("a whole number from {} to {}{}", lowest,
+                                           format_count(highest), alternative));
     return *number;
 }
 
@@ -57,15 +57,15 @@ std::optional<int> whole_or_default(const Argument& argument, int lowest, int hi
 template <class Enum>
 Enum named(const Argument& argument) {
     const std::optional<Enum> value = from_name<Enum>(argument.value);
-    if (!value) refuse(argument, all_names<Enum>());
+    if (!value) refuse_value(argument, all_names<Enum>());
     return *value;
 }
 
 std::filesystem::path file_name(const Argument& argument) {
-    if (argument.value.empty()) refuse(argument, "the name of a file");
+    if (argument.value.empty()) refuse_value(argument, "the name of a file");
     // The name was probably left out, and the next flag would be lost without a word.
     if (argument.value.starts_with('-'))
-        refuse(argument, "the name of a file; put ./ before a name that starts with a dash");
+        refuse_value(argument, "the name of a file; put ./ before a name that starts with a dash");
     return argument.value;
 }
 
@@ -75,7 +75,8 @@ void set_schemes(const Argument& argument, Options& options) {
     std::istringstream list(argument.value + ",");
     for (std::string name; std::getline(list >> std::ws, name, ',');) {
         const std::optional<Scheme> scheme = from_name<Scheme>(name);
-        if (!scheme) refuse(argument, all_names<Scheme>() + ", or several with commas between");
+        if (!scheme)
+            refuse_value(argument, all_names<Scheme>() + ", or several with commas between");
         if (!std::count(options.schemes.begin(), options.schemes.end(), *scheme))
             options.schemes.push_back(*scheme);
     }
@@ -93,13 +94,13 @@ void set_faces(const Argument& argument, Options& options) {
 void set_patch_size(const Argument& argument, Options& options) {
     const int cells = to_number<int>(argument.value).value_or(0);
     if (!std::count(patch_sides.begin(), patch_sides.end(), cells))
-        refuse(argument, all_patch_sides());
+        refuse_value(argument, all_patch_sides());
     options.patch_size = cells;
 }
 
 void set_gradient(const Argument& argument, Options& options) {
     if (argument.value != "0" && argument.value != "1")
-        refuse(argument, "0 (three points) or 1 (five points)");
+        refuse_value(argument, "0 (three points) or 1 (five points)");
     options.gradient = argument.value == "0" ? Gradient::three_point : Gradient::five_point;
 }
 
@@ -108,20 +109,20 @@ void set_root_size(const Argument& argument, Options& options) {
     const int cells = to_number<int>(argument.value).value_or(0);
     const int side = options.patch_size.value_or(hierarchy_geometry.cells);
     if (cells < 2 * side || cells > million || cells % side != 0)
-        refuse(argument, fmt::format("a multiple of {}, the patch size, from {} to {}", side,
-                                     2 * side, format_count(million)));
+        refuse_value(argument, fmt::format("a multiple of {}, the patch size, from {} to {}", side,
+                                           2 * side, format_count(million)));
     options.root_size = cells;
 }
 
 void set_omega(const Argument& argument, Options& options) {
     const double omega = to_number<double>(argument.value).value_or(0);
-    if (omega <= 0 || omega >= 2) refuse(argument, "a number above 0 and below 2");
+    if (omega <= 0 || omega >= 2) refuse_value(argument, "a number above 0 and below 2");
     options.sor.omega = omega;
 }
 
 void set_tolerance(const Argument& argument, Options& options) {
     const std::optional<double> tolerance = to_number<double>(argument.value);
-    if (!tolerance) refuse(argument, "a finite number; a negative one takes the default");
+    if (!tolerance) refuse_value(argument, "a finite number; a negative one takes the default");
     if (*tolerance >= 0) options.multigrid.tolerance = tolerance;
 }
 
@@ -132,7 +133,8 @@ void set_threads(const Argument& argument, Options& options) {
 
 void set_gpu_memory(const Argument& argument, Options& options) {
     const double megabytes = to_number<double>(argument.value).value_or(0);
-    if (megabytes < 1 || megabytes > 1e9) refuse(argument, "from 1 to 1,000,000,000 megabytes");
+    if (megabytes < 1 || megabytes > 1e9)
+        refuse_value(argument, "from 1 to 1,000,000,000 megabytes");
     options.gpu_memory_bytes = static_cast<std::size_t>(megabytes * million);
 }
 
