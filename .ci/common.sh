@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export OMP_WAIT_POLICY=passive # tests run more threads and ranks than CI has cores
 export WERROR=1                # for every make
 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
-export CMAKE_BUILD_PARALLEL_LEVEL
+CTEST_PARALLEL_LEVEL=$(nproc) # the oracles take one thread each
+export CMAKE_BUILD_PARALLEL_LEVEL CTEST_PARALLEL_LEVEL
 
 scratch=$(mktemp -d) # outside the checkout
 trap 'rm -rf "$scratch"' EXIT
