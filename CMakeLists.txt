@@ -47,6 +47,7 @@ endfunction()
 
 include(cmake/Cuda.cmake)
 include(cmake/Library.cmake)
+include(cmake/Mpi.cmake)
 if(POISSON_GRAVITY_BUILD_PROGRAMS)
   include(cmake/Programs.cmake)
 endif()

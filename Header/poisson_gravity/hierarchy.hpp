@@ -161,9 +161,23 @@ struct Convergence {
     std::size_t level = 0;
     std::size_t patch = 0;
     std::size_t particle = 0;  // the first bad one
+    int rank = 0;              // that has this particle, or else this patch, and numbers it so
+};
+
+// What one rank of a distributed plan has sent to the others.
+struct Messages {
+    std::size_t count = 0;
+    std::size_t bytes = 0;
+    std::size_t collectives = 0;  // reductions and gathers among all ranks, besides
+};
+
+struct Communication {
+    Messages solve;
+    Messages cycle;  // each of a composite solve's
 };
 
 namespace detail {
+class Network;
 template <class Real>
 class HierarchySolver;
 
@@ -184,6 +198,9 @@ template <class Real>
 class HierarchyPlan {
 public:
     HierarchyPlan(const Hierarchy& hierarchy, const HierarchyConfig& config);
+    // For distributed_plan() of poisson_gravity/mpi.hpp.
+    HierarchyPlan(const Hierarchy& own, const HierarchyConfig& config,
+                  std::unique_ptr<detail::Network> network);
     HierarchyPlan(HierarchyPlan&&) noexcept;
     HierarchyPlan& operator=(HierarchyPlan&&) noexcept;
     ~HierarchyPlan();
@@ -204,6 +221,8 @@ public:
     std::vector<double> level_seconds() const;
     // Of the latest finished submission, which the composite solve made.
     Convergence convergence() const;
+    // Of the latest submission. It is all zero unless the plan is distributed.
+    Communication communication() const;
 
 private:
     HierarchyConfig config_;
@@ -218,6 +237,9 @@ void validate(const Hierarchy& hierarchy);
 
 // The same for any scheme. The composite solve needs only the coarse cells that touch a patch.
 void validate(const Hierarchy& hierarchy, Scheme scheme);
+
+// A rank for each patch of each level. Every level is shared evenly, along a Hilbert curve.
+std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks);
 
 }  // namespace poisson_gravity
 #endif

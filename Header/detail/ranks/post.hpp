@@ -1,0 +1,50 @@
+// Carries messages between the memories of the sides that compute. This class is for the host's; a
+// backend may override it.
+#pragma once
+
+#include <algorithm>
+
+#include "detail/mesh/buffer.hpp"
+#include "detail/ranks/ranks.hpp"
+
+namespace poisson_gravity::detail {
+
+class Post {
+public:
+    Post(MemorySpace& space, Ranks& ranks) : space_(space), ranks_(ranks) {}
+    Post(const Post&) = delete;
+    Post& operator=(const Post&) = delete;
+    virtual ~Post() = default;
+
+    Ranks& ranks() const { return ranks_; }
+
+    // No exchange may send or receive more than has been reserved. All users share the two boxes,
+    // which move when they grow.
+    virtual void reserve(std::size_t bytes) {
+        if (bytes <= inbox_.size()) return;
+        outbox_.resize(space_, bytes);
+        inbox_.resize(space_, bytes);
+    }
+    std::byte* outbox() const { return outbox_.data(); }
+    std::byte* inbox() const { return inbox_.data(); }
+
+    // Starts an exchange, of what the passes so far leave in `from`. Its arguments stay alive, and
+    // no pass touches those bytes, until receive(). Passes after that see what has arrived.
+    virtual void send(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
+        ranks_.start(from, sent, to, received);
+        const int self = ranks_.rank();
+        std::copy(from + sent[self], from + sent[self + 1], to + received[self]);
+    }
+    virtual void receive() { ranks_.finish(); }
+
+protected:
+    MemorySpace& space() const { return space_; }
+
+private:
+    MemorySpace& space_;
+    Ranks& ranks_;
+    Buffer<std::byte> outbox_;
+    Buffer<std::byte> inbox_;
+};
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,48 @@
+// How ranks share the cells of a convolution's grid: each has a slab of whole planes, or none.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "detail/mesh/fft_grid.hpp"
+#include "detail/mesh/tiling.hpp"
+
+namespace poisson_gravity::detail {
+
+class Slabs {
+public:
+    // The value on an open face comes from three planes, which must lie in one slab.
+    static constexpr int least_planes = 3;
+
+    // The first ranks take part: as many as get `least_cells` each.
+    Slabs(const FftGrid& grid, int axis, int ranks, std::size_t least_cells = 1)
+        : axis_(axis), planes_(grid.cells[axis]) {
+        const std::size_t cells = std::size_t(grid.cells[0]) * grid.cells[1] * grid.cells[2];
+        const std::size_t most = std::min<std::size_t>(planes_ / least_planes, cells / least_cells);
+        count_ = int(std::clamp<std::size_t>(most, 1, ranks));
+    }
+
+    int axis() const { return axis_; }  // y or z
+    int count() const { return count_; }
+
+    CellRange of(int rank) const { return {start(rank), start(rank + 1)}; }
+    int holder_of(int plane) const { return int((std::int64_t(plane + 1) * count_ - 1) / planes_); }
+
+    // The grid's cell with which a rank's slab starts.
+    Cell origin(int rank) const {
+        Cell cell{};
+        cell[axis_] = start(rank);
+        return cell;
+    }
+
+private:
+    int start(int rank) const {
+        return int(std::int64_t(std::min(rank, count_)) * planes_ / count_);
+    }
+
+    int axis_;
+    int planes_;
+    int count_;
+};
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "detail/ranks/network.hpp"
+#include "poisson_gravity/mpi.hpp"
+
+namespace poisson_gravity::detail {
+
+// It works on a duplicate of the communicator, so no message of the caller's can meet one of its.
+class MpiNetwork final : public Network {
+public:
+    MpiNetwork(MPI_Comm communicator, const MpiOptions& options);
+    MpiNetwork(const MpiNetwork&) = delete;
+    MpiNetwork& operator=(const MpiNetwork&) = delete;
+    ~MpiNetwork() override;
+
+    int rank() const override { return rank_; }
+    int size() const override { return size_; }
+    bool takes_device_memory() const override;
+
+    void gather(std::byte* all, Cuts cuts) override;
+    void reduce(std::span<Word> words, Reduction reduction) override;
+    void transpose(std::span<Word> one_for_each_rank) override;
+    void start(const std::byte* from, Cuts sent, std::byte* to, Cuts received) override;
+    void finish() override;
+    [[noreturn]] void end_job(const std::string& message) override;
+
+private:
+    MpiOptions options_;
+    MPI_Comm communicator_ = MPI_COMM_NULL;
+    int rank_ = 0;
+    int size_ = 1;
+    std::vector<int> counts_;  // these two of a gather
+    std::vector<int> starts_;
+    std::vector<MPI_Request> requests_;
+};
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,71 @@
+// Shares each level among ranks along a Hilbert curve, which keeps a rank's patches together.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "detail/require.hpp"
+#include "poisson_gravity/hierarchy.hpp"
+
+namespace poisson_gravity {
+namespace {
+
+// A position on the curve. Its bits are those of the three words in turn, from the highest on.
+using CurveKey = std::array<std::uint64_t, 3>;
+
+// J. Skilling, Programming the Hilbert curve, AIP Conference Proceedings 707, 381 (2004).
+CurveKey curve_key(const Corner& corner, int bits) {
+    CurveKey key{std::uint64_t(corner[2]), std::uint64_t(corner[1]), std::uint64_t(corner[0])};
+    const std::uint64_t highest = std::uint64_t{1} << (bits - 1);
+    for (std::uint64_t bit = highest; bit > 1; bit /= 2)
+        for (std::uint64_t& word : key) {
+            const bool reflects = (word & bit) != 0;
+            const std::uint64_t swapped = reflects ? 0 : (key[0] ^ word) & (bit - 1);
+            word ^= swapped;
+            key[0] ^= reflects ? bit - 1 : swapped;
+        }
+    key[1] ^= key[0];
+    key[2] ^= key[1];
+    std::uint64_t flipped = 0;
+    for (std::uint64_t bit = highest; bit > 1; bit /= 2)
+        if ((key[2] & bit) != 0) flipped ^= bit - 1;
+    for (std::uint64_t& word : key) word ^= flipped;
+    return key;
+}
+
+bool precedes(const CurveKey& a, const CurveKey& b) {
+    const auto difference = [&](int word) { return std::bit_width(a[word] ^ b[word]); };
+    int first = 0;
+    for (const int word : {1, 2})
+        if (difference(word) > difference(first)) first = word;
+    return a[first] < b[first];
+}
+
+std::vector<int> balance_level(const std::vector<Corner>& corners, int bits, int ranks) {
+    std::vector<CurveKey> keys(corners.size());
+    std::ranges::transform(corners, keys.begin(),
+                           [bits](const Corner& corner) { return curve_key(corner, bits); });
+    std::vector<std::size_t> order(corners.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, precedes, [&](std::size_t patch) { return keys[patch]; });
+    std::vector<int> owners(corners.size());
+    for (std::size_t at = 0; at < order.size(); ++at)
+        owners[order[at]] = int(at * ranks / order.size());
+    return owners;
+}
+
+}  // namespace
+
+std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks) {
+    detail::require(ranks >= 1, "the number of ranks is ", ranks, "; allowed: at least 1");
+    detail::require_within("the number of levels", hierarchy.levels.size(), std::size_t{1},
+                           max_levels);
+    const int longest = std::max(std::ranges::max(hierarchy.root_cells), 2);
+    int bits = int(std::bit_width(unsigned(longest - 1)));
+    std::vector<std::vector<int>> owners;
+    owners.reserve(hierarchy.levels.size());
+    for (const std::vector<Corner>& level : hierarchy.levels)
+        owners.push_back(balance_level(level, bits++, ranks));
+    return owners;
+}
+
+}  // namespace poisson_gravity
