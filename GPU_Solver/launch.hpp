@@ -1,6 +1,7 @@
 // What the host needs to know to run a kernel.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 
@@ -38,6 +39,14 @@ struct Launch {
     std::size_t shared_bytes = 0;
     std::size_t scratch_values = 0;  // per block
     int cluster_blocks = 1;
+
+    // `resident` is how many of its blocks the device runs at once.
+    std::size_t blocks(std::size_t patches, std::size_t resident) const {
+        return scratch_values == 0 ? patches * cluster_blocks : std::min(patches, resident);
+    }
+    std::size_t all_scratch_values(std::size_t patches, std::size_t resident) const {
+        return blocks(patches, resident) * scratch_values;
+    }
 };
 
 // Each gives nothing for a shape that it is not compiled for.

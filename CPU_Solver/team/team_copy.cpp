@@ -62,7 +62,8 @@ void copy_in_team(int threads, Copies copies, const std::function<void()>& meanw
 }  // namespace
 
 detail::CopyOnHost team_copy(const Execution& execution) {
-    with_team(thread_count(execution), [] {});  // a team that starts allocates, and a solve may not
+    // A team that starts allocates, and a solve may not.
+    if (execution.memory == Memory::host) with_team(thread_count(execution), [] {});
     return
         [threads = thread_count(execution)](Copies copies, const std::function<void()>& meanwhile) {
             const auto is_large = [](const auto& copy) { return copy.bytes >= least_shared_bytes; };

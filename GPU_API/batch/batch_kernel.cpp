@@ -1,6 +1,5 @@
 #include "GPU_API/batch/batch_kernel.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "detail/numerics/defaults.hpp"
@@ -70,14 +69,8 @@ std::string BatchKernel<Real>::name() const {
 }
 
 template <class Real>
-std::size_t BatchKernel<Real>::blocks(std::size_t patches) const {
-    return launch_.scratch_values == 0 ? patches * launch_.cluster_blocks
-                                       : std::min(patches, resident_blocks_);
-}
-
-template <class Real>
 std::size_t BatchKernel<Real>::scratch_values(std::size_t patches) const {
-    return blocks(patches) * launch_.scratch_values;
+    return launch_.all_scratch_values(patches, resident_blocks_);
 }
 
 template <class Real>
@@ -88,7 +81,7 @@ void BatchKernel<Real>::enqueue(const Batch<Real>& batch, Real* scratch,
     work.source_scale = detail::source_scale<Real>(batch.poisson_coefficient, batch.cell_size);
     work.kick_scale = detail::kick_scale<Real>(batch.time_step, batch.cell_size);
     work.scratch = scratch;
-    gpu::enqueue(launch_, blocks(batch.patches), &work, stream);
+    gpu::enqueue(launch_, launch_.blocks(batch.patches, resident_blocks_), &work, stream);
 }
 
 template class BatchKernel<float>;

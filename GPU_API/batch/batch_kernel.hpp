@@ -27,7 +27,6 @@ public:
 private:
     void choose(const BatchConfig& config);
     void upload_tables(const BatchConfig& config);
-    std::size_t blocks(std::size_t patches) const;
 
     Kernel kernel_ = Kernel::global;
     Launch launch_{};

@@ -53,8 +53,8 @@ template <class Real>
 void PatchKernels<Real>::fit_scratch(std::size_t most_patches) {
     const Launch launch = direct_level_launch<Real>(tiling_.side(), 0);
     if (launch.scratch_values == 0) return;
-    scratch_.resize(space_,
-                    std::min(most_patches, resident_blocks(launch)) * launch.scratch_values);
+    resident_blocks_ = resident_blocks(launch);
+    scratch_.resize(space_, launch.all_scratch_values(most_patches, resident_blocks_));
 }
 
 template <class Real>
@@ -88,11 +88,7 @@ void PatchKernels<Real>::solve_on_chip(const detail::RefinedLevel<Real>& level,
                          reach,
                          scratch_.data()};
     const Launch launch = direct_level_launch<Real>(tiling_.side(), reach);
-    const std::size_t blocks =
-        launch.scratch_values == 0
-            ? level.patches
-            : std::min(level.patches, scratch_.size() / launch.scratch_values);
-    enqueue(launch, blocks, &work, stream);
+    enqueue(launch, launch.blocks(level.patches, resident_blocks_), &work, stream);
 }
 
 template class PatchKernels<float>;

@@ -31,6 +31,7 @@ private:
     BatchKernel<Real> kernel_;
     detail::SolverSettings<Real> settings_;
     bool gathers_on_chip_;
+    std::size_t resident_blocks_ = 0;  // if that kernel takes scratch
     std::size_t chunk_patches_ = 0;
     detail::Buffer<Real> density_;
     detail::Buffer<Real> coarse_potential_;

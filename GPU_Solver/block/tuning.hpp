@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "detail/chunks.hpp"
+
 namespace poisson_gravity::gpu::tuning {
 
 inline constexpr int warp_size = 32;
@@ -66,10 +68,10 @@ constexpr int parked_packs(int threads) {
 // 32 in double, mg takes 219 ps per own cell in 5 blocks and 284 in 7.
 template <class Real>
 constexpr int band_rows(int n) {
-    const auto divide_up = [](int whole, int part) { return (whole + part - 1) / part; };
+    using detail::divide_up;
     const int most_threads = words<Real> == 1 ? 512 : 448;
-    const int most_rows = most_threads / (n / 2 * divide_up(n, tile_depth));
-    return divide_up(n / 2, divide_up(n / 2, most_rows));
+    const std::size_t most_rows = most_threads / (n / 2 * divide_up(n, tile_depth));
+    return int(divide_up(n / 2, divide_up(n / 2, most_rows)));
 }
 
 // Not tuned: enough warps to cover the latency of global memory.

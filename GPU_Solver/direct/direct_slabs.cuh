@@ -8,10 +8,7 @@
 
 namespace poisson_gravity::gpu {
 
-// The usual one.
-using SlabShape = Shape<32, 5>;
-
-template <class Real, class Shape = SlabShape, int Planes = tuning::slab_planes>
+template <class Real, class Shape, int Planes = tuning::slab_planes>
 struct SlabStorage {
     static constexpr int n = Shape::unknowns;
     static constexpr int threads = n * Planes;
@@ -25,7 +22,7 @@ struct SlabStorage {
 };
 
 // Patch is as for solve_direct. `scratch` is the block's own, with room for the unknowns.
-template <class Real, class Shape = SlabShape, class Patch>
+template <class Real, class Shape, class Patch>
 PG_DEVICE void solve_in_slabs(Patch& patch, Real* scratch) {
     constexpr int n = Shape::unknowns;
     using Block = DirectBlock<Real, n, detail::Grid::patch>;

@@ -12,7 +12,8 @@ template <class Bands, class Real, int Threads, class View>
 PG_DEVICE void interpolate_band(BatchPatch<Real, Threads, Bands::count>& patch, const View& band) {
     const PatchGeometry geometry = patch.geometry();
     const int rank = block_rank<Bands::count>();
-    const Span rows{2 * Bands::first(rank), 2 * Bands::size(rank) + 2};
+    const int first_row = 2 * Bands::first(rank);
+    const detail::CellRange rows{first_row, first_row + 2 * Bands::size(rank) + 2};
     patch.prefetch_inputs(0);
     patch.template load_coarse<Bands::count>([](int, Real) {});
 
@@ -26,7 +27,7 @@ PG_DEVICE void interpolate_band(BatchPatch<Real, Threads, Bands::count>& patch, 
     const int lowest = thread_index() / (width * parents) * height;
     if (b <= width && lowest < width)
         interpolate_column(patch, band, rows, 1 + thread_index() % width, b,
-                           {1 + lowest, min(height, width - lowest)});
+                           {1 + lowest, 1 + lowest + min(height, width - lowest)});
     __syncthreads();
 }
 

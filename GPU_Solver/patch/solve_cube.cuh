@@ -6,21 +6,14 @@
 
 namespace poisson_gravity::gpu {
 
-struct Span {
-    int first;
-    int count;
-
-    PG_DEVICE bool holds(int index) const { return first <= index && index < first + count; }
-};
-
 // The fine values in some `layers` of the coarse column (a, b), as far as they lie in the `rows`
 // that `phi` holds. Climbing the column, each coarse cell costs 9 loads for 8 fine values.
 template <class Patch, class View>
-PG_DEVICE void interpolate_column(const Patch& patch, const View& phi, Span rows, int a, int b,
-                                  Span layers) {
+PG_DEVICE void interpolate_column(const Patch& patch, const View& phi, detail::CellRange rows,
+                                  int a, int b, detail::CellRange layers) {
     const PatchGeometry geometry = patch.geometry();
     const auto rule = patch.settings().interpolation;
-    const Span cube{0, geometry.solve_side()};
+    const detail::CellRange cube{0, geometry.solve_side()};
     const int i = detail::lower_child(geometry, a);
     const int j = detail::lower_child(geometry, b);
     const auto layer = [&](int z) {
@@ -30,7 +23,7 @@ PG_DEVICE void interpolate_column(const Patch& patch, const View& phi, Span rows
     auto below = layer(layers.first - 1);
     auto parent = layer(layers.first);
 #pragma unroll 2
-    for (int z = layers.first; z < layers.first + layers.count; ++z) {
+    for (int z = layers.first; z < layers.end; ++z) {
         const auto above = layer(z + 1);
         const int k = detail::lower_child(geometry, z);
         PG_UNROLL
@@ -54,7 +47,7 @@ PG_DEVICE void interpolate_solve_cube(BatchPatch<Real, Threads>& patch, const Vi
     patch.load_coarse([](int, Real) {});
     for_each_column<Threads>(width, [&](int a, int b) {
         interpolate_column(patch, phi, {0, patch.geometry().solve_side()}, a + 1, b + 1,
-                           {1, width});
+                           {1, 1 + width});
     });
     __syncthreads();
 }

@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "detail/mesh/patch.hpp"
+#include "detail/numerics/cube_view.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -15,13 +16,6 @@ namespace poisson_gravity::detail {
 struct PatchCell {
     std::size_t patch;
     int i, j, k;
-};
-
-struct CellRange {
-    int first;
-    int end;
-
-    PG_INLINE bool holds(int cell) const { return first <= cell && cell < end; }
 };
 
 struct Tiling {

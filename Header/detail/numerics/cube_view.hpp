@@ -6,6 +6,14 @@
 
 namespace poisson_gravity::detail {
 
+// Cells along one axis.
+struct CellRange {
+    int first;
+    int end;
+
+    PG_INLINE bool holds(int cell) const { return first <= cell && cell < end; }
+};
+
 // A cube of values, indexed (x, y, z). Every stencil takes any type with this call operator.
 template <class Value>
 class CubeView {
