@@ -38,13 +38,7 @@ function(poisson_gravity_add_sources target)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
-# For targets whose files spend most of their time on the same headers and templates.
-function(poisson_gravity_compile_in_groups)
-  if(NOT DEFINED CMAKE_UNITY_BUILD)
-    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-  endif()
-endfunction()
-
+include(cmake/BuildTime.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Library.cmake)
 include(cmake/Mpi.cmake)

@@ -58,6 +58,15 @@ poisson_gravity_add_layer(cpu_solver SOURCES CPU_Solver/*.cpp
   LIBRARIES OpenMP::OpenMP_CXX Threads::Threads PkgConfig::POISSON_GRAVITY_FFTW)
 if(PoissonGravity_WITH_CUDA)
   poisson_gravity_add_layer(gpu_solver SOURCES GPU_Solver/*.cu LIBRARIES CUDA::cudart_static)
+  # No group takes much longer than one instruction set of the CPU solvers.
+  set(kernels poisson_gravity_gpu_solver)
+  poisson_gravity_compile_cuda_group(${kernels} bands "bands_[a-z]+")
+  poisson_gravity_compile_cuda_group(${kernels} composite "composite_[a-z]+|smoother|loop_condition")
+  poisson_gravity_compile_cuda_group(${kernels} direct "direct_(shared_[a-z]+|level)")
+  poisson_gravity_compile_cuda_group(${kernels} multigrid "multigrid_[a-z_]+")
+  poisson_gravity_compile_cuda_group(${kernels} passes "[a-z]+_passes")
+  poisson_gravity_compile_cuda_group(${kernels} slabs "direct_(slabs_[a-z]+|halves)|general_kernels|kick")
+  poisson_gravity_compile_cuda_group(${kernels} sor "sor_[a-z_]+")
   # The driver and the toolkit's header-only NVTX need nothing but dlopen.
   poisson_gravity_add_layer(gpu_api
     SOURCES GPU_API/runtime/*.cpp GPU_API/batch/*.cpp GPU_API/level/*.cpp GPU_API/root/*.cpp
@@ -68,7 +77,12 @@ else()
 endif()
 poisson_gravity_add_layer(facade SOURCES src/library/*.cpp
   LAYERS cpu_solver gpu_api LIBRARIES OpenMP::OpenMP_CXX)
-poisson_gravity_compile_in_groups(poisson_gravity_gpu_api poisson_gravity_facade)
+poisson_gravity_compile_in_groups(poisson_gravity_cpu_solver poisson_gravity_gpu_api
+  poisson_gravity_facade)
+
+# These take long by themselves, and what g++ inlines depends on the size of a file.
+file(GLOB hot_loops CPU_Solver/instruction_sets/*.cpp CPU_Solver/level/*.cpp CPU_Solver/kick/*.cpp)
+set_source_files_properties(${hot_loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The CPU solvers are compiled once for each instruction set, and chosen at run time. They are always
 # optimised: a helper left out of line could be shared with code that runs on a lesser CPU.

@@ -67,6 +67,8 @@ endmacro()
 
 poisson_gravity_add_program(PoissonGravity src/program/main.cpp)
 poisson_gravity_add_program(PoissonGravityBench src/bench/*.cpp benchmark::benchmark)
+poisson_gravity_optimise_lightly(poisson_gravity_cli poisson_gravity_report poisson_gravity_app
+  PoissonGravityBench)
 if(MPI_FOUND)
   poisson_gravity_add_program(PoissonGravityMPI src/mpi/*.cpp poisson_gravity_mpi)
 else()

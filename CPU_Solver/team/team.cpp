@@ -18,7 +18,7 @@ namespace {
 // GNU OpenMP keeps a team for each thread that has led one. After a fork it would wait for ever
 // for that team, which is not in the child.
 thread_local bool lost_its_team = false;
-[[maybe_unused]] const int watching_forks =
+[[maybe_unused]] const int noting_lost_teams =
     pthread_atfork(nullptr, nullptr, [] { lost_its_team = true; });
 
 thread_local int team_size = 1;  // when this thread last led the library's work
