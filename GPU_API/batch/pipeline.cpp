@@ -31,25 +31,33 @@ std::size_t best_chunk_patches(std::size_t patches, std::size_t upload_bytes_per
 }
 
 // The chunks as they travel. Nothing hides the end of the last one, so a third of it goes apart: 3%
-// at 50 MB.
+// at 50 MB. Nor does anything hide the staging of the first one: 5% at 7 MB.
 class Turns {
 public:
-    Turns(std::size_t patches, std::size_t largest, std::size_t lanes)
+    static constexpr std::size_t most_apart = 2;
+
+    Turns(std::size_t patches, std::size_t largest, std::size_t lanes, bool staged)
         : chunks_(patches, largest, lanes),
+          head_(lanes > 1 && staged ? chunks_[0].patches / 3 : 0),
           tail_(lanes > 1 ? chunks_[chunks_.count() - 1].patches / 3 : 0) {}
 
-    std::size_t count() const { return chunks_.count() + (tail_ > 0 ? 1 : 0); }
+    std::size_t count() const { return chunks_.count() + (head_ > 0) + (tail_ > 0); }
 
     detail::Chunk operator[](std::size_t turn) const {
-        const std::size_t last = chunks_.count() - 1;
-        if (turn < last) return chunks_[turn];
-        const auto [first, patches] = chunks_[last];
-        const std::size_t head = patches - tail_;
-        return turn == last ? detail::Chunk{first, head} : detail::Chunk{first + head, tail_};
+        return {start_of(turn), start_of(turn + 1) - start_of(turn)};
     }
 
 private:
+    std::size_t start_of(std::size_t turn) const {
+        const std::size_t end = chunks_[chunks_.count()].first;
+        if (turn == count()) return end;
+        if (tail_ > 0 && turn == count() - 1) return end - tail_;
+        if (head_ > 0 && turn > 0) return turn == 1 ? head_ : chunks_[turn - 1].first;
+        return chunks_[turn].first;
+    }
+
     detail::Chunks chunks_;
+    std::size_t head_;
     std::size_t tail_;
 };
 
@@ -87,7 +95,7 @@ public:
                                           execution.device)});
         staging_.emplace(config, chunk_patches_, copy);
         const detail::Chunks finest(config.max_patches, staging_->fewest_patches(), lanes);
-        if (execution.profile) clock_ = PhaseClock(3 * (finest.count() + 1));
+        if (execution.profile) clock_ = PhaseClock(3 * (finest.count() + Turns::most_apart));
     }
 
     void submit(const Batch<Real>& batch) override {
@@ -98,7 +106,7 @@ public:
         const std::size_t staged = staging_->prepare_for(batch);
         const Turns turns(batch.patches,
                           staged > 0 ? std::min(staged, chunk_patches_) : chunk_patches_,
-                          lanes_.size());
+                          lanes_.size(), staged > 0);
         const auto chunk_at = [&](std::size_t turn) {
             return detail::slice(batch, config_.geometry, turns[turn].first, turns[turn].patches);
         };

@@ -56,7 +56,6 @@ Staging<Real>::Staging(const BatchConfig& config, std::size_t chunk_patches,
         slots_.push_back({memory_.data() + slot * spacing});
         slots_.back().results.reserve(arrays);
     }
-    copies_.reserve(2 * arrays);
 }
 
 template <class Real>
@@ -66,6 +65,7 @@ std::size_t Staging<Real>::prepare_for(Batch<Real> batch) {
         pageable_[number] = is_pageable(array);
         if (pageable_[number]) patch_bytes += bytes;
     });
+    pageable_bytes_ = batch.patches * patch_bytes;
     return patch_bytes == 0 ? 0 : slot_bytes_ / patch_bytes;
 }
 
@@ -73,42 +73,56 @@ template <class Real>
 void Staging<Real>::run(std::size_t turns, const ChunkAt& chunk_at, const Send& send) {
     // A run that failed may have left chunks on their way.
     for (const Slot& slot : slots_) slot.done.synchronize();
-    const std::size_t lag = slot_count - 1;
-    for (std::size_t step = 0; step < turns + lag; ++step) {
-        copies_.clear();
-        if (step >= lag) empty(slot_of(step - lag));
-        if (step < turns) fill(slot_of(step), chunk_at(step));
-        const auto send_previous = [&] {
-            if (step == 0 || step > turns) return;
-            const DeviceScope scope(device_);  // after a fork, the leader is a new thread
-            const Slot& slot = slot_of(step - 1);
-            slot.done.record(send(step - 1, slot.chunk));
-        };
-        copy_(copies_, std::cref(send_previous));
+    const auto lead_team = [&](detail::CopyQueue& queue) { lead(queue, turns, chunk_at, send); };
+    copy_(pageable_bytes_, std::cref(lead_team));
+}
+
+template <class Real>
+void Staging<Real>::lead(detail::CopyQueue& queue, std::size_t turns, const ChunkAt& chunk_at,
+                         const Send& send) {
+    const DeviceScope scope(device_);  // after a fork, the leader is a new thread
+    std::size_t to_fill = 0;
+    std::size_t to_send = 0;
+    std::size_t to_empty = 0;
+    const auto is_copied = [&](std::size_t turn) { return queue.is_done(slot_of(turn).copied); };
+    for (Slot& slot : slots_) slot.copied = 0;
+    while (to_empty < turns) {
+        if (to_fill < std::min(turns, to_empty + slots_.size()) && is_copied(to_fill)) {
+            fill(queue, slot_of(to_fill), chunk_at(to_fill));
+            ++to_fill;
+        } else if (to_send < to_fill && is_copied(to_send)) {
+            const Slot& slot = slot_of(to_send);
+            slot.done.record(send(to_send++, slot.chunk));
+        } else if (to_empty < to_send && slot_of(to_empty).done.has_passed()) {
+            empty(queue, slot_of(to_empty++));
+        } else {
+            queue.help();
+        }
     }
 }
 
 template <class Real>
-void Staging<Real>::empty(Slot& slot) {
-    slot.done.synchronize();
-    copies_.insert(copies_.end(), slot.results.begin(), slot.results.end());
-}
-
-template <class Real>
-void Staging<Real>::fill(Slot& slot, const Batch<Real>& chunk) {
+void Staging<Real>::fill(detail::CopyQueue& queue, Slot& slot, const Batch<Real>& chunk) const {
     slot.chunk = chunk;
     slot.results.clear();
     std::byte* room = slot.memory;
     const auto place = [&]<class T>(int number, T*& array, std::size_t patch_bytes, Use use) {
         if (!pageable_[number]) return;
         const std::size_t bytes = chunk.patches * patch_bytes;
-        if (use != Use::written) copies_.push_back({room, array, bytes});
+        if (use != Use::written) queue.post({room, array, bytes});
         if constexpr (!std::is_const_v<T>)
             if (use != Use::read) slot.results.push_back({array, room, bytes});
         array = reinterpret_cast<T*>(room);
         room += aligned(bytes);
     };
     for_each_array(slot.chunk, geometry_, place);
+    slot.copied = queue.mark();
+}
+
+template <class Real>
+void Staging<Real>::empty(detail::CopyQueue& queue, Slot& slot) {
+    for (const detail::HostCopy& result : slot.results) queue.post(result);
+    slot.copied = queue.mark();
 }
 
 template class Staging<float>;

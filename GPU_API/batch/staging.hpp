@@ -12,8 +12,8 @@
 
 namespace poisson_gravity::gpu {
 
-// Chunks take its slots in turn. In each step the host's threads fill one slot and empty the
-// oldest, while their leader sends off the one that they filled before.
+// Chunks take its slots in turn. The host's threads fill those that are free and empty those whose
+// results have come, while their leader sends off the full ones.
 template <class Real>
 class Staging {
 public:
@@ -38,12 +38,15 @@ private:
         std::byte* memory;
         Batch<Real> chunk{};  // as it travels
         std::vector<detail::HostCopy> results{};
+        detail::CopyQueue::Mark copied = 0;  // when it is full, and later when it is empty
         Event done{};
     };
 
     Slot& slot_of(std::size_t turn) { return slots_[turn % slots_.size()]; }
-    void empty(Slot& slot);
-    void fill(Slot& slot, const Batch<Real>& chunk);
+    void lead(detail::CopyQueue& queue, std::size_t turns, const ChunkAt& chunk_at,
+              const Send& send);
+    void fill(detail::CopyQueue& queue, Slot& slot, const Batch<Real>& chunk) const;
+    static void empty(detail::CopyQueue& queue, Slot& slot);
 
     PatchGeometry geometry_;
     int device_;
@@ -53,7 +56,7 @@ private:
     Array<std::byte> memory_;
     std::vector<Slot> slots_;
     std::array<bool, arrays> pageable_{};
-    std::vector<detail::HostCopy> copies_;  // of this step
+    std::size_t pageable_bytes_ = 0;
 };
 
 }  // namespace poisson_gravity::gpu

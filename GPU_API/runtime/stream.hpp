@@ -50,6 +50,11 @@ public:
     }
     void synchronize() const { check(cudaEventSynchronize(get()), "finish the submitted work"); }
     void synchronize_quietly() const noexcept { cudaEventSynchronize(get()); }  // for destructors
+    bool has_passed() const {
+        const cudaError_t status = cudaEventQuery(get());
+        if (status != cudaErrorNotReady) check(status, "finish the submitted work");
+        return status == cudaSuccess;
+    }
 
     // What enters `stream` from now on waits for the latest record, if there has been one.
     void hold(cudaStream_t stream) const {

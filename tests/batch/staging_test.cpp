@@ -1,4 +1,6 @@
 // Pageable arrays on their way through a GPU plan's pinned memory.
+#include <omp.h>
+
 #include <chrono>
 #include <cstring>
 #include <thread>
@@ -11,34 +13,73 @@
 namespace poisson_gravity::test {
 namespace {
 
+void lead_team(int threads, const std::function<void(detail::CopyQueue&)>& lead,
+               std::size_t bytes = 1 << 20) {
+    Execution execution;
+    execution.threads = threads;
+    cpu::team_copy(execution)(bytes, lead);
+}
+
 TEST(TeamCopy, CopiesEachByteAndNoOther) {
     const Values from = random_values(50'000, 1, 2, 1);
-    for (const int threads : {1, 3})
+    // A long run has stores of its own.
+    for (const auto& [threads, run_bytes] : {std::pair{1, 1 << 20}, {3, 1 << 20}, {3, 1 << 30}})
         for (const std::size_t count : {0, 1, 1001, 40'001}) {
             Values to(from.size());
             Values expected = to;
             std::copy_n(&from[5], count, &expected[1]);
             expected.back() = from[0];
-            const std::array<detail::HostCopy, 2> copies{
-                {{&to[1], &from[5], count * sizeof(double)},
-                 {&to.back(), &from[0], sizeof(double)}}};
-            Execution execution;
-            execution.threads = threads;
-            int calls = 0;
-            cpu::team_copy(execution)(copies, [&] { ++calls; });
-            EXPECT_EQ(calls, 1);
+            const auto post = [&](detail::CopyQueue& queue) {
+                queue.post({&to[1], &from[5], count * sizeof(double)});
+                queue.post({&to.back(), &from[0], sizeof(double)});
+            };
+            lead_team(threads, post, run_bytes);
             EXPECT_TRUE(to == expected) << count << " values, " << threads << " threads";
         }
+}
+
+// Each round is more than the queue holds, and reads what the one before wrote.
+TEST(TeamCopy, HasCopiedAllBeforeAMarkThatIsDone) {
+    constexpr std::size_t copies = 100;
+    constexpr std::size_t count = 5000;
+    const Values first = random_values(copies * count, 1, 2, 1);
+    for (const int threads : {1, 3}) {
+        Values from = first;
+        Values to(first.size());
+        lead_team(threads, [&](detail::CopyQueue& queue) {
+            for (int round = 0; round < 10; ++round) {
+                for (std::size_t at = 0; at < to.size(); at += count)
+                    queue.post({&to[at], &from[at], count * sizeof(double)});
+                while (!queue.is_done(queue.mark())) queue.help();
+                std::ranges::fill(from, 0);
+                from.swap(to);
+            }
+        });
+        EXPECT_TRUE(from == first) << threads << " threads";
+    }
+}
+
+TEST(TeamCopy, WakesThreadsThatHaveFallenAsleep) {
+    const double from = 7;
+    double to = 0;
+    lead_team(3, [&](detail::CopyQueue& queue) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        queue.post({&to, &from, sizeof to});
+        while (!queue.is_done(queue.mark()))
+            omp_get_num_threads() > 1 ? std::this_thread::yield() : queue.help();
+    });
+    EXPECT_EQ(to, from);
 }
 
 TEST(TeamCopy, PassesOnWhatItsLeaderThrows) {
     const Values from(50'000);
     Values to(from.size());
-    const detail::HostCopy copy{to.data(), from.data(), from.size() * sizeof(double)};
-    Execution execution;
-    execution.threads = 3;
-    EXPECT_THROW(cpu::team_copy(execution)({&copy, 1}, [] { throw std::range_error(""); }),
-                 std::range_error);
+    const auto post_and_throw = [&](detail::CopyQueue& queue) {
+        queue.post({to.data(), from.data(), from.size() * sizeof(double)});
+        throw std::range_error("");
+    };
+    for (const int threads : {1, 3})
+        EXPECT_THROW(lead_team(threads, post_and_throw), std::range_error);
 }
 
 class Staging : public NeedingGpu<> {
