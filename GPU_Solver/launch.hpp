@@ -39,6 +39,7 @@ struct Launch {
     std::size_t shared_bytes = 0;
     std::size_t scratch_values = 0;  // per block
     int cluster_blocks = 1;
+    bool starts_early = false;  // while the kernel before it runs, which it then waits for itself
 
     // `resident` is how many of its blocks the device runs at once.
     std::size_t blocks(std::size_t patches, std::size_t resident) const {

@@ -53,6 +53,12 @@ target_link_libraries(guest_tests PRIVATE test_heap)
 target_link_libraries(simulation_tests PRIVATE test_heap)
 target_link_libraries(kick_tests PRIVATE ${CMAKE_DL_LIBS})
 
+# Ranks that share a convolution on the GPU are tested below the public API.
+if(PoissonGravity_WITH_CUDA)
+  target_link_libraries(hierarchy_cases PUBLIC CUDA::cudart_static)
+  set_property(SOURCE hierarchy/slab_convolution_test.cpp PROPERTY COMPILE_DEFINITIONS HAS_CUDA)
+endif()
+
 # A host that uses FFTW itself, with threads.
 find_library(POISSON_GRAVITY_FFTW_THREADS fftw3_threads HINTS ${POISSON_GRAVITY_FFTW_LIBRARY_DIRS})
 if(POISSON_GRAVITY_FFTW_THREADS)

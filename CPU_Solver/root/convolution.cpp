@@ -1,22 +1,40 @@
 #include "CPU_Solver/root/convolution.hpp"
 
 namespace poisson_gravity::cpu {
+namespace {
+
+// A rank with less would wait longer for its messages than it computes.
+constexpr std::size_t least_points = 1 << 14;
+
+}  // namespace
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                               int threads, const InstructionSet& instructions)
-    : grid_(detail::has_radices(green.grid) ? Sweeps<Real>::laid_out(green.grid, instructions)
-                                            : FftwTransforms<Real>::laid_out(green.grid)),
-      values_(space, grid_.size()) {
+                               int threads, detail::Post* post, const InstructionSet& instructions)
+    : Convolution(space, green, threads, {green.grid, post, least_points}, instructions) {}
+
+template <class Real>
+Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
+                               int threads, const detail::Transposition& transposition,
+                               const InstructionSet& instructions)
+    : slabs_(transposition.slabs()), grid_(transposition.slab_of(green.grid)) {
+    transposition.require_alike(instructions.vector_bytes,
+                                "processors with different instruction sets");
+    if (grid_.planes == 0) return;
+    const auto adopt = [&](const auto& transforms) {
+        grid_ = transforms.slab();
+        values_ = transforms.values();
+    };
     if (detail::has_radices(grid_))
-        sweeps_.emplace(space, green, threads, instructions);
+        adopt(sweeps_.emplace(space, green, transposition, threads, instructions));
     else
-        fftw_.emplace(space, green, values(), threads);
+        adopt(fftw_.emplace(space, green, transposition, threads));
 }
 
 template <class Real>
 void Convolution<Real>::convolve() {
-    sweeps_ ? sweeps_->convolve(values()) : fftw_->convolve();
+    if (sweeps_) sweeps_->convolve();
+    if (fftw_) fftw_->convolve();
 }
 
 template class Convolution<float>;

@@ -11,16 +11,35 @@ namespace {
 // Lines along z are copied out side by side, this many at a time, so that they stay in cache.
 constexpr int block_lines = 16;
 
+// Each plane must be aligned as the first is. Lines along z are padded in cache.
+detail::FftGrid laid_out(detail::FftGrid grid) {
+    grid.rows = (grid.rows + 7) / 8 * 8;
+    return grid;
+}
+
+void copy_rows(const detail::RowsCopy& copy, int threads) {
+#pragma omp parallel for num_threads(threads)
+    for (std::size_t row = 0; row < copy.rows; ++row)
+        std::memcpy(static_cast<std::byte*>(copy.to) + row * copy.to_pitch,
+                    static_cast<const std::byte*>(copy.from) + row * copy.from_pitch, copy.bytes);
+}
+
 }  // namespace
 
 template <class Real>
 FftwTransforms<Real>::FftwTransforms(detail::MemorySpace& space, const detail::GreenFunction& green,
-                                     Real* values, int threads)
-    : grid_(laid_out(green.grid)),
-      values_(values),
-      spectrum_(detail::spectrum_in<Real>(space, green)),
+                                     detail::Transposition transposition, int threads)
+    : transposition_(std::move(transposition)),
+      grid_(laid_out(green.grid)),
+      slab_(transposition_.slab_of(grid_)),
+      share_(transposition_.share_of(transposition_.is_needed() ? grid_.length[1] : grid_.rows)),
+      own_(transposition_.own(grid_.length[1], share_)),
+      values_(space, std::max(slab_.size(), grid_.row_size() * share_ * grid_.cells[2])),
+      spectrum_(space, green, detail::part_for_rows(grid_, own_)),
       threads_(threads),
       lines_(space, std::size_t(threads) * 2 * block_lines * grid_.length[2]) {
+    transposition_.reserve(1, grid_.plane_size() * sizeof(Real),
+                           share_ * grid_.row_size() * sizeof(Real));
     if (space.overdrawn()) return;
     using Api = Fftw<Real>;
     const FftwPlanner<Real> planner;
@@ -43,24 +62,28 @@ FftwTransforms<Real>::FftwTransforms(detail::MemorySpace& space, const detail::G
 template <class Real>
 void FftwTransforms<Real>::convolve() {
     using Api = Fftw<Real>;
-#pragma omp parallel num_threads(threads_)
-    {
-#pragma omp for
-        for (int z = 0; z < grid_.cells[2]; ++z) {
-            clear_padding(z);
-            Api::run_to_complex(forward_x_.get(), plane(z), plane_modes(z));
-            Api::run_complex(forward_y_.get(), plane_modes(z), plane_modes(z));
-        }
-#pragma omp for
-        for (int ky = 0; ky < grid_.length[1]; ++ky)
-            for (int kx = 0; kx < grid_.modes(0); kx += block_lines)
-                convolve_along_z(ky, kx, lines_of(omp_get_thread_num()));
-#pragma omp for
-        for (int z = 0; z < grid_.cells[2]; ++z) {
-            Api::run_complex(backward_y_.get(), plane_modes(z), plane_modes(z));
-            Api::run_to_real(backward_x_.get(), plane_modes(z), plane(z));
-        }
+#pragma omp parallel for num_threads(threads_)
+    for (int z = 0; z < slab_.planes; ++z) {
+        clear_padding(z);
+        Api::run_to_complex(forward_x_.get(), plane(z), plane_modes(z));
+        Api::run_complex(forward_y_.get(), plane_modes(z), plane_modes(z));
     }
+    transposition_.with_share(
+        values(), [&](const detail::RowsCopy& copy) { copy_rows(copy, threads_); },
+        [&] { convolve_share(); });
+#pragma omp parallel for num_threads(threads_)
+    for (int z = 0; z < slab_.planes; ++z) {
+        Api::run_complex(backward_y_.get(), plane_modes(z), plane_modes(z));
+        Api::run_to_real(backward_x_.get(), plane_modes(z), plane(z));
+    }
+}
+
+template <class Real>
+void FftwTransforms<Real>::convolve_share() {
+#pragma omp parallel for num_threads(threads_)
+    for (int ky = own_.first; ky < own_.end; ++ky)
+        for (int kx = 0; kx < grid_.modes(0); kx += block_lines)
+            convolve_along_z(ky, kx, lines_of(omp_get_thread_num()));
 }
 
 template <class Real>
@@ -74,21 +97,22 @@ void FftwTransforms<Real>::clear_padding(int z) const {
 template <class Real>
 void FftwTransforms<Real>::convolve_along_z(int ky, int first_kx, Complex* lines) const {
     const int count = std::min(block_lines, grid_.modes(0) - first_kx);
-    const std::size_t first = std::size_t(ky) * grid_.modes(0) + first_kx;
+    Complex* first = plane_modes(0) + std::size_t(ky - own_.first) * grid_.pitch + first_kx;
+    const std::size_t stride = std::size_t(share_) * grid_.pitch;
     std::memset(lines, 0, sizeof(Complex) * block_lines * grid_.length[2]);
     for (int z = 0; z < grid_.cells[2]; ++z)
-        std::memcpy(lines + z * block_lines, plane_modes(z) + first, sizeof(Complex) * count);
+        std::memcpy(lines + z * block_lines, first + z * stride, sizeof(Complex) * count);
 
     Fftw<Real>::run_complex(forward_z_.get(), lines, lines);
     for (int kz = 0; kz < grid_.length[2]; ++kz) {
-        const Real* factors = spectrum_.data() + grid_.spectrum_row(ky, kz) + first_kx;
+        const Real* factors = spectrum_.view().row(grid_, ky, kz) + first_kx;
         for (int line = 0; line < count; ++line)
             for (Real& part : lines[kz * block_lines + line]) part *= factors[line];
     }
     Fftw<Real>::run_complex(backward_z_.get(), lines, lines);
 
     for (int z = 0; z < grid_.cells[2]; ++z)
-        std::memcpy(plane_modes(z) + first, lines + z * block_lines, sizeof(Complex) * count);
+        std::memcpy(first + z * stride, lines + z * block_lines, sizeof(Complex) * count);
 }
 
 template <class Real>

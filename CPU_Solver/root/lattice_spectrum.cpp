@@ -9,6 +9,7 @@
 #include "CPU_Solver/root/cosine_transform.hpp"
 #include "CPU_Solver/root/spectrum.hpp"
 #include "detail/mesh/fft_line.hpp"
+#include "detail/mesh/stored_spectrum.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
@@ -86,41 +87,71 @@ std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis,
     return table;
 }
 
-// A slab's or a filament's integral diverges in the constant mode alone. That mode is chosen so
-// that the modes along the open axes add up to zero.
-void fix_constant(const detail::ImageAxes& axes, const detail::FftGrid& grid,
-                  std::vector<double>& spectrum) {
-    const auto count = [&](int axis) { return axes[axis].open() ? grid.length[axis] : 1; };
-    spectrum[0] = 0;
-    double sum = 0;
-    for (int k = 0; k < count(2); ++k)
-        for (int j = 0; j < count(1); ++j)
-            for (int i = 0; i < count(0); ++i)
-                sum += spectrum[grid.spectrum_row(j, k) + std::min(i, grid.length[0] - i)];
-    spectrum[0] = -sum;
-}
+class HeatIntegral {
+public:
+    HeatIntegral(const detail::ImageAxes& axes, const detail::FftGrid& grid, int threads)
+        : axes_(axes),
+          grid_(grid),
+          threads_(threads),
+          nodes_(quadrature(std::ranges::max(grid.length))),
+          heat_{heat_modes(axes[0], nodes_), heat_modes(axes[1], nodes_),
+                heat_modes(axes[2], nodes_)} {}
 
-std::vector<double> lattice_spectrum(const detail::ImageAxes& axes, const detail::FftGrid& grid,
-                                     int threads) {
-    const std::vector<Node> nodes = quadrature(std::ranges::max(grid.length));
-    const std::array heat{heat_modes(axes[0], nodes), heat_modes(axes[1], nodes),
-                          heat_modes(axes[2], nodes)};
-    std::vector<double> spectrum(grid.spectrum_size());
-#pragma omp parallel for num_threads(threads)
-    for (int k = 0; k < grid.modes(2); ++k)
-        for (int j = 0; j < grid.modes(1); ++j) {
-            double* row = &spectrum[grid.spectrum_row(j, k)];
-            for (std::size_t node = 0; node < nodes.size(); ++node) {
-                const double factor = nodes[node].weight * heat[1][node][j] * heat[2][node][k];
-                if (std::fabs(factor) < 1e-30) continue;  // and spares the subnormal numbers
-                const double scale = -factor * grid.normalisation();
-                const double* along_x = heat[0][node].data();
-                for (int i = 0; i < grid.modes(0); ++i) row[i] += scale * along_x[i];
-            }
+    std::vector<double> spectrum(const detail::SpectrumPart& part) const {
+        std::vector<double> values = integrate(part, grid_.modes(2));
+        const auto zero = std::ranges::find(part.kx, 0);
+        if (zero != part.kx.end() && part.first_ky == 0 &&
+            !std::ranges::all_of(axes_, &detail::ImageAxis::open))
+            values[zero - part.kx.begin()] = constant_mode();
+        return values;
+    }
+
+private:
+    std::vector<double> integrate(const detail::SpectrumPart& part, int planes) const {
+        const std::size_t columns = part.kx.size();
+        std::vector<double> heat_along_x;
+        for (const std::vector<double>& modes : heat_[0])
+            for (const int kx : part.kx) heat_along_x.push_back(modes[kx]);
+        std::vector<double> values(part.plane_size() * planes);
+        const double normalisation = grid_.normalisation();
+#pragma omp parallel for num_threads(threads_)
+        for (int k = 0; k < planes; ++k) {
+            double* row = values.data() + k * part.plane_size();
+            for (int j = part.first_ky; j < part.first_ky + part.rows; ++j, row += columns)
+                for (std::size_t node = 0; node < nodes_.size(); ++node) {
+                    const double factor =
+                        nodes_[node].weight * heat_[1][node][j] * heat_[2][node][k];
+                    if (std::fabs(factor) < 1e-30) continue;  // and spares the subnormal numbers
+                    const double scale = -factor * normalisation;
+                    const double* along_x = heat_along_x.data() + node * columns;
+                    for (std::size_t i = 0; i < columns; ++i) row[i] += scale * along_x[i];
+                }
         }
-    if (!std::ranges::all_of(axes, &detail::ImageAxis::open)) fix_constant(axes, grid, spectrum);
-    return spectrum;
-}
+        return values;
+    }
+
+    // A slab's or a filament's integral diverges in this mode alone. It is chosen so that the modes
+    // along the open axes add up to zero.
+    double constant_mode() const {
+        const auto count = [&](int axis) { return axes_[axis].open() ? grid_.length[axis] : 1; };
+        const auto modes = [&](int axis) { return count(axis) / 2 + 1; };
+        std::vector<double> open =
+            integrate({detail::first_modes(modes(0)), 0, modes(1)}, modes(2));
+        open[0] = 0;
+        const detail::SpectrumView<double> view{open.data(), modes(0), 0, modes(1)};
+        double sum = 0;
+        for (int k = 0; k < count(2); ++k)
+            for (int j = 0; j < count(1); ++j)
+                for (int i = 0; i < count(0); ++i) sum += view.row(grid_, j, k)[grid_.folded(0, i)];
+        return -sum;
+    }
+
+    detail::ImageAxes axes_;
+    detail::FftGrid grid_;
+    int threads_;
+    std::vector<Node> nodes_;
+    std::array<std::vector<std::vector<double>>, 3> heat_;
+};
 
 }  // namespace
 
@@ -128,7 +159,9 @@ detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int 
     const detail::FftGrid grid = detail::padded_grid(
         {axes[0].span(), axes[1].span(), axes[2].span()},
         {transform_length(axes[0]), transform_length(axes[1]), transform_length(axes[2])});
-    return {grid, [=] { return lattice_spectrum(axes, grid, threads); }};
+    return {grid, [=](const detail::SpectrumPart& part) {
+                return HeatIntegral(axes, grid, threads).spectrum(part);
+            }};
 }
 
 }  // namespace poisson_gravity::cpu

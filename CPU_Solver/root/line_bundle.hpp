@@ -22,7 +22,7 @@ public:
         for (int position = cells; position < line_.length; ++position) values_[position] = Value{};
     }
 
-    // Calls use(position) for each mode when it is ready.
+    // Calls use(position) for each position in turn, when its mode is ready.
     template <detail::Way way, class Use>
     void transform(const Use& use) const {
         constexpr bool there = way != detail::Way::back;

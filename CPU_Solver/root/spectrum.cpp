@@ -14,65 +14,94 @@ namespace {
 
 using detail::convenient_length;
 using detail::FftGrid;
+using detail::SpectrumPart;
 
-template <class Value>
-std::vector<double> tabulate(const FftGrid& grid, int threads, const Value& value) {
-    std::vector<double> table(grid.spectrum_size());
-    const double normalisation = grid.normalisation();
-#pragma omp parallel for num_threads(threads)
-    for (int k = 0; k < grid.modes(2); ++k)
-        for (int j = 0; j < grid.modes(1); ++j)
-            for (int i = 0; i < grid.modes(0); ++i)
-                table[grid.spectrum_row(j, k) + i] = normalisation * value(i, j, k);
-    return table;
-}
-
-std::vector<double> inverse_laplacian(const FftGrid& grid, int threads) {
+std::vector<double> inverse_laplacian(const FftGrid& grid, const SpectrumPart& part, int threads) {
     std::array<std::vector<double>, 3> eigenvalues;
     for (int axis = 0; axis < 3; ++axis)
         for (int mode = 0; mode < grid.modes(axis); ++mode)
             eigenvalues[axis].push_back(line_eigenvalue(mode, grid.length[axis]));
-    return tabulate(grid, threads, [&](int i, int j, int k) {
-        return i + j + k == 0 ? 0 : 1 / (eigenvalues[0][i] + eigenvalues[1][j] + eigenvalues[2][k]);
-    });
-}
-
-void transform_even(const FftGrid& grid, int threads, std::vector<double>& values) {
-    struct Axis {
-        int size;
-        std::size_t stride;
-    };
-    const Axis x{grid.modes(0), 1};
-    const Axis y{grid.modes(1), x.stride * x.size};
-    const Axis z{grid.modes(2), y.stride * y.size};
-    const auto transform = [&](Axis along, Axis across, Axis slices) {
-        std::deque<CosineTransform> of_thread;
-        for (int thread = 0; thread < threads; ++thread) of_thread.emplace_back(along.size);
+    std::vector<double> spectrum(part.plane_size() * grid.modes(2));
+    const double normalisation = grid.normalisation();
 #pragma omp parallel for num_threads(threads)
-        for (int slice = 0; slice < slices.size; ++slice)
-            for (int line = 0; line < across.size; ++line)
-                of_thread[omp_get_thread_num()](
-                    &values[slice * slices.stride + line * across.stride], along.stride);
-    };
-    transform(x, y, z);
-    transform(y, x, z);
-    transform(z, x, y);
+    for (int k = 0; k < grid.modes(2); ++k) {
+        double* value = spectrum.data() + k * part.plane_size();
+        for (int j = part.first_ky; j < part.first_ky + part.rows; ++j)
+            for (const int i : part.kx) {
+                const double eigenvalue = eigenvalues[0][i] + eigenvalues[1][j] + eigenvalues[2][k];
+                *value++ = i + j + k == 0 ? 0 : normalisation * (1 / eigenvalue);
+            }
+    }
+    return spectrum;
 }
 
-std::vector<double> point_mass_spectrum(const FftGrid& grid, int threads, double self_weight) {
-    std::vector<double> kernel = tabulate(grid, threads, [=](double i, double j, double k) {
+// One thread's means to transform the potential of a point mass.
+class PointMass {
+public:
+    PointMass(const FftGrid& grid, const SpectrumPart& part, double self_weight)
+        : grid_(grid),
+          part_(part),
+          self_weight_(self_weight),
+          along_{CosineTransform(grid.modes(0)), CosineTransform(grid.modes(1)),
+                 CosineTransform(grid.modes(2))},
+          row_(grid.modes(0)),
+          plane_(part.kx.size() * grid.modes(1)) {}
+
+    // Along x and y. After each, it keeps only the part's modes.
+    void transform_plane(int k, double* to) {
+        const std::size_t columns = part_.kx.size();
+        const double normalisation = grid_.normalisation();
+        for (int j = 0; j < grid_.modes(1); ++j) {
+            for (int i = 0; i < grid_.modes(0); ++i) row_[i] = normalisation * potential(i, j, k);
+            along_[0](row_.data());
+            std::ranges::transform(part_.kx, plane_.data() + j * columns,
+                                   [&](int kx) { return row_[kx]; });
+        }
+        for (std::size_t column = 0; column < columns; ++column)
+            along_[1](&plane_[column], columns);
+        std::copy_n(plane_.data() + part_.first_ky * columns, part_.plane_size(), to);
+    }
+
+    void transform_along_z(double* first) const { along_[2](first, part_.plane_size()); }
+
+private:
+    double potential(double i, double j, double k) const {
         const double distance = std::sqrt(i * i + j * j + k * k);
-        return (distance == 0 ? self_weight : 1 / distance) / (-4 * std::numbers::pi);
-    });
-    transform_even(grid, threads, kernel);
-    return kernel;
+        return (distance == 0 ? self_weight_ : 1 / distance) / (-4 * std::numbers::pi);
+    }
+
+    const FftGrid& grid_;
+    const SpectrumPart& part_;
+    double self_weight_;
+    std::array<CosineTransform, 3> along_;
+    std::vector<double> row_;
+    std::vector<double> plane_;
+};
+
+std::vector<double> point_mass_spectrum(const FftGrid& grid, const SpectrumPart& part, int threads,
+                                        double self_weight) {
+    std::vector<double> spectrum(part.plane_size() * grid.modes(2));
+    std::deque<PointMass> of_thread;
+    for (int thread = 0; thread < threads; ++thread)
+        of_thread.emplace_back(grid, part, self_weight);
+#pragma omp parallel num_threads(threads)
+    {
+        PointMass& mass = of_thread[omp_get_thread_num()];
+#pragma omp for
+        for (int k = 0; k < grid.modes(2); ++k)
+            mass.transform_plane(k, spectrum.data() + k * part.plane_size());
+#pragma omp for
+        for (std::size_t line = 0; line < part.plane_size(); ++line)
+            mass.transform_along_z(&spectrum[line]);
+    }
+    return spectrum;
 }
 
 }  // namespace
 
 detail::GreenFunction periodic_green_function(const std::array<int, 3>& cells, int threads) {
     const FftGrid grid = detail::padded_grid(cells, cells);
-    return {grid, [=] { return inverse_laplacian(grid, threads); }};
+    return {grid, [=](const SpectrumPart& part) { return inverse_laplacian(grid, part, threads); }};
 }
 
 detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells, double self_weight,
@@ -80,7 +109,9 @@ detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells,
     const FftGrid grid = detail::padded_grid(
         cells, {convenient_length(2 * cells[0]), convenient_length(2 * cells[1]),
                 convenient_length(2 * cells[2])});
-    return {grid, [=] { return point_mass_spectrum(grid, threads, self_weight); }};
+    return {grid, [=](const SpectrumPart& part) {
+                return point_mass_spectrum(grid, part, threads, self_weight);
+            }};
 }
 
 }  // namespace poisson_gravity::cpu

@@ -30,10 +30,29 @@ private:
     LineBundle<V> bundle(int axis) const { return {*sweep_.along[axis], sweep_.line}; }
     int columns() const { return grid_.pitch / lanes; }
     Value* plane(int k) const {
-        return reinterpret_cast<Value*>(sweep_.values + grid_.index(0, 0, k));
+        return static_cast<Value*>(sweep_.modes) + std::size_t(k) * sweep_.share;
     }
     Value* held_column(int column) const {
         return static_cast<Value*>(sweep_.plane) + std::size_t(column) * grid_.cells[1];
+    }
+
+    // Gives the values of a plane in turn, from one rank's share to the next.
+    struct PlaneWalk {
+        Value* first;  // of the current share
+        std::size_t stride;
+        int share;
+        int taken = 0;
+
+        Value& next() {
+            if (taken == share) {
+                first += stride;
+                taken = 0;
+            }
+            return first[taken++];
+        }
+    };
+    PlaneWalk walk(int k) const {
+        return {plane(k), std::size_t(grid_.planes) * sweep_.share, sweep_.share};
     }
 
     // One vector in each of some rows. Turned into a square, each row has a lane.
@@ -136,20 +155,20 @@ private:
 
     void along_y(int k) const {
         const LineBundle<V> lines = bundle(1);
-        Value* modes = plane(k);
-        for (int column = 0; column < columns(); ++column, modes += grid_.length[1]) {
+        PlaneWalk modes = walk(k);
+        for (int column = 0; column < columns(); ++column) {
             const Value* cells = held_column(column);
             for (int j = 0; j < grid_.cells[1]; ++j) lines[j] = cells[j];
             lines.pad_from(grid_.cells[1]);
-            lines.template transform<Way::there>([&](int j) { modes[j] = lines[j]; });
+            lines.template transform<Way::there>([&](int j) { modes.next() = lines[j]; });
         }
     }
 
     void back_along_y(int k) const {
         const LineBundle<V> lines = bundle(1);
-        const Value* modes = plane(k);
-        for (int column = 0; column < columns(); ++column, modes += grid_.length[1]) {
-            lines.template transform<Way::back>([&](int j) { lines[j] = modes[j]; });
+        PlaneWalk modes = walk(k);
+        for (int column = 0; column < columns(); ++column) {
+            lines.template transform<Way::back>([&](int j) { lines[j] = modes.next(); });
             Value* cells = held_column(column);
             for (int j = 0; j < grid_.cells[1]; ++j) cells[j] = lines[j];
         }
@@ -158,24 +177,26 @@ private:
     void convolve_along_z(std::size_t item) const {
         const LineBundle<V> lines = bundle(2);
         const auto folded_mode = [&](int axis, int position) {
-            const int mode = sweep_.along[axis]->mode_at[position];
-            return std::min(mode, grid_.length[axis] - mode);
+            return grid_.folded(axis, sweep_.along[axis]->mode_at[position]);
         };
+        const std::size_t place = sweep_.first_position + item;
         const V* factors = reinterpret_cast<const V*>(sweep_.spectrum) +
-                           (item / grid_.length[1] * grid_.modes(1) +
-                            folded_mode(1, int(item % grid_.length[1]))) *
+                           (place / grid_.length[1] * grid_.modes(1) +
+                            folded_mode(1, int(place % grid_.length[1]))) *
                                grid_.modes(2);
+        Value* const first = plane(0) + item;
+        const std::size_t stride = sweep_.share;
         for (int kz = 0; kz < grid_.modes(2); ++kz) fetch(factors + kz);
-        for (int k = 0; k < grid_.cells[2]; ++k) lines[k] = plane(k)[item];
+        for (int k = 0; k < grid_.cells[2]; ++k) lines[k] = first[k * stride];
         lines.pad_from(grid_.cells[2]);
         lines.template transform<Way::both>([&](int k) {
             lines[k] = lines[k].conjugate() * factors[folded_mode(2, k)];
             // The hardware follows no line across so many planes, so this sends for the next item.
             if (k >= grid_.cells[2]) return;
-            fetch(&plane(k)[item + 1].x);
-            fetch(&plane(k)[item + 1].y);
+            fetch(&first[k * stride + 1].x);
+            fetch(&first[k * stride + 1].y);
         });
-        for (int k = 0; k < grid_.cells[2]; ++k) plane(k)[item] = lines[k];
+        for (int k = 0; k < grid_.cells[2]; ++k) first[k * stride] = lines[k];
     }
 
     static void fetch(const V* vector) { __builtin_prefetch(vector, 0, 2); }

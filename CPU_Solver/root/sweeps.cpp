@@ -5,68 +5,99 @@
 #include "detail/chunks.hpp"
 
 namespace poisson_gravity::cpu {
+namespace {
 
-// Lines along z are padded in cache. An odd number of rows keeps them out of a single cache set.
-template <class Real>
-detail::FftGrid Sweeps<Real>::laid_out(detail::FftGrid grid, const InstructionSet& instructions) {
-    const int lanes = instructions.vector_bytes / sizeof(Real);
-    grid.pitch = int(detail::divide_up(grid.modes(0), lanes)) * lanes;
+using detail::divide_up;
+using detail::Way;
+
+// Lines along z are padded in cache. An odd number of rows keeps them out of a single cache set, as
+// does an odd share.
+detail::FftGrid laid_out(detail::FftGrid grid, int lanes) {
+    grid.pitch = int(divide_up(grid.modes(0), lanes)) * lanes;
     grid.rows = grid.length[1] | 1;
-    grid.planes = grid.cells[2];
     return grid;
 }
 
+}  // namespace
+
 template <class Real>
-Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green, int threads,
+Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
+                     detail::Transposition transposition, int threads,
                      const InstructionSet& instructions)
-    : grid_(laid_out(green.grid, instructions)),
+    : transposition_(std::move(transposition)),
       threads_(threads),
       lanes_(instructions.vector_bytes / sizeof(Real)),
       run_(instructions.in<Real>().sweep_root),
+      grid_(laid_out(green.grid, lanes_)),
+      slab_(transposition_.slab_of(grid_)),
+      share_(transposition_.is_needed() ? transposition_.share_of(plane_values()) | 1
+                                        : grid_.pitch / lanes_ * grid_.rows),
+      own_(transposition_.own(plane_values(), share_)),
       tables_{{{space, grid_.length[0]}, {space, grid_.length[1]}, {space, grid_.length[2]}}},
-      spectrum_(space, std::size_t(grid_.pitch) * grid_.modes(1) * grid_.modes(2)),
+      values_(space, std::max(slab_.size(), std::size_t(grid_.cells[2]) * share_ * 2 * lanes_)),
       line_size_(std::size_t(std::ranges::max(grid_.length)) * 2 * lanes_),
       plane_size_(grid_.row_size() * grid_.cells[1]),
       lines_(space, threads * line_size_),
-      planes_(space, std::min(threads, grid_.planes) * plane_size_) {
-    if (!space.overdrawn()) store_spectrum(tables_[0].with_rows_reordered(green).spectrum());
+      planes_(space, std::min(threads, slab_.planes) * plane_size_) {
+    const std::size_t value_bytes = 2 * instructions.vector_bytes;
+    transposition_.reserve(1, plane_values() * value_bytes, share_ * value_bytes);
+    store_spectrum(space, green);
 }
 
+// For every column that the share reaches into.
 template <class Real>
-void Sweeps<Real>::store_spectrum(const std::vector<double>& spectrum) {
-    const std::size_t column_rows = std::size_t(grid_.modes(1)) * grid_.modes(2);
+void Sweeps<Real>::store_spectrum(detail::MemorySpace& space, const detail::GreenFunction& green) {
+    const int first = own_.first / grid_.length[1] * lanes_;
+    const int width = int(divide_up(own_.end, grid_.length[1])) * lanes_ - first;
+    const std::size_t rows = std::size_t(grid_.modes(1)) * grid_.modes(2);
+    spectrum_ = {space, width * rows};
+    if (space.overdrawn() || width == 0) return;
+    const detail::SpectrumPart part{tables_[0].modes_in_row(first, first + width), 0,
+                                    grid_.modes(1)};
+    const std::vector<double> exact = green.spectrum(part);
+    const int modes = int(part.kx.size());
 #pragma omp parallel for num_threads(threads_)
     for (int ky = 0; ky < grid_.modes(1); ++ky)
         for (int kz = 0; kz < grid_.modes(2); ++kz) {
-            const double* from = &spectrum[grid_.spectrum_row(ky, kz)];
+            const double* from = &exact[kz * part.plane_size() + std::size_t(ky) * modes];
             Real* to = spectrum_.data() + (std::size_t(ky) * grid_.modes(2) + kz) * lanes_;
-            for (int first = 0; first < grid_.pitch; first += lanes_)
+            for (int kx = 0; kx < width; kx += lanes_)
                 for (int lane = 0; lane < lanes_; ++lane)
-                    to[first * column_rows + lane] =
-                        first + lane < grid_.modes(0) ? Real(from[first + lane]) : 0;
+                    to[kx * rows + lane] = kx + lane < modes ? Real(from[kx + lane]) : 0;
         }
 }
 
+// The outer passes write and read the messages themselves.
 template <class Real>
-void Sweeps<Real>::convolve(Real* values) const {
-    using detail::Way;
+void Sweeps<Real>::convolve() const {
+    void* modes = values();
+    if (transposition_.is_needed()) modes = transposition_.outbox();
+    sweep(Way::there, slab_, modes, slab_.planes);
+    transposition_.with_share(values(),
+                              [&] { sweep(Way::both, grid_, values(), own_.end - own_.first); });
+    sweep(Way::back, slab_, modes, slab_.planes);
+}
+
+template <class Real>
+void Sweeps<Real>::sweep(Way way, const detail::FftGrid& grid, void* modes, int items) const {
+    if (items == 0) return;
     const std::array along{&tables_[0].line(), &tables_[1].line(), &tables_[2].line()};
 #pragma omp parallel num_threads(threads_)
-    for (const Way way : {Way::there, Way::both, Way::back}) {
+    {
         const int thread = omp_get_thread_num();
-        const Sweep<Real> sweep{way,
-                                grid_,
-                                along,
-                                values,
-                                spectrum_.data(),
-                                lines_.data() + thread * line_size_,
-                                planes_.data() + thread % grid_.planes * plane_size_};
-        const std::size_t items =
-            way == Way::both ? std::size_t(grid_.pitch / lanes_) * grid_.length[1] : grid_.planes;
+        const Sweep<Real> view{way,
+                               grid,
+                               along,
+                               values(),
+                               modes,
+                               share_,
+                               own_.first % grid.length[1],
+                               spectrum_.data(),
+                               lines_.data() + thread * line_size_,
+                               planes_.data() + thread % slab_.planes * plane_size_};
         // With too few items, the first threads get them.
-        const std::size_t share = detail::divide_up(items, omp_get_num_threads());
-#pragma omp for schedule(static, share)
-        for (std::size_t item = 0; item < items; ++item) run_(sweep, item);
+#pragma omp for schedule(static, divide_up(items, omp_get_num_threads())) nowait
+        for (int item = 0; item < items; ++item) run_(view, item);
     }
 }
 

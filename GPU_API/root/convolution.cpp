@@ -1,25 +1,39 @@
 #include "GPU_API/root/convolution.hpp"
 
 namespace poisson_gravity::gpu {
+namespace {
+
+// A transform of 64^3 takes one GPU little more than its launches.
+constexpr std::size_t least_points = 1 << 18;
+
+}  // namespace
 
 template <class Real>
-Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green)
-    : grid_(green.grid) {
-    if (Sweeps<Real>::can_take(grid_)) {
-        grid_ = Sweeps<Real>::laid_out(grid_);
-        sweeps_.emplace(space, grid_);
-    } else {
-        cufft_.emplace(space, grid_);
-    }
-    values_ = {space, grid_.size()};
-    spectrum_ = detail::spectrum_in<Real>(
-        space, sweeps_ ? sweeps_->along_x().with_rows_reordered(green) : green);
+Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
+                               detail::Post* post)
+    : Convolution(space, green, {green.grid, post, least_points}) {}
+
+template <class Real>
+Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
+                               const detail::Transposition& transposition)
+    : slabs_(transposition.slabs()), grid_(transposition.slab_of(green.grid)) {
+    const bool by_sweeps = Sweeps<Real>::can_take(grid_);
+    transposition.require_alike(by_sweeps, "GPUs with different amounts of shared memory");
+    if (grid_.planes == 0) return;
+    const auto adopt = [&](const auto& transforms) {
+        grid_ = transforms.slab();
+        values_ = transforms.values();
+    };
+    if (by_sweeps)
+        adopt(sweeps_.emplace(space, green, transposition));
+    else
+        adopt(cufft_.emplace(space, green, transposition));
 }
 
 template <class Real>
 void Convolution<Real>::convolve(cudaStream_t stream) {
-    const ModesWork<Real> work{grid_, reinterpret_cast<Complex<Real>*>(values()), spectrum_.data()};
-    sweeps_ ? sweeps_->convolve(work, stream) : cufft_->convolve(work, stream);
+    if (sweeps_) sweeps_->convolve(stream);
+    if (cufft_) cufft_->convolve(stream);
 }
 
 template class Convolution<float>;

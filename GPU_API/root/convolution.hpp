@@ -7,22 +7,29 @@
 
 namespace poisson_gravity::gpu {
 
-// Convolves its grid in place: by our own kernel wherever that can take all three lengths.
+// Convolves its grid in place: by our own kernel wherever that can take all three lengths. The
+// number of ranks changes no bit.
 template <class Real>
 class Convolution {
 public:
-    Convolution(detail::MemorySpace& space, const detail::GreenFunction& green);
+    // With a post, all ranks make it together, and all call convolve() with the post's stream.
+    Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
+                detail::Post* post = nullptr);
 
-    const detail::FftGrid& grid() const { return grid_; }
-    Real* values() const { return values_.data(); }
+    const detail::Slabs& slabs() const { return slabs_; }
+    const detail::FftGrid& grid() const { return grid_; }  // this rank's slab
+    Real* values() const { return values_; }
     void convolve(cudaStream_t stream);
 
 private:
+    Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
+                const detail::Transposition& transposition);
+
+    detail::Slabs slabs_;
     detail::FftGrid grid_;
+    Real* values_ = nullptr;
     std::optional<Sweeps<Real>> sweeps_;
     std::optional<CufftTransforms<Real>> cufft_;
-    detail::Buffer<Real> values_;
-    detail::Buffer<Real> spectrum_;
 };
 
 }  // namespace poisson_gravity::gpu

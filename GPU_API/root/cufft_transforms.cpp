@@ -8,10 +8,21 @@
 #include <vector>
 
 #include "GPU_API/level/engine.hpp"
+#include "GPU_API/root/copy_rows.hpp"
 #include "detail/require.hpp"
 
 namespace poisson_gravity::gpu {
 namespace {
+
+using detail::divide_up;
+
+// Cuts a grid's rows or planes into equal batches, each enough to fill a GPU.
+int batch_of(int count, const detail::FftGrid& grid) {
+    constexpr std::size_t batch_values = 1 << 22;
+    return int(divide_up(count, divide_up(grid.size(), batch_values)));
+}
+
+int rounded_up(int count, int step) { return int(divide_up(count, step)) * step; }
 
 void check_fft(cufftResult status, const char* action) {
     if (status == CUFFT_SUCCESS) return;
@@ -67,25 +78,47 @@ FftPlan::FftPlan() { check_fft(cufftCreate(&handle_), "plan"); }
 FftPlan::~FftPlan() { cufftDestroy(handle_); }
 
 template <class Real>
-CufftTransforms<Real>::CufftTransforms(detail::MemorySpace& space, const detail::FftGrid& grid) {
+CufftTransforms<Real>::CufftTransforms(detail::MemorySpace& space,
+                                       const detail::GreenFunction& green,
+                                       detail::Transposition transposition)
+    : transposition_(std::move(transposition)),
+      // Every batch then starts on 16 bytes.
+      batch_planes_(rounded_up(batch_of(green.grid.cells[2], green.grid), 2)),
+      slab_(transposition_.slab_of(green.grid)),
+      batch_(green.grid),
+      share_(transposition_.share_of(slab_.rows)),
+      own_(transposition_.own(slab_.rows, share_)),
+      spectrum_(space, green, detail::part_for_rows(green.grid, own_)) {
+    slab_.planes = rounded_up(slab_.planes, batch_planes_);
+    batch_.rows = batch_of(slab_.rows, green.grid);
+    values_ = {space, std::max(slab_.size(), slab_.row_size() * share_ * batch_.cells[2])};
+    lines_ = {space, batch_.size()};
+    work_area_ = {space, make_plans()};
+    transposition_.reserve(1, slab_.plane_size() * sizeof(Real),
+                           share_ * slab_.row_size() * sizeof(Real));
+}
+
+template <class Real>
+std::size_t CufftTransforms<Real>::make_plans() {
     std::size_t work_bytes = 0;
     constexpr bool single = std::is_same_v<Real, float>;
     constexpr cudaDataType real = single ? CUDA_R_32F : CUDA_R_64F;
     constexpr cudaDataType complex = single ? CUDA_C_32F : CUDA_C_64F;
-    const auto [nx, ny, nz] = grid.length;
-    const long long row = grid.pitch;
-    const long long plane = row * grid.rows;
+    const auto [nx, ny, nz] = slab_.length;
+    const long long row = slab_.pitch;
+    const long long plane = row * slab_.rows;
+    const long long lines = row * batch_.rows;
     const auto plan = [&](const FftPlan& which, const Extents& lengths, long long batch,
                           const Layout& from, const Layout& to) {
         work_bytes = std::max(work_bytes, make(which, lengths, batch, from, to, complex));
     };
     const Layout cells{real, {ny, 2 * row}, 1, 2 * plane};
     const Layout modes{complex, {ny, row}, 1, plane};
-    plan(planes_forward_, {ny, nx}, grid.cells[2], cells, modes);
-    plan(planes_backward_, {ny, nx}, grid.cells[2], modes, cells);
-    const Layout columns{complex, {nz}, plane, 1};
-    plan(along_z_, {nz}, plane, columns, columns);
-    work_area_ = {space, work_bytes};
+    plan(planes_forward_, {ny, nx}, batch_planes_, cells, modes);
+    plan(planes_backward_, {ny, nx}, batch_planes_, modes, cells);
+    const Layout columns{complex, {nz}, lines, 1};
+    plan(along_z_, {nz}, lines, columns, columns);
+    return work_bytes;
 }
 
 template <class Real>
@@ -99,14 +132,42 @@ void CufftTransforms<Real>::attach(cudaStream_t stream) {
 }
 
 template <class Real>
-void CufftTransforms<Real>::convolve(ModesWork<Real> work, cudaStream_t stream) {
+void CufftTransforms<Real>::convolve(cudaStream_t stream) {
     if (stream != stream_) attach(stream);
-    clear_padding(work.grid, reinterpret_cast<Real*>(work.modes), stream);
-    run(planes_forward_, work.modes, CUFFT_FORWARD);
-    run(along_z_, work.modes, CUFFT_FORWARD);
-    Engine(stream).run(MultiplyModes<Real>{work}, std::size_t(work.grid.planes) * work.grid.rows);
-    run(along_z_, work.modes, CUFFT_INVERSE);
-    run(planes_backward_, work.modes, CUFFT_INVERSE);
+    clear_padding(slab_, values(), stream);
+    transform_planes(planes_forward_, CUFFT_FORWARD);
+    transposition_.with_share(values(), CopyRows{stream}, [&] {
+        for (int ky = own_.first; ky < own_.end; ky += batch_.rows)
+            convolve_along_z({ky, std::min(ky + batch_.rows, own_.end)});
+    });
+    transform_planes(planes_backward_, CUFFT_INVERSE);
+}
+
+template <class Real>
+void CufftTransforms<Real>::transform_planes(const FftPlan& plan, int direction) const {
+    for (int k = 0; k < slab_.planes; k += batch_planes_)
+        run(plan, values() + slab_.index(0, 0, k), direction);
+}
+
+template <class Real>
+void CufftTransforms<Real>::convolve_along_z(detail::CellRange ky) const {
+    const Engine engine(stream_);
+    const CopyRows copy{stream_};
+    const std::size_t rows = ky.end - ky.first;
+    const std::size_t planes = batch_.cells[2];
+    const std::size_t row_bytes = batch_.row_size() * sizeof(Real);
+    Real* in_share = values() + (ky.first - own_.first) * batch_.row_size();
+    Real* lines = lines_.data();
+
+    copy({lines, batch_.rows * row_bytes, in_share, share_ * row_bytes, rows * row_bytes, planes});
+    engine.clear(lines + batch_.index(0, 0, planes), batch_.size() - batch_.index(0, 0, planes));
+    run(along_z_, lines, CUFFT_FORWARD);
+    engine.run(
+        MultiplyModes<Real>{{batch_, reinterpret_cast<Complex<Real>*>(lines), spectrum_.view()},
+                            ky},
+        rows * batch_.planes);
+    run(along_z_, lines, CUFFT_INVERSE);
+    copy({in_share, share_ * row_bytes, lines, batch_.rows * row_bytes, rows * row_bytes, planes});
 }
 
 template class CufftTransforms<float>;

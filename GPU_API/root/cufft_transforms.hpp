@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "GPU_Solver/root/modes.hpp"
+#include "detail/ranks/transposition.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -23,17 +24,33 @@ private:
     int handle_ = 0;
 };
 
-// The grid has all its padding. Planes that hold nothing else are transformed only along z.
+// cuFFT promises the same bits only from the same plan. So planes, and then lines along z, go in
+// batches whose size depends on the grid alone. A rank's share is some rows of each plane.
 template <class Real>
 class CufftTransforms {
 public:
-    CufftTransforms(detail::MemorySpace& space, const detail::FftGrid& grid);
+    CufftTransforms(detail::MemorySpace& space, const detail::GreenFunction& green,
+                    detail::Transposition transposition);
 
-    void convolve(ModesWork<Real> work, cudaStream_t stream);
+    const detail::FftGrid& slab() const { return slab_; }
+    Real* values() const { return values_.data(); }
+    void convolve(cudaStream_t stream);
 
 private:
+    std::size_t make_plans();  // returns the size of their work area
     void attach(cudaStream_t stream);
+    void transform_planes(const FftPlan& plan, int direction) const;
+    void convolve_along_z(detail::CellRange ky) const;
 
+    detail::Transposition transposition_;
+    int batch_planes_;
+    detail::FftGrid slab_;   // in whole batches
+    detail::FftGrid batch_;  // of lines along z
+    int share_;
+    detail::CellRange own_;  // of the ky
+    detail::Buffer<Real> values_;
+    detail::Buffer<Real> lines_;
+    detail::StoredSpectrum<Real> spectrum_;
     FftPlan planes_forward_;
     FftPlan along_z_;
     FftPlan planes_backward_;

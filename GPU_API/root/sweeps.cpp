@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "GPU_API/root/copy_rows.hpp"
 #include "GPU_API/runtime/launching.hpp"
 #include "detail/chunks.hpp"
 
@@ -45,23 +46,12 @@ SweepBlock best_block(int length) {
     return block_of<Real>(lines, length);
 }
 
-// It takes a kernel that was compiled for Hopper or later, and graphs take it from CUDA 12.4 on.
-bool can_start_early(const void* kernel) {
-    cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
-    int driver = 0;
-    check(cudaDriverGetVersion(&driver), "tell the driver's version");
-    return attributes.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= 12040;
-}
-
-// The kernel starts while the one before it runs, and waits for that itself.
-void enqueue_early(const Launch& launch, std::size_t blocks, void* argument, cudaStream_t stream) {
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{
-        dim3(unsigned(blocks)), dim3(launch.threads), launch.shared_bytes, stream, &early, 1};
-    check(cudaLaunchKernelExC(&config, launch.function, &argument), "launch a kernel");
+// Lines along y are padded on chip. Rows start on a multiple of `bytes`.
+template <class Real>
+detail::FftGrid with_rows_of(int modes, int bytes, detail::FftGrid grid) {
+    grid.rows = grid.cells[1];
+    grid.pitch = int(divide_up(modes, lines_in<Real>(bytes))) * lines_in<Real>(bytes);
+    return grid;
 }
 
 }  // namespace
@@ -74,44 +64,62 @@ bool Sweeps<Real>::can_take(const detail::FftGrid& grid) {
            prepare({sweep_kernel<Real>(), most_sweep_threads, most_shared_bytes()});
 }
 
-// Lines along y are padded on chip. Rows start on a pair of sectors.
 template <class Real>
-detail::FftGrid Sweeps<Real>::laid_out(detail::FftGrid grid) {
-    constexpr int step = lines_in<Real>(2 * sector_bytes);
-    grid.rows = grid.cells[1];
-    grid.pitch = int(divide_up(grid.modes(0), step)) * step;
-    return grid;
-}
-
-template <class Real>
-Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::FftGrid& grid)
-    : tables_{{{space, grid.length[0]}, {space, grid.length[1]}, {space, grid.length[2]}}},
+Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
+                     detail::Transposition transposition)
+    : transposition_(std::move(transposition)),
+      slab_(with_rows_of<Real>(green.grid.modes(0), 2 * sector_bytes,
+                               transposition_.slab_of(green.grid))),
+      // Finer steps keep the shares even.
+      share_(with_rows_of<Real>(transposition_.share_of(slab_.modes(0)),
+                                transposition_.is_needed() ? sector_bytes : 2 * sector_bytes,
+                                green.grid)),
+      tables_{{{space, slab_.length[0]}, {space, slab_.length[1]}, {space, slab_.length[2]}}},
+      values_(space, std::max(slab_.size(), share_.size())),
+      spectrum_(space, green, own_modes()),
       starts_early_(can_start_early(sweep_kernel<Real>())) {
-    std::ranges::transform(grid.length, blocks_.begin(), best_block<Real>);
+    transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
+                           share_.row_size() * sizeof(Real));
+    std::ranges::transform(slab_.length, blocks_.begin(), best_block<Real>);
 }
 
 template <class Real>
-void Sweeps<Real>::convolve(const ModesWork<Real>& work, cudaStream_t stream) const {
-    sweep(work, 0, Way::there, stream);
-    sweep(work, 2, Way::there, stream);
-    sweep(work, 1, Way::both, stream);
-    sweep(work, 2, Way::back, stream);
-    sweep(work, 0, Way::back, stream);
+detail::SpectrumPart Sweeps<Real>::own_modes() const {
+    const detail::CellRange own = transposition_.own(share_.modes(0), share_.pitch);
+    return {tables_[0].modes_in_row(own.first, own.end), 0, share_.modes(1)};
 }
 
 template <class Real>
-void Sweeps<Real>::sweep(const ModesWork<Real>& work, int axis, Way way,
-                         cudaStream_t stream) const {
-    const detail::FftGrid& grid = work.grid;
-    const std::array lines{divide_up(std::size_t(grid.rows) * grid.cells[2], 2),
+void Sweeps<Real>::convolve(cudaStream_t stream) const {
+    sweep(0, Way::there, stream);
+    transposition_.with_share(values(), CopyRows{stream}, [&] {
+        if (spectrum_.view().columns == 0) return;
+        sweep(2, Way::there, stream);
+        sweep(1, Way::both, stream);
+        sweep(2, Way::back, stream);
+    });
+    sweep(0, Way::back, stream);
+}
+
+template <class Real>
+void Sweeps<Real>::sweep(int axis, Way way, cudaStream_t stream) const {
+    const detail::FftGrid& grid = axis == 0 ? slab_ : share_;
+    const std::array lines{divide_up(grid.rows, 2) * grid.planes,
                            std::size_t(grid.pitch) * grid.planes,
                            std::size_t(grid.pitch) * grid.rows};
     const SweepBlock& block = blocks_[axis];
-    Sweep<Real> argument{work, axis, way, tables_[axis].line(), block.log_lines, block.line_pitch};
-    const bool follows_a_sweep = axis != 0 || way == Way::back;
-    const auto start = starts_early_ && follows_a_sweep ? enqueue_early : enqueue;
-    start({sweep_kernel<Real>(), block.threads, block.shared_bytes},
-          divide_up(lines[axis], 1 << block.log_lines), &argument, stream);
+    Sweep<Real> argument{{grid, reinterpret_cast<Complex<Real>*>(values()), spectrum_.view()},
+                         axis,
+                         way,
+                         tables_[axis].line(),
+                         block.log_lines,
+                         block.line_pitch};
+    const bool follows_a_sweep = !transposition_.is_needed() && (axis != 0 || way == Way::back);
+    enqueue({.function = sweep_kernel<Real>(),
+             .threads = block.threads,
+             .shared_bytes = block.shared_bytes,
+             .starts_early = starts_early_ && follows_a_sweep},
+            divide_up(lines[axis], 1 << block.log_lines), &argument, stream);
 }
 
 template class Sweeps<float>;

@@ -1,4 +1,5 @@
-// Convolves a grid in five passes of our own kernel: along x, z, y there and back, z and x.
+// Convolves a grid in five passes of our own kernel: along x, z, y there and back, z and x. A rank
+// takes its slab along x, and its share of the kx along z and y.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -6,6 +7,7 @@
 #include <array>
 
 #include "GPU_Solver/root/sweep.hpp"
+#include "detail/ranks/transposition.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -21,17 +23,24 @@ template <class Real>
 class Sweeps {
 public:
     static bool can_take(const detail::FftGrid& grid);  // on the current device
-    static detail::FftGrid laid_out(detail::FftGrid grid);
 
-    Sweeps(detail::MemorySpace& space, const detail::FftGrid& grid);
+    Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
+           detail::Transposition transposition);
 
-    const detail::FftTables<Real>& along_x() const { return tables_[0]; }
-    void convolve(const ModesWork<Real>& work, cudaStream_t stream) const;
+    const detail::FftGrid& slab() const { return slab_; }
+    Real* values() const { return values_.data(); }
+    void convolve(cudaStream_t stream) const;
 
 private:
-    void sweep(const ModesWork<Real>& work, int axis, Way way, cudaStream_t stream) const;
+    detail::SpectrumPart own_modes() const;
+    void sweep(int axis, Way way, cudaStream_t stream) const;
 
+    detail::Transposition transposition_;
+    detail::FftGrid slab_;
+    detail::FftGrid share_;
     std::array<detail::FftTables<Real>, 3> tables_;
+    detail::Buffer<Real> values_;
+    detail::StoredSpectrum<Real> spectrum_;
     std::array<SweepBlock, 3> blocks_{};
     bool starts_early_;
 };

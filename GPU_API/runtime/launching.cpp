@@ -1,16 +1,26 @@
 #include "GPU_API/runtime/launching.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace poisson_gravity::gpu {
 namespace {
 
-// Calls use(config) with the configuration of a launch in clusters.
+// Calls use(config) with the configuration of a launch.
 template <class Use>
-void with_clusters(const Launch& launch, std::size_t blocks, cudaStream_t stream, Use use) {
-    cudaLaunchAttribute size{};
-    size.id = cudaLaunchAttributeClusterDimension;
-    size.val.clusterDim = {unsigned(launch.cluster_blocks), 1, 1};
+void with_config(const Launch& launch, std::size_t blocks, cudaStream_t stream, Use use) {
+    std::array<cudaLaunchAttribute, 2> attributes{};
+    unsigned count = 0;
+    if (launch.cluster_blocks > 1) {
+        attributes[count].id = cudaLaunchAttributeClusterDimension;
+        attributes[count++].val.clusterDim = {unsigned(launch.cluster_blocks), 1, 1};
+    }
+    if (launch.starts_early) {
+        attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+    }
     use(cudaLaunchConfig_t{dim3(unsigned(blocks)), dim3(launch.threads), launch.shared_bytes,
-                           stream, &size, 1});
+                           stream, attributes.data(), count});
 }
 
 bool holds_a_cluster(const Launch& launch, const cudaFuncAttributes& kernel) {
@@ -19,7 +29,7 @@ bool holds_a_cluster(const Launch& launch, const cudaFuncAttributes& kernel) {
         device_attribute(cudaDevAttrClusterLaunch) == 0)
         return false;
     int clusters = 0;
-    with_clusters(launch, launch.cluster_blocks, nullptr, [&](const cudaLaunchConfig_t& config) {
+    with_config(launch, launch.cluster_blocks, nullptr, [&](const cudaLaunchConfig_t& config) {
         // Part of a GPU may have too few multiprocessors, which is no error of the caller's.
         if (cudaOccupancyMaxActiveClusters(&clusters, launch.function, &config) != cudaSuccess)
             cudaGetLastError();
@@ -43,6 +53,15 @@ bool prepare(const Launch& launch) {
     return launch.cluster_blocks == 1 || holds_a_cluster(launch, kernel);
 }
 
+// It takes a kernel that was compiled for Hopper or later, and graphs take it from CUDA 12.4 on.
+bool can_start_early(const void* kernel) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+    int driver = 0;
+    check(cudaDriverGetVersion(&driver), "tell the driver's version");
+    return attributes.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= 12040;
+}
+
 std::size_t resident_blocks(const Launch& launch) {
     int per_multiprocessor = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, launch.function,
@@ -52,13 +71,9 @@ std::size_t resident_blocks(const Launch& launch) {
 }
 
 void enqueue(const Launch& launch, std::size_t blocks, void* argument, cudaStream_t stream) {
-    if (launch.cluster_blocks > 1)
-        return with_clusters(launch, blocks, stream, [&](const cudaLaunchConfig_t& config) {
-            check(cudaLaunchKernelExC(&config, launch.function, &argument), "launch a kernel");
-        });
-    check(cudaLaunchKernel(launch.function, dim3(unsigned(blocks)), dim3(launch.threads), &argument,
-                           launch.shared_bytes, stream),
-          "launch a kernel");
+    with_config(launch, blocks, stream, [&](const cudaLaunchConfig_t& config) {
+        check(cudaLaunchKernelExC(&config, launch.function, &argument), "launch a kernel");
+    });
 }
 
 }  // namespace poisson_gravity::gpu

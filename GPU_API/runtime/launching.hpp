@@ -8,6 +8,9 @@ namespace poisson_gravity::gpu {
 // Whether the current device can run a kernel; if so, it is now allowed its shared memory.
 bool prepare(const Launch& launch);
 
+// Whether Launch::starts_early is open to a kernel on the current device.
+bool can_start_early(const void* kernel);
+
 // The blocks of a prepared kernel that the current device runs at once.
 std::size_t resident_blocks(const Launch& launch);
 

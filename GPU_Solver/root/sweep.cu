@@ -47,7 +47,7 @@ public:
         const int kx = number % grid.pitch;
         const int row = number / grid.pitch;
         const bool along_y = work.axis == 1;
-        const bool exists = kx < grid.modes(0) && row < (along_y ? grid.planes : grid.rows);
+        const bool exists = kx < work.spectrum.columns && row < (along_y ? grid.planes : grid.rows);
         const unsigned plane = grid.pitch * grid.rows;
         line_ = work.modes + number;
         stride_ = plane;
@@ -57,7 +57,7 @@ public:
             const int kz = row % 2 == 0 ? row / 2 : grid.planes - 1 - row / 2;
             line_ = work.modes + std::size_t(kz) * plane + kx;
             stride_ = grid.pitch;
-            factors_ = work.spectrum + (exists ? grid.spectrum_row(0, kz) + kx : 0);
+            factors_ = exists ? work.spectrum.row(grid, 0, kz) + kx : work.spectrum.values;
         }
     }
 
@@ -124,7 +124,7 @@ private:
         PG_UNROLL
         for (int r = 0; r < Radix; ++r) {
             const int ky = first_mode + r * step;
-            const unsigned row = min(ky, work_.line.length - ky) * work_.grid.modes(0);
+            const unsigned row = min(ky, work_.line.length - ky) * work_.spectrum.columns;
             values[r] = values[r].conjugate() * __ldg(factors_ + row);
         }
         detail::SmallFourier<Real, Real>::transform(values);
@@ -164,11 +164,15 @@ class RowPair {
 public:
     PG_DEVICE explicit RowPair(const Sweep<Real>& work) : work_(work) {
         const int line = threadIdx.x / threads_;
-        const std::size_t row = 2 * ((std::size_t{blockIdx.x} << work.log_lines) + line);
-        const std::size_t rows = std::size_t(work.grid.rows) * work.grid.cells[2];
+        // A row's bits depend on its partner, so pairs stay within a plane, whichever rank has it.
+        const unsigned pair = (blockIdx.x << work.log_lines) + line;
+        const unsigned pairs = (work.grid.rows + 1) / 2;
+        const int j = 2 * (pair % pairs);
+        const int k = pair / pairs;
+        const std::size_t row = std::size_t(k) * work.grid.rows + j;
         shared_ = &shared_storage<Value>() + line * work.line_pitch;
-        has_first_ = row < rows;
-        has_second_ = row + 1 < rows;
+        has_first_ = k < work.grid.cells[2];
+        has_second_ = has_first_ && j + 1 < work.grid.rows;
         first_ = work.modes + row * work.grid.pitch;
         second_ = first_ + work.grid.pitch;
     }
@@ -254,7 +258,7 @@ private:
     bool has_second_;
 };
 
-// A sweep may start before the previous one ends. See enqueue_early().
+// A sweep may start before the previous one ends. See Launch::starts_early.
 PG_DEVICE void wait_for_previous_sweep() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;");

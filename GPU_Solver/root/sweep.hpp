@@ -8,7 +8,8 @@ namespace poisson_gravity::gpu {
 
 using detail::Way;
 
-// A block holds 2^log_lines lines in shared memory. Along x, a line is two rows.
+// A block holds 2^log_lines lines in shared memory. Along x, a line is two rows. Along y and z, a
+// row may hold just some of the modes: those of the spectrum.
 template <class Real>
 struct Sweep : ModesWork<Real> {
     int axis;

@@ -59,10 +59,11 @@ std::vector<double> neighbour_sums(const std::vector<double>& values, const Cell
 }
 
 detail::GreenFunction summing_neighbours(const detail::FftGrid& grid) {
-    return {grid, [grid] {
-                std::vector<double> spectrum(grid.spectrum_size());
-                for_each_cell({grid.modes(0), grid.modes(1), grid.modes(2)},
-                              [&](const Cells& mode, std::size_t index) {
+    return {grid, [grid](const detail::SpectrumPart& part) {
+                std::vector<double> spectrum(part.plane_size() * grid.modes(2));
+                for_each_cell({int(part.kx.size()), part.rows, grid.modes(2)},
+                              [&](const Cells& at, std::size_t index) {
+                                  const Cells mode{part.kx[at[0]], part.first_ky + at[1], at[2]};
                                   for (int axis = 0; axis < 3; ++axis)
                                       spectrum[index] += 2 * grid.normalisation() *
                                                          std::cos(2 * std::numbers::pi *
@@ -100,7 +101,7 @@ template <class Real>
 int wrong_on_cpu(const Cells& cells, const Cells& length, const cpu::InstructionSet& instructions) {
     detail::MemorySpace space;
     cpu::Convolution<Real> fft(space, summing_neighbours(detail::padded_grid(cells, length)), 1,
-                               instructions);
+                               nullptr, instructions);
     const auto value = [&](const Cells& at) -> Real& {
         return fft.values()[fft.grid().index(at[0], at[1], at[2])];
     };

@@ -123,7 +123,9 @@ TEST(GpuPassesOnTheHost, MultiplyEachModeByItsFactor) {
     std::vector<double> spectrum(grid.spectrum_size());
     std::iota(spectrum.begin(), spectrum.end(), 2);
     std::vector modes(grid.size() / 2, gpu::Complex<double>{1, -3});
-    run_part_by_part(gpu::MultiplyModes<double>{{grid, modes.data(), spectrum.data()}}, 5 * 4);
+    run_part_by_part(
+        gpu::MultiplyModes<double>{{grid, modes.data(), {spectrum.data(), 41, 0, 3}}, {0, 5}},
+        5 * 4);
 
     auto mode = modes.begin();
     for (const int kz : {0, 1, 2, 1})

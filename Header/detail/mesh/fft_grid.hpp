@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include "detail/mesh/buffer.hpp"
@@ -43,13 +44,9 @@ struct FftGrid {
     }
 
     // The spectrum is real, and even along each axis, so one octant of it is stored.
+    PG_INLINE int folded(int axis, int mode) const { return std::min(mode, length[axis] - mode); }
     PG_INLINE std::size_t spectrum_size() const {
         return std::size_t(modes(0)) * modes(1) * modes(2);
-    }
-    PG_INLINE std::size_t spectrum_row(int ky, int kz) const {
-        return (std::size_t(std::min(kz, length[2] - kz)) * modes(1) +
-                std::min(ky, length[1] - ky)) *
-               modes(0);
     }
 };
 
@@ -57,20 +54,27 @@ inline FftGrid padded_grid(const std::array<int, 3>& cells, const std::array<int
     return {cells, length, length[1], length[2], length[0] / 2 + 1};
 }
 
-// What a backend convolves with. The spectrum turns the modes of K h^2 rho into those of the
-// potential, normalisation included. It is costly, so it is asked for once there is room for it.
-struct GreenFunction {
-    FftGrid grid;
-    std::function<std::vector<double>()> spectrum;
+// Some lines along z of a spectrum's octant. Their values are [kz][ky][kx].
+struct SpectrumPart {
+    std::vector<int> kx;
+    int first_ky;
+    int rows;
+
+    std::size_t plane_size() const { return kx.size() * rows; }
 };
 
-template <class Real>
-Buffer<Real> spectrum_in(MemorySpace& space, const GreenFunction& green) {
-    Buffer<Real> spectrum(space, green.grid.spectrum_size());
-    if (space.overdrawn()) return spectrum;
-    const std::vector<double> exact = green.spectrum();
-    spectrum.assign({exact.begin(), exact.end()});
-    return spectrum;
+inline std::vector<int> first_modes(int count) {
+    std::vector<int> modes(count);
+    std::iota(modes.begin(), modes.end(), 0);
+    return modes;
 }
+
+// What a backend convolves with. The spectrum turns the modes of K h^2 rho into those of the
+// potential, normalisation included. It is costly, so it is asked for once there is room for it.
+// A value has the same bits in whichever part it is asked for.
+struct GreenFunction {
+    FftGrid grid;
+    std::function<std::vector<double>(const SpectrumPart&)> spectrum;
+};
 
 }  // namespace poisson_gravity::detail

@@ -127,19 +127,10 @@ public:
 
     const FftLine<Real>& line() const { return line_; }
 
-    // With each row of its spectrum in the order of FftLine::row_modes. Both outlive the result.
-    GreenFunction with_rows_reordered(const GreenFunction& green) const {
-        return {green.grid, [&] {
-                    std::vector<double> spectrum = green.spectrum();
-                    std::vector<double> natural(row_order_.size());
-                    for (auto row = spectrum.begin(); row != spectrum.end();
-                         row += natural.size()) {
-                        std::copy_n(row, natural.size(), natural.begin());
-                        std::ranges::transform(row_order_, row,
-                                               [&](int mode) { return natural[mode]; });
-                    }
-                    return spectrum;
-                }};
+    // The modes that a row of the grid holds in these places, as far as it has such.
+    std::vector<int> modes_in_row(std::size_t first, std::size_t end) const {
+        return {row_order_.begin() + std::min(first, row_order_.size()),
+                row_order_.begin() + std::min(end, row_order_.size())};
     }
 
 private:

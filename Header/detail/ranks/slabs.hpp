@@ -14,11 +14,12 @@ public:
     // The value on an open face comes from three planes, which must lie in one slab.
     static constexpr int least_planes = 3;
 
-    // The first ranks take part: as many as get `least_cells` each.
-    Slabs(const FftGrid& grid, int axis, int ranks, std::size_t least_cells = 1)
+    // The first ranks take part: as many as get `least_points` of the transform each.
+    Slabs(const FftGrid& grid, int axis, int ranks, std::size_t least_points = 1)
         : axis_(axis), planes_(grid.cells[axis]) {
-        const std::size_t cells = std::size_t(grid.cells[0]) * grid.cells[1] * grid.cells[2];
-        const std::size_t most = std::min<std::size_t>(planes_ / least_planes, cells / least_cells);
+        const std::size_t points = std::size_t(grid.length[0]) * grid.length[1] * grid.length[2];
+        const std::size_t most =
+            std::min<std::size_t>(planes_ / least_planes, points / least_points);
         count_ = int(std::clamp<std::size_t>(most, 1, ranks));
     }
 

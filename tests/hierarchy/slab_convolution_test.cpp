@@ -1,0 +1,202 @@
+// Ranks that share a convolution get the bits of one process, which convolution_test.cpp checks.
+#include <cstring>
+#include <random>
+
+#include "CPU_Solver/root/convolution.hpp"
+#include "CPU_Solver/root/spectrum.hpp"
+#include "support/arrays.hpp"
+#include "support/backends.hpp"
+#include "support/thread_ranks.hpp"
+
+#ifdef HAS_CUDA
+#include "GPU_API/root/convolution.hpp"
+#include "GPU_API/runtime/device_post.hpp"
+#include "GPU_API/runtime/device_space.hpp"
+#endif
+
+namespace poisson_gravity::test::slabs {
+namespace {
+
+using detail::GreenFunction;
+
+struct OnCpu {
+    static constexpr Placement placement = Placement::pageable;
+
+    detail::Post post(detail::Ranks& ranks) { return {space, ranks}; }
+    template <class Real>
+    auto plan(const GreenFunction& green, detail::Post* post) {
+        return std::make_unique<cpu::Convolution<Real>>(space, green, 1, post);
+    }
+    static void convolve(auto& convolution) { convolution.convolve(); }
+
+    detail::MemorySpace space;
+};
+
+// Planes follow one another in `cells`, which holds the whole grid. The rest of the slab is NaN.
+template <class Real>
+void convolve_slab(auto& side, auto& convolution, int rank, std::vector<Real>& cells) {
+    const detail::FftGrid& grid = convolution.grid();
+    std::vector<Real> slab = poison<Real>(grid.size());
+    const auto for_each_row = [&](const auto& visit) {
+        std::size_t row = std::size_t(convolution.slabs().origin(rank)[2]) * grid.cells[1];
+        for (int k = 0; k < grid.cells[2]; ++k)
+            for (int j = 0; j < grid.cells[1]; ++j)
+                visit(&cells[row++ * grid.cells[0]], &slab[grid.index(0, j, k)]);
+    };
+    for_each_row([&](Real* whole, Real* own) { std::copy_n(whole, grid.cells[0], own); });
+    copy_values(convolution.values(), slab.data(), slab.size(), side.placement);
+    side.convolve(convolution);
+    copy_values(slab.data(), convolution.values(), slab.size(), side.placement);
+    for_each_row([&](Real* whole, Real* own) { std::copy_n(own, grid.cells[0], whole); });
+}
+
+template <class Side, class Real>
+void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
+    const auto [nx, ny, nz] = green.grid.cells;
+    std::vector<Real> alone(std::size_t(nx) * ny * nz);
+    std::mt19937 random;
+    for (Real& value : alone) value = std::uniform_real_distribution<float>(-1, 1)(random);
+    std::vector<Real> shared = alone;
+    Side one;
+    convolve_slab(one, *one.template plan<Real>(green, nullptr), 0, alone);
+
+    const auto work = [&](int rank, const Connect& connect) {
+        detail::Ranks ranks(connect());
+        Side side;
+        auto post = side.post(ranks);
+        decltype(side.template plan<Real>(green, &post)) convolution;
+        ranks.together([&] { convolution = side.template plan<Real>(green, &post); });
+        ranks.committed([&] { convolve_slab(side, *convolution, rank, shared); });
+        const int holders = convolution->slabs().count();
+        EXPECT_GT(holders, 1);
+        EXPECT_EQ(std::size_t(ranks.sent().count), rank < holders ? 2U * (holders - 1) : 0);
+    };
+    on_ranks(size, work, device_memory);
+    EXPECT_TRUE(std::ranges::all_of(alone, [](Real value) { return std::isfinite(value); }));
+    EXPECT_EQ(std::memcmp(shared.data(), alone.data(), alone.size() * sizeof(Real)), 0)
+        << nx << " x " << ny << " x " << nz << " on " << size << " ranks, " << sizeof(Real)
+        << " bytes";
+}
+
+template <class Side>
+void expect_bits(const std::vector<GreenFunction>& greens, const std::vector<int>& sizes,
+                 bool device_memory = false) {
+    for (const GreenFunction& green : greens)
+        for (const int size : sizes) {
+            expect_bits_in<Side, float>(green, size, device_memory);
+            expect_bits_in<Side, double>(green, size, device_memory);
+        }
+}
+
+GreenFunction periodic(const std::array<int, 3>& cells) {
+    return cpu::periodic_green_function(cells, 1);
+}
+
+GreenFunction point_masses(const std::array<int, 3>& cells) {
+    return cpu::point_mass_green_function(cells, 2, 1);
+}
+
+// The other axes are periodic.
+GreenFunction lattice(const std::array<int, 3>& cells, const std::vector<int>& open_axes) {
+    detail::ImageAxes axes{};
+    for (int axis = 0; axis < 3; ++axis)
+        axes[axis] = {cells[axis], GravityFace::periodic, GravityFace::periodic};
+    for (const int axis : open_axes) axes[axis].lower = axes[axis].upper = GravityFace::open;
+    return cpu::lattice_green_function(axes, 1);
+}
+
+// Among these grids are some with odd sides, with too few planes for all ranks, and with too few
+// modes in a plane.
+TEST(SlabsOnCpu, SweepsKeepTheBits) {
+    expect_bits<OnCpu>({periodic({45, 63, 49}), periodic({2, 5, 16200}), point_masses({40, 24, 10}),
+                        lattice({24, 24, 24}, {0, 1, 2}), lattice({40, 24, 32}, {0, 2})},
+                       {2, 3, 8});
+}
+
+TEST(SlabsOnCpu, FftwKeepsTheBits) {
+    expect_bits<OnCpu>(
+        {periodic({44, 57, 55}), periodic({88, 5, 308}), lattice({44, 24, 32}, {1, 2})}, {2, 3, 8});
+}
+
+// A quarter of the grid and of the spectrum, and the post's two boxes.
+TEST(SlabsOnCpu, ARankAsksOnlyForItsPart) {
+    const GreenFunction green = point_masses({512, 512, 512});
+    detail::MemorySpace whole(0);
+    const cpu::Convolution<float> alone(whole, green, 1);
+    on_ranks(4, [&](int, const Connect& connect) {
+        detail::Ranks ranks(connect());
+        detail::MemorySpace space(0);
+        detail::MemorySpace boxes(0);
+        detail::Post post(boxes, ranks);
+        const cpu::Convolution<float> slab(space, green, 1, &post);
+        EXPECT_LT(space.used(), whole.used() / 4 * 1.05);
+        EXPECT_LT(boxes.used(), whole.used() / 4 * 2);
+    });
+}
+
+TEST(SlabsOnCpu, RefusesDifferentInstructionSets) {
+    on_ranks(3, [](int rank, const Connect& connect) {
+        detail::Ranks ranks(connect());
+        OnCpu side;
+        detail::Post post = side.post(ranks);
+        cpu::InstructionSet instructions = cpu::baseline;
+        if (rank == 2) instructions.vector_bytes *= 2;
+        std::string message;
+        try {
+            ranks.together([&] {
+                cpu::Convolution<float>(side.space, periodic({8, 8, 8}), 1, &post, instructions);
+            });
+        } catch (const Error& error) {
+            message = error.what();
+        }
+        EXPECT_NE(message.find("ranks 0 and 2 have processors with different instruction sets"),
+                  std::string::npos)
+            << message;
+    });
+}
+
+#ifdef HAS_CUDA
+struct OnGpu {
+    static constexpr Placement placement = Placement::device;
+
+    gpu::DevicePost post(detail::Ranks& ranks) { return {space, ranks, 0, stream.get()}; }
+    template <class Real>
+    auto plan(const GreenFunction& green, detail::Post* post) {
+        return std::make_unique<gpu::Convolution<Real>>(space, green, post);
+    }
+    void convolve(auto& convolution) const {
+        convolution.convolve(stream.get());
+        stream.synchronize();
+    }
+
+    gpu::DeviceScope scope{0};
+    gpu::DeviceSpace space{Execution{}};
+    gpu::Stream stream;
+};
+
+using SlabsOnGpu = NeedingGpu<>;
+
+TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
+    for (const bool device_memory : {false, true})
+        expect_bits<OnGpu>({periodic({135, 125, 147}), periodic({10, 512, 420}),
+                            point_masses({200, 128, 10}), lattice({64, 64, 64}, {0, 1, 2})},
+                           {2, 3, 8}, device_memory);
+}
+
+// The first takes several batches.
+TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
+    expect_bits<OnGpu>(
+        {periodic({209, 143, 187}), periodic({1144, 5, 374}), lattice({88, 48, 72}, {1, 2})},
+        {2, 3, 8});
+    expect_bits<OnGpu>({periodic({136, 88, 104})}, {3}, true);
+}
+
+using EveryKernelOfSlabs = NeedingGpu<>;
+
+TEST_F(EveryKernelOfSlabs, KeepsTheBits) {
+    expect_bits<OnGpu>({point_masses({47, 45, 49}), lattice({88, 40, 56}, {1, 2})}, {3});
+}
+#endif
+
+}  // namespace
+}  // namespace poisson_gravity::test::slabs
