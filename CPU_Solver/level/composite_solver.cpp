@@ -12,12 +12,16 @@ class CompositeEngine : public LevelEngine {
 public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
-        : LevelEngine(config.execution), bottom_(space, layout.bottom_green, threads()) {
-        if (layout.open) open_.emplace(space, *layout.open, threads());
+        : LevelEngine(space, layout.sharing, config.execution),
+          bottom_(space, layout.bottom_green, threads(), post()) {
+        if (layout.open) open_.emplace(space, *layout.open, threads(), post());
     }
 
     Convolution<float>& bottom() { return bottom_; }
     Convolution<Real>& open() { return *open_; }
+    detail::GridSlabs slabs() const {
+        return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
+    }
 
     using Engine::fold;
     void fold(const detail::FindResidual<Real>& pass, std::size_t items) const {

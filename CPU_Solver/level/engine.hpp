@@ -13,6 +13,8 @@ namespace poisson_gravity::cpu {
 
 class Engine {
 public:
+    static constexpr int lanes = 1;
+
     explicit Engine(const Execution& execution) : threads_(thread_count(execution)) {}
 
     int threads() const { return threads_; }
@@ -26,6 +28,7 @@ public:
 
     template <class Pass>
     void fold(const Pass pass, std::size_t items) const {
+        if (items == 0) return;
 #pragma omp parallel for num_threads(threads_) firstprivate(pass) schedule(static, 16)
         for (std::size_t item = 0; item < items; ++item) fold_item(pass, item);
     }

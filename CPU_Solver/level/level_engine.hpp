@@ -10,7 +10,12 @@ namespace poisson_gravity::cpu {
 
 class LevelEngine : public Engine {
 public:
-    using Engine::Engine;
+    LevelEngine(detail::MemorySpace& space, const detail::Sharing& sharing,
+                const Execution& execution)
+        : Engine(execution),
+          post_(sharing.ranks ? std::make_unique<detail::Post>(space, *sharing.ranks) : nullptr) {}
+
+    detail::Post* post() const { return post_.get(); }
 
     void regrid(const auto& work) const { work(); }
     void submit(const auto& traffic, const auto& make_room, const auto& work) const {
@@ -33,9 +38,13 @@ protected:
     // For a pass that has a way of its own through an item.
     template <class Pass>
     void run_items(RunItem<Pass> run_item, const Pass& pass, std::size_t items) const {
+        if (items == 0) return;
 #pragma omp parallel for num_threads(threads()) schedule(guided, 4)
         for (std::size_t item = 0; item < items; ++item) run_item(pass, item);
     }
+
+private:
+    std::unique_ptr<detail::Post> post_;
 };
 
 template <class Real, class Method, class Engine>

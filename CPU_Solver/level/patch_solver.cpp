@@ -45,13 +45,15 @@ class PatchEngine : public LevelEngine {
 public:
     PatchEngine(detail::MemorySpace& space, const detail::PatchLayout& layout,
                 const HierarchyConfig& config)
-        : LevelEngine(config.execution), root_(space, layout.root, threads()) {
+        : LevelEngine(space, layout.sharing, config.execution),
+          root_(space, layout.root, threads(), post()) {
         for (int thread = 0; thread < threads(); ++thread)
             workers_.emplace_back(space, layout.frame.tiling.geometry(), config.solver,
                                   group_size_);
     }
 
     Convolution<Real>& root() { return root_; }
+    detail::GridSlabs slabs() const { return {&root_.slabs(), nullptr}; }
     void fit(const detail::Mesh&) {}
     std::vector<double> level_seconds(int levels) const {
         return {seconds_.begin(), seconds_.begin() + levels};

@@ -16,7 +16,7 @@ template <int reach, class Real, class View>
 void pad_root_patch(const detail::DifferentiateRoot<Real>& pass, std::size_t item, View phi) {
     constexpr int side = detail::patch_side;
     const detail::Tiling tiling = pass.output.tiling;
-    const Real* own = pass.potential_of(pass.root.patch_at[item]);
+    const Real* own = pass.potential_of(pass.root.piece(item));
     for (int k = 0; k < side; ++k)
         for (int j = 0; j < side; ++j)
             std::copy_n(own + tiling.offset(0, j, k), side, &phi(0, j, k));
@@ -44,7 +44,7 @@ template <Gradient gradient, class Real>
 
     detail::LevelOutput<Real> output = pass.output;
     output.gradient = gradient;
-    const detail::PatchCell first = output.tiling.cell(pass.root.patch_at[item]);
+    const detail::PatchCell first = output.tiling.cell(pass.root.piece(item));
     std::array<detail::HealthCheck<Real>, side> health{};
     for (int k = 0; k < side; ++k)
         for (int j = 0; j < side; ++j)

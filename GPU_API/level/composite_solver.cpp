@@ -16,15 +16,18 @@ public:
 
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
-        : Base(space, layout.frame, config),
-          bottom_(space, layout.bottom_green),
+        : Base(space, layout.frame, layout.sharing, config),
+          bottom_(space, layout.bottom_green, Base::post()),
           arriving_(1, Placement::pinned, config.execution.device) {
-        if (layout.open) open_.emplace(space, *layout.open);
+        if (layout.open) open_.emplace(space, *layout.open, Base::post());
     }
     ~CompositeEngine() { Base::wait_quietly(); }
 
     Convolution<float>& bottom() { return bottom_; }
     Convolution<Real>& open() { return *open_; }
+    detail::GridSlabs slabs() const {
+        return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
+    }
 
     void fit(const detail::Mesh& mesh) {
         Base::fit(mesh);
@@ -45,18 +48,18 @@ public:
     }
 
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {
-        enqueue(smoother_launch(), items, &pass, Base::stream());
+        if (items > 0) enqueue(smoother_launch(), items, &pass, Base::stream());
     }
 
     void prepare(detail::Levels levels, const std::int32_t* running, const auto& work) {
-        if (!devices_loop() || loops_.contains(levels)) return;
+        if (!loops_on_device() || loops_.contains(levels)) return;
         loops_.emplace(levels, Graph(Base::stream(), [&] { capture(running, work); }));
     }
 
     void repeat(detail::Levels levels, const std::int32_t* running, const auto& work) {
         if (Base::captured()) return capture(running, work);
         prepare(levels, running, work);
-        if (devices_loop()) return loops_.at(levels).launch(Base::stream());
+        if (loops_on_device()) return loops_.at(levels).launch(Base::stream());
         for (std::int32_t goes_on = 0; Base::read(&goes_on, running, 1), goes_on != 0;) work();
     }
 
@@ -78,6 +81,9 @@ public:
     }
 
 private:
+    // Messages need the host.
+    bool loops_on_device() const { return devices_loop() && Base::post() == nullptr; }
+
     // The body is a graph of its own, so it is captured from another stream.
     void capture(const std::int32_t* running, const auto& work) {
         auto* const outer = std::exchange(Base::stream_, body_stream_.get());

@@ -11,6 +11,8 @@ namespace poisson_gravity::gpu {
 
 class Engine {
 public:
+    static constexpr int lanes = tuning::warp_size;
+
     explicit Engine(cudaStream_t stream) : stream_(stream) {}
 
     cudaStream_t stream() const { return stream_; }
@@ -25,6 +27,7 @@ public:
 
     template <class Pass>
     void fold(const Pass& pass, std::size_t items) const {
+        if (items == 0) return;
         const Launch launch = fold_launch<Pass>();
         PassWork<Pass> work{pass, items};
         enqueue(launch, detail::divide_up(items * tuning::warp_size, launch.threads), &work,

@@ -10,6 +10,7 @@
 #include "GPU_API/level/field_buffers.hpp"
 #include "GPU_API/level/streams.hpp"
 #include "GPU_API/root/convolution.hpp"
+#include "GPU_API/runtime/device_post.hpp"
 #include "GPU_API/runtime/device_space.hpp"
 #include "detail/methods/method_solver.hpp"
 
@@ -19,14 +20,18 @@ template <class Real>
 class LevelEngine : public Engine {
 public:
     LevelEngine(detail::MemorySpace& space, const detail::MeshFrame& frame,
-                const HierarchyConfig& config)
+                const detail::Sharing& sharing, const HierarchyConfig& config)
         : Engine(nullptr),
           execution_(config.execution),
           space_(space),
           streams_(config.execution, max_levels + 1) {
         stream_ = streams_.solves();
         if (streams_.from_host()) buffers_.emplace(space, frame, config);
+        if (sharing.ranks)
+            post_ = std::make_unique<DevicePost>(space, *sharing.ranks, execution_.device, stream_);
     }
+
+    detail::Post* post() const { return post_.get(); }
 
     void regrid(const auto& work) {
         const DeviceScope scope(execution_.device);
@@ -43,6 +48,7 @@ public:
 
     void submit(const detail::Traffic<Real>& callers, const auto& make_room, const auto& work) {
         const DeviceScope scope(execution_.device);
+        if (post_) refuse_capture(execution_.stream, "a distributed solve");
         const RelaxedCapture relaxed;
         const HierarchyFields<Real> fields =
             buffers_ ? buffers_->on_device(callers.fields) : callers.fields;
@@ -119,6 +125,7 @@ private:
     std::bitset<max_levels> received_;
     std::array<Event, max_levels> delivered_;
     Event solved_;
+    std::unique_ptr<DevicePost> post_;
     HierarchyStreams streams_;
 };
 

@@ -13,12 +13,13 @@ public:
 
     PatchEngine(detail::MemorySpace& space, const detail::PatchLayout& layout,
                 const HierarchyConfig& config)
-        : Base(space, layout.frame, config),
-          root_(space, layout.root),
+        : Base(space, layout.frame, layout.sharing, config),
+          root_(space, layout.root, Base::post()),
           kernels_(space, layout.frame.tiling, config) {}
     ~PatchEngine() { Base::wait_quietly(); }
 
     Convolution<Real>& root() { return root_; }
+    detail::GridSlabs slabs() const { return {&root_.slabs(), nullptr}; }
 
     void fit(const detail::Mesh& mesh) {
         Base::fit(mesh);

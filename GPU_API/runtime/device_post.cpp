@@ -3,11 +3,16 @@
 namespace poisson_gravity::gpu {
 
 void DevicePost::reserve(std::size_t bytes) {
+    if (bytes <= reserved_) return;
+    synchronize(passes_);
+    const std::size_t staged = ranks().take_device_memory() || space().overdrawn() ? 0 : bytes;
+    Array<std::byte> leaving(staged, Placement::pinned, device_);
+    arriving_ = Array<std::byte>(staged, Placement::pinned, device_);
+    leaving_ = std::move(leaving);
     Post::reserve(bytes);
-    if (ranks().take_device_memory() || bytes <= arriving_.size() || space().overdrawn()) return;
-    copies_.synchronize();
-    leaving_ = Array<std::byte>(bytes, Placement::pinned, device_);
-    arriving_ = Array<std::byte>(bytes, Placement::pinned, device_);
+    // The gaps between messages travel too.
+    if (!space().overdrawn()) check(cudaMemsetAsync(outbox(), 0, bytes, passes_), "clear an array");
+    reserved_ = bytes;
 }
 
 void DevicePost::send(const std::byte* from, detail::Cuts sent, std::byte* to,

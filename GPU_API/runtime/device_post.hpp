@@ -24,6 +24,7 @@ private:
 
     int device_;
     cudaStream_t passes_;
+    std::size_t reserved_ = 0;
     const std::byte* from_ = nullptr;  // these four of the current exchange
     std::byte* to_ = nullptr;
     detail::Cuts sent_;

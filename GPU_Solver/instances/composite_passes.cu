@@ -19,6 +19,7 @@ template Launch pass_launch<RelaxCubes>();
 template Launch pass_launch<ImposeCoarseCorrection>();
 template Launch pass_launch<ReportStatus>();
 template Launch fold_launch<SumTallies>();
+template Launch fold_launch<JudgeTallies<KeepSum>>();
 template Launch fold_launch<JudgeTallies<JudgeSource>>();
 template Launch fold_launch<JudgeTallies<JudgePotential>>();
 

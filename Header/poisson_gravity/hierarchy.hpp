@@ -176,8 +176,14 @@ struct Communication {
     Messages cycle;  // each of a composite solve's
 };
 
+template <class Real>
+class HierarchyPlan;
+
 namespace detail {
 class Network;
+class Ranks;
+template <class Real>
+Ranks* ranks_of(const HierarchyPlan<Real>& plan);  // null unless it is distributed
 template <class Real>
 class HierarchySolver;
 
@@ -210,7 +216,8 @@ public:
     static std::size_t host_bytes(const Hierarchy& hierarchy, const HierarchyConfig& config);
 
     // Replaces all levels from `first` on, which is at least 1, by these: as many, more or none. It
-    // waits for what has been submitted. If it throws, the plan keeps its mesh.
+    // waits for what has been submitted. If it throws, the plan keeps its mesh. A distributed plan
+    // takes 0 too, to move the root's patches among its ranks.
     void regrid(std::size_t first, const std::vector<std::vector<Corner>>& levels);
 
     void submit(const HierarchyFields<Real>& fields);
@@ -225,6 +232,8 @@ public:
     Communication communication() const;
 
 private:
+    friend detail::Ranks* detail::ranks_of<>(const HierarchyPlan&);
+
     HierarchyConfig config_;
     detail::FieldCounts counts_;
     std::unique_ptr<detail::HierarchySolver<Real>, detail::DestroySolver> solver_;

@@ -57,7 +57,7 @@ void validate_arrays(const HierarchyFields<Real>& fields, const FieldCounts& cou
     const std::size_t patches = counts.patches_before[counts.levels];
     const auto field = [&](const char* name, const Real* first, const Strides& strides,
                            int components, int ghost, ArraySpan::Use use) {
-        if (first == nullptr) return Footprint();
+        if (first == nullptr || patches == 0) return Footprint();
         return Footprint(name, first, or_packed(strides, counts.patch_size, components),
                          {patches, components, counts.patch_size, ghost, sizeof(Real)}, use);
     };

@@ -8,6 +8,8 @@
 #include "poisson_gravity/hierarchy.hpp"
 #include "src/library/arrays.hpp"
 #include "src/library/mesh/layout.hpp"
+#include "src/library/ranks/agreement.hpp"
+#include "src/library/ranks/divide.hpp"
 #include "src/library/settings.hpp"
 #include "src/library/solver_handle.hpp"
 
@@ -43,9 +45,12 @@ void validate_particles(const Particles& particles, std::size_t max_particles) {
 }
 
 template <class Real>
-void validate_fields(const HierarchyFields<Real>& fields, std::size_t levels) {
-    require(fields.density != nullptr && fields.potential != nullptr,
+void validate_fields(const HierarchyFields<Real>& fields, std::size_t levels, bool has_patches) {
+    require(!has_patches || (fields.density != nullptr && fields.potential != nullptr),
             "a hierarchy needs the density and potential arrays");
+    require(
+        !has_patches || fields.particle_acceleration == nullptr || fields.acceleration != nullptr,
+        "particle_acceleration is interpolated from the acceleration array, which is null");
     require(std::isfinite(fields.gravitational_constant), "gravitational_constant is not finite");
     require(std::isfinite(fields.background_density), "background_density is not finite");
     require(fields.density_floor < INFINITY, "density_floor is ", fields.density_floor,
@@ -57,8 +62,8 @@ void validate_fields(const HierarchyFields<Real>& fields, std::size_t levels) {
     detail::require_within("levels.first", fields.levels.first, std::size_t{0},
                            std::min(fields.levels.last, levels - 1));
     require(std::isfinite(fields.earlier_weight), "earlier_weight is not finite");
-    require(fields.earlier_weight == 0 || fields.earlier_potential != nullptr, "earlier_weight is ",
-            fields.earlier_weight, ", but earlier_potential is null");
+    require(!has_patches || fields.earlier_weight == 0 || fields.earlier_potential != nullptr,
+            "earlier_weight is ", fields.earlier_weight, ", but earlier_potential is null");
     detail::require_within("potential_ghost", fields.potential_ghost, 0, max_potential_ghost);
 }
 
@@ -68,15 +73,13 @@ void validate_composite_fields(const HierarchyFields<Real>& fields, Scheme schem
     require(scheme == Scheme::composite ||
                 !(given(fields.face_potential) || given(fields.open_face_potential)),
             "only the composite scheme has face potentials");
-    require(fields.particle_acceleration == nullptr || fields.acceleration != nullptr,
-            "particle_acceleration is interpolated from the acceleration array, which is null");
 }
 
 template <class Real>
 void validate_submission(const HierarchyFields<Real>& fields, const detail::FieldCounts& counts,
                          const HierarchyConfig& config) {
     const detail::DefaultArithmetic arithmetic;
-    validate_fields(fields, counts.levels);
+    validate_fields(fields, counts.levels, counts.patches_before[counts.levels] > 0);
     validate_particles(fields.particles, config.max_particles);
     validate_composite_fields(fields, config.solver.scheme);
     detail::validate_arrays(fields, counts, config.execution);
@@ -121,14 +124,20 @@ int working_threads(const Execution& execution) {
     return execution.backend == Backend::cpu ? cpu::thread_count(execution) : 1;
 }
 
-// Calls use(layout) with that of the config's method.
+// Calls use(layout) with that of the config's method. The patches are those of `ranks`, if any.
 template <class Use>
-void with_layout(const Hierarchy& hierarchy, const HierarchyConfig& config, const Use& use) {
+void with_layout(const Hierarchy& hierarchy, const HierarchyConfig& config, detail::Ranks* ranks,
+                 const Use& use) {
+    const auto check_and_use = [&](auto layout) {
+        const std::size_t own = hierarchy.levels[0].size();
+        detail::require_root_tiled(layout.frame, ranks != nullptr ? ranks->sum(own) : own);
+        use(layout);
+    };
     cpu::with_team(cpu::thread_count(config.execution), [&] {
         if (config.solver.scheme == Scheme::composite)
-            use(detail::composite_layout(hierarchy, config));
+            check_and_use(detail::composite_layout(hierarchy, config));
         else
-            use(detail::patch_layout(hierarchy, config));
+            check_and_use(detail::patch_layout(hierarchy, config));
     });
 }
 
@@ -145,7 +154,7 @@ detail::SolverPointer<Real> make_solver(const Layout& layout, detail::LevelCorne
 template <class Real>
 HierarchyPlan<Real>::HierarchyPlan(const Hierarchy& hierarchy, const HierarchyConfig& config)
     : config_(validated(config)), counts_{} {
-    with_layout(hierarchy, config_, [&](const auto& layout) {
+    with_layout(hierarchy, config_, nullptr, [&](const auto& layout) {
         solver_ =
             detail::held(make_solver<Real>(layout, hierarchy.levels, config_), config_.execution);
     });
@@ -153,11 +162,32 @@ HierarchyPlan<Real>::HierarchyPlan(const Hierarchy& hierarchy, const HierarchyCo
 }
 
 template <class Real>
+HierarchyPlan<Real>::HierarchyPlan(const Hierarchy& own, const HierarchyConfig& config,
+                                   std::unique_ptr<detail::Network> network)
+    : counts_{} {
+    const auto ranks = std::make_shared<detail::Ranks>(std::move(network));
+    ranks->together([&] {
+        config_ = validated(config);
+        detail::require_same_plan(*ranks, own, config_, sizeof(Real));
+        // A rank without particles of its own still gets those of others.
+        const bool has_particles = ranks->sum(config_.max_particles) > 0;
+        HierarchyConfig shared = config_;
+        shared.max_particles = std::max(shared.max_particles, std::size_t{has_particles});
+        with_layout(own, config_, ranks.get(), [&](auto& layout) {
+            detail::share(layout, ranks, has_particles);
+            solver_ =
+                detail::held(make_solver<Real>(layout, own.levels, shared), config_.execution);
+        });
+    });
+    counts_ = counts_of(own);
+}
+
+template <class Real>
 std::size_t HierarchyPlan<Real>::host_bytes(const Hierarchy& hierarchy,
                                             const HierarchyConfig& config) {
     const HierarchyConfig valid = validated(config);
     std::size_t bytes = 0;
-    with_layout(hierarchy, valid, [&](const auto& layout) {
+    with_layout(hierarchy, valid, nullptr, [&](const auto& layout) {
         bytes = bytes_while_planning<Real>(layout);
         if (valid.execution.backend == Backend::cpu)
             bytes += detail::cpu_solver_bytes<Real>(layout, hierarchy.levels, valid);
@@ -178,16 +208,32 @@ template <class Real>
 void HierarchyPlan<Real>::regrid(std::size_t first,
                                  const std::vector<std::vector<Corner>>& levels) {
     detail::HierarchySolver<Real>& solver = present(solver_);
-    detail::require_within("the first level to replace", first, std::size_t{1}, counts_.levels);
-    cpu::with_team(working_threads(config_.execution), [&] { solver.regrid(int(first), levels); });
-    count_levels(counts_, first, levels);
+    detail::Ranks* ranks = solver.ranks();
+    const auto replace = [&](std::size_t least_first) {
+        detail::require_within("the first level to replace", first, least_first, counts_.levels);
+        detail::require_within("the number of levels", first + levels.size(), std::size_t{1},
+                               max_levels);
+        cpu::with_team(working_threads(config_.execution),
+                       [&] { solver.regrid(int(first), levels); });
+        count_levels(counts_, first, levels);
+    };
+    if (ranks == nullptr) return replace(1);
+    ranks->together([&] {
+        detail::require_same_regrid(*ranks, first, levels.size());
+        replace(0);
+    });
 }
 
 template <class Real>
 void HierarchyPlan<Real>::submit(const HierarchyFields<Real>& fields) {
     detail::HierarchySolver<Real>& solver = present(solver_);
-    validate_submission(fields, counts_, config_);
-    cpu::with_team(working_threads(config_.execution), [&] { solver.submit(fields); });
+    detail::Ranks* ranks = solver.ranks();
+    const auto solve = [&](const HierarchyFields<Real>& agreed) {
+        validate_submission(agreed, counts_, config_);
+        cpu::with_team(working_threads(config_.execution), [&] { solver.submit(agreed); });
+    };
+    if (ranks == nullptr) return solve(fields);
+    ranks->together([&] { solve(detail::agreed_fields(*ranks, fields, counts_)); });
 }
 
 template <class Real>
@@ -212,6 +258,18 @@ Convergence HierarchyPlan<Real>::convergence() const {
     return present(solver_).convergence();
 }
 
+template <class Real>
+Communication HierarchyPlan<Real>::communication() const {
+    return present(solver_).communication();
+}
+
+template <class Real>
+detail::Ranks* detail::ranks_of(const HierarchyPlan<Real>& plan) {
+    return present(plan.solver_).ranks();
+}
+
+template detail::Ranks* detail::ranks_of(const HierarchyPlan<float>&);
+template detail::Ranks* detail::ranks_of(const HierarchyPlan<double>&);
 template class HierarchyPlan<float>;
 template class HierarchyPlan<double>;
 

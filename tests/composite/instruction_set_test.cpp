@@ -41,7 +41,8 @@ std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorr
     const detail::CompositeLayout layout = detail::composite_layout(scene.hierarchy, scene.config);
     detail::Mesh mesh(space, layout.frame);
     mesh.replace(engine, 0, scene.hierarchy.levels);
-    detail::CompositeStorage<double> plan(space, layout, scene.config);
+    detail::Borders borders(layout.sharing, layout.added_levels);
+    detail::CompositeStorage<double> plan(space, borders, layout, scene.config);
     plan.lay_out(engine, mesh, 0);
     std::mt19937 random(1);
     const auto draw = [&] { return std::uniform_real_distribution<float>(-1, 1)(random); };

@@ -24,7 +24,7 @@ class HostEngine : public cpu::LevelEngine {
 public:
     HostEngine(detail::MemorySpace& space, const detail::PatchLayout& layout,
                const HierarchyConfig& config)
-        : LevelEngine(config.execution),
+        : LevelEngine(space, layout.sharing, config.execution),
           root_(space, layout.root, 1),
           plan_({.geometry = layout.frame.tiling.geometry(),
                  .max_patches = chunk_patches,
@@ -48,6 +48,7 @@ public:
     void fit(const detail::Mesh&) const {}
     std::vector<double> level_seconds(int) const { return {}; }
     cpu::Convolution<Real>& root() { return root_; }
+    detail::GridSlabs slabs() const { return {&root_.slabs(), nullptr}; }
 
     void solve_patches(const detail::RefinedLevel<Real>& level) {
         const PatchGeometry geometry = level.tiling().geometry();

@@ -8,6 +8,7 @@
 #include "detail/mesh/image_grid.hpp"
 #include "detail/mesh/mesh.hpp"
 #include "detail/passes/tables/surroundings.hpp"
+#include "detail/ranks/partition.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -20,6 +21,7 @@ struct CompositeLayout {
     ImageAxes bottom_axes;
     GreenFunction bottom_green;
     std::optional<GreenFunction> open;  // if any face is
+    Sharing sharing;
 };
 
 inline bool has_face(const GravityFaces& faces, GravityFace kind) {

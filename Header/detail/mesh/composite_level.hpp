@@ -5,21 +5,27 @@
 #include "detail/mesh/buffer.hpp"
 #include "detail/mesh/level_view.hpp"
 #include "detail/passes/tables/surroundings.hpp"
+#include "detail/ranks/partition.hpp"
 
 namespace poisson_gravity::detail {
 
 // It is laid out in two steps: between them the host reads the counts.
 class CompositeLevel {
 public:
-    // `finding` lacks only what belongs to this level. A refined level needs the coarser one.
+    // `finding` lacks only what belongs to this level. A refined level needs the coarser one,
+    // unless `shared` orders its rows.
     template <class Engine>
     void find_rows(Engine& engine, MemorySpace& space, const LevelShape& of,
-                   FindSurroundings finding, const CompositeLevel* coarser) {
+                   FindSurroundings finding, const CompositeLevel* coarser,
+                   const SharedLevel* shared) {
         shape = of;
+        inner_rows = shared != nullptr ? shared->inner : shape.patches;
         rows_.resize(space, shape.patches, Holds::table);
         rows_at_coarse_leaves.resize(space, shape.number > 0 ? shape.patches : 0, Holds::table);
         rows_at_box_faces.resize(space, shape.number >= 0 ? shape.patches : 0, Holds::table);
-        if (shape.number > 0) {
+        if (shared != nullptr) {
+            finding.order = shared->order.data();
+        } else if (shape.number > 0) {
             order_rows(engine, space, *coarser, finding.tree.index[shape.number]);
             finding.order = order_.data();
         }
@@ -36,7 +42,7 @@ public:
         residual_.resize(space, cells());
         correction_.resize(space, cells());
         fluxes_.resize(space,
-                       shape.number > 0 ? std::size_t(shape.patches) * 6 * fluxes_per_face : 0);
+                       shape.number > 0 ? std::size_t(shape.held()) * 6 * fluxes_per_face : 0);
         face_values_.resize(space, std::size_t(counts.box_faces) * patch_area);
     }
 
@@ -46,7 +52,7 @@ public:
         engine.run(MarkCover{rows_.data(), children, shape.number < 0}, shape.patches);
     }
 
-    std::size_t cells() const { return std::size_t(shape.patches) * patch_cells; }
+    std::size_t cells() const { return std::size_t(shape.held()) * patch_cells; }
 
     LevelView view(const Slot* children = nullptr) const {
         return {shape,
@@ -60,6 +66,7 @@ public:
     }
 
     LevelShape shape{};
+    Slot inner_rows = 0;  // the first ones, which touch nothing of another rank's
     RowCounts counts{};
     Buffer<std::int32_t> rows_at_coarse_leaves;
     Buffer<std::int32_t> rows_at_box_faces;

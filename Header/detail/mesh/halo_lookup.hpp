@@ -1,5 +1,5 @@
 // Where the patch method keeps the density of each place that a level reaches: first its patches,
-// then the halos inside the box, then those beyond it.
+// the borrowed ones too, then the halos inside the box, then those beyond it.
 #pragma once
 
 #include "detail/mesh/ghost_lists.hpp"
@@ -48,6 +48,8 @@ struct HaloLookup {
     Reach* reach;  // laid out as the level's index; the root has none
     std::array<Slot, octants> first_of_family;
     Slot first_outer;
+    Slot held;  // the patches that have a density here
+    Slot coarse_held;
 
     PG_INLINE LevelBox box() const { return tree.box(level); }
 
@@ -55,16 +57,17 @@ struct HaloLookup {
     PG_INLINE Share share_of(const Place& place) const {
         if (level == 0) {
             const Slot slot = tree.find(0, place);
-            return slot == no_slot ? Share{} : Share{slot, Share::whole};
+            return slot == no_slot || slot >= held ? Share{} : Share{slot, Share::whole};
         }
         const Nearest nearest(box(), place);
         const Slot parent = tree.find(level - 1, parent_of(nearest.inside));
-        if (parent == no_slot) return {};
+        if (parent == no_slot || parent >= coarse_held) return {};
         return share_at(entry_of(parent, octant_of(nearest.inside)), nearest.direction);
     }
 
     PG_INLINE Share share_at(std::size_t entry, int direction = direction_of(0, 0, 0)) const {
         const Slot patch = tree.index[level][entry];
+        if (patch >= held) return {};
         const Reach& found = reach[entry];
         Halves halves{patch != no_slot ? Halves::kinds - 1 : found.halves};
         if (direction == direction_of(0, 0, 0))

@@ -9,6 +9,8 @@ namespace poisson_gravity::detail {
 
 // A patch's face borders this many coarse cells.
 inline constexpr int fluxes_per_face = octant_side * octant_side;
+// Seen as a field whose planes are the faces.
+inline constexpr Strides flux_strides{1, octant_side, fluxes_per_face, 0, 6 * fluxes_per_face};
 
 // Fields are [slot][z][y][x].
 struct LevelView {

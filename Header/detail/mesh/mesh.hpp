@@ -24,6 +24,13 @@ struct MeshFrame {
     Tiling tiling;
 };
 
+// How many of a level's patches a rank owns and borrows, and how many the ranks before it own.
+struct LevelShare {
+    std::size_t own;
+    std::size_t borrowed;
+    std::size_t before;
+};
+
 // It names the coarser level's patches by slot alone, so it can be replaced without that level.
 struct MeshLevel {
     LevelShape shape{};
@@ -31,6 +38,8 @@ struct MeshLevel {
     Buffer<Corner> uncut_corners;  // of the caller's patches, if those are larger
     Buffer<Slot> index;
     Buffer<bool> fresh;
+
+    Slot known() const { return Slot(corners.size()); }  // its pieces on all ranks
 };
 
 class Mesh {
@@ -46,11 +55,14 @@ public:
     int levels() const { return count_; }  // the empty ones included
     const MeshLevel& operator[](int level) const { return levels_[level]; }
     std::size_t patches() const { return levels_[count_ - 1].shape.end(); }
+    std::size_t borrowed() const {
+        return levels_[count_ - 1].shape.first_borrowed + levels_[count_ - 1].shape.borrowed;
+    }
 
     // The finest level that has patches.
     int finest() const {
         int level = count_ - 1;
-        while (level > 0 && levels_[level].shape.patches == 0) --level;
+        while (level > 0 && levels_[level].known() == 0) --level;
         return level;
     }
 
@@ -65,39 +77,49 @@ public:
 
     // As if this level were the finest.
     PatchTree tree(int last) const {
-        PatchTree tree{frame_.root_box, frame_.root_cell_size, last, tiling(), {}, {}};
+        PatchTree tree{frame_.root_box, frame_.root_cell_size, last, tiling(), {}, {}, {}};
         for (int level = 0; level < count_; ++level) {
+            const LevelShape& shape = levels_[level].shape;
             tree.index[level] = levels_[level].index.data();
-            tree.first[level] = std::uint32_t(levels_[level].shape.first);
+            tree.first[level + 1] = std::uint32_t(shape.end());
+            tree.first_borrowed[level] = std::uint32_t(patches() + shape.first_borrowed);
         }
         return tree;
     }
 
     // Replaces the levels from `first` on, and keeps the former ones for undo(). If it throws,
-    // nothing has changed.
+    // nothing has changed. Levels that come with their shares have been checked.
     template <class Engine>
-    void replace(Engine& engine, int first, LevelCorners corners) {
+    void replace(Engine& engine, int first, LevelCorners corners,
+                 std::span<const LevelShare> shares = {}) {
         require_counts(first, corners);
         const PatchTree before = tree();
+        const bool is_new = count_ == 0;
         replaced_from_ = first;
         other_count_ = first + int(corners.size());
         undo();
         try {
+            for (int level = first; level < count_; ++level) {
+                const std::vector<Corner>& all = corners[level - first];
+                load(engine, level, all,
+                     shares.empty() ? LevelShare{all.size(), 0, 0} : shares[level - first]);
+            }
             for (int level = first; level < count_; ++level)
-                load(engine, level, corners[level - first]);
-            check(engine, first, corners);
+                engine.run(IndexPatches{rules(level), levels_[level].index.data()},
+                           levels_[level].known());
+            if (shares.empty()) check(engine, first, corners);
         } catch (...) {
             undo();
             throw;
         }
         for (int number = first; number < count_; ++number) {
             const MeshLevel& level = levels_[number];
-            if (first == 0)
+            if (is_new)
                 engine.clear(level.fresh.data(), level.fresh.size());
             else
                 engine.run(FindFresh{before, others_[number].fresh.data(), number,
                                      level.corners.data(), level.fresh.data()},
-                           level.shape.patches);
+                           level.known());
         }
     }
 
@@ -112,26 +134,40 @@ private:
         require_within("the number of levels", first + corners.size(), std::size_t{1}, max_levels);
         std::size_t patches = tiling().patches(first > 0 ? levels_[first - 1].shape.end() : 0);
         for (const auto& level : corners) patches += level.size();
-        const std::size_t most = tiling().patches(max_hierarchy_patches);
-        require(patches <= most, "the hierarchy has ", patches, " patches; allowed: at most ",
-                most);
+        require_few_enough(patches, tiling());
+    }
+
+    LevelRules rules(int level) const {
+        return {tree(), level, levels_[level].corners.data(), frame_.nesting};
+    }
+
+    LevelShape shape_of(int number, const LevelShare& share) const {
+        LevelShape shape{.number = number,
+                         .first = 0,
+                         .patches = Slot(tiling().pieces(share.own)),
+                         .cell_size = std::ldexp(frame_.root_cell_size, -number),
+                         .box = tree().box(number),
+                         .tiling = tiling(),
+                         .borrowed = Slot(tiling().pieces(share.borrowed)),
+                         .first_name = tiling().pieces(share.before)};
+        for (const MeshLevel& coarser : std::span(levels_).first(number)) {
+            shape.first += coarser.shape.patches;
+            shape.first_borrowed += coarser.shape.borrowed;
+            shape.first_name += coarser.known();
+        }
+        return shape;
     }
 
     template <class Engine>
-    void load(Engine& engine, int number, const std::vector<Corner>& corners) {
+    void load(Engine& engine, int number, const std::vector<Corner>& corners,
+              const LevelShare& share) {
         MeshLevel& level = levels_[number];
-        const LevelShape* coarser = number > 0 ? &levels_[number - 1].shape : nullptr;
         const std::size_t pieces = tiling().pieces(corners.size());
-        level.shape = {number,
-                       coarser != nullptr ? coarser->end() : 0,
-                       Slot(pieces),
-                       std::ldexp(frame_.root_cell_size, -number),
-                       tree().box(number),
-                       tiling()};
+        level.shape = shape_of(number, share);
         level.corners.resize(space_, pieces, Holds::table);
         level.fresh.resize(space_, pieces, Holds::table);
         level.index.resize(
-            space_, coarser != nullptr ? entry_of(coarser->patches, 0) : frame_.root_box.size(),
+            space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : frame_.root_box.size(),
             Holds::table);
         engine.clear(level.index.data(), level.index.size(), no_slot);
         if (pieces == corners.size())
@@ -143,15 +179,10 @@ private:
 
     template <class Engine>
     void check(Engine& engine, int first, LevelCorners corners) const {
-        const auto rules = [&](int level) {
-            return LevelRules{tree(), level, levels_[level].corners.data(), frame_.nesting};
-        };
         engine.clear(first_faulty_.data(), max_levels, no_slot);
-        for (int level = first; level < count_; ++level) {
-            const Slot patches = levels_[level].shape.patches;
-            engine.run(IndexPatches{rules(level), levels_[level].index.data()}, patches);
-            engine.run(FindFaults{rules(level), first_faulty_.data() + level}, patches);
-        }
+        for (int level = first; level < count_; ++level)
+            engine.run(FindFaults{rules(level), first_faulty_.data() + level},
+                       levels_[level].shape.patches);
         std::array<Slot, max_levels> faulty{};
         engine.read(faulty.data(), first_faulty_.data(), max_levels);
         for (int level = first; level < count_; ++level) {

@@ -20,6 +20,11 @@ struct PatchName {
     }
 };
 
+inline void require_few_enough(std::size_t patches, Tiling tiling) {
+    const std::size_t most = tiling.patches(max_hierarchy_patches);
+    require(patches <= most, "the hierarchy has ", patches, " patches; allowed: at most ", most);
+}
+
 [[noreturn]] inline void refuse(const PatchName& patch, const MeshFault& fault, Nesting nesting) {
     const Place& extent = patch.level.box.extent;
     const int coarser = patch.level.number - 1;

@@ -9,7 +9,8 @@
 
 namespace poisson_gravity::detail {
 
-// What every pass may know of a level. It says nothing of the finer ones.
+// What every pass may know of a level. It says nothing of the finer ones. On a distributed plan,
+// its patches are the rank's own: see ranks/partition.hpp.
 struct LevelShape {
     int number;
     std::size_t first;  // the number of its first patch among those of all levels
@@ -17,8 +18,12 @@ struct LevelShape {
     double cell_size;
     LevelBox box;
     Tiling tiling{};
+    Slot borrowed = 0;
+    std::size_t first_borrowed = 0;  // among those of all levels
+    std::size_t first_name = 0;      // as `first`, but among the patches of all ranks
 
     PG_INLINE std::size_t end() const { return first + patches; }
+    PG_INLINE Slot held() const { return patches + borrowed; }
 };
 
 // Where a refined level's index lists a place.
@@ -33,7 +38,9 @@ struct PatchTree {
     Tiling tiling;
     // The root's lists its places in array order, and the others are read by entry_of().
     std::array<const Slot*, max_levels> index;
-    std::array<std::uint32_t, max_levels> first;  // as in LevelShape
+    // As in LevelShape, with the end of the last level. The borrowed patches count on from there.
+    std::array<std::uint32_t, max_levels + 1> first;
+    std::array<std::uint32_t, max_levels> first_borrowed;
 
     // Levels below the root fill their box, and number their patches in array order.
     PG_INLINE LevelBox box(int level) const {
@@ -83,9 +90,14 @@ struct PatchTree {
         return node.level == level ? node.slot : no_slot;
     }
 
-    // Among those of all levels.
+    PG_INLINE bool owns(Node node) const {
+        return first[node.level] + node.slot < first[node.level + 1];
+    }
+
+    // Among those of all levels. It is an own or a borrowed one.
     PG_INLINE std::size_t patch_of(Node node) const {
-        return std::size_t(first[node.level]) + node.slot;
+        const std::uint32_t if_own = first[node.level] + node.slot;
+        return owns(node) ? if_own : first_borrowed[node.level] + (if_own - first[node.level + 1]);
     }
 };
 

@@ -90,8 +90,22 @@ struct Tiling {
     }
 };
 
-// A field on one level: its own patches are in the caller's array, and its halos in the plan's,
-// which is laid out alike.
+// The caller's array, continued by one of the plan's.
+template <class Real>
+struct JoinedArray {
+    const Real* own;
+    const Real* rest;
+    std::size_t own_size;
+
+    PG_INLINE const Real& operator[](std::size_t index) const {
+        const Real* const first = own;  // copies, or nvcc would select an address to load
+        const Real* const second = rest;
+        return index < own_size ? first[index] : second[index - own_size];
+    }
+};
+
+// A field on one level: its own patches are in the caller's array, and its borrowed ones and its
+// halos in the plan's, which is laid out alike.
 template <class Real>
 struct PatchStore {
     const Real* own;
@@ -105,6 +119,10 @@ struct PatchStore {
         const Real* const halo_patches = halos;
         return (is_own ? own_patches : halo_patches) +
                tiling.index(Address{is_own ? at.slot : at.slot - own_count, at.cell});
+    }
+
+    PG_INLINE JoinedArray<Real> joined() const {
+        return {own, halos, std::size_t(own_count) * patch_cells};
     }
 };
 

@@ -16,17 +16,16 @@ namespace poisson_gravity::detail {
 template <class Real>
 class CompositeStorage {
 public:
-    CompositeStorage(MemorySpace& space, const CompositeLayout& layout,
+    CompositeStorage(MemorySpace& space, Borders& borders, const CompositeLayout& layout,
                      const HierarchyConfig& config)
         : faces(layout.frame.faces),
           root_axes(layout.root_axes),
           coarsest(-layout.added_levels),
           bottom_axes(layout.bottom_axes),
           bottom(layout.bottom),
-          bottom_residual(space, bottom.box.size() * patch_cells),
-          bottom_correction(space, bottom.box.size() * patch_cells),
           state(space, 1, Holds::table),
           space_(space),
+          borders_(borders),
           has_particles_(config.max_particles > 0),
           levels_(layout.added_levels + max_levels),
           counts_(space, max_levels, Holds::table) {
@@ -34,31 +33,19 @@ public:
             if (faces[face] == GravityFace::open)
                 open_faces[face] = {space, face_cells(root_axes, face)};
         if (has_particles_) largest_mass = {space, 1};
+        for (const Buffer<Real>& face : open_faces)
+            borders.reserve_for_collectives(face.size() * sizeof(Real));
+        borders.reserve_for_collectives(ranks() * sizeof(TallySum));
     }
 
     // For the mesh's levels from `first` on.
     template <class Engine>
     void lay_out(Engine& engine, const Mesh& mesh, int first) {
+        if (tree.index[0] == nullptr) engine.clear(state.data(), 1);  // its padding travels with it
         tree = mesh.tree();
         const int from = first == 0 ? coarsest : first;
-        if (first == 0) engine.clear(state.data(), 1);  // its padding travels with it
         engine.clear(counts_.data(), max_levels);
-        for (int number = from; number <= tree.finest; ++number) {
-            const MeshLevel& level = mesh[std::max(number, 0)];
-            const FindSurroundings finding{.tree = tree,
-                                           .level = number,
-                                           .faces = faces,
-                                           .order = nullptr,
-                                           .corners = level.corners.data(),
-                                           .above_bottom = number == coarsest,
-                                           .bottom = bottom,
-                                           .rows = nullptr,
-                                           .rows_at_coarse_leaves = nullptr,
-                                           .rows_at_box_faces = nullptr,
-                                           .counts = counts_.data() + level.shape.number};
-            at(number).find_rows(engine, space_, number < 0 ? added_shape(number) : level.shape,
-                                 finding, number > 0 ? &at(number - 1) : nullptr);
-        }
+        for (int number = from; number <= tree.finest; ++number) find_rows(engine, mesh, number);
         for (int number = std::max(from - 1, coarsest); number <= tree.finest; ++number)
             at(number).mark_cover(engine, children_of(number, tree.finest));
 
@@ -66,12 +53,24 @@ public:
         engine.read(counts.data(), counts_.data(), max_levels);
         for (int number = from; number <= tree.finest; ++number)
             at(number).fit_fields(space_, number < 0 ? RowCounts{} : counts[number]);
-        tallies.resize(space_, mesh.patches());
-        sums.resize(space_, divide_up(mesh.patches(), SumTallies::group));
-        cubes.resize(space_, CubeCycle::values_for(mesh.most_refined_patches()));
-        if (!has_particles_) return;
-        mass_sums.resize(space_, mesh.patches() * patch_cells);
-        total_density.resize(space_, mesh.patches() * patch_cells);
+        fit_fields(mesh);
+    }
+
+    // Once every rank has laid out its levels.
+    void add_up_counts() {
+        if (borders_.alone()) return;
+        std::array<RowCounts, max_levels> own{};
+        for (int number = 0; number <= tree.finest; ++number) own[number] = at(number).counts;
+        for (const auto& of_rank : borders_.ranks().gather(own))
+            for (int number = 0; number <= tree.finest; ++number) {
+                RowCounts& totals = borders_.partition[number].totals;
+                totals.at_coarse_leaves += of_rank[number].at_coarse_leaves;
+                totals.fixed_faces += of_rank[number].fixed_faces;
+            }
+    }
+
+    const RowCounts& totals(int number) const {
+        return borders_.alone() ? (*this)[number].counts : borders_[number].totals;
     }
 
     const CompositeLevel& operator[](int number) const { return levels_[number - coarsest]; }
@@ -105,7 +104,11 @@ public:
 
     Buffer<SolveState> state;
     Buffer<Tally> tallies;
-    Buffer<Tally> sums;
+    Buffer<TallySum> sums;
+
+    // The levels take turns with these, for the means that they leave in borrowed patches.
+    Buffer<Real> borrowed_potential;
+    Buffer<Real> borrowed_acceleration;
 
     Buffer<double> largest_mass;  // these three for particles
     Buffer<MassSum> mass_sums;
@@ -114,12 +117,66 @@ public:
 private:
     CompositeLevel& at(int number) { return levels_[number - coarsest]; }
 
+    std::size_t ranks() const { return borders_.alone() ? 0 : borders_.ranks().size(); }
+
     LevelShape added_shape(int number) const {
         const LevelBox box = tree.box(number);
-        return {number, 0, Slot(box.size()), std::ldexp(tree.root_cell_size, -number), box};
+        LevelShape shape{number, 0, Slot(box.size()), std::ldexp(tree.root_cell_size, -number),
+                         box};
+        if (!borders_.alone()) shape.patches = Slot(borders_[number].corners.size());
+        shape.borrowed = borders_[number].borrowed;
+        return shape;
+    }
+
+    template <class Engine>
+    void find_rows(Engine& engine, const Mesh& mesh, int number) {
+        const MeshLevel& level = mesh[std::max(number, 0)];
+        const SharedLevel& shared = borders_[number];
+        const FindSurroundings finding{
+            .tree = tree,
+            .level = number,
+            .faces = faces,
+            .order = nullptr,
+            .corners = (number < 0 ? shared.corners : level.corners).data(),
+            .above_bottom = number == coarsest,
+            .bottom = bottom,
+            .slots = shared.slots.data(),
+            .coarser_slots =
+                (number == coarsest ? borders_.partition.bottom_slots : borders_[number - 1].slots)
+                    .data(),
+            .rows = nullptr,
+            .rows_at_coarse_leaves = nullptr,
+            .rows_at_box_faces = nullptr,
+            .counts = counts_.data() + level.shape.number};
+        at(number).find_rows(engine, space_, number < 0 ? added_shape(number) : level.shape,
+                             finding, number > 0 ? &at(number - 1) : nullptr,
+                             borders_.alone() ? nullptr : &shared);
+    }
+
+    // Those that belong to no one level.
+    void fit_fields(const Mesh& mesh) {
+        const std::size_t bottom_places =
+            borders_.alone() ? bottom.box.size() : borders_.partition.bottom_places;
+        bottom_residual.resize(space_, bottom_places * patch_cells);
+        bottom_correction.resize(space_, bottom_places * patch_cells);
+        tallies.resize(space_, mesh.patches());
+        sums.resize(space_, divide_up(mesh.patches(), SumTallies::group) + ranks());
+        Slot most_refined = 0;
+        std::size_t most_borrowed = 0;
+        for (int number = 1; number <= tree.finest; ++number) {
+            most_refined = std::max(most_refined, mesh[number].shape.held());
+            most_borrowed = std::max<std::size_t>(most_borrowed, mesh[number - 1].shape.borrowed);
+        }
+        cubes.resize(space_, CubeCycle::values_for(most_refined));
+        borrowed_potential.resize(space_, most_borrowed * patch_cells);
+        borrowed_acceleration.resize(space_, 3 * most_borrowed * patch_cells);
+        if (!has_particles_) return;
+        mass_sums.resize(space_, mesh.patches() * patch_cells);
+        total_density.resize(space_, mesh.patches() * patch_cells);
     }
 
     MemorySpace& space_;
+    Borders& borders_;
     bool has_particles_;
     std::vector<CompositeLevel> levels_;
     Buffer<RowCounts> counts_;

@@ -6,6 +6,7 @@
 
 #include "detail/mesh/composite_level.hpp"
 #include "detail/passes/composite/cubes.hpp"
+#include "detail/ranks/borders.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -15,8 +16,8 @@ public:
         return std::size_t(patches) * fields * (cubed(4) + cubed(2) + 1);
     }
 
-    CubeCycle(const LevelStack& stack, const RowCounts& counts, float* scratch)
-        : stack_(stack), fixed_faces_(counts.fixed_faces), scratch_(scratch) {}
+    CubeCycle(const LevelStack& stack, const RowCounts& totals, float* scratch, Borders& borders)
+        : stack_(stack), fixed_faces_(totals.fixed_faces), scratch_(scratch), borders_(borders) {}
 
     // From the residual of the level under it to that level's correction, which is 0 elsewhere.
     template <class Engine>
@@ -25,6 +26,9 @@ public:
         engine.run(CopyCubes{top.cubes, top.residual, stack_.coarser.residual, false}, top.cells);
         engine.run(CopyCubes{top.cubes, solve(engine, top), stack_.coarser.correction, true},
                    top.cells);
+        const SharedLevel& coarser = borders_[stack_.coarser.shape.number];
+        borders_.exchange(engine, push(coarser.octants, stack_.coarser.correction));
+        borders_.exchange(engine, pull(coarser.under, stack_.coarser.correction));
     }
 
 private:
@@ -32,29 +36,41 @@ private:
 
     struct Grid {
         CubeGrid cubes;
-        std::size_t cells;
+        std::size_t cells;  // without the borrowed ones
         float* residual;
         float* correction;
         float* spare;
     };
 
+    std::size_t field_size(int side) const {
+        return std::size_t(stack_.level.shape.held()) * cubed(side);
+    }
+
     Grid grid_at(float* first, int side) const {
-        const std::size_t cells = std::size_t(stack_.level.shape.patches) * cubed(side);
         return {{stack_.level.rows, stack_.faces, side},
-                cells,
+                std::size_t(stack_.level.shape.patches) * cubed(side),
                 first,
-                first + cells,
-                first + 2 * cells};
+                first + field_size(side),
+                first + 2 * field_size(side)};
+    }
+
+    // Returns the field, with the cubes that the rank borrows filled in.
+    template <class Engine>
+    float* completed(Engine& engine, float* field, int side) const {
+        const PartField<float> cubes{field, 0, {.component = 1, .patch = cubed(side)}};
+        borders_.exchange(
+            engine, pull(borders_[stack_.level.shape.number].cubes, cubes, cubes, cubed(side)));
+        return field;
     }
 
     // These two return where the correction has ended up.
     template <class Engine>
     float* solve(Engine& engine, Grid grid) const {
         if (grid.cubes.side == 1) return solve_by_chebyshev(engine, grid);
-        const Grid coarser = grid_at(grid.spare + grid.cells, grid.cubes.side / 2);
+        const Grid coarser = grid_at(grid.spare + field_size(grid.cubes.side), grid.cubes.side / 2);
         engine.run(RestrictCubes{coarser.cubes, grid.residual, coarser.residual}, coarser.cells);
-        engine.run(InterpolateCubes{grid.cubes, solve(engine, coarser), grid.correction},
-                   grid.cells);
+        const float* solved = completed(engine, solve(engine, coarser), coarser.cubes.side);
+        engine.run(InterpolateCubes{grid.cubes, solved, grid.correction}, grid.cells);
         for (int step = 0; step < smoothing_steps; ++step)
             relax(engine, grid, step_weight(step), 0);
         return grid.correction;
@@ -65,7 +81,9 @@ private:
     // the cycles slow down but converge.
     template <class Engine>
     float* solve_by_chebyshev(Engine& engine, Grid grid) const {
-        const double lowest = std::min(3.5 * std::sqrt(fixed_faces_) / double(grid.cells), 3.0);
+        const auto volume = double(
+            borders_.alone() ? grid.cells : borders_[stack_.level.shape.number].starts.back());
+        const double lowest = std::min(3.5 * std::sqrt(fixed_faces_) / volume, 3.0);
         const double spread = (12 - lowest) / (12 + lowest);
         const auto weight = float(12 / (12 + lowest));
         engine.clear(grid.correction, grid.cells);
@@ -79,16 +97,17 @@ private:
     }
 
     template <class Engine>
-    static void relax(Engine& engine, Grid& grid, float weight, float momentum) {
-        engine.run(
-            RelaxCubes{grid.cubes, grid.residual, grid.correction, grid.spare, weight, momentum},
-            grid.cells);
+    void relax(Engine& engine, Grid& grid, float weight, float momentum) const {
+        const float* from = completed(engine, grid.correction, grid.cubes.side);
+        engine.run(RelaxCubes{grid.cubes, grid.residual, from, grid.spare, weight, momentum},
+                   grid.cells);
         std::swap(grid.correction, grid.spare);
     }
 
     LevelStack stack_;
     int fixed_faces_;
     float* scratch_;
+    Borders& borders_;
 };
 
 }  // namespace poisson_gravity::detail

@@ -14,7 +14,8 @@ namespace poisson_gravity::detail {
 //
 // clear(array, count, byte) fills an array; write() and read() copy from and to the host, which
 // waits for the latter. receive(level) precedes the first use of the caller's input on a level, and
-// deliver(level) follows its last output. compute(work) calls work() and times it.
+// deliver(level) follows its last output. compute(work) calls work() and times it. post() is null
+// unless the plan is distributed, and `lanes` is how many parts should share a short run of values.
 template <class E, class Pass>
 concept RunsPass = requires(E& engine, const Pass& pass, double* array, std::size_t count,
                             const LevelShape& level, void (*work)()) {
@@ -25,6 +26,8 @@ concept RunsPass = requires(E& engine, const Pass& pass, double* array, std::siz
     engine.receive(level);
     engine.deliver(level);
     engine.compute(work);
+    engine.post();
+    E::lanes;
 };
 
 // The levels of one solve. All have patches, or else there are none: `last` is then `first` - 1.

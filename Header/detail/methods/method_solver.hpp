@@ -4,6 +4,8 @@
 #include "detail/hierarchy_solver.hpp"
 #include "detail/methods/packing.hpp"
 #include "detail/passes/clouds.hpp"
+#include "detail/ranks/borrowed_outputs.hpp"
+#include "detail/ranks/particle_post.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -12,7 +14,7 @@ namespace poisson_gravity::detail {
 //   fit(mesh)              sizes its own buffers
 //   submit(traffic, make_room, work)
 //                          calls the two with the same fields in the engine's memory
-//   wait(), info(), level_seconds()
+//   slabs(), wait(), info(), level_seconds()
 template <class Real, class Method, class Engine, class Space>
 class MethodSolver final : public HierarchySolver<Real> {
 public:
@@ -37,13 +39,16 @@ public:
 
     void regrid(int first, LevelCorners levels) override {
         engine_.regrid([&] {
-            mesh_.replace(engine_, first, levels);
+            Partition former = replace_mesh(first, levels);
+            const int changed = borders_.alone() ? first : 0;
             try {
-                lay_out(first);
+                lay_out(changed);
                 method_.prepare(engine_);
+                if (!borders_.alone()) borders_.ranks().agree();
             } catch (...) {
                 mesh_.undo();
-                lay_out(first);
+                if (!borders_.alone()) borders_.partition = std::move(former);
+                lay_out(changed);
                 throw;
             }
         });
@@ -52,6 +57,7 @@ public:
     void submit(const HierarchyFields<Real>& fields) override {
         const Levels levels{int(fields.levels.first),
                             int(std::min(fields.levels.last, std::size_t(mesh_.finest())))};
+        borders_.communication = {};
         if (levels.first > levels.last) return;
         const bool needs_root = method_.needs_root(fields);
         require(levels.first == 0 || !needs_root || root_is_known_, "a solve from level ",
@@ -60,8 +66,16 @@ public:
                 "there has been none");
         engine_.submit(
             Traffic<Real>{fields, mesh_.tiling().side(), levels, Method::reads_coarser_density},
-            [&](const HierarchyFields<Real>& here) { packing_.make_room(here); },
-            [&](const Traffic<Real>& here) { solve(here); });
+            [&](const HierarchyFields<Real>& here) {
+                packing_.make_room(here);
+                borrowed_.make_room(engine_, here);
+            },
+            [&](const Traffic<Real>& here) {
+                if (!borders_.alone())
+                    return borders_.count(borders_.communication.solve,
+                                          [&] { solve_with_others(here); });
+                solve(here, {here.fields.particles, here.fields.particles.count});
+            });
         if (levels.first == 0) root_is_known_ = needs_root;
     }
 
@@ -70,22 +84,43 @@ public:
     std::vector<double> level_seconds() const override {
         return engine_.level_seconds(mesh_.levels());
     }
-    Convergence convergence() const override { return method_.convergence(engine_); }
+    Convergence convergence() const override {
+        return method_.convergence(engine_, particle_post_.starts());
+    }
+    Communication communication() const override { return borders_.communication; }
+    Ranks* ranks() const override { return borders_.alone() ? nullptr : &borders_.ranks(); }
 
 private:
     template <class... SpaceArguments>
     MethodSolver(const Layout& layout, LevelCorners levels, const HierarchyConfig& config,
                  const SpaceArguments&... arguments)
         : deposit_(config.deposit),
+          has_particles_(config.max_particles > 0),
           space_(arguments...),
           mesh_(space_, layout.frame),
-          method_(space_, mesh_, layout, config),
+          borders_(layout.sharing, layout.added_levels),
+          method_(space_, mesh_, borders_, layout, config),
           packing_(space_, mesh_),
+          borrowed_(space_, mesh_, borders_),
+          particle_post_(space_, mesh_, borders_),
           engine_(space_, layout, config) {
         engine_.regrid([&] {
-            mesh_.replace(engine_, 0, levels);
+            replace_mesh(0, levels);
             lay_out(0);
         });
+    }
+
+    // Returns the former partition. Other patches are borrowed then, so a distributed plan numbers
+    // all its levels anew.
+    Partition replace_mesh(int first, LevelCorners levels) {
+        if (borders_.alone()) {
+            mesh_.replace(engine_, first, levels);
+            return {};
+        }
+        Partition next = borders_.divide(space_, first, levels, engine_.slabs());
+        engine_.post()->reserve(next.most_bytes);
+        mesh_.replace(engine_, 0, next.corners, next.shares);
+        return std::exchange(borders_.partition, std::move(next));
     }
 
     void lay_out(int first) {
@@ -93,27 +128,47 @@ private:
         engine_.fit(mesh_);
     }
 
-    void solve(const Traffic<Real>& traffic) {
+    Clouds clouds_of(const Particles& particles, Levels levels) const {
+        return {particles, deposit_, mesh_.frame().faces, mesh_.tree(levels.last)};
+    }
+
+    void solve_with_others(const Traffic<Real>& traffic) {
+        engine_.receive(mesh_[traffic.first_read()].shape);  // the particles come with it
+        if (has_particles_)
+            particle_post_.prepare(engine_, clouds_of(traffic.fields.particles, traffic.levels),
+                                   traffic.levels.first, Method::deposits_on_every_level);
+        borders_.ranks().committed([&] { solve(traffic, particle_post_.deliver(engine_)); });
+    }
+
+    void solve(const Traffic<Real>& traffic, const ParticleLoad& particles) {
         const HierarchyFields<Real> packed = packing_.pack(engine_, traffic);
-        method_.solve(engine_, packed, traffic.levels);
-        if (packed.particle_potential != nullptr || packed.particle_acceleration != nullptr)
-            engine_.run(SampleClouds<Real>{{packed.particles, deposit_, mesh_.frame().faces,
-                                            mesh_.tree(traffic.levels.last)},
-                                           traffic.levels.first,
-                                           packed.potential,
-                                           packed.acceleration,
-                                           packed.particle_potential,
-                                           packed.particle_acceleration},
-                        packed.particles.count);
-        packing_.unpack(engine_, traffic);
+        method_.solve(engine_, packed, particles, traffic.levels);
+        borrowed_.fetch(engine_, traffic, packed);
+        if (wants_samples(packed) && particles.total > 0) {
+            const SampleClouds<Real> sample{clouds_of(particles.here, traffic.levels),
+                                            traffic.levels.first,
+                                            borrowed_.potential(packed.potential),
+                                            borrowed_.acceleration(packed.acceleration),
+                                            packed.particle_potential,
+                                            packed.particle_acceleration};
+            if (borders_.alone())
+                engine_.run(sample, particles.total);
+            else
+                particle_post_.sample(engine_, sample);
+        }
+        packing_.unpack(engine_, traffic, borrowed_.potential(packed.potential));
     }
 
     Deposit deposit_;
+    bool has_particles_;
     bool root_is_known_ = false;
     Space space_;
     Mesh mesh_;
+    Borders borders_;
     Method method_;
     Packing<Real> packing_;
+    BorrowedOutputs<Real> borrowed_;
+    ParticlePost<Real> particle_post_;
     Engine engine_;  // last, so that it waits for its work before the buffers go
 };
 

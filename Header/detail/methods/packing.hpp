@@ -56,8 +56,9 @@ public:
         return fields;
     }
 
+    // `potential` is the packed one, with that of the borrowed patches.
     template <class Engine>
-    void unpack(Engine& engine, const Traffic<Real>& traffic) const {
+    void unpack(Engine& engine, const Traffic<Real>& traffic, JoinedArray<Real> potential) const {
         if (potential_.size() + acceleration_.size() == 0) return;
         const int ghost = traffic.fields.potential_ghost;
         for (int level = traffic.levels.first; level <= traffic.levels.last; ++level) {
@@ -70,7 +71,7 @@ public:
             };
             if (ghost > 0)
                 engine.run(FillGhostCells<Real>{mesh_.tree(), mesh_.frame().faces, level,
-                                                mesh_[level].corners.data(), potential_.data(),
+                                                mesh_[level].corners.data(), potential,
                                                 traffic.potential(), ghost},
                            shape.patches);
             else

@@ -7,6 +7,7 @@
 #include "detail/chunks.hpp"
 #include "detail/mesh/patch_level.hpp"
 #include "detail/methods/engine.hpp"
+#include "detail/methods/particle_load.hpp"
 #include "detail/passes/mean_density.hpp"
 #include "detail/passes/particles.hpp"
 #include "detail/passes/refined.hpp"
@@ -30,24 +31,32 @@ template <class Real>
 struct PatchScratch {
     void fit(MemorySpace& space, const Mesh& mesh, const std::vector<PatchLevel>& levels,
              bool has_particles) {
-        const auto most_cells = [&](const auto& patches_of) {
+        const auto most_cells = [&](const auto& pieces_of) {
             std::size_t most = 0;
             for (int level = 0; level <= mesh.finest(); ++level)
-                most = std::max<std::size_t>(most,
-                                             patches_of(levels[level], mesh[level].shape.patches));
+                most = std::max<std::size_t>(most, pieces_of(levels[level], mesh[level].shape));
             return mesh.tiling().cells_for(most);
         };
-        density_halos.resize(space, most_cells([](auto& level, Slot) { return level.halo_slots; }));
-        potential_halos.resize(
-            space, most_cells([](auto& level, Slot) { return level.coarse_halos.size(); }));
+        // The potential's are also for the root's gradient.
+        const auto coarse_borrowed = [&](auto&, const LevelShape& shape) {
+            return mesh[std::max(shape.number - 1, 0)].shape.borrowed;
+        };
+        density_halos.resize(space,
+                             most_cells([](auto& level, auto&) { return level.halo_slots; }));
+        coarse_density.resize(space, most_cells(coarse_borrowed));
+        potential_halos.resize(space, most_cells([&](auto& level, auto& shape) {
+                                   return coarse_borrowed(level, shape) + level.coarse_halos.size();
+                               }));
         if (!has_particles) return;
         largest_mass.resize(space, 1);
-        mass_sums.resize(space,
-                         most_cells([](auto& level, Slot own) { return own + level.halo_slots; }));
-        total_density.resize(space, most_cells([](auto&, Slot own) { return own; }));
+        mass_sums.resize(space, most_cells([](auto& level, auto& shape) {
+                             return shape.patches + level.halo_slots;
+                         }));
+        total_density.resize(space, most_cells([](auto&, auto& shape) { return shape.patches; }));
     }
 
     Buffer<Real> density_halos;
+    Buffer<Real> coarse_density;  // of the coarser level's borrowed patches
     Buffer<Real> potential_halos;
     Buffer<double> largest_mass;
     Buffer<MassSum> mass_sums;
@@ -60,11 +69,13 @@ public:
     using Fields = HierarchyFields<Real>;
     using Layout = PatchLayout;
     static constexpr bool reads_coarser_density = true;
+    static constexpr bool deposits_on_every_level = true;
 
-    PatchMethod(MemorySpace& space, const Mesh& mesh, const Layout& layout,
+    PatchMethod(MemorySpace& space, const Mesh& mesh, Borders& borders, const Layout& layout,
                 const HierarchyConfig& config)
         : space_(space),
           mesh_(mesh),
+          borders_(borders),
           config_(config),
           gas_faces_(layout.gas_faces),
           periodic_(layout.periodic),
@@ -74,10 +85,7 @@ public:
     // For the mesh's levels from `first` on.
     template <class E>
     void lay_out(E& engine, int first) {
-        if (first == 0 && periodic_) {
-            density_sums_ = {space_, density_sums_for(mesh_[0].shape.patches)};
-            mean_density_ = {space_, 1};
-        }
+        if (first == 0) fit_root();
         first = std::max(first, 1);
         engine.clear(counts_.data(), max_levels);
         for (int level = first; level <= mesh_.finest(); ++level)
@@ -89,85 +97,139 @@ public:
         scratch_.fit(space_, mesh_, levels_, config_.max_particles > 0);
     }
 
+    // Halos are filled whole, even from the cells of a borrowed patch that never arrive.
     template <class E>
-    void prepare(E&) const {}
+    void prepare(E& engine) const {
+        if (borders_.alone()) return;
+        for (const Buffer<Real>* halos :
+             {&scratch_.density_halos, &scratch_.coarse_density, &scratch_.potential_halos})
+            engine.clear(halos->data(), halos->size());
+    }
 
     // Whether solves that start above the root take anything from one that includes it.
     bool needs_root(const Fields& fields) const { return mean_density(fields) != nullptr; }
 
     // The fields are packed, and in the engine's memory.
     template <PatchEngine<Real> E>
-    void solve(E& engine, const Fields& fields, Levels levels) const {
+    void solve(E& engine, const Fields& fields, const ParticleLoad& particles,
+               Levels levels) const {
         if (levels.first > 0) engine.receive(mesh_[levels.first - 1].shape);
         for (int level = levels.first; level <= levels.last; ++level) {
             engine.receive(mesh_[level].shape);
             engine.on_level(mesh_[level].shape, [&] {
                 if (level == levels.first)
-                    find_largest_mass(engine, fields.particles, scratch_.largest_mass.data());
+                    find_largest_mass(engine, borders_, particles, scratch_.largest_mass.data());
                 if (level == 0)
-                    solve_root(engine, fields);
+                    solve_root(engine, fields, particles);
                 else
-                    solve_refined(engine, fields, level);
+                    solve_refined(engine, fields, particles, level);
             });
             engine.deliver(mesh_[level].shape);
         }
     }
 
     template <class E>
-    Convergence convergence(const E&) const {
+    Convergence convergence(const E&, Cuts) const {
         return {};
     }
 
 private:
-    template <class E>
-    void solve_root(E& engine, const Fields& fields) const {
-        const LevelShape& shape = mesh_[0].shape;
-        const RootLayout root{engine.root().grid(), shape.box, mesh_[0].index.data()};
-        Real* grid = engine.root().values();
-        const auto scale = source_scale<Real>(poisson_coefficient(fields, 0), shape.cell_size);
-        const LevelOutput<Real> output = output_of(fields, shape);
-
-        const Real* density = with_particles(engine, fields, shape).own;
-        if (Real* mean = mean_density(fields))
-            find_mean_density<Real>(engine,
-                                    {density, shape.tiling, root.patch_at, density_sums_.data()},
-                                    shape.patches, mean);
-        engine.run(
-            GatherRoot<Real>{root, density, Real(fields.background_density), scale, grid, output},
-            shape.patches);
-        engine.convolve(engine.root());
-        engine.run(ScatterRoot<Real>{root, grid, output}, shape.patches);
-        if (fields.acceleration != nullptr)
-            engine.run(DifferentiateRoot<Real>{root, output}, shape.patches);
+    void fit_root() {
+        const std::size_t pieces = mesh_[0].shape.patches;
+        const std::size_t ranks = borders_.alone() ? 0 : borders_.ranks().size();
+        stacked_.resize(space_, borders_.alone() ? 0 : pieces * patch_cells);
+        if (!periodic_) return;
+        density_sums_.resize(space_, density_sums_for(std::max(pieces, ranks)));
+        mean_density_.resize(space_, 1);
+        borders_.reserve_for_collectives(ranks * sizeof(DensitySum));
     }
 
     template <class E>
-    void solve_refined(E& engine, const Fields& fields, int number) const {
+    void solve_root(E& engine, const Fields& fields, const ParticleLoad& particles) const {
+        const LevelShape& shape = mesh_[0].shape;
+        auto& fft = engine.root();
+        const bool alone = borders_.alone();
+        const RootLayout root{alone ? fft.grid() : RootLayout::stacked_patches, shape.box,
+                              mesh_[0].index.data(), alone ? nullptr : mesh_[0].corners.data()};
+        Real* grid = alone ? fft.values() : stacked_.data();
+        const auto scale = source_scale<Real>(poisson_coefficient(fields, 0), shape.cell_size);
+        const LevelOutput<Real> output = output_of(fields, shape);
+        const Pattern& in_slabs = borders_.partition.root.cells;
+
+        const Real* density = with_particles(engine, fields, particles, shape).own;
+        if (Real* mean = mean_density(fields)) find_mean(engine, density, mean);
+        engine.run(
+            GatherRoot<Real>{root, density, Real(fields.background_density), scale, grid, output},
+            shape.patches);
+        borders_.exchange(engine, push<Real, Real>(in_slabs, {grid}, slab_of(fft)));
+        engine.convolve(fft);
+        borders_.exchange(engine, pull<Real, Real>(in_slabs, slab_of(fft), {grid}));
+        engine.run(ScatterRoot<Real>{root, grid, output}, shape.patches);
+        if (fields.acceleration == nullptr) return;
+        const PatchStore<Real> potential = potential_of(fields, shape);
+        borders_.exchange(engine, borrow(borders_[0].beside, potential, scratch_.potential_halos));
+        engine.run(DifferentiateRoot<Real>{root, potential, output}, shape.patches);
+    }
+
+    template <class E>
+    void find_mean(E& engine, const Real* density, Real* mean) const {
+        const LevelShape& root = mesh_[0].shape;
+        DensitySum* sums = density_sums_.data();
+        engine.fold(SumDensity<Real>{density, root.tiling, sums}, root.patches);
+        const DensitySum* sum = add_up(engine, sums, root.patches);
+        if (!borders_.alone()) {
+            borders_.gather(engine, sum, sums);
+            sum = add_up(engine, sums, borders_.ranks().size());
+        }
+        engine.run(StoreMean<Real>{sum, double(root.box.size()) * patch_cells, mean}, 1);
+    }
+
+    template <class E>
+    void fill_density_halos(E& engine, const Fields& fields, int number) const {
+        const PatchLevel& level = levels_[number];
+        const PatchStore<Real> gas = gas_of(fields, mesh_[number].shape);
+        const LevelShape& coarser = mesh_[number - 1].shape;
+        Real* halos = scratch_.density_halos.data();
+        engine.run(
+            InterpolateHalos<Real>{level.inner_halos.data(), gas_of(fields, coarser).own,
+                                   coarser.borrowed > 0 ? scratch_.coarse_density.data() : nullptr,
+                                   coarser.patches, halos, gas.own_count, gas.tiling,
+                                   Real(config_.limiter)},
+            level.inner_halos.size());
+        engine.run(FillOuterHalos<Real, CopyRule>{level.outer_halos.data(), gas, halos},
+                   level.outer_halos.size());
+    }
+
+    template <class E>
+    void solve_refined(E& engine, const Fields& fields, const ParticleLoad& particles,
+                       int number) const {
         const PatchLevel& level = levels_[number];
         const LevelShape& shape = mesh_[number].shape;
         const LevelShape& coarser = mesh_[number - 1].shape;
-        Real* density_halos = scratch_.density_halos.data();
-        Real* potential_halos = scratch_.potential_halos.data();
-        const PatchStore<Real> coarse_potential{output_of(fields, coarser).potential,
-                                                potential_halos, coarser.patches, coarser.tiling};
+        const Pattern& under = borders_[number - 1].under;
+        const PatchStore<Real> coarse_potential = potential_of(fields, coarser);
 
         // Particles are added to whole slots, of which the halos may leave parts unfilled.
-        if (fields.particles.count > 0 && level.halo_slots > 0)
-            engine.clear(density_halos, shape.tiling.cells_for(level.halo_slots));
-        engine.run(InterpolateHalos<Real>{level.inner_halos.data(), gas_of(fields, coarser).own,
-                                          density_halos, shape.patches, shape.tiling,
-                                          Real(config_.limiter)},
-                   level.inner_halos.size());
-        engine.run(FillOuterHalos<Real, CopyRule>{level.outer_halos.data(), gas_of(fields, shape),
-                                                  density_halos},
-                   level.outer_halos.size());
+        if (particles.total > 0 && level.halo_slots > 0)
+            engine.clear(scratch_.density_halos.data(), shape.tiling.cells_for(level.halo_slots));
+        borders_.exchange(
+            engine, borrow(borders_[number].beside, gas_of(fields, shape), scratch_.density_halos),
+            borrow(under, gas_of(fields, coarser), scratch_.coarse_density));
+        PatchStore<Real> density{};
+        const auto complete_density = [&] {
+            fill_density_halos(engine, fields, number);
+            density = with_particles(engine, fields, particles, shape);
+        };
+        borders_.overlap(engine, complete_density,
+                         borrow(under, coarse_potential, scratch_.potential_halos));
         engine.run(FillOuterHalos<Real, ParabolaRule>{level.coarse_halos.data(), coarse_potential,
-                                                      potential_halos},
+                                                      scratch_.potential_halos.data()},
                    level.coarse_halos.size());
+        if (shape.patches == 0) return;
         engine.solve_patches(
             RefinedLevel<Real>{.patches = shape.tiling.patches(shape.patches),
                                .neighbours = level.neighbours.data(),
-                               .density = with_particles(engine, fields, shape),
+                               .density = density,
                                .coarse_potential = coarse_potential,
                                .density_floor = Real(fields.density_floor),
                                .background = Real(fields.background_density),
@@ -184,13 +246,13 @@ private:
 
     // The level's density, halos included. Those change in place: the next level reads none.
     template <class E>
-    PatchStore<Real> with_particles(E& engine, const Fields& fields,
+    PatchStore<Real> with_particles(E& engine, const Fields& fields, const ParticleLoad& load,
                                     const LevelShape& shape) const {
         const PatchLevel& level = levels_[shape.number];
         const PatchStore<Real> gas = gas_of(fields, shape);
-        const Particles& particles = fields.particles;
-        if (particles.count == 0) return gas;
-        const double radix = MassSum::radix_for(particles.count);
+        const Particles& particles = load.here;
+        if (load.total == 0) return gas;
+        const double radix = MassSum::radix_for(load.total);
         const double h = shape.cell_size;
         const double* largest_mass = scratch_.largest_mass.data();
         MassSum* sums = scratch_.mass_sums.data();
@@ -214,6 +276,17 @@ private:
                 shape.patches, shape.tiling};
     }
 
+    PatchStore<Real> potential_of(const Fields& fields, const LevelShape& shape) const {
+        return {output_of(fields, shape).potential, scratch_.potential_halos.data(), shape.patches,
+                shape.tiling};
+    }
+
+    static Parcel<const Real, Real> borrow(const Pattern& pattern, const PatchStore<Real>& field,
+                                           const Buffer<Real>& borrowed) {
+        return pull(pattern, tiled(field.own, field.tiling),
+                    tiled(borrowed.data(), field.tiling, field.own_count));
+    }
+
     LevelOutput<Real> output_of(const Fields& fields, const LevelShape& shape) const {
         const LevelOutput<Real> whole{fields.potential,
                                       fields.acceleration,
@@ -227,12 +300,14 @@ private:
 
     MemorySpace& space_;
     const Mesh& mesh_;
+    Borders& borders_;
     HierarchyConfig config_;
     std::array<Boundary, 6> gas_faces_;
     bool periodic_;
     std::vector<PatchLevel> levels_;  // the root's stays empty
     Buffer<HaloCounts> counts_;
     PatchScratch<Real> scratch_;
+    Buffer<Real> stacked_;             // see RootLayout
     Buffer<DensitySum> density_sums_;  // these two for a periodic root
     Buffer<Real> mean_density_;
 };

@@ -46,6 +46,11 @@ struct Traffic {
     }
 };
 
+template <class Real>
+bool wants_samples(const HierarchyFields<Real>& fields) {
+    return fields.particle_potential != nullptr || fields.particle_acceleration != nullptr;
+}
+
 // Whether a field's cubes of this side follow one another without gaps.
 inline bool is_packed(const Strides& given, int components, int side) {
     const Strides found = or_packed(given, side, components);

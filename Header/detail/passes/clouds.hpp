@@ -24,42 +24,61 @@ struct Clouds {
 
     static constexpr int nowhere = -1;
 
-    // Calls visit(CloudCell) for each share of a particle whose leaf is on level `coarsest` or a
-    // finer one. Returns that leaf's level, or `nowhere` for a bad position.
-    template <class Visit>
-    PG_INLINE int for_each_cell(std::size_t particle, int coarsest, const Visit& visit) const {
+    struct Location {
+        PatchTree::Node leaf;            // its level is `nowhere` for a bad position
+        Corner cell;                     // on that level
+        std::array<double, 3> position;  // in root cells
+    };
+
+    PG_INLINE Location locate(std::size_t particle) const {
         std::array<double, 3> position{};
         Corner finest_cell{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            if (!position_in_box(particle, axis, position[axis])) return nowhere;
+            if (!position_in_box(particle, axis, position[axis]))
+                return {{nowhere, no_slot}, {}, {}};
             finest_cell[axis] = std::min(std::int64_t(std::ldexp(position[axis], tree.finest)),
                                          tree.cells_along(axis, tree.finest) - 1);
         }
-        const int level = find(finest_cell, tree.finest).node.level;
-        if (level < coarsest) return level;
-        const Corner home = coarsened(finest_cell, tree.finest - level);
+        const CloudCell leaf = find(finest_cell, tree.finest);
+        return {leaf.node, leaf.cell, position};
+    }
+
+    // Calls visit(CloudCell) for each share of a particle whose leaf is on level `coarsest` or a
+    // finer one.
+    template <class Visit>
+    PG_INLINE void for_each_cell(const Location& at, int coarsest, const Visit& visit) const {
+        const int level = at.leaf.level;
+        if (level == nowhere || level < coarsest) return;
         CloudWeights weights{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis)
-            weights[axis] = cloud_weights(deposit, std::ldexp(position[axis], level), home[axis]);
+            weights[axis] =
+                cloud_weights(deposit, std::ldexp(at.position[axis], level), at.cell[axis]);
 
         for (int direction = 0; direction < directions; ++direction) {
             const Cell step = cell_of<3>(direction);
             const double weight = weights[0][step[0]] * weights[1][step[1]] * weights[2][step[2]];
-            if (weight != 0) visit(share_at(neighbour_of(home, direction), level, weight));
+            if (weight != 0) visit(share_at(neighbour_of(at.cell, direction), level, weight));
         }
-        return level;
     }
 
-    // In root cells. A position in single precision may miss a face by its round-off.
+    // The patch that holds a share's leaf, or its eight.
+    PG_INLINE PatchTree::Node leaves_of(const CloudCell& share) const {
+        const Corner first{2 * share.cell[0], 2 * share.cell[1], 2 * share.cell[2]};
+        const Slot child = tree.child(share.node, octant_of(place_of(first)));
+        return child == no_slot ? share.node : PatchTree::Node{share.node.level + 1, child};
+    }
+
+    // In root cells, and the nearest one if it returns false. A position in single precision may
+    // miss a face by its round-off.
     PG_INLINE bool position_in_box(std::size_t particle, int axis, double& position) const {
         const auto cells = double(tree.cells_along(axis, 0));
         position = particles.position[axis][particle] / tree.root_cell_size;
         if (tree.root_box.wraps[axis]) position -= cells * std::floor(position / cells);
-        if (!(std::fabs(position - cells / 2) <= cells * (0.5 + 1e-6))) return false;
+        const bool inside = std::fabs(position - cells / 2) <= cells * (0.5 + 1e-6);
         position = std::fmin(std::fmax(position, 0.0), cells);
-        return true;
+        return inside;
     }
 
     PG_INLINE CloudCell share_at(Corner cell, int level, double weight) const {
@@ -100,16 +119,18 @@ template <class Real>
 struct SampleClouds {
     static constexpr int parts = 1;
     Clouds clouds;
-    int coarsest;  // particles on coarser leaves get NaN
-    const Real* potential;
-    const Real* acceleration;
+    int coarsest;  // particles on coarser leaves get NaN, and so do those on another rank's
+    JoinedArray<Real> potential;
+    JoinedArray<Real> acceleration;
     Real* particle_potential;  // either of these two may be null
     Real* particle_acceleration;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
         double phi = 0;
         std::array<double, 3> pull{};
-        const int level = clouds.for_each_cell(particle, coarsest, [&](const CloudCell& share) {
+        const Clouds::Location home = clouds.locate(particle);
+        const bool found = home.leaf.level >= coarsest && clouds.tree.owns(home.leaf);
+        const auto add = [&](const CloudCell& share) {
             const PatchCell at = clouds.callers_cell(share.node, share.cell);
             phi += share.weight * potential[clouds.tree.tiling.index(at)];
             if (particle_acceleration == nullptr) return;
@@ -117,9 +138,10 @@ struct SampleClouds {
             for (int axis = 0; axis < 3; ++axis)
                 pull[axis] += (share.mirrored[axis] ? -share.weight : share.weight) *
                               acceleration[clouds.tree.tiling.index(at, axis, 3)];
-        });
+        };
+        if (found) clouds.for_each_cell(home, coarsest, add);
         const auto result = [&](double value) {
-            return level >= coarsest ? Real(value) : std::numeric_limits<Real>::quiet_NaN();
+            return found ? Real(value) : std::numeric_limits<Real>::quiet_NaN();
         };
         if (particle_potential != nullptr) particle_potential[particle] = result(phi);
         if (particle_acceleration == nullptr) return;

@@ -18,7 +18,7 @@ struct FillGhostCells {
     GravityFaces faces;
     int level;
     const Corner* corners;
-    const Real* packed;
+    JoinedArray<Real> packed;
     StridedField<Real> padded;
     int ghost;
 
@@ -34,10 +34,9 @@ struct FillGhostCells {
             if (!same_place(place_of(cell), place)) {
                 place = place_of(cell);
                 const Slot slot = pass.tree.find(level, place);
-                cells = slot == no_slot
-                            ? nullptr
-                            : pass.packed +
-                                  tiling.index(tiling.cell(pass.tree.patch_of({level, slot})));
+                cells = slot == no_slot ? nullptr
+                                        : &pass.packed[tiling.index(
+                                              tiling.cell(pass.tree.patch_of({level, slot})))];
             }
             if (cells == nullptr) return nullptr;
             return cells + tiling.offset(within_patch(cell[0]), within_patch(cell[1]),

@@ -36,17 +36,22 @@ struct InterpolateHalos {
     static constexpr int parts = cubed(octant_side);
     const InnerHalo* halos;
     const Real* coarse;
+    const Real* coarse_borrowed;  // null if there are none
+    Slot coarse_count;
     Real* filled;
     Slot own_count;
     Tiling tiling;
     Real limiter;
 
     // Counted from the first coarse cell under the halo.
+    template <bool Borrows = true>
     PG_INLINE const Real& coarse_value(const InnerHalo& halo, int i, int j, int k) const {
         const auto inside = [&](int axis, int cell) {
             return std::clamp(coarse_ghost + cell, halo.first[axis], halo.last[axis]);
         };
-        return coarse[tiling.index(halo.density.find(inside(0, i), inside(1, j), inside(2, k)))];
+        const Address at = halo.density.find(inside(0, i), inside(1, j), inside(2, k));
+        return !Borrows ? coarse[tiling.index(at)]
+                        : *PatchStore<Real>{coarse, coarse_borrowed, coarse_count, tiling}[at];
     }
 
     PG_INLINE Real* cells_of(const InnerHalo& halo) const {
@@ -55,15 +60,17 @@ struct InterpolateHalos {
 
     // Its 27 lookups take a third fewer instructions where the strides are constants.
     PG_INLINE void operator()(std::size_t item, int part) const {
-        if (tiling.bits == 0) return Tiling{}.imposed_on(*this).fill(halos[item], part);
-        fill(halos[item], part);
+        if (coarse_borrowed != nullptr) return fill<true>(halos[item], part);
+        if (tiling.bits > 0) return fill<false>(halos[item], part);
+        Tiling{}.imposed_on(*this).template fill<false>(halos[item], part);
     }
 
+    template <bool Borrows>
     PG_INLINE void fill(const InnerHalo& halo, int part) const {
         const Cell parent = cell_of<octant_side>(part);
         if (!halo.share.holds(2 * parent[0], 2 * parent[1], 2 * parent[2])) return;
         const auto value = [&](int i, int j, int k) {
-            return coarse_value(halo, parent[0] + i, parent[1] + j, parent[2] + k);
+            return coarse_value<Borrows>(halo, parent[0] + i, parent[1] + j, parent[2] + k);
         };
         const auto row = [&](int j, int k) {
             return limited_children(value(-1, j, k), value(0, j, k), value(1, j, k), limiter);

@@ -1,5 +1,5 @@
 // The root's mean density, which its periodic solve drops and the refined levels must drop too.
-// Places are summed in array order, so neither the threads nor the patches' order change a bit.
+// Neither the threads, the ranks nor the patches' order change a bit of it.
 #pragma once
 
 #include <algorithm>
@@ -8,36 +8,47 @@
 
 #include "detail/chunks.hpp"
 #include "detail/mesh/tiling.hpp"
+#include "detail/numerics/exact_sum.hpp"
 
 namespace poisson_gravity::detail {
 
 struct DensitySum {
-    double total = 0;
-    double magnitude = 0;
+    ExactSum total;
+    ExactSum magnitude;
 
     PG_INLINE void merge(const DensitySum& other) {
-        total += other.total;
-        magnitude += other.magnitude;
+        total.merge(other.total);
+        magnitude.merge(other.magnitude);
     }
 };
 
-// An item is a place of the root.
+// An item is a piece of the root.
 template <class Real>
 struct SumDensity {
-    using Value = DensitySum;
+    struct Value {
+        double total = 0;
+        double magnitude = 0;
+
+        PG_INLINE void merge(const Value& other) {
+            total += other.total;
+            magnitude += other.magnitude;
+        }
+    };
+
     const Real* density;
     Tiling tiling;
-    const Slot* patch_at;
     DensitySum* sums;
 
     PG_INLINE int parts(std::size_t) const { return patch_cells; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
-        const double value = density[tiling.index(Address{patch_at[item], part})];
+        const double value = density[tiling.index(Address{Slot(item), part})];
         return {value, std::fabs(value)};
     }
 
-    PG_INLINE void finish(std::size_t item, const Value& value) const { sums[item] = value; }
+    PG_INLINE void finish(std::size_t item, const Value& value) const {
+        sums[item] = {ExactSum(value.total), ExactSum(value.magnitude)};
+    }
 };
 
 // An item is a group of the `count` sums. Its own sum is stored behind them.
@@ -67,25 +78,26 @@ struct StoreMean {
     Real* mean;
 
     PG_INLINE void operator()(std::size_t, int) const {
-        const double round_off = std::numeric_limits<Real>::epsilon() * sum->magnitude;
-        *mean = std::fabs(sum->total) <= round_off ? Real(0) : Real(sum->total / cells);
+        const double round_off = std::numeric_limits<Real>::epsilon() * sum->magnitude.value();
+        const double total = sum->total.value();
+        *mean = std::fabs(total) <= round_off ? Real(0) : Real(total / cells);
     }
 };
 
-// Enough for the places and for every round of SumGroups.
-constexpr std::size_t density_sums_for(std::size_t places) { return 2 * places; }
+// Enough for the terms and for every round of SumGroups.
+constexpr std::size_t density_sums_for(std::size_t terms) { return 2 * terms; }
 
-template <class Real, class Engine>
-void find_mean_density(Engine& engine, const SumDensity<Real>& of_places, std::size_t places,
-                       Real* mean) {
-    engine.fold(of_places, places);
-    SumGroups round{of_places.sums, places};
+// Returns where their sum is.
+template <class Engine>
+const DensitySum* add_up(Engine& engine, DensitySum* sums, std::size_t count) {
+    if (count == 0) engine.clear(sums, 1);
+    SumGroups round{sums, count};
     while (round.count > 1) {
         const std::size_t groups = divide_up(round.count, SumGroups::group);
         engine.fold(round, groups);
         round = {round.sums + round.count, groups};
     }
-    engine.run(StoreMean<Real>{round.sums, double(places) * patch_cells, mean}, 1);
+    return round.sums;
 }
 
 }  // namespace poisson_gravity::detail

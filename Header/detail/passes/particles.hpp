@@ -48,13 +48,6 @@ struct FindLargestMass {
     }
 };
 
-template <class Engine>
-void find_largest_mass(Engine& engine, const Particles& particles, double* largest) {
-    if (particles.count == 0) return;
-    engine.clear(largest, 1);
-    engine.run(FindLargestMass{particles, largest}, particles.count);
-}
-
 // `offset` is the particle's position minus the cell's centre, in cells.
 PG_INLINE double deposit_weight(Deposit deposit, double offset) {
     const double distance = std::fabs(offset);

@@ -42,7 +42,7 @@ struct RefinedLevel {
     }
 
     PG_INLINE Real reference(std::size_t patch) const {
-        return coarse_potential.own[neighbours[tiling().pieces(patch)].reference];
+        return coarse_potential.joined()[neighbours[tiling().pieces(patch)].reference];
     }
 };
 

@@ -1,7 +1,7 @@
 // The patch method's root level: from its patches to the grid of a convolution, and back.
 //
-// An item is a place, in array order whatever the order of the patches. A part is half a column of
-// that patch, so that neighbouring parts touch neighbouring cells in the patch and in the grid.
+// An item is a patch. A part is half a column of it, so that neighbouring parts touch neighbouring
+// cells in the patch and in the grid.
 #pragma once
 
 #include <array>
@@ -13,15 +13,27 @@
 
 namespace poisson_gravity::detail {
 
+// Items are in the array order of their places, whatever the order of the patches. A rank has only
+// some places, so it goes by its patches, and stacks them along z in place of the grid.
 struct RootLayout {
     FftGrid grid;
     LevelBox box;
     const Slot* patch_at;  // of each place
+    const Corner* own;     // null unless the plan is distributed
+
+    static constexpr FftGrid stacked_patches{{}, {}, patch_side, 0, patch_side / 2};
+
+    PG_INLINE Slot piece(std::size_t item) const {
+        return own != nullptr ? Slot(item) : patch_at[item];
+    }
+    PG_INLINE Place place(std::size_t item) const {
+        return own != nullptr ? place_of(own[item]) : box.place_numbered(item);
+    }
 
     PG_INLINE std::size_t grid_index(std::size_t item, const Cell& at) const {
-        const Place place = box.place_numbered(item);
-        return grid.index(place[0] * patch_side + at[0], place[1] * patch_side + at[1],
-                          place[2] * patch_side + at[2]);
+        const Place in_grid = own != nullptr ? Place{0, 0, Slot(item)} : box.place_numbered(item);
+        return grid.index(in_grid[0] * patch_side + at[0], in_grid[1] * patch_side + at[1],
+                          in_grid[2] * patch_side + at[2]);
     }
 };
 
@@ -49,7 +61,7 @@ struct GatherRoot {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Tiling tiling = output.tiling;
         const Cell first = HalfColumn::cell(part, 0);
-        const PatchCell at = tiling.cell(root.patch_at[item], first);
+        const PatchCell at = tiling.cell(root.piece(item), first);
         const auto column =
             read<HalfColumn::cells>(density + tiling.index(at), tiling.offset(0, 0, 1));
         Real* to = grid + root.grid_index(item, first);
@@ -68,7 +80,7 @@ struct ScatterRoot {
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const std::size_t piece = root.patch_at[item];
+        const std::size_t piece = root.piece(item);
         const auto column = read<HalfColumn::cells>(
             grid + root.grid_index(item, HalfColumn::cell(part, 0)), root.grid.plane_size());
         HealthCheck<Real> health;
@@ -85,11 +97,12 @@ template <class Real>
 struct DifferentiateRoot {
     static constexpr int parts = HalfColumn::per_patch;
     RootLayout root;
+    PatchStore<Real> potential;
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Tiling tiling = output.tiling;
-        const Slot piece = root.patch_at[item];
+        const Slot piece = root.piece(item);
         const Real* own = potential_of(piece);
         const Cell first = HalfColumn::cell(part, 0);
         const std::array beside{nearest_neighbour(item, 0, first),
@@ -111,15 +124,13 @@ struct DifferentiateRoot {
         output.report(tiling.patches(piece), health);
     }
 
-    PG_INLINE const Real* potential_of(Slot piece) const {
-        return output.potential + output.tiling.index(Address{piece, 0});
-    }
+    PG_INLINE const Real* potential_of(Slot piece) const { return potential[{piece, 0}]; }
 
     PG_INLINE static bool outside(int cell) { return patches_to(cell) != 0; }
 
     // The potential of the next patch on the cell's side; null beyond a face.
     PG_INLINE const Real* nearest_neighbour(std::size_t item, int axis, const Cell& cell) const {
-        Place place = root.box.place_numbered(item);
+        Place place = root.place(item);
         place[axis] += cell[axis] < patch_side / 2 ? -1 : 1;
         place = root.box.wrapped(place);
         if (place[axis] < 0 || place[axis] == root.box.extent[axis]) return nullptr;

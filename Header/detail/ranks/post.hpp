@@ -19,11 +19,12 @@ public:
     Ranks& ranks() const { return ranks_; }
 
     // No exchange may send or receive more than has been reserved. All users share the two boxes,
-    // which move when they grow.
+    // which move when they grow. If that fails, they stay as they were.
     virtual void reserve(std::size_t bytes) {
         if (bytes <= inbox_.size()) return;
-        outbox_.resize(space_, bytes);
-        inbox_.resize(space_, bytes);
+        Buffer<std::byte> outbox(space_, bytes);
+        inbox_ = {space_, bytes};
+        outbox_ = std::move(outbox);
     }
     std::byte* outbox() const { return outbox_.data(); }
     std::byte* inbox() const { return inbox_.data(); }

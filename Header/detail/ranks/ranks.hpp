@@ -1,8 +1,8 @@
 // The ranks that share a plan: what they do together, and how they fail together.
 #pragma once
 
+#include <algorithm>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -20,6 +20,11 @@ struct SharedError : Error {
 
 template <class T>
 using ByRank = std::vector<std::vector<T>>;
+
+// The rank whose run holds this number, given where each starts.
+inline int rank_of(std::size_t number, std::span<const std::size_t> starts) {
+    return int(std::upper_bound(starts.begin(), starts.end() - 1, number) - starts.begin()) - 1;
+}
 
 class Ranks {
 public:
@@ -87,6 +92,13 @@ public:
         agree();
         gather(own, std::span(all));
         return all;
+    }
+
+    std::size_t sum(std::size_t own) {
+        Word word = own;
+        agree();
+        reduce({&word, 1}, Reduction::sum);
+        return word;
     }
 
     // Every rank's values, one after the other. `starts` says where each rank's lie.

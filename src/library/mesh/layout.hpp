@@ -11,6 +11,9 @@ void validate_gravity_faces(const GravityFaces& faces);
 // Validates all but the patches.
 MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme);
 
+// Before anything of the root's size is allocated.
+void require_root_tiled(const MeshFrame& frame, std::size_t root_patches);
+
 PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);
 CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);
 

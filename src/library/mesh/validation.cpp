@@ -103,11 +103,14 @@ MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
         frame.root_box.extent[axis] = hierarchy.root_cells[axis] / patch_side;
         frame.root_box.wraps[axis] = frame.faces[2 * axis] == GravityFace::periodic;
     }
-    // Too many would overlap or lie outside, which is found later with their names.
-    const std::size_t needed = frame.tiling.patches(frame.root_box.size());
-    require(hierarchy.levels[0].size() >= needed, "the root level has ", hierarchy.levels[0].size(),
-            " patches, but it takes ", needed, " to tile the box");
     return frame;
+}
+
+// Too many would overlap or lie outside, which is found later with their names.
+void require_root_tiled(const MeshFrame& frame, std::size_t root_patches) {
+    const std::size_t needed = frame.tiling.patches(frame.root_box.size());
+    require(root_patches >= needed, "the root level has ", root_patches, " patches, but it takes ",
+            needed, " to tile the box");
 }
 
 }  // namespace detail
@@ -117,7 +120,9 @@ void validate(const Hierarchy& hierarchy) { validate(hierarchy, Scheme::direct);
 void validate(const Hierarchy& hierarchy, Scheme scheme) {
     detail::MemorySpace space;
     const detail::SerialEngine engine;
-    detail::Mesh(space, detail::mesh_frame(hierarchy, scheme)).replace(engine, 0, hierarchy.levels);
+    const detail::MeshFrame frame = detail::mesh_frame(hierarchy, scheme);
+    detail::require_root_tiled(frame, hierarchy.levels[0].size());
+    detail::Mesh(space, frame).replace(engine, 0, hierarchy.levels);
 }
 
 }  // namespace poisson_gravity

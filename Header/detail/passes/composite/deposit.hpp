@@ -5,10 +5,11 @@
 
 namespace poisson_gravity::detail {
 
-// Adds the particles' masses to the leaves from level `coarsest` on.
+// Adds the particles' masses to the rank's leaves from level `coarsest` on.
 struct DepositClouds {
     static constexpr int parts = 1;
     Clouds clouds;
+    const double* from_end;  // see ParticleLoad
     int coarsest;
     const double* largest_mass;
     double radix;
@@ -19,23 +20,22 @@ struct DepositClouds {
         const double mass = clouds.particles.mass[particle];
         const bool weighs = mass != 0 && std::isfinite(*largest_mass);
         // A cloud on the next coarser level may spill over.
-        const int level = clouds.for_each_cell(particle, coarsest - 1, [&](const CloudCell& share) {
-            if (weighs) add(share, mass / *largest_mass * share.weight);
-        });
-        if (level == Clouds::nowhere || !std::isfinite(mass))
+        const Clouds::Location at = clouds.locate(particle);
+        if (weighs)
+            clouds.for_each_cell(at, coarsest - 1, [&](const CloudCell& share) {
+                add(share, mass / *largest_mass * share.weight);
+            });
+        if (at.leaf.level == Clouds::nowhere || !std::isfinite(mass))
             atomic_max_magnitude(state->progress.bad_particles,
-                                 double(clouds.particles.count - particle));
+                                 from_end != nullptr ? from_end[particle]
+                                                     : double(clouds.particles.count - particle));
     }
 
     PG_INLINE void add(const CloudCell& share, double mass) const {
-        const Corner first{2 * share.cell[0], 2 * share.cell[1], 2 * share.cell[2]};
-        const PatchTree::Node child{share.node.level + 1,
-                                    clouds.tree.child(share.node, octant_of(place_of(first)))};
-        if (child.slot == no_slot) {
-            if (share.node.level >= coarsest) sum_at(share.node, share.cell)->add(mass, radix);
-            return;
-        }
-        MassSum* finer = sum_at(child, first);
+        const PatchTree::Node node = clouds.leaves_of(share);
+        if (node.level < coarsest || !clouds.tree.owns(node)) return;
+        if (node.level == share.node.level) return sum_at(node, share.cell)->add(mass, radix);
+        MassSum* finer = sum_at(node, {2 * share.cell[0], 2 * share.cell[1], 2 * share.cell[2]});
         for (int cell = 0; cell < 8; ++cell) {
             const Cell at = cell_of<2>(cell);
             finer[clouds.tree.tiling.offset(at[0], at[1], at[2])].add(mass / 8, radix);

@@ -65,7 +65,8 @@ struct FindResidual {
         const LevelShape& shape = stack.level.shape;
         const double unit = state->unit;
         const double volume = volume_of(shape);
-        Tally& tally = tallies[shape.first + item];
+        const Slot slot = stack.level.rows[item].slot();
+        Tally& tally = tallies[shape.first + slot];
         const double earlier_total = tally.total / volume;
         tally = {.total = value.total * volume,
                  .residual = unit * value.of_leaves / shape.cell_size / shape.cell_size,
@@ -75,7 +76,7 @@ struct FindResidual {
                                ? excess_of(*state, shape, unit * value.of_leaves,
                                            unit * value.of_averages)
                                : infinity,
-                 .patch = shape.first + stack.level.rows[item].slot()};
+                 .patch = shape.first_name + slot};
     }
 
     PG_INLINE ResidualRule residual_rule() const {

@@ -16,6 +16,8 @@ struct WriteResults {
     SolveState* state;
     LevelOutput<Real> output;
     LevelOutput<Real> coarser_output;  // its potential is null unless that level is solved too
+    Real* borrowed_potential;          // these two continue it
+    Real* borrowed_acceleration;
     bool removes_mean;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
@@ -76,7 +78,7 @@ struct WriteResults {
         if (largest_of(values) > std::numeric_limits<Real>::max())
             atomic_max_magnitude(
                 state->progress.overflow,
-                double(max_hierarchy_patches - stack.level.shape.first - brick.row.slot()));
+                double(max_hierarchy_patches - stack.level.shape.first_name - brick.row.slot()));
         write_brick(first_of(brick, field), values, output.tiling);
         pass_down(brick, field, values);
     }
@@ -85,8 +87,12 @@ struct WriteResults {
                              const BrickValues<double>& values) const {
         if (coarser_output.potential == nullptr) return;
         const Address parent = brick.row.coarse_address(brick.at);
-        *cell_of_field(coarser_output, field, parent.slot, cell_of<patch_side>(parent.cell)) =
-            Real(sum_of(values) / 8);
+        const Slot own = stack.coarser.shape.patches;
+        LevelOutput<Real> to = coarser_output;
+        if (parent.slot >= own)
+            to.potential = borrowed_potential, to.acceleration = borrowed_acceleration;
+        *cell_of_field(to, field, parent.slot - (parent.slot < own ? 0 : own),
+                       cell_of<patch_side>(parent.cell)) = Real(sum_of(values) / 8);
     }
 };
 

@@ -53,12 +53,13 @@ struct SurveySource {
     PG_INLINE void finish(std::size_t item, const Value& value) const {
         const LevelShape& shape = stack.level.shape;
         const double in_one_cell = value.largest * shape.cell_size * shape.cell_size;
-        tallies[shape.first + item] = {
+        const Slot slot = stack.level.rows[item].slot();
+        tallies[shape.first + slot] = {
             .total = value.total * volume_of(shape),
             .residual = value.largest,
             .potential = std::fmax(in_one_cell, value.on_faces),
             .excess = std::isfinite(value.total + in_one_cell + value.on_faces) ? 0 : infinity,
-            .patch = shape.first + stack.level.rows[item].slot()};
+            .patch = shape.first_name + slot};
     }
 
     PG_INLINE void pass_down(const Brick& brick, double sum) const {

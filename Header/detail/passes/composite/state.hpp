@@ -34,7 +34,7 @@ struct SolveProgress {
     std::int32_t running = 1;
     SolveStatus status = SolveStatus::converged;
     int cycles = 0;
-    std::uint32_t worst_patch = 0;  // among those of all levels
+    std::uint32_t worst_patch = 0;  // among those of all levels and ranks
     double bad_particles = 0;  // those from the first bad one on; a double, for its atomic maximum
     double overflow = 0;       // likewise, falling with the first patch whose results do not fit
     double residual = 0;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "detail/numerics/exact_sum.hpp"
 #include "detail/passes/composite/state.hpp"
 
 namespace poisson_gravity::detail {
@@ -13,16 +14,17 @@ inline constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Over leaves. Before the first cycle it describes the source, and after that the potential.
-struct Tally {
-    double total = 0;         // weighted by volume, in root cells
+template <class Total>
+struct TallyOf {
+    Total total{};            // weighted by volume, in root cells
     double residual = 0;      // the largest
     double potential = 0;     // the largest; of a source, the size of its potential in one cell
     double change = 0;        // of a patch's mean potential, in the latest cycle
     double excess = -1;       // the largest residual over what is allowed; infinite if not finite
-    std::uint64_t patch = 0;  // that has this excess
+    std::uint64_t patch = 0;  // that has this excess, by its name
 
-    PG_INLINE void merge(const Tally& other) {
-        total += other.total;
+    PG_INLINE void merge(const TallyOf& other) {
+        total.merge(other.total);
         residual = std::fmax(residual, other.residual);
         potential = std::fmax(potential, other.potential);
         change = std::fmax(change, other.change);
@@ -32,6 +34,9 @@ struct Tally {
         }
     }
 };
+
+using Tally = TallyOf<double>;  // of one patch
+using TallySum = TallyOf<ExactSum>;
 
 // A cell's volume, in root cells.
 PG_INLINE double volume_of(const LevelShape& level) { return std::ldexp(1.0, -3 * level.number); }
@@ -69,7 +74,7 @@ PG_INLINE void stop(SolveState& state, SolveStatus status) {
 struct JudgeSource {
     bool removes_mean;
 
-    PG_INLINE void operator()(SolveState& state, const Tally& source) const {
+    PG_INLINE void operator()(SolveState& state, const TallySum& source) const {
         if (state.progress.running == 0) return;
         state.progress.worst_patch = std::uint32_t(source.patch);
         if (state.progress.bad_particles > 0)
@@ -79,7 +84,7 @@ struct JudgeSource {
         if (state.progress.running == 0)
             state.progress.residual = state.residual_by_cycle[0] = infinity;
 
-        if (removes_mean) state.mean_source += source.total / state.input.root_cells;
+        if (removes_mean) state.mean_source += source.total.value() / state.input.root_cells;
         state.source_noise = 4 * double_epsilon * std::fabs(state.mean_source);
         state.largest_source = source.residual;
         const double h = state.input.root_cell_size;
@@ -96,9 +101,9 @@ struct JudgeSource {
 struct JudgePotential {
     int cycles;  // since the last judgement
 
-    PG_INLINE void operator()(SolveState& state, const Tally& tally) const {
+    PG_INLINE void operator()(SolveState& state, const TallySum& tally) const {
         SolveProgress& progress = state.progress;
-        state.mean_potential = tally.total / state.input.root_cells;
+        state.mean_potential = tally.total.value() / state.input.root_cells;
         if (progress.running == 0) return;
         progress.cycles += cycles;
         progress.worst_patch = std::uint32_t(tally.patch);
@@ -122,34 +127,43 @@ struct JudgePotential {
     }
 };
 
-// The tallies are summed in two steps, each in a fixed order: an item of the first is a group.
+// In place of a judgement, where other ranks have sums too.
+struct KeepSum {
+    TallySum* kept;
+
+    PG_INLINE void operator()(SolveState&, const TallySum& sum) const { *kept = sum; }
+};
+
+// The tallies are summed in two steps: an item of the first is a group.
 struct SumTallies {
-    using Value = Tally;
+    using Value = TallySum;
     static constexpr std::size_t group = 256;
     const Tally* tallies;
     std::size_t count;
-    Tally* sums;
+    TallySum* sums;
 
     PG_INLINE int parts(std::size_t item) const {
         return int(count - item * group < group ? count - item * group : group);
     }
-    PG_INLINE Tally operator()(std::size_t item, int part) const {
-        return tallies[item * group + part];
+    PG_INLINE TallySum operator()(std::size_t item, int part) const {
+        const Tally one = tallies[item * group + part];
+        return {ExactSum(one.total), one.residual, one.potential,
+                one.change,          one.excess,   one.patch};
     }
-    PG_INLINE void finish(std::size_t item, const Tally& sum) const { sums[item] = sum; }
+    PG_INLINE void finish(std::size_t item, const TallySum& sum) const { sums[item] = sum; }
 };
 
 template <class Judge>
 struct JudgeTallies {
-    using Value = Tally;
-    const Tally* sums;
+    using Value = TallySum;
+    const TallySum* sums;
     int count;
     Judge judge;
     SolveState* state;
 
     PG_INLINE int parts(std::size_t) const { return count; }
-    PG_INLINE Tally operator()(std::size_t, int part) const { return sums[part]; }
-    PG_INLINE void finish(std::size_t, const Tally& sum) const { judge(*state, sum); }
+    PG_INLINE TallySum operator()(std::size_t, int part) const { return sums[part]; }
+    PG_INLINE void finish(std::size_t, const TallySum& sum) const { judge(*state, sum); }
 };
 
 }  // namespace poisson_gravity::detail

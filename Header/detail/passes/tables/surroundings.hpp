@@ -8,8 +8,7 @@
 
 namespace poisson_gravity::detail {
 
-// Rows follow their parents' rows, which keeps neighbours together, and the caller's order of the
-// patches out of every sum. An item is a group of parents.
+// Rows follow their parents' rows, which keeps neighbours together. An item is a group of parents.
 struct OrderChildren {
     static constexpr int parts = 1;
     static constexpr Slot group = 16;
@@ -87,6 +86,9 @@ struct FindSurroundings {
     const Corner* corners;
     bool above_bottom;
     BottomBox bottom;
+    // Below the root: the slot of each place here and on the coarser level; null for array order.
+    const Slot* slots;
+    const Slot* coarser_slots;
     Surroundings* rows;
     std::int32_t* rows_at_coarse_leaves;
     std::int32_t* rows_at_box_faces;
@@ -100,11 +102,12 @@ struct FindSurroundings {
         row = {};
         row.place = place;
         row.coarse = coarse_patches(place, [&](const Place& under) {
-            return above_bottom ? bottom.find(under) : tree.find(level - 1, under);
+            return slot_in(coarser_slots,
+                           above_bottom ? bottom.find(under) : tree.find(level - 1, under));
         });
         std::uint32_t present = 0;
         for (int direction = 0; direction < directions; ++direction) {
-            const Slot slot = tree.find(level, neighbour_of(place, direction));
+            const Slot slot = slot_in(slots, tree.find(level, neighbour_of(place, direction)));
             row.beside[direction] = slot;
             if (slot != no_slot) present |= 1U << direction;
         }
@@ -116,6 +119,10 @@ struct FindSurroundings {
                 row.box_faces |= 1U << face;
         }
         if (level >= 0) list(row, std::int32_t(item));
+    }
+
+    PG_INLINE static Slot slot_in(const Slot* slots, Slot found) {
+        return slots != nullptr && found != no_slot ? slots[found] : found;
     }
 
     PG_INLINE void list(Surroundings& row, std::int32_t item) const {

@@ -1,10 +1,10 @@
-// Shares each level among ranks along a Hilbert curve, which keeps a rank's patches together.
+#include "src/library/ranks/curve.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 #include "detail/require.hpp"
-#include "poisson_gravity/hierarchy.hpp"
 
 namespace poisson_gravity {
 namespace {
@@ -40,31 +40,34 @@ bool precedes(const CurveKey& a, const CurveKey& b) {
     return a[first] < b[first];
 }
 
-std::vector<int> balance_level(const std::vector<Corner>& corners, int bits, int ranks) {
+}  // namespace
+
+std::vector<std::size_t> detail::along_curve(std::span<const Corner> corners,
+                                             std::int64_t longest_side) {
+    const auto bits =
+        int(std::bit_width(std::uint64_t(std::max<std::int64_t>(longest_side, 2) - 1)));
     std::vector<CurveKey> keys(corners.size());
     std::ranges::transform(corners, keys.begin(),
                            [bits](const Corner& corner) { return curve_key(corner, bits); });
     std::vector<std::size_t> order(corners.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, precedes, [&](std::size_t patch) { return keys[patch]; });
-    std::vector<int> owners(corners.size());
-    for (std::size_t at = 0; at < order.size(); ++at)
-        owners[order[at]] = int(at * ranks / order.size());
-    return owners;
+    return order;
 }
-
-}  // namespace
 
 std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks) {
     detail::require(ranks >= 1, "the number of ranks is ", ranks, "; allowed: at least 1");
     detail::require_within("the number of levels", hierarchy.levels.size(), std::size_t{1},
                            max_levels);
-    const int longest = std::max(std::ranges::max(hierarchy.root_cells), 2);
-    int bits = int(std::bit_width(unsigned(longest - 1)));
-    std::vector<std::vector<int>> owners;
-    owners.reserve(hierarchy.levels.size());
-    for (const std::vector<Corner>& level : hierarchy.levels)
-        owners.push_back(balance_level(level, bits++, ranks));
+    const std::int64_t longest_side = std::ranges::max(hierarchy.root_cells);
+    std::vector<std::vector<int>> owners(hierarchy.levels.size());
+    for (std::size_t level = 0; level < owners.size(); ++level) {
+        const std::vector order =
+            detail::along_curve(hierarchy.levels[level], longest_side << level);
+        owners[level].resize(order.size());
+        for (std::size_t at = 0; at < order.size(); ++at)
+            owners[level][order[at]] = int(at * ranks / order.size());
+    }
     return owners;
 }
 

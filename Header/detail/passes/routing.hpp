@@ -1,0 +1,131 @@
+// Sends each particle to the ranks whose cells it adds mass to. Its home is the one that has its
+// leaf, and finds its potential and acceleration.
+#pragma once
+
+#include <climits>
+
+#include "detail/passes/clouds.hpp"
+
+namespace poisson_gravity::detail {
+
+struct Destinations {
+    Clouds clouds;
+    int coarsest;      // of the levels that are solved
+    bool every_level;  // takes every particle, as in the patch method
+    int self;          // the home of a particle that has no leaf
+    const int* owners;
+    std::array<std::uint32_t, max_levels> first_owner;  // of each level
+
+    // Calls visit(rank, is_home) once for each. There are few, so they are found one at a time.
+    template <class Visit>
+    PG_INLINE void for_each(std::size_t particle, const Visit& visit) const {
+        const Clouds::Location at = clouds.locate(particle);
+        const int home = at.leaf.level == Clouds::nowhere ? self : owner_of(at.leaf);
+        visit(home, true);
+        for (int done = -1, last = INT_MAX; done < last;) {
+            int next = INT_MAX;
+            last = -1;
+            for_each_patch(particle, at, [&](PatchTree::Node node) {
+                const int rank = owner_of(node);
+                if (rank == home || rank <= done) return;
+                next = rank < next ? rank : next;
+                last = rank > last ? rank : last;
+            });
+            if (last >= 0) visit(done = next, false);
+        }
+    }
+
+    PG_INLINE int owner_of(PatchTree::Node node) const {
+        return owners[first_owner[node.level] + clouds.tree.tiling.patches(node.slot)];
+    }
+
+    template <class Visit>
+    PG_INLINE void for_each_patch(std::size_t particle, const Clouds::Location& at,
+                                  const Visit& visit) const {
+        if (every_level) return for_each_patch_in_reach(particle, visit);
+        clouds.for_each_cell(at, coarsest - 1,
+                             [&](const CloudCell& share) { visit(clouds.leaves_of(share)); });
+    }
+
+    // A cloud reaches one cell, and round-off may move a particle to the next.
+    template <class Visit>
+    PG_INLINE void for_each_patch_in_reach(std::size_t particle, const Visit& visit) const {
+        const PatchTree& tree = clouds.tree;
+        bool found = true;
+        for (int level = coarsest; level <= tree.finest && found; ++level) {
+            const int reach = 2 + (level > 0 ? density_ghost : 0);
+            Place first{}, last{};
+            PG_UNROLL
+            for (int axis = 0; axis < 3; ++axis) {
+                double position = 0;
+                clouds.position_in_box(particle, axis, position);
+                const auto cell = std::int64_t(std::ldexp(position, level));
+                first[axis] = patches_to(cell - reach);
+                last[axis] = patches_to(cell + reach);
+            }
+            found = false;
+            for (Place at = first; at[2] <= last[2]; ++at[2])
+                for (at[1] = first[1]; at[1] <= last[1]; ++at[1])
+                    for (at[0] = first[0]; at[0] <= last[0]; ++at[0]) {
+                        const Slot slot = tree.find(level, at);
+                        if (slot != no_slot) visit(PatchTree::Node{level, slot});
+                        found |= slot != no_slot;
+                    }
+        }
+    }
+};
+
+// As it travels: its mass, its position, and how many of all ranks' particles there are from it on.
+using ParticleRecord = std::array<double, 5>;
+
+// An item is one of the rank's own particles.
+struct PostParticles {
+    static constexpr int parts = 1;
+    Destinations destinations;
+    std::int32_t* next;       // for each rank
+    ParticleRecord* records;  // null while it only counts
+    std::int32_t* home_record;
+    std::size_t from_first_on;
+
+    PG_INLINE void operator()(std::size_t particle, int) const {
+        const Particles& own = destinations.clouds.particles;
+        destinations.for_each(particle, [&](int rank, bool is_home) {
+            const std::int32_t record = atomic_take(next[rank]);
+            if (records == nullptr) return;
+            records[record] = {own.mass[particle], own.position[0][particle],
+                               own.position[1][particle], own.position[2][particle],
+                               double(from_first_on - particle)};
+            if (is_home) home_record[particle] = record;
+        });
+    }
+};
+
+// From records to an array for each of their values.
+struct SpreadRecords {
+    static constexpr int parts = std::tuple_size_v<ParticleRecord>;
+    const ParticleRecord* records;
+    std::size_t count;
+    double* columns;
+
+    PG_INLINE void operator()(std::size_t record, int column) const {
+        columns[column * count + record] = records[record][column];
+    }
+};
+
+// An item is one of the rank's own particles.
+template <class Real>
+struct TakeSamples {
+    static constexpr int parts = 1;
+    const Real* of_records;
+    const std::int32_t* home_record;
+    int components;
+    Real* of_particles;
+
+    PG_INLINE void operator()(std::size_t particle, int) const {
+        for (int component = 0; component < components; ++component)
+            of_particles[particle * components + component] =
+                of_records[std::size_t(home_record[particle]) * components + component];
+    }
+};
+
+}  // namespace poisson_gravity::detail
