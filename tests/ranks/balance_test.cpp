@@ -1,0 +1,41 @@
+#include "ranks/split.hpp"
+
+namespace poisson_gravity::test {
+namespace {
+
+TEST(Balance, GivesEachRankItsShareOfEveryLevel) {
+    const Hierarchy mesh = ragged(box({40, 24, 56}, "pppppp"), 4, 30, 1);
+    for (const int ranks : {1, 3, 8, 200}) {
+        const std::vector<std::vector<int>> owners = balance_patches(mesh, ranks);
+        for (std::size_t level = 0; level < mesh.levels.size(); ++level) {
+            ASSERT_EQ(owners[level].size(), mesh.levels[level].size());
+            std::vector<int> counts(ranks);
+            for (const int owner : owners[level]) ++counts.at(owner);
+            EXPECT_LE(std::ranges::max(counts) - std::ranges::min(counts), 1);
+        }
+    }
+}
+
+// With a patch for each rank, the ranks are the order along the curve.
+TEST(Balance, FollowsACurveThatNeverJumps) {
+    const Hierarchy mesh = box({64, 64, 64}, "pppppp");
+    const std::vector<int> owners = balance_patches(mesh, int(mesh.patches()))[0];
+    std::vector<Corner> in_order(owners.size());
+    for (std::size_t patch = 0; patch < owners.size(); ++patch)
+        in_order.at(owners[patch]) = mesh.levels[0][patch];
+    for (std::size_t at = 1; at < in_order.size(); ++at) {
+        std::int64_t distance = 0;
+        for (int axis = 0; axis < 3; ++axis)
+            distance += std::abs(in_order[at][axis] - in_order[at - 1][axis]);
+        ASSERT_EQ(distance, 8) << "at step " << at;
+    }
+}
+
+TEST(Balance, NeedsARank) {
+    EXPECT_TRUE(throws(ErrorKind::invalid_argument, "the number of ranks is 0", [] {
+        balance_patches(box({8, 8, 8}, "pppppp"), 0);
+    }));
+}
+
+}  // namespace
+}  // namespace poisson_gravity::test
