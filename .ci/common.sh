@@ -15,13 +15,16 @@ trap 'rm -rf "$scratch"' EXIT
 # Makes $tools, a Python environment that the stages share.
 tools=$PWD/build-tools
 install_python_tools() {
+    ! cmp -s .ci/requirements.txt "$tools/requirements.txt" || return 0
     scripts/install-packages python3-dev python3-venv
     /usr/bin/python3 -m venv "$tools"
     "$tools/bin/pip" install --quiet --disable-pip-version-check -r .ci/requirements.txt
+    cp .ci/requirements.txt "$tools"
 }
 
 # Stages share one build. Naming an architecture makes a missing nvcc an error, so that the CUDA
-# code never goes uncompiled.
+# code never goes uncompiled. So is a missing MPI, so that no test on several ranks is skipped.
 make_with_cuda() {
-    make GPU_ARCH="${GPU_ARCH:-HOPPER}" "$@"
+    scripts/install-packages test
+    make GPU_ARCH="${GPU_ARCH:-HOPPER}" CMAKE_ARGS=-DCMAKE_REQUIRE_FIND_PACKAGE_MPI=ON "$@"
 }

@@ -4,7 +4,11 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(poisson_gravity ${programs} PROPERTIES
+set(libraries poisson_gravity)
+if(TARGET poisson_gravity_mpi)
+  list(APPEND libraries poisson_gravity_mpi)
+endif()
+set_target_properties(${libraries} ${programs} PROPERTIES
   INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
   INSTALL_RPATH_USE_LINK_PATH ON)  # finds cuFFT and HDF5 wherever the build found them
 install(TARGETS poisson_gravity EXPORT PoissonGravityTargets
@@ -67,6 +71,15 @@ file(RELATIVE_PATH pc_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/poisson_gravity.pc.in poisson_gravity.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/poisson_gravity.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# It has files of its own, so that only those who ask for it need MPI.
+if(TARGET poisson_gravity_mpi)
+  install(TARGETS poisson_gravity_mpi EXPORT PoissonGravityMpiTargets)
+  install(EXPORT PoissonGravityMpiTargets NAMESPACE PoissonGravity:: DESTINATION ${package_dir})
+  configure_file(cmake/poisson_gravity_mpi.pc.in poisson_gravity_mpi.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/poisson_gravity_mpi.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

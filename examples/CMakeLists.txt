@@ -3,7 +3,7 @@ project(PoissonGravityExamples LANGUAGES C CXX)
 enable_testing()
 
 if(NOT TARGET PoissonGravity::poisson_gravity)
-  find_package(PoissonGravity REQUIRED)
+  find_package(PoissonGravity REQUIRED OPTIONAL_COMPONENTS mpi)
 endif()
 
 # Further arguments are those of its test.
@@ -20,6 +20,24 @@ add_example(gamer_arrays.cpp)
 add_example(hierarchy.cpp)
 add_example(composite.cpp)
 add_example(binary.cpp 0.1)
+
+# Open MPI is told to accept root and few cores, and to stay on this machine.
+function(add_test_on_three_ranks name program)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3
+    $<TARGET_FILE:${program}>)
+  set(environment OMP_NUM_THREADS=1 GTEST_COLOR=no
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm_rsh_agent=false OMPI_MCA_pml=ob1
+    OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 3 TIMEOUT 300)
+endfunction()
+
+if(TARGET PoissonGravity::mpi)
+  add_executable(example_distributed distributed.cpp)
+  target_link_libraries(example_distributed PRIVATE PoissonGravity::mpi)
+  add_test_on_three_ranks(example_distributed example_distributed)
+endif()
 
 # The adapter for GAMER, against a stand-in that is configured with these macros.
 function(add_gamer_example name)

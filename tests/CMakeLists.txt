@@ -23,7 +23,7 @@ poisson_gravity_compile_in_groups(test_support test_program_support)
 
 # One executable and one CTest entry for a folder, since every process pays for starting CUDA.
 # The objects are a target of their own, so that they compile side by side with the libraries.
-function(add_suite name support)
+function(add_suite_program name support)
   add_library(${name}_cases OBJECT)
   poisson_gravity_add_sources(${name}_cases ${name}/*.cpp)
   target_link_libraries(${name}_cases PUBLIC ${support})
@@ -32,6 +32,10 @@ function(add_suite name support)
   add_executable(${name}_tests)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(${name}_tests PRIVATE ${name}_cases)
+endfunction()
+
+function(add_suite name support)
+  add_suite_program(${name} ${support})
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
@@ -45,6 +49,10 @@ add_suite(c_api test_support)
 add_suite(guest test_support)
 add_suite(program test_program_support)
 add_suite(snapshot test_program_support)
+if(TARGET poisson_gravity_mpi)
+  add_suite_program(c_mpi "test_support;poisson_gravity_mpi")
+  add_test_on_three_ranks(c_mpi c_mpi_tests)  # of examples/CMakeLists.txt
+endif()
 
 # It replaces operator new, so only the suites that count allocations link it.
 add_library(test_heap OBJECT support/heap/heap.cpp)
@@ -70,6 +78,7 @@ target_link_libraries(guest_cases PUBLIC PkgConfig::POISSON_GRAVITY_FFTW)
 
 foreach(script gpu_arch standards cuda_major without_apt)
   add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -DCXX=${CMAKE_CXX_COMPILER}
+    -DMPI_CXX=$<$<TARGET_EXISTS:poisson_gravity_mpi>:${MPI_CXX_COMPILER}>
     -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/${script}.cmake)
 endforeach()
 

@@ -188,7 +188,22 @@ typedef struct pg_convergence {
     size_t patch;                  /* counted from 0 on that level */
     size_t particle;               /* the first bad one */
     double residual_by_cycle[128]; /* before the first cycle and after each; then zeros */
+    int32_t rank; /* that has this particle, or else this patch, and numbers it so */
+    int32_t reserved;
 } pg_convergence;
+
+/* What one rank of a distributed plan has sent to the others. */
+typedef struct pg_messages {
+    size_t count;
+    size_t bytes;
+    size_t collectives; /* reductions and gathers among all ranks, besides */
+} pg_messages;
+
+typedef struct pg_communication {
+    size_t struct_size;
+    pg_messages solve;
+    pg_messages cycle; /* each of a composite solve's */
+} pg_communication;
 
 /* What a plan chose and, with the profile option, the seconds of its latest finished submission. */
 typedef struct pg_plan_info {
@@ -220,7 +235,7 @@ pg_status pg_plan_create_hierarchy(pg_plan** plan, const pg_hierarchy_config* co
                                    const pg_options* options, pg_error* error);
 /* Replaces all levels from `first_level` on, which is at least 1, by `levels` others. The arrays
  * are as in pg_hierarchy_config, for those levels alone. After a failure, the plan keeps its mesh.
- */
+ * A distributed plan, which poisson_gravity/mpi.h makes, also takes 0, to move root patches. */
 pg_status pg_plan_regrid(pg_plan* plan, size_t first_level, size_t levels,
                          const size_t* level_patches, const int64_t* corners, pg_error* error);
 pg_status pg_plan_submit_batch(pg_plan* plan, const pg_batch* batch, pg_error* error);
@@ -232,6 +247,9 @@ pg_status pg_plan_get_info(const pg_plan* plan, pg_plan_info* info, size_t size,
 /* Of a composite plan's latest finished submission. `size` is the caller's sizeof. */
 pg_status pg_plan_get_convergence(const pg_plan* plan, pg_convergence* convergence, size_t size,
                                   pg_error* error);
+/* Of a hierarchy's latest submission; all zero unless the plan is distributed. */
+pg_status pg_plan_get_communication(const pg_plan* plan, pg_communication* communication,
+                                    size_t size, pg_error* error);
 void pg_plan_destroy(pg_plan* plan); /* accepts NULL */
 
 /* The sides of the cubes in a batch's arrays. */
@@ -241,6 +259,11 @@ pg_status pg_batch_sides(const pg_batch_config* config, int32_t* density_side, i
 /* The most host memory that pg_plan_create_hierarchy would take with these arguments. */
 pg_status pg_hierarchy_host_bytes(size_t* bytes, const pg_hierarchy_config* config,
                                   const pg_options* options, pg_error* error);
+
+/* Writes a rank for each patch into `owners`. Every level is shared evenly, along a Hilbert curve.
+ */
+pg_status pg_balance_patches(int32_t* owners, const pg_hierarchy_config* config, int32_t ranks,
+                             pg_error* error);
 
 /* Without a usable GPU, sets *count to 0 and returns PG_UNAVAILABLE with the reason. */
 pg_status pg_device_count(int32_t* count, pg_error* error);

@@ -14,14 +14,6 @@ namespace {
 
 constexpr std::size_t most_message_bytes = std::size_t{1} << 30;  // MPI counts in an int
 
-bool is_running() {
-    int started = 0;
-    int ended = 0;
-    MPI_Initialized(&started);
-    MPI_Finalized(&ended);
-    return started != 0 && ended == 0;
-}
-
 bool reports_cuda_support() {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
     return MPIX_Query_cuda_support() != 0;
@@ -32,8 +24,16 @@ bool reports_cuda_support() {
 
 }  // namespace
 
+bool mpi_is_running() {
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    return started != 0 && ended == 0;
+}
+
 MpiNetwork::MpiNetwork(MPI_Comm communicator, const MpiOptions& options) : options_(options) {
-    require(is_running(), "a distributed plan is made between MPI_Init and MPI_Finalize");
+    require(mpi_is_running(), "a distributed plan is made between MPI_Init and MPI_Finalize");
     require(communicator != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     int joins_two_groups = 0;
     MPI_Comm_test_inter(communicator, &joins_two_groups);
@@ -48,7 +48,7 @@ MpiNetwork::MpiNetwork(MPI_Comm communicator, const MpiOptions& options) : optio
 }
 
 MpiNetwork::~MpiNetwork() {
-    if (is_running()) MPI_Comm_free(&communicator_);
+    if (mpi_is_running()) MPI_Comm_free(&communicator_);
 }
 
 bool MpiNetwork::takes_device_memory() const {

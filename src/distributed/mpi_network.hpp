@@ -7,6 +7,8 @@
 
 namespace poisson_gravity::detail {
 
+bool mpi_is_running();
+
 // It works on a duplicate of the communicator, so no message of the caller's can meet one of its.
 class MpiNetwork final : public Network {
 public:

@@ -196,6 +196,29 @@ TEST_F(CApi, TellsAHierarchysHostMemoryBeforePlanning) {
         fails(pg_hierarchy_host_bytes(nullptr, &wave.config, &options, &error), "bytes is null"));
 }
 
+TEST_F(CApi, SharesEachLevelEvenlyAmongRanks) {
+    const Wave wave;
+    std::vector<int32_t> owners(73, -1);
+    ASSERT_TRUE(succeeds(pg_balance_patches(owners.data(), &wave.config, 4, &error)));
+    for (int rank = 0; rank < 4; ++rank) {
+        EXPECT_EQ(std::count(owners.begin(), owners.begin() + 8, rank), 2);
+        EXPECT_EQ(std::count(owners.begin() + 8, owners.end(), rank), 16);
+    }
+    EXPECT_EQ(owners.back(), -1);
+    EXPECT_TRUE(fails(pg_balance_patches(owners.data(), &wave.config, 0, &error), "ranks is 0"));
+    EXPECT_TRUE(fails(pg_balance_patches(nullptr, &wave.config, 4, &error), "owners is null"));
+}
+
+TEST_P(CApiBackend, SendsNothingFromAPlainPlan) {
+    run(Wave());
+    pg_communication sent{0, {1, 1, 1}, {1, 1, 1}};
+    ASSERT_TRUE(succeeds(pg_plan_get_communication(plan.get(), &sent, sizeof sent, &error)));
+    for (const pg_messages& part : {sent.solve, sent.cycle})
+        EXPECT_EQ(part.count + part.bytes + part.collectives, 0U);
+    EXPECT_TRUE(fails(pg_plan_get_communication(plan.get(), nullptr, sizeof sent, &error),
+                      "communication is null"));
+}
+
 TEST_F(CApi, NamesWhatDisagreesWithThePatchSize) {
     Wave wave;
     wave.config.patch_size = 12;
@@ -267,6 +290,8 @@ TEST_F(CApi, KeepsTheLayoutOfItsStructs) {
     EXPECT_EQ(offsetof(pg_hierarchy_fields, particle_acceleration), 224U);
     EXPECT_EQ(offsetof(pg_convergence, residual_by_cycle), 48U);
     EXPECT_EQ(offsetof(pg_hierarchy_config, patch_size), 136U);
+    EXPECT_EQ(offsetof(pg_convergence, rank), 1072U);
+    EXPECT_EQ(offsetof(pg_communication, cycle), 32U);
 }
 
 TEST_F(CApi, NamesABadOption) {

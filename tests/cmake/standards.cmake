@@ -1,9 +1,16 @@
 # Each public C++ header compiles as C++17, and gives older code one error that says what to do.
 file(GLOB headers ${CMAKE_CURRENT_LIST_DIR}/../../Header/poisson_gravity/*.hpp)
 foreach(header ${headers})
+  set(compiler ${CXX})
+  if(header MATCHES "/mpi\\.hpp$")
+    if(NOT MPI_CXX)
+      continue()
+    endif()
+    set(compiler ${MPI_CXX} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
+  endif()
   foreach(standard 17 14 11)
     execute_process(
-      COMMAND ${CXX} -std=c++${standard} -fsyntax-only -Wall -Wextra -pedantic-errors -Werror
+      COMMAND ${compiler} -std=c++${standard} -fsyntax-only -Wall -Wextra -pedantic-errors -Werror
               -I ${CMAKE_CURRENT_LIST_DIR}/../../Header -include ${header} -x c++ /dev/null
       RESULT_VARIABLE failed ERROR_VARIABLE output)
     string(REGEX MATCHALL "error: [^;\n]*" errors "${output}")

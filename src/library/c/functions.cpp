@@ -2,17 +2,13 @@
 #include <utility>
 #include <variant>
 
+#include "detail/ranks/ranks.hpp"
 #include "src/library/c/guard.hpp"
+#include "src/library/c/plan.hpp"
 #include "src/library/c/structs.hpp"
 
 using namespace poisson_gravity;
 using namespace poisson_gravity::detail;
-
-struct pg_plan {
-    std::variant<BatchPlan<float>, BatchPlan<double>, HierarchyPlan<float>, HierarchyPlan<double>>
-        plan;
-    Timings timings{};
-};
 
 namespace {
 
@@ -40,6 +36,18 @@ void with_plan(Handle* handle, const char* mismatch, Use use) {
     throw Error(ErrorKind::invalid_argument, mismatch);
 }
 
+// Returns convert(). If that throws on one rank of a distributed plan, it throws on all.
+template <class Real, class Convert>
+auto converted_for(const HierarchyPlan<Real>& plan, const Convert& convert) {
+    Ranks* const ranks = ranks_of(plan);
+    if (ranks == nullptr) return convert();
+    decltype(convert()) result;
+    ranks->together([&] { result = convert(); });
+    return result;
+}
+
+pg_messages to_c(const Messages& sent) { return {sent.count, sent.bytes, sent.collectives}; }
+
 }  // namespace
 
 pg_status pg_plan_create_batch(pg_plan** plan, const pg_batch_config* config,
@@ -65,7 +73,8 @@ pg_status pg_plan_regrid(pg_plan* plan, size_t first_level, size_t levels,
                          const size_t* level_patches, const int64_t* corners, pg_error* error) {
     return guarded(error, [&] {
         with_plan<HierarchyPlan>(plan, "a batch's plan has no levels to replace", [&](auto& typed) {
-            typed.regrid(first_level, to_levels(levels, level_patches, corners));
+            const auto convert = [&] { return to_levels(levels, level_patches, corners); };
+            typed.regrid(first_level, converted_for(typed, convert));
         });
     });
 }
@@ -84,7 +93,10 @@ pg_status pg_plan_submit_hierarchy(pg_plan* plan, const pg_hierarchy_fields* fie
     return guarded(error, [&] {
         with_plan<HierarchyPlan>(plan, "a batch's plan cannot solve a hierarchy",
                                  [&]<class Real>(HierarchyPlan<Real>& typed) {
-                                     typed.submit(to_fields<Real>(completed(fields)));
+                                     const auto convert = [&] {
+                                         return to_fields<Real>(completed(fields));
+                                     };
+                                     typed.submit(converted_for(typed, convert));
                                  });
     });
 }
@@ -127,10 +139,22 @@ pg_status pg_plan_get_convergence(const pg_plan* plan, pg_convergence* convergen
         result.level = ended.level;
         result.patch = ended.patch;
         result.particle = ended.particle;
+        result.rank = ended.rank;
         std::copy_n(ended.residual_by_cycle.begin(),
                     std::min(ended.residual_by_cycle.size(), std::size(result.residual_by_cycle)),
                     result.residual_by_cycle);
         write_struct(&required(convergence, "convergence"), size, result);
+    });
+}
+
+pg_status pg_plan_get_communication(const pg_plan* plan, pg_communication* communication,
+                                    size_t size, pg_error* error) {
+    return guarded(error, [&] {
+        Communication sent;
+        with_plan<HierarchyPlan>(plan, "a batch's plan sends no messages",
+                                 [&](const auto& typed) { sent = typed.communication(); });
+        write_struct(&required(communication, "communication"), size,
+                     {size, to_c(sent.solve), to_c(sent.cycle)});
     });
 }
 
@@ -156,6 +180,16 @@ pg_status pg_hierarchy_host_bytes(size_t* bytes, const pg_hierarchy_config* conf
         const auto host_bytes = is_double(given.precision) ? HierarchyPlan<double>::host_bytes
                                                            : HierarchyPlan<float>::host_bytes;
         *bytes = host_bytes(to_hierarchy(given), to_hierarchy_config(given, options));
+    });
+}
+
+pg_status pg_balance_patches(int32_t* owners, const pg_hierarchy_config* config, int32_t ranks,
+                             pg_error* error) {
+    return guarded(error, [&] {
+        int32_t* next = &required(owners, "owners");
+        for (const std::vector<int>& level :
+             balance_patches(to_hierarchy(completed(config)), ranks))
+            next = std::ranges::copy(level, next).out;
     });
 }
 

@@ -152,8 +152,8 @@ Hierarchy to_hierarchy(const pg_hierarchy_config& config) {
                                                   {{PG_GRAVITY_PERIODIC, RootGravity::periodic},
                                                    {PG_GRAVITY_ISOLATED, RootGravity::isolated}});
     hierarchy.gravity_faces = to_gravity_faces(config.gravity_faces);
-    hierarchy.levels = to_levels(config.levels, &required(config.level_patches, "level_patches"),
-                                 &required(config.corners, "corners"));
+    hierarchy.levels =
+        to_levels(config.levels, &required(config.level_patches, "level_patches"), config.corners);
     return hierarchy;
 }
 

@@ -4,7 +4,7 @@ project(Consumer LANGUAGES C CXX)
 enable_testing()
 
 # The library must not ask for any of these.
-foreach(package HDF5 cxxopts fmt nlohmann_json GTest benchmark MPI)
+foreach(package HDF5 cxxopts fmt nlohmann_json GTest benchmark)
   set(CMAKE_DISABLE_FIND_PACKAGE_${package} ON)
 endforeach()
 
