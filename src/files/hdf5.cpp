@@ -67,6 +67,11 @@ std::string format_shape(const Shape& shape) {
     return shape.empty() ? "a scalar" : fmt::format("[{}]", fmt::join(shape, "]["));
 }
 
+std::size_t row_size(const Shape& shape) {
+    if (shape.empty()) return 1;
+    return std::reduce(shape.begin() + 1, shape.end(), hsize_t{1}, std::multiplies());
+}
+
 void Object::fail(const std::string& cause) const { throw Error(kind_, file_name_ + ": " + cause); }
 
 void Object::check(std::int64_t status, const std::string& action) const {
@@ -86,11 +91,6 @@ Dataset::Dataset(const Object& file, Handle handle, std::string name)
     check(rank, action);
     shape_.resize(rank);
     check(H5Sget_simple_extent_dims(space.get(), shape_.data(), nullptr), action);
-}
-
-std::size_t Dataset::row_size() const {
-    if (shape_.empty()) return 1;
-    return std::reduce(shape_.begin() + 1, shape_.end(), hsize_t{1}, std::multiplies());
 }
 
 Handle Dataset::layout() const {

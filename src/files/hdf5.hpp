@@ -23,6 +23,7 @@ namespace poisson_gravity::app::hdf5 {
 using Shape = std::vector<hsize_t>;
 
 std::string format_shape(const Shape& shape);  // "[64][16][16][16]"
+std::size_t row_size(const Shape& shape);      // the values to one index of the first axis
 
 // Owns an identifier of any kind.
 class Handle {
@@ -99,7 +100,7 @@ public:
 
     const std::string& name() const { return name_; }
     const Shape& shape() const { return shape_; }  // empty for a scalar
-    std::size_t row_size() const;                  // in values
+    std::size_t row_size() const { return hdf5::row_size(shape_); }
     Handle type() const;
     Handle layout() const;  // the properties that it was created with
     bool is_single_precision() const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "files/batch_file.hpp"
@@ -10,16 +11,20 @@
 
 namespace poisson_gravity::app {
 
-// Takes each result as it is ready, so that a run need not keep them all.
+// Takes each result as it is ready, so that a run need not keep them all. Every rank makes the
+// calls with its own arrays, and only the first has the output.
 class HierarchyDump {
 public:
-    HierarchyDump(OutputFile& output, const HierarchyProblem& problem, const PatchOrder& order)
+    HierarchyDump(std::optional<OutputFile>& output, const HierarchyProblem& problem,
+                  const PatchOrder& order, const Share& share)
         : output_(output),
-          file_(hdf5::File::create(output)),
           order_(order),
-          patches_(problem.hierarchy.patches()),
-          side_(problem.hierarchy.patch_size) {
-        write_problem(file_, problem, order);
+          share_(share),
+          patches_(share.all_patches()),
+          side_(problem.hierarchy.patch_size),
+          particles_(problem.all_particles) {
+        if (output) file_ = hdf5::File::create(*output);
+        write_problem(file_, problem, order, share.ranks());
     }
 
     // One value for each cell.
@@ -31,7 +36,8 @@ public:
     template <class Real>
     void add_expected(const Real* potential, Method method, bool stale, Precision solved) const {
         add_field(HierarchyFile::potential_path, potential);
-        const hdf5::Dataset expected = file_.dataset(HierarchyFile::potential_path);
+        if (!file_) return;
+        const hdf5::Dataset expected = file_->dataset(HierarchyFile::potential_path);
         expected.set_attribute("method", name_of(method));
         if (stale) expected.set_attribute("stale", 1);
         mark_precision(expected, solved);
@@ -44,34 +50,40 @@ public:
         add_rows(group + "acceleration", {patches_, 3, side_, side_, side_}, fields.acceleration);
         add_rows(group + "iterations", {patches_}, fields.iterations);
         add_rows(group + "status", {patches_}, fields.status);
-        if (fields.particle_potential == nullptr) return;
-        const std::size_t particles = fields.particles.count;
-        file_.write(group + "particle_potential", {particles}, fields.particle_potential);
-        file_.write(group + "particle_acceleration", {particles, 3}, fields.particle_acceleration);
+        if (particles_ == 0) return;
+        const std::size_t own = fields.particles.count;
+        SharedDataset<Real>(file_, group + "particle_potential", {particles_})
+            .write_parts(share_.ranks(), {fields.particle_potential, own});
+        SharedDataset<Real>(file_, group + "particle_acceleration", {particles_, 3})
+            .write_parts(share_.ranks(), {fields.particle_acceleration, 3 * own});
     }
 
     void add_convergence(Backend backend, const Convergence& convergence) const {
+        if (!file_) return;
         const std::vector<double>& residuals = convergence.residual_by_cycle;
-        file_.write(results_group(Scheme::composite, backend) + "residual_by_cycle",
-                    {residuals.size()}, residuals.data());
+        file_->write(results_group(Scheme::composite, backend) + "residual_by_cycle",
+                     {residuals.size()}, residuals.data());
     }
 
     void commit() {
-        file_.close();
-        output_.commit();
+        if (!file_ || !output_) return;
+        file_->close();
+        output_->commit();
     }
 
 private:
     template <class T>
     void add_rows(const std::string& path, const hdf5::Shape& shape, const T* values) const {
-        order_.write(file_.create_dataset<T>(path, shape), values);
+        SharedDataset<T>(file_, path, shape).write_patches(order_, share_, values);
     }
 
-    OutputFile& output_;
-    hdf5::File file_;
+    std::optional<OutputFile>& output_;
+    std::optional<hdf5::File> file_;
     const PatchOrder& order_;
-    std::size_t patches_;
+    const Share& share_;
+    std::size_t patches_;  // of all ranks, as the particles are
     std::size_t side_;
+    std::size_t particles_;
 };
 
 }  // namespace poisson_gravity::app

@@ -32,28 +32,32 @@ hdf5::Shape face_shape(const Hierarchy& hierarchy, int face) {
     return shape;
 }
 
-// Reads a whole dataset as doubles, so that a fraction is seen and not cut off. A value that is not
-// allowed(value, column) is refused, with the number of its row, which is a `row_name`.
+// Reads these rows, or else all, as doubles, so that a fraction is seen and not cut off. A value
+// that is not allowed(value, column) is refused, with the number of its row, which is a `row_name`.
 template <class Allowed>
 std::vector<double> read_checked(const hdf5::File& file, const std::string& path,
                                  const hdf5::Shape& shape, const char* row_name,
-                                 const std::string& rule, const Allowed& allowed) {
+                                 const std::string& rule, const Allowed& allowed,
+                                 std::optional<PatchRange> rows = std::nullopt) {
     const hdf5::Dataset dataset = file.dataset(path);
     dataset.require_shape(shape);
     const std::size_t columns = shape.size() > 1 ? shape.back() : 1;
-    std::vector<double> values(shape.front() * columns);
-    dataset.read_rows(0, shape.front(), values.data());
+    const auto [first, count] = rows.value_or(PatchRange{0, shape.front()});
+    std::vector<double> values(count * columns);
+    dataset.read_rows(first, count, values.data());
     for (std::size_t at = 0; at < values.size(); ++at)
         if (!std::isfinite(values[at]) || !allowed(values[at], at % columns))
             file.fail(fmt::format("{} holds {} for {} {}, and must hold {}", path, values[at],
-                                  row_name, at / columns, rule));
+                                  row_name, first + at / columns, rule));
     return values;
 }
 
 std::vector<double> read_finite(const hdf5::File& file, const std::string& path,
-                                const hdf5::Shape& shape, const char* row_name) {
-    return read_checked(file, path, shape, row_name, "finite numbers",
-                        [](double, std::size_t) { return true; });
+                                const hdf5::Shape& shape, const char* row_name,
+                                std::optional<PatchRange> rows = std::nullopt) {
+    return read_checked(
+        file, path, shape, row_name, "finite numbers", [](double, std::size_t) { return true; },
+        rows);
 }
 
 std::vector<double> read_whole(const hdf5::File& file, const std::string& path,
@@ -158,7 +162,8 @@ void read_scale_factors(const hdf5::File& file, HierarchyProblem& problem) {
         problem.scale_factors.assign(levels, factor);
 }
 
-void read_particles(const hdf5::File& file, std::size_t count, HierarchyProblem& problem) {
+void read_particles(const hdf5::File& file, std::size_t count, PatchRange rows,
+                    HierarchyProblem& problem) {
     const Hierarchy& hierarchy = problem.hierarchy;
     const GravityFaces faces = hierarchy.faces_for_gravity();
     std::array<double, 3> box{};
@@ -171,11 +176,11 @@ void read_particles(const hdf5::File& file, std::size_t count, HierarchyProblem&
     };
     const std::vector<double> positions = read_checked(
         file, position_path, {count, 3}, "particle",
-        fmt::format("positions in the box, from (0, 0, 0) to ({})", fmt::join(box, ", ")), in_box);
+        fmt::format("positions in the box, from (0, 0, 0) to ({})", fmt::join(box, ", ")), in_box,
+        rows);
     for (std::size_t at = 0; at < positions.size(); ++at)
         problem.particle_position[at % 3].push_back(positions[at]);
-    problem.particle_mass = read_finite(file, mass_path, {count}, "particle");
-    problem.config.max_particles = count;
+    problem.particle_mass = read_finite(file, mass_path, {count}, "particle", rows);
 }
 
 void read_face_potentials(const hdf5::File& file, HierarchyProblem& problem) {
@@ -221,24 +226,33 @@ void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
 void write_patches(const hdf5::File& file, const Hierarchy& hierarchy, const PatchOrder& order) {
     std::vector<std::int64_t> corners;
     std::vector<std::int32_t> levels;
-    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level)
-        for (const Corner& corner : hierarchy.levels[level]) {
-            corners.insert(corners.end(), corner.begin(), corner.end());
-            levels.push_back(static_cast<std::int32_t>(level));
-        }
+    for (std::size_t row = 0, rows = hierarchy.patches(); row < rows; ++row) {
+        const auto [level, corner] = locate_patch(hierarchy, order.patch_in(row));
+        corners.insert(corners.end(), corner.begin(), corner.end());
+        levels.push_back(static_cast<std::int32_t>(level));
+    }
     file.write(root_cells_path, {3}, hierarchy.root_cells.data());
-    order.write(file.create_dataset<std::int64_t>(corner_path, {levels.size(), 3}), corners.data());
-    order.write(file.create_dataset<std::int32_t>(level_path, {levels.size()}), levels.data());
+    file.write(corner_path, {levels.size(), 3}, corners.data());
+    file.write(level_path, {levels.size()}, levels.data());
 }
 
-void write_particles(const hdf5::File& file, const HierarchyProblem& problem) {
-    const std::size_t count = problem.particle_mass.size();
-    std::vector<double> positions(3 * count);
+void write_particles(const std::optional<hdf5::File>& file, const HierarchyProblem& problem,
+                     const Communicator& ranks) {
+    const std::size_t count = problem.all_particles;
+    std::vector<double> positions(3 * problem.particle_mass.size());
     for (std::size_t at = 0; at < positions.size(); ++at)
         positions[at] = problem.particle_position[at % 3][at / 3];
-    file.write(mass_path, {count}, problem.particle_mass.data());
-    file.write(position_path, {count, 3}, positions.data());
-    file.group("/particles").set_attribute("deposit", name_of(problem.config.deposit));
+    SharedDataset<double>(file, mass_path, {count}).write_parts(ranks, problem.particle_mass);
+    SharedDataset<double>(file, position_path, {count, 3}).write_parts(ranks, positions);
+    if (file) file->group("/particles").set_attribute("deposit", name_of(problem.config.deposit));
+}
+
+void write_face_potentials(const hdf5::File& file, const HierarchyProblem& problem) {
+    const Hierarchy& hierarchy = problem.hierarchy;
+    for (int face = 0; face < 6 && !problem.face_potential.empty(); ++face)
+        if (hierarchy.faces_for_gravity()[face] == GravityFace::dirichlet)
+            file.write(face_path(face), face_shape(hierarchy, face),
+                       &problem.face_potential[face_start(hierarchy, face)]);
 }
 
 }  // namespace
@@ -276,24 +290,22 @@ bool HierarchyFile::potential_is_stale() const {
 
 bool HierarchyFile::has_face_potential(int face) const { return file_.has(face_path(face)); }
 
-PatchOrder HierarchyFile::complete(HierarchyProblem& problem) const {
+PatchOrder HierarchyFile::complete(HierarchyProblem& problem, PatchRange particles) const {
     PatchOrder order = read_patches(file_, patches_, problem.hierarchy);
     read_scale_factors(file_, problem);
-    if (particles_ > 0) read_particles(file_, particles_, problem);
+    if (particles_ > 0) read_particles(file_, particles_, particles, problem);
     read_face_potentials(file_, problem);
     return order;
 }
 
-void write_problem(const hdf5::File& file, const HierarchyProblem& problem,
-                   const PatchOrder& order) {
-    const Hierarchy& hierarchy = problem.hierarchy;
-    write_settings(file, problem);
-    write_patches(file, hierarchy, order);
-    if (!problem.particle_mass.empty()) write_particles(file, problem);
-    for (int face = 0; face < 6 && !problem.face_potential.empty(); ++face)
-        if (hierarchy.faces_for_gravity()[face] == GravityFace::dirichlet)
-            file.write(face_path(face), face_shape(hierarchy, face),
-                       &problem.face_potential[face_start(hierarchy, face)]);
+void write_problem(const std::optional<hdf5::File>& file, const HierarchyProblem& problem,
+                   const PatchOrder& order, const Communicator& ranks) {
+    if (file) {
+        write_settings(*file, problem);
+        write_patches(*file, problem.hierarchy, order);
+    }
+    if (problem.all_particles > 0) write_particles(file, problem, ranks);
+    if (file) write_face_potentials(*file, problem);
 }
 
 }  // namespace poisson_gravity::app

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "files/attributes.hpp"
-#include "files/patch_order.hpp"
+#include "files/shared_rows.hpp"
 #include "problems/batch_data.hpp"
 #include "problems/hierarchy_problem.hpp"
 
@@ -31,16 +31,17 @@ public:
     bool potential_is_stale() const;
     bool has_face_potential(int face) const;
 
-    // Adds those three to the settings, whose faces may have changed. The mesh is not validated.
-    PatchOrder complete(HierarchyProblem& problem) const;
+    // Adds those three to the settings, whose faces may have changed: all patches, which are not
+    // validated, and these rows of the particles.
+    PatchOrder complete(HierarchyProblem& problem, PatchRange particles) const;
 
     template <class Real>
-    void read_density(const PatchOrder& order, Real* values) const {
-        order.read(file_.dataset(density_path), values);
+    void read_density(const PatchOrder& order, const Share& share, Real* own) const {
+        read_own_patches(file_.dataset(density_path), order, share, own);
     }
     template <class Real>
-    void read_potential(const PatchOrder& order, Real* values) const {
-        order.read(file_.dataset(potential_path), values);
+    void read_potential(const PatchOrder& order, const Share& share, Real* own) const {
+        read_own_patches(file_.dataset(potential_path), order, share, own);
     }
 
     static constexpr const char* density_path = "/hierarchy/density";
@@ -54,8 +55,9 @@ private:
     std::size_t particles_ = 0;
 };
 
-// Writes all that HierarchyFile reads, but for the density and the expected potential.
-void write_problem(const hdf5::File& file, const HierarchyProblem& problem,
-                   const PatchOrder& order);
+// Writes all that HierarchyFile reads, but for the density and the expected potential. Every rank
+// calls it, and only the first has the file.
+void write_problem(const std::optional<hdf5::File>& file, const HierarchyProblem& problem,
+                   const PatchOrder& order, const Communicator& ranks);
 
 }  // namespace poisson_gravity::app

@@ -4,9 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
+#include <utility>
 #include <vector>
-
-#include "files/hdf5.hpp"
 
 namespace poisson_gravity::app {
 
@@ -27,38 +26,9 @@ public:
         return std::find(patch_in_row_.begin(), patch_in_row_.end(), patch) - patch_in_row_.begin();
     }
 
-    // The dataset has a row for each patch, and `values` are in the plan's order.
-    template <class T>
-    void read(const hdf5::Dataset& dataset, T* values) const {
-        const std::size_t size = dataset.row_size();
-        in_blocks<T>(size, [&](std::size_t first, std::size_t count, T* block) {
-            dataset.read_rows(first, count, block);
-            for (std::size_t row = 0; row < count; ++row)
-                std::copy_n(block + row * size, size, values + patch_in_row_[first + row] * size);
-        });
-    }
-
-    template <class T>
-    void write(const hdf5::Dataset& dataset, const T* values) const {
-        const std::size_t size = dataset.row_size();
-        in_blocks<T>(size, [&](std::size_t first, std::size_t count, T* block) {
-            for (std::size_t row = 0; row < count; ++row)
-                std::copy_n(values + patch_in_row_[first + row] * size, size, block + row * size);
-            dataset.write_rows(first, count, block);
-        });
-    }
+    std::size_t patch_in(std::size_t row) const { return patch_in_row_[row]; }
 
 private:
-    template <class T, class Work>
-    void in_blocks(std::size_t size, const Work& work) const {
-        constexpr std::size_t values_at_once = std::size_t{1} << 20;
-        const std::size_t rows_at_once = values_at_once / size + 1;
-        const std::size_t rows = patch_in_row_.size();
-        std::vector<T> block(std::min(rows, rows_at_once) * size);
-        for (std::size_t first = 0; first < rows; first += rows_at_once)
-            work(first, std::min(rows_at_once, rows - first), block.data());
-    }
-
     std::vector<std::size_t> patch_in_row_;
 };
 

@@ -32,9 +32,9 @@ std::size_t count_snapshot_particles(const hdf5::File& file) {
     return count;
 }
 
-std::vector<double> read_column(const hdf5::File& file, const char* path, std::size_t count) {
-    std::vector<double> values(count);
-    file.dataset(path).read_rows(0, count, values.data());
+std::vector<double> read_column(const hdf5::File& file, const char* path, PatchRange rows) {
+    std::vector<double> values(rows.count);
+    file.dataset(path).read_rows(rows.first, rows.count, values.data());
     return values;
 }
 
@@ -97,10 +97,9 @@ std::string Snapshot::potential_faces() const {
         .value_or(faces_text(settings_.problem.hierarchy.faces_for_gravity()));
 }
 
-void Snapshot::complete(HierarchyProblem& problem) const {
+void Snapshot::complete(HierarchyProblem& problem, PatchRange particles) const {
     read_patches(problem.hierarchy);
-    if (particles_ > 0) read_particles(problem);
-    problem.config.max_particles = problem.particle_mass.size();
+    if (particles_ > 0) read_particles(problem, particles);
 }
 
 void Snapshot::read_patches(Hierarchy& hierarchy) const {
@@ -122,20 +121,20 @@ void Snapshot::read_patches(Hierarchy& hierarchy) const {
     }
 }
 
-void Snapshot::read_particles(HierarchyProblem& problem) const {
+void Snapshot::read_particles(HierarchyProblem& problem, PatchRange rows) const {
     const bool has_types =
         settings_.format_version >= first_version_with_tracers && file_.has(type_path);
     const std::vector<double> types =
-        has_types ? read_column(file_, type_path, particles_) : std::vector<double>();
+        has_types ? read_column(file_, type_path, rows) : std::vector<double>();
     const auto without_tracers = [&](const char* path, const auto& is_valid,
                                      const std::string& allowed) {
-        std::vector<double> values = read_column(file_, path, particles_);
+        std::vector<double> values = read_column(file_, path, rows);
         std::size_t kept = 0;
-        for (std::size_t particle = 0; particle < particles_; ++particle) {
+        for (std::size_t particle = 0; particle < rows.count; ++particle) {
             if (!types.empty() && types[particle] == tracer_type) continue;
             if (!is_valid(values[particle]))
-                file_.fail(fmt::format("{} of particle {} is {}, and must be {}", path, particle,
-                                       values[particle], allowed));
+                file_.fail(fmt::format("{} of particle {} is {}, and must be {}", path,
+                                       rows.first + particle, values[particle], allowed));
             values[kept++] = values[particle];
         }
         values.resize(kept);
@@ -157,16 +156,27 @@ void Snapshot::read_particles(HierarchyProblem& problem) const {
     }
 }
 
-void Snapshot::write_copy(OutputFile& output, Precision given, const void* potential,
-                          const HierarchyProblem& solved, Method method) const {
+Snapshot::Copy Snapshot::begin_copy(OutputFile& output) const {
     output.begin_as_copy_of(path_);
     hdf5::File copy = hdf5::File::modify(output);
     refuse_links(copy, "/GridData");
     if (has_potential())
         copy.check(H5Ldelete(copy.id(), potential_path, H5P_DEFAULT), "replace the potential");
-    copy.create_dataset(potential_path, field_shape(), number_type(precision()))
-        .write_rows(0, patches_, number_type(given), potential);
-    mark_precision(copy.dataset(potential_path), given);
+    hdf5::Dataset potential =
+        copy.create_dataset(potential_path, field_shape(), number_type(precision()));
+    return {std::move(copy), std::move(potential)};
+}
+
+void Snapshot::finish_copy(Copy copy, OutputFile& output, const HierarchyProblem& solved,
+                           Method method, Precision solved_in) const {
+    mark_precision(hdf5::Dataset(std::move(copy.potential)), solved_in);  // which closes it
+    describe_potential(copy.file, solved, method);
+    copy.file.close();
+    output.commit();
+}
+
+void Snapshot::describe_potential(const hdf5::File& copy, const HierarchyProblem& solved,
+                                  Method method) const {
     list_potential(copy);
 
     const HierarchyProblem& own = settings_.problem;
@@ -177,8 +187,6 @@ void Snapshot::write_copy(OutputFile& output, Precision given, const void* poten
     if (method == Method::patch && interpolation != own.config.solver.interpolation)
         writable_record(copy, "InputPara")
             .set("Opt__Pot_IntScheme", static_cast<int>(interpolation));
-    copy.close();
-    output.commit();
 }
 
 }  // namespace poisson_gravity::app

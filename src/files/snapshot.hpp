@@ -6,6 +6,7 @@
 #include <string>
 
 #include "files/attributes.hpp"
+#include "files/shared_rows.hpp"
 #include "files/snapshot_settings.hpp"
 #include "problems/batch_data.hpp"
 
@@ -29,25 +30,28 @@ public:
     Method potential_method() const;
     std::string potential_faces() const;
 
-    // Adds the patches, not validated, and the particles that have mass to the settings' problem.
-    void complete(HierarchyProblem& problem) const;
+    // Adds to the settings' problem all patches, which are not validated, and those of these
+    // particles that have mass.
+    void complete(HierarchyProblem& problem, PatchRange particles) const;
 
     template <class Real>
-    void read_density(Real* values) const {
-        file_.dataset(density_path).read_rows(0, patches_, values);
+    void read_density(const PatchOrder& order, const Share& share, Real* own) const {
+        read_own_patches(file_.dataset(density_path), order, share, own);
     }
     template <class Real>
-    void read_potential(Real* values) const {
-        file_.dataset(potential_path).read_rows(0, patches_, values);
+    void read_potential(const PatchOrder& order, const Share& share, Real* own) const {
+        read_own_patches(file_.dataset(potential_path), order, share, own);
     }
 
-    // The copy records how the potential was solved, and lists it among GAMER's fields. All else
-    // stays as it is.
-    template <class Real>
-    void write_copy(OutputFile& output, const Real* potential, const HierarchyProblem& solved,
-                    Method method) const {
-        write_copy(output, precision_of<Real>, potential, solved, method);
-    }
+    // A copy with a new potential, which the caller writes into `potential` between these two. It
+    // records how that was solved, and lists it among GAMER's fields. All else stays as it is.
+    struct Copy {
+        hdf5::File file;
+        hdf5::Dataset potential;
+    };
+    Copy begin_copy(OutputFile& output) const;
+    void finish_copy(Copy copy, OutputFile& output, const HierarchyProblem& solved, Method method,
+                     Precision solved_in) const;
 
 private:
     static constexpr const char* density_path = "/GridData/Dens";
@@ -55,9 +59,9 @@ private:
 
     hdf5::Shape field_shape() const;
     void read_patches(Hierarchy& hierarchy) const;
-    void read_particles(HierarchyProblem& problem) const;
-    void write_copy(OutputFile& output, Precision given, const void* potential,
-                    const HierarchyProblem& solved, Method method) const;
+    void read_particles(HierarchyProblem& problem, PatchRange rows) const;
+    void describe_potential(const hdf5::File& copy, const HierarchyProblem& solved,
+                            Method method) const;
 
     std::filesystem::path path_;
     hdf5::File file_;

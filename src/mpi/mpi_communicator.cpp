@@ -2,6 +2,8 @@
 
 #include <mpi.h>
 
+#include "poisson_gravity/mpi.hpp"
+
 namespace poisson_gravity::app {
 
 MpiCommunicator::MpiCommunicator(int& argc, char**& argv) {
@@ -23,47 +25,96 @@ MpiCommunicator::~MpiCommunicator() {
     MPI_Finalize();
 }
 
-MpiCommunicator::Exchange MpiCommunicator::exchange(int exit_code, const std::string& own) const {
-    const auto from_all = [this](int value) {
-        std::vector<int> values(size_);
-        MPI_Allgather(&value, 1, MPI_INT, values.data(), 1, MPI_INT, MPI_COMM_WORLD);
-        return values;
+MpiCommunicator::Meeting MpiCommunicator::meet(int exit_code, const std::string& own) const {
+    struct Word {
+        int exit_code;
+        int length;
     };
-    const std::vector<int> codes = from_all(exit_code);
-    const std::vector<int> lengths = from_all(static_cast<int>(own.size()));
-    std::vector<int> starts{0};
-    for (const int length : lengths) starts.push_back(starts.back() + length);
-    std::string joined(starts.back(), '\0');
-    if (!joined.empty())
-        MPI_Allgatherv(own.data(), lengths[rank_], MPI_CHAR, joined.data(), lengths.data(),
-                       starts.data(), MPI_CHAR, MPI_COMM_WORLD);
+    std::vector<Word> words(size_, {exit_code, static_cast<int>(own.size())});
+    Meeting meeting{std::vector<int>(size_), {}};
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, words.data(), sizeof(Word), MPI_BYTE, MPI_COMM_WORLD);
+    std::ranges::transform(words, meeting.lengths.begin(), &Word::length);
 
-    Exchange all;
-    for (int rank = 0; rank < size_; ++rank) {
-        const std::string& bytes = all.bytes.emplace_back(joined, starts[rank], lengths[rank]);
-        if (codes[rank] != 0 && all.failure.exit_code == 0)
-            all.failure = {codes[rank],
-                           rank == 0 ? bytes : "rank " + std::to_string(rank) + ": " + bytes};
-    }
-    return all;
+    const auto failed = std::ranges::find_if(words, [](Word word) { return word.exit_code != 0; });
+    if (failed == words.end()) return meeting;
+    const auto culprit = static_cast<int>(failed - words.begin());
+    std::string message = culprit == rank_ ? own : std::string(failed->length, '\0');
+    MPI_Bcast(message.data(), failed->length, MPI_CHAR, culprit, MPI_COMM_WORLD);
+    meeting.failure = {failed->exit_code,
+                       culprit == 0 ? message : "rank " + std::to_string(culprit) + ": " + message};
+    return meeting;
 }
 
-std::vector<std::string> MpiCommunicator::gather_bytes(const std::string& own) const {
-    Exchange all = exchange(0, own);
-    if (all.failure.exit_code != 0) throw Failure(all.failure);
-    return std::move(all.bytes);
+std::vector<int> MpiCommunicator::meet_or_throw(const std::string& own) const {
+    Meeting meeting = meet(0, own);
+    if (meeting.failure.exit_code != 0) throw Failure(meeting.failure);
+    return std::move(meeting.lengths);
 }
 
 Failure MpiCommunicator::fail(const Failure& own) const {
-    return exchange(own.exit_code, own.message).failure;
+    return meet(own.exit_code, own.message).failure;
 }
 
-void MpiCommunicator::send_to_first(int sender, std::span<std::byte> bytes) const {
-    barrier();  // both ends are alive
-    const auto count = static_cast<int>(bytes.size());
-    if (rank_ == sender) MPI_Send(bytes.data(), count, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-    if (rank_ == 0)
-        MPI_Recv(bytes.data(), count, MPI_BYTE, sender, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+std::vector<std::string> MpiCommunicator::gather_bytes(const std::string& own) const {
+    const std::vector<int> lengths = meet_or_throw(own);
+    std::vector<int> starts{0};
+    for (const int length : lengths) starts.push_back(starts.back() + length);
+    std::string joined(starts.back(), '\0');
+    if (!joined.empty()) {
+        meet_or_throw();
+        MPI_Allgatherv(own.data(), lengths[rank_], MPI_CHAR, joined.data(), lengths.data(),
+                       starts.data(), MPI_CHAR, MPI_COMM_WORLD);
+    }
+    std::vector<std::string> all;
+    all.reserve(size_);
+    for (int rank = 0; rank < size_; ++rank) all.emplace_back(joined, starts[rank], lengths[rank]);
+    return all;
+}
+
+void MpiCommunicator::transpose(std::span<std::size_t> counts) const {
+    meet_or_throw();
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_BYTE, counts.data(), sizeof(std::size_t), MPI_BYTE,
+                 MPI_COMM_WORLD);
+}
+
+void MpiCommunicator::deliver(std::span<const std::span<const std::byte>> from,
+                              std::span<const std::span<std::byte>> to) const {
+    constexpr std::size_t most_bytes = std::size_t{1} << 30;  // MPI counts in an int
+    std::size_t most_messages = 0;
+    for (int other = 0; other < size_; ++other)
+        most_messages += 2 + (from[other].size() + to[other].size()) / most_bytes;
+    std::vector<MPI_Request> requests;
+    requests.reserve(most_messages);
+    const auto post = [&](auto operation, auto parcels) {
+        for (int other = 0; other < size_; ++other)
+            for (std::size_t at = 0; at < parcels[other].size(); at += most_bytes)
+                operation(&parcels[other][at],
+                          static_cast<int>(std::min(most_bytes, parcels[other].size() - at)),
+                          MPI_BYTE, other, 0, MPI_COMM_WORLD, &requests.emplace_back());
+    };
+    meet_or_throw();
+    post(MPI_Irecv, to);
+    post(MPI_Isend, from);
+    MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+template <class Real>
+HierarchyPlan<Real> MpiCommunicator::shared_plan(const Hierarchy& own,
+                                                 const HierarchyConfig& config) const {
+    if (size_ == 1) return {own, config};
+    meet_or_throw();
+    return distributed_plan<Real>(MPI_COMM_WORLD, own, config);
+}
+
+HierarchyPlan<float> MpiCommunicator::make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                                float /*precision*/) const {
+    return shared_plan<float>(own, config);
+}
+
+HierarchyPlan<double> MpiCommunicator::make_plan(const Hierarchy& own,
+                                                 const HierarchyConfig& config,
+                                                 double /*precision*/) const {
+    return shared_plan<double>(own, config);
 }
 
 }  // namespace poisson_gravity::app

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "program/measure/communicator.hpp"
+#include "problems/communicator.hpp"
 
 namespace poisson_gravity::app {
 
@@ -19,17 +19,28 @@ public:
     int ranks_in_node() const override { return ranks_in_node_; }
 
     std::vector<std::string> gather_bytes(const std::string& own) const override;
-    void send_to_first(int sender, std::span<std::byte> bytes) const override;
     Failure fail(const Failure& own) const override;
 
 private:
-    struct Exchange {
-        std::vector<std::string> bytes;
-        Failure failure;  // of the lowest rank that failed; the exit code is 0 if none did
+    struct Meeting {
+        std::vector<int> lengths;  // that the ranks have announced
+        Failure failure;           // of the lowest rank that failed; the exit code is 0 if none did
     };
 
-    // The one collective operation, so that a failing rank meets the others wherever they are.
-    Exchange exchange(int exit_code, const std::string& own) const;
+    // Every collective operation follows a meeting, with nothing between them that can throw. So a
+    // failing rank meets the others wherever they are.
+    Meeting meet(int exit_code, const std::string& own) const;
+    std::vector<int> meet_or_throw(const std::string& own = {}) const;
+
+    template <class Real>
+    HierarchyPlan<Real> shared_plan(const Hierarchy& own, const HierarchyConfig& config) const;
+    HierarchyPlan<float> make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                   float precision) const override;
+    HierarchyPlan<double> make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                    double precision) const override;
+    void transpose(std::span<std::size_t> counts) const override;
+    void deliver(std::span<const std::span<const std::byte>> from,
+                 std::span<const std::span<std::byte>> to) const override;
 
     int rank_ = 0;
     int size_ = 1;

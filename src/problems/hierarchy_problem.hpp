@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "poisson_gravity/hierarchy.hpp"
@@ -75,12 +76,15 @@ inline double cell_size(const Hierarchy& hierarchy, std::size_t level) {
 }
 
 struct HierarchyProblem {
-    Hierarchy hierarchy;
+    Hierarchy hierarchy;  // with the patches of all ranks
     HierarchyConfig config;
     double gravitational_constant = 1;
     double background_density = 0;
     double density_floor = 0;
     std::vector<double> scale_factors;  // one per level in a comoving run, otherwise none
+    // A rank holds consecutive particles of the input.
+    std::size_t all_particles = 0;
+    std::size_t first_particle = 0;
     std::vector<double> particle_mass;
     std::array<std::vector<double>, 3> particle_position;
     std::vector<double> face_potential;  // of all six faces, or empty for 0
@@ -106,6 +110,13 @@ inline std::size_t first_patch(const Hierarchy& hierarchy, std::size_t level) {
     for (std::size_t coarser = 0; coarser < level; ++coarser)
         first += hierarchy.levels[coarser].size();
     return first;
+}
+
+// The level and the corner of a patch that is counted over all levels.
+inline std::pair<std::size_t, Corner> locate_patch(const Hierarchy& hierarchy, std::size_t patch) {
+    std::size_t level = 0;
+    while (patch >= hierarchy.levels[level].size()) patch -= hierarchy.levels[level++].size();
+    return {level, hierarchy.levels[level][patch]};
 }
 
 }  // namespace poisson_gravity::app

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "poisson_gravity/error.hpp"
 #include "problems/control_groups.hpp"
@@ -15,6 +16,15 @@ double host_memory_bytes() {
     return std::min(
         control_group_limits().memory_bytes,
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)));
+}
+
+// getrusage() would count the parent's memory at the time of the fork.
+std::size_t peak_resident_bytes() {
+    const std::string label = "VmHWM:";
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);)
+        if (line.starts_with(label)) return 1024 * std::stoull(line.substr(label.size()));
+    return 0;
 }
 
 void require_host_memory(double bytes, const std::string& what) {

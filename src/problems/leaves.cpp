@@ -12,8 +12,9 @@ std::size_t Leaves::CornerHash::operator()(const Corner& corner) const {
     return hash;
 }
 
-Leaves::Leaves(const Hierarchy& hierarchy)
+Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
     : hierarchy_(hierarchy),
+      share_(share),
       faces_(hierarchy.faces_for_gravity()),
       patch_at_(levels()),
       children_(hierarchy.patches()) {
@@ -35,7 +36,7 @@ Leaves::Leaves(const Hierarchy& hierarchy)
 }
 
 std::optional<Site> Leaves::find(std::size_t level, const Corner& cell) const {
-    Site site{level, 0, cell, std::size_t(hierarchy_.patch_size)};
+    Site site{level, 0, 0, cell, std::size_t(hierarchy_.patch_size)};
     Corner corner;
     for (int axis = 0; axis < 3; ++axis) {
         const std::int64_t cells = cells_along(level, axis);
@@ -48,6 +49,7 @@ std::optional<Site> Leaves::find(std::size_t level, const Corner& cell) const {
     const auto found = patch_at_[level].find(corner);
     if (found == patch_at_[level].end()) return std::nullopt;
     site.patch = found->second;
+    site.slot = share_.slot(site.patch);
     return site;
 }
 
@@ -57,7 +59,8 @@ Site Leaves::find_or_coarser(std::size_t level, Corner cell) const {
 }
 
 Site Leaves::child(const Site& site, int octant) const {
-    Site finer{site.level + 1, child_patch(site), {}, site.side};
+    const std::size_t patch = child_patch(site);
+    Site finer{site.level + 1, patch, share_.slot(patch), {}, site.side};
     for (int axis = 0; axis < 3; ++axis)
         finer.cell[axis] = 2 * site.cell[axis] + (octant >> axis & 1);
     return finer;

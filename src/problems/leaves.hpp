@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "problems/hierarchy_problem.hpp"
+#include "problems/share.hpp"
 
 namespace poisson_gravity::app {
 
@@ -16,14 +16,16 @@ namespace poisson_gravity::app {
 struct Site {
     std::size_t level;
     std::size_t patch;  // counted over all levels
+    std::size_t slot;   // of that patch, at its owner
     Corner cell;        // counted on its level
     std::size_t side;   // of its patch: a power of two
 
     // Counted from the patch's corner.
     std::size_t offset(int axis) const { return cell[axis] & (side - 1); }
-    // In a field of one value a cell, and in the acceleration.
-    std::size_t index() const { return index_in_cube(patch); }
-    std::size_t index(int axis) const { return index_in_cube(3 * patch + axis); }
+    // In its owner's field of one value a cell, and in the acceleration.
+    std::size_t index() const { return index_in_cube(slot); }
+    std::size_t index(int axis) const { return index_in_cube(3 * slot + axis); }
+    std::size_t index_in_patch() const { return index_in_cube(0); }
     std::size_t index_in_cube(std::size_t cube) const {
         return ((cube * side + offset(2)) * side + offset(1)) * side + offset(0);
     }
@@ -36,10 +38,13 @@ struct Site {
 
 class Leaves {
 public:
-    // The hierarchy is valid for either method, and outlives this.
-    explicit Leaves(const Hierarchy& hierarchy);
+    static constexpr std::uint32_t no_patch = 0;  // patch 0 is nobody's child
+
+    // The whole hierarchy, which is valid for either method. Both outlive this.
+    Leaves(const Hierarchy& hierarchy, const Share& share);
 
     const Hierarchy& hierarchy() const { return hierarchy_; }
+    const Share& share() const { return share_; }
     std::size_t levels() const { return hierarchy_.levels.size(); }
     GravityFace face(int axis, int step) const { return faces_[2 * axis + (step > 0 ? 1 : 0)]; }
     std::int64_t cells_along(std::size_t level, int axis) const {
@@ -60,29 +65,28 @@ public:
     bool is_covered(const Site& site) const { return child_patch(site) != no_patch; }
     // Of a covered cell. Bit 0 of `octant` is the offset along x, bit 1 along y and bit 2 along z.
     Site child(const Site& site, int octant) const;
+    // By octant, with no_patch where the cells are leaves.
+    const std::array<std::uint32_t, 8>& children(std::size_t patch) const {
+        return children_[patch];
+    }
     std::size_t finest_level_within(std::size_t patch) const { return finest_within_[patch]; }
 
-    // Calls visit(Sum&, Site) for each cell of a level, with a Sum for each patch and the patches
-    // in parallel. Sum::merge() then joins these in order, so the thread count changes no bit.
+    // Calls visit(Site) for each of this rank's cells of a level, with the patches in parallel.
+    template <class Visit>
+    void for_cells(std::size_t level, const Visit& visit) const {
+        share_.for_patches(level,
+                           [&](const OwnPatch& patch) { for_cells_of(level, patch, visit); });
+    }
+
+    // The same with visit(Sum&, Site) and a Sum for each patch. It returns those of all ranks,
+    // joined as by Share::fold_patches().
     template <class Sum, class Visit>
     Sum fold_cells(std::size_t level, const Visit& visit) const {
-        const std::vector<Corner>& corners = hierarchy_.levels[level];
-        const std::size_t first = first_patch(hierarchy_, level);
-        const int side = hierarchy_.patch_size;
-        std::vector<Sum> sums(corners.size());
-#pragma omp parallel for schedule(dynamic)
-        for (std::size_t patch = 0; patch < corners.size(); ++patch) {
-            const Corner& corner = corners[patch];
+        return share_.fold_patches<Sum>(level, [&](const OwnPatch& patch) {
             Sum sum{};
-            for (std::int64_t z = corner[2]; z < corner[2] + side; ++z)
-                for (std::int64_t y = corner[1]; y < corner[1] + side; ++y)
-                    for (std::int64_t x = corner[0]; x < corner[0] + side; ++x)
-                        visit(sum, Site{level, first + patch, {x, y, z}, std::size_t(side)});
-            sums[patch] = sum;
-        }
-        Sum total{};
-        for (const Sum& sum : sums) total.merge(sum);
-        return total;
+            for_cells_of(level, patch, [&](const Site& site) { visit(sum, site); });
+            return sum;
+        });
     }
 
     template <class Sum, class Visit>
@@ -101,17 +105,26 @@ public:
     }
 
 private:
-    static constexpr std::uint32_t no_patch = 0;  // patch 0 is nobody's child
-
     struct CornerHash {
         std::size_t operator()(const Corner& corner) const;
     };
+
+    template <class Visit>
+    void for_cells_of(std::size_t level, const OwnPatch& patch, const Visit& visit) const {
+        const int side = hierarchy_.patch_size;
+        const Corner& corner = patch.corner;
+        for (std::int64_t z = corner[2]; z < corner[2] + side; ++z)
+            for (std::int64_t y = corner[1]; y < corner[1] + side; ++y)
+                for (std::int64_t x = corner[0]; x < corner[0] + side; ++x)
+                    visit(Site{level, patch.number, patch.slot, {x, y, z}, std::size_t(side)});
+    }
 
     std::uint32_t child_patch(const Site& site) const {
         return children_[site.patch][site.octant()];
     }
 
     const Hierarchy& hierarchy_;
+    const Share& share_;
     GravityFaces faces_;
     std::vector<std::unordered_map<Corner, std::uint32_t, CornerHash>> patch_at_;  // by level
     std::vector<std::array<std::uint32_t, 8>> children_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -209,10 +208,12 @@ struct ErrorSums {
     double squared_acceleration = 0;
     std::size_t patches = 0;
 
-    friend ErrorSums operator+(const ErrorSums& a, const ErrorSums& b) {
-        return {a.potential + b.potential, std::max(a.potential_max, b.potential_max),
-                a.squared_difference + b.squared_difference,
-                a.squared_acceleration + b.squared_acceleration, a.patches + b.patches};
+    void merge(const ErrorSums& other) {
+        potential += other.potential;
+        potential_max = std::max(potential_max, other.potential_max);
+        squared_difference += other.squared_difference;
+        squared_acceleration += other.squared_acceleration;
+        patches += other.patches;
     }
 };
 
@@ -234,6 +235,18 @@ ErrorSums patch_error(const LevelGrid& grid, const Corner& corner, const Real* p
         }
     }
     return sums;
+}
+
+template <class Real>
+ErrorSums level_error(const Share& share, std::size_t level, std::span<const Real> potential,
+                      std::span<const Real> acceleration, const Leaves* leaves) {
+    const Hierarchy& hierarchy = share.own();
+    const LevelGrid grid(hierarchy, level);
+    return share.fold_patches<ErrorSums>(level, [&](const OwnPatch& patch) {
+        if (is_refined(leaves, level, patch.number)) return ErrorSums{};
+        const std::size_t offset = patch.slot * cells_per_patch(hierarchy);
+        return patch_error(grid, patch.corner, &potential[offset], &acceleration[3 * offset]);
+    });
 }
 
 }  // namespace
@@ -294,24 +307,11 @@ void fill_nested_potential(const Hierarchy& hierarchy, std::span<Real> potential
 }
 
 template <class Real>
-NestedError nested_error(const Hierarchy& hierarchy, std::size_t level,
-                         std::span<const Real> potential, std::span<const Real> acceleration,
-                         const Leaves* leaves) {
-    const std::vector<Corner>& corners = hierarchy.levels[level];
-    const LevelGrid grid(hierarchy, level);
-    const std::size_t first = first_patch(hierarchy, level);
-    // Summed in patch order afterwards, so that the thread count changes no bit.
-    std::vector<ErrorSums> patches(corners.size());
-#pragma omp parallel for
-    for (std::size_t patch = 0; patch < corners.size(); ++patch) {
-        if (is_refined(leaves, level, first + patch)) continue;
-        const std::size_t offset = (first + patch) * cells_per_patch(hierarchy);
-        patches[patch] =
-            patch_error(grid, corners[patch], &potential[offset], &acceleration[3 * offset]);
-    }
-    const ErrorSums sums = std::accumulate(patches.begin(), patches.end(), ErrorSums{});
+NestedError nested_error(const Share& share, std::size_t level, std::span<const Real> potential,
+                         std::span<const Real> acceleration, const Leaves* leaves) {
+    const ErrorSums sums = level_error(share, level, potential, acceleration, leaves);
     if (sums.patches == 0) return {};
-    const auto cells = static_cast<double>(sums.patches * cells_per_patch(hierarchy));
+    const auto cells = static_cast<double>(sums.patches * cells_per_patch(share.own()));
     return {sums.potential / cells,
             std::isnan(sums.potential) ? sums.potential : sums.potential_max,
             std::sqrt(sums.squared_difference / sums.squared_acceleration),
@@ -322,9 +322,9 @@ template void fill_nested_density(const Hierarchy&, std::span<float>);
 template void fill_nested_density(const Hierarchy&, std::span<double>);
 template void fill_nested_potential(const Hierarchy&, std::span<float>);
 template void fill_nested_potential(const Hierarchy&, std::span<double>);
-template NestedError nested_error(const Hierarchy&, std::size_t, std::span<const float>,
+template NestedError nested_error(const Share&, std::size_t, std::span<const float>,
                                   std::span<const float>, const Leaves*);
-template NestedError nested_error(const Hierarchy&, std::size_t, std::span<const double>,
+template NestedError nested_error(const Share&, std::size_t, std::span<const double>,
                                   std::span<const double>, const Leaves*);
 
 }  // namespace poisson_gravity::app

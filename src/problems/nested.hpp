@@ -25,6 +25,7 @@ struct NestedSize {
 HierarchyProblem nested_problem(const NestedSize& size,
                                 const std::optional<GravityFaces>& faces = std::nullopt);
 
+// These two take the whole hierarchy or any part of it.
 template <class Real>
 void fill_nested_density(const Hierarchy& hierarchy, std::span<Real> density);
 
@@ -42,11 +43,10 @@ struct NestedError {
     std::size_t patches = 0;  // that were compared
 };
 
-// Takes the arrays of the whole hierarchy.
+// Every rank gives its own arrays, of all levels, and gets the error of all ranks.
 template <class Real>
-NestedError nested_error(const Hierarchy& hierarchy, std::size_t level,
-                         std::span<const Real> potential, std::span<const Real> acceleration,
-                         const Leaves* leaves);
+NestedError nested_error(const Share& share, std::size_t level, std::span<const Real> potential,
+                         std::span<const Real> acceleration, const Leaves* leaves);
 
 // What the grid and the mass outside the box explain of potential_max and acceleration_rms.
 struct NestedBound {

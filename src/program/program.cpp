@@ -24,10 +24,7 @@ Report solve(Options& options, const Communicator& ranks, Outputs& outputs) {
         return run_batch(options, ranks, outputs);
     if (kind == InputKind::hierarchy_file && !options.schemes_given)
         options.schemes = {Scheme::composite};
-    if (ranks.size() > 1)
-        throw Error(ErrorKind::invalid_argument,
-                    "a hierarchy cannot be divided among MPI ranks; run it with one rank");
-    return run_hierarchy(options, outputs);
+    return run_hierarchy(options, outputs, ranks);
 }
 
 void print(const std::string& text, std::ostream& out) {

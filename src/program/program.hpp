@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "problems/communicator.hpp"
 #include "program/cli/exit_code.hpp"
-#include "program/measure/communicator.hpp"
 
 namespace poisson_gravity::app {
 

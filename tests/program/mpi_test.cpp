@@ -1,44 +1,13 @@
-// PoissonGravityMPI under its launcher.
+// Batches in PoissonGravityMPI.
 #include <fmt/ranges.h>
 #include <sched.h>
 
-#include "program/batch/report.hpp"
-#include "program/measure/communicator.hpp"
-#include "support/program/run.hpp"
+#include "launcher.hpp"
+#include "problems/communicator.hpp"
+#include "program/report/ranks.hpp"
 
 namespace poisson_gravity::app {
 namespace {
-
-const std::string mpi_program = " '" PROGRAM_DIR "/PoissonGravityMPI' --repeat 2 ";
-
-class Mpi : public InEmptyFolder {
-protected:
-    void SetUp() override {
-        if (std::string_view(MPI_LAUNCHER).empty()) GTEST_SKIP() << "MPI was not found";
-    }
-
-    // Open MPI is told to accept root and few cores and to stay on this machine. It leaks by
-    // design.
-    static Outcome launch(const std::string& job) {
-        return run_in_shell(
-            "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
-            "OMPI_MCA_rmaps_base_oversubscribe=1 "
-            "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe "
-            "OMPI_MCA_plm_rsh_agent=false OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader "
-            "OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0 "
-            "ASAN_OPTIONS=detect_leaks=0 timeout 120 '" MPI_LAUNCHER "' " +
-            job);
-    }
-
-    static Outcome launch(int ranks, const std::string& flags) {
-        return launch("-n " + std::to_string(ranks) + mpi_program + flags);
-    }
-
-    static void expect_once(const std::string& text, const std::string& part) {
-        EXPECT_TRUE(contains(text, part));
-        EXPECT_EQ(text.find(part), text.rfind(part)) << text;
-    }
-};
 
 TEST_F(Mpi, AnyNumberOfRanksGivesTheDumpOfOneProcess) {
     const std::string flags = "--problem clumps -n 50 --backend cpu ";
@@ -87,12 +56,6 @@ TEST_F(Mpi, RanksShareTheCoresThatTheyMayUse) {
     const Outcome outcome = launch(confined + mpi_program + "--backend cpu -n 1 --json job.json");
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
     EXPECT_EQ(JsonFile("job.json").number("/host/threads"), 1);
-}
-
-TEST_F(Mpi, AHierarchyIsRefusedOnceUnderSeveralRanks) {
-    const Outcome outcome = launch(2, "--problem nested");
-    EXPECT_EQ(outcome.exit_code, 2);
-    expect_once(outcome.err, "one rank");
 }
 
 TEST_F(Mpi, TwoRanksShareOneGpu) {

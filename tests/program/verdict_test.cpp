@@ -12,9 +12,9 @@ struct Solved {
         : options(parse_options(arguments + Words{"--scheme", "composite", "--precision",
                                                   sizeof(Real) == 4 ? "single" : "double"})),
           input(options),
-          leaves(input.problem.hierarchy),
+          leaves(input.problem.hierarchy, input.share),
           density(count_cells(leaves.hierarchy())),
-          solution(solution_shape(input.problem, Scheme::composite)) {
+          solution(solution_shape(input.problem, input.share, Scheme::composite)) {
         input.read_density(std::span(density));
         HierarchyConfig config = input.problem.config;
         config.solver.scheme = Scheme::composite;

@@ -117,7 +117,7 @@ TEST_F(Nested, TheChecksCatchOneWrongCellAndOneNan) {
     const auto failures = [&](const Solution<float>& solution) {
         Result result;
         check_levels(result, Check::agreement, "difference",
-                     solution_difference(hierarchy, solution, right),
+                     solution_difference(Share(hierarchy), solution, right),
                      agreement_bounds(hierarchy, Precision::float32));
         return result.failed(Check::agreement) ? result.failures.front().text : "";
     };

@@ -7,8 +7,8 @@
 
 #include "files/batch_file.hpp"
 #include "problems/analytic_problem.hpp"
+#include "problems/communicator.hpp"
 #include "program/batch/solution.hpp"
-#include "program/measure/communicator.hpp"
 #include "program/measure/findings.hpp"
 
 namespace poisson_gravity::app {

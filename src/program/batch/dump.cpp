@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "files/names.hpp"
+#include "files/shared_rows.hpp"
 #include "program/batch/patch_errors.hpp"
 
 namespace poisson_gravity::app {
@@ -51,26 +52,8 @@ void BatchDump<Real>::finish() {
 template <class Real>
 template <class T>
 void BatchDump<Real>::write(const std::string& path, const hdf5::Shape& shape,
-                            Array<T>& own) const {
-    constexpr std::size_t patches_at_once = 128;
-    const auto part_of = [this](int rank) { return even_part(patches_, ranks_.size(), rank); };
-    const std::size_t row_size = own.size() / part_of(ranks_.rank()).count;
-    std::optional<hdf5::Dataset> dataset;
-    if (file_) {
-        dataset = file_->create_dataset<T>(path, shape);
-        dataset->write_rows(0, part_of(0).count, own.data());
-    }
-    std::vector<T> received(ranks_.size() > 1 ? patches_at_once * row_size : 0);
-    for (int sender = 1; sender < ranks_.size(); ++sender) {
-        const PatchRange part = part_of(sender);
-        for (std::size_t done = 0; done < part.count; done += patches_at_once) {
-            const std::size_t count = std::min(patches_at_once, part.count - done);
-            T* values = sender == ranks_.rank() ? own.data() + done * row_size : received.data();
-            ranks_.send_to_first(sender,
-                                 std::as_writable_bytes(std::span(values, count * row_size)));
-            if (dataset) dataset->write_rows(part.first + done, count, values);
-        }
-    }
+                            const Array<T>& own) const {
+    SharedDataset<T>(file_, path, shape).write_parts(ranks_, own.span());
 }
 
 template <class Real>

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "files/hdf5.hpp"
+#include "problems/communicator.hpp"
 #include "program/batch/solution.hpp"
 #include "program/batch/source.hpp"
 #include "program/cli/outputs.hpp"
-#include "program/measure/communicator.hpp"
 
 namespace poisson_gravity::app {
 
@@ -31,7 +31,7 @@ private:
     };
 
     template <class T>
-    void write(const std::string& path, const hdf5::Shape& shape, Array<T>& own) const;
+    void write(const std::string& path, const hdf5::Shape& shape, const Array<T>& own) const;
     void make_profile(const AnalyticProblem& problem);
     void add_profile(Scheme scheme, Backend backend, const Solution<Real>& solution);
 

@@ -15,6 +15,7 @@
 #include "program/cli/text.hpp"
 #include "program/measure/checks.hpp"
 #include "program/measure/job.hpp"
+#include "program/report/ranks.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -80,7 +81,10 @@ public:
         if (dump_) outputs_.attempt([this] { dump_->finish(); });
         report.concurrency = concurrency_;
         add_notices(report);
-        if (ranks_.size() > 1) list_ranks(report);
+        if (ranks_.size() > 1) {
+            list_ranks(ranks_, data_.range.count, report);
+            mark_slow_ranks(report);
+        }
         describe_batch(options_, source_, report);
     }
 
@@ -130,22 +134,6 @@ private:
         if (device && options_.performance_test && bytes < device->l2_bytes)
             report.notices.emplace_back(
                 "The batch fits in the GPU's cache; a larger -n gives more telling kernel times.");
-    }
-
-    void list_ranks(Report& report) const {
-        const std::optional<DeviceInfo>& device = report.machine.device;
-        const auto hosts = ranks_.gather_bytes(report.machine.host.name);
-        const auto devices =
-            ranks_.gather_bytes(device ? fmt::format("{}: {}", device->id, device->name) : "");
-        for (std::size_t rank = 0; rank < hosts.size(); ++rank)
-            report.ranks.push_back(
-                {hosts[rank], devices[rank], even_part(patches_, hosts.size(), rank).count, {}});
-        for (const Result& result : report.results) {
-            const std::vector<double> seconds = ranks_.gather(result.own_seconds);
-            for (std::size_t rank = 0; rank < seconds.size(); ++rank)
-                report.ranks[rank].seconds.push_back(seconds[rank]);
-        }
-        mark_slow_ranks(report);
     }
 
     const BatchSource& source_;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "problems/communicator.hpp"
 #include "program/cli/options.hpp"
 #include "program/cli/outputs.hpp"
-#include "program/measure/communicator.hpp"
 #include "program/measure/findings.hpp"
 
 namespace poisson_gravity::app {

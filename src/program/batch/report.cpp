@@ -8,6 +8,7 @@
 #include "files/names.hpp"
 #include "problems/host_memory.hpp"
 #include "program/measure/checks.hpp"
+#include "program/report/ranks.hpp"
 #include "program/report/sides.hpp"
 
 namespace poisson_gravity::app {
@@ -83,43 +84,6 @@ std::string concurrency_table(const Report& report) {
     return table.text();
 }
 
-// Those of the GPU, or of the CPU if it ran alone.
-std::vector<std::size_t> results_compared_by_rank(const Report& report) {
-    std::vector<std::size_t> indices;
-    for (std::size_t index = 0; index < report.results.size(); ++index)
-        if (report.results[index].backend == report.results.back().backend)
-            indices.push_back(index);
-    return indices;
-}
-
-std::string rank_table(const Report& report) {
-    const std::vector<std::size_t> shown = results_compared_by_rank(report);
-    std::vector<std::string> headings{"Rank", "host", "GPU", "patches"};
-    std::vector<std::string> throughput{"cells/s", "all ranks",
-                                        report.machine.device ? "with transfers" : no_value, ""};
-    for (const std::size_t index : shown) {
-        const Result& result = report.results[index];
-        headings.push_back(name_of(result.scheme));
-        throughput.push_back(format_rate(
-            report.cells_per_patch * static_cast<double>(result.patches) / result.total.median));
-    }
-    headings.emplace_back();
-
-    Table table(headings);
-    for (std::size_t number = 0; number < report.ranks.size(); ++number) {
-        const RankInfo& rank = report.ranks[number];
-        std::vector<std::string> row{
-            std::to_string(number), fmt::format("{:.18}", printable(rank.host)),
-            rank.device.empty() ? no_value : fmt::format("{:.24}", rank.device),
-            format_count(rank.patches)};
-        for (const std::size_t index : shown) row.push_back(format_seconds(rank.seconds[index]));
-        row.emplace_back(rank.slow ? "SLOW" : "");
-        table.add_row(row);
-    }
-    table.add_row(throughput);
-    return table.text();
-}
-
 std::string settings_line(const BatchSettings& settings) {
     return fmt::format(
         "ghost layers: {} in the solve, {} in the output; {} interpolation; {}",
@@ -183,21 +147,6 @@ void describe_batch(const Options& options, const BatchSource& source, Report& r
     if (!report.concurrency.empty()) tables.push_back(concurrency_table(report));
     if (!report.ranks.empty()) tables.push_back(rank_table(report));
     report.tables = fmt::format("{}", fmt::join(tables, "\n"));
-}
-
-void mark_slow_ranks(Report& report) {
-    constexpr double tolerated = 1.25;
-    std::vector<RankInfo>& ranks = report.ranks;
-    for (const std::size_t result : results_compared_by_rank(report)) {
-        const auto per_patch = [result](const RankInfo& rank) {
-            return rank.seconds[result] / static_cast<double>(rank.patches);
-        };
-        std::vector<double> times(ranks.size());
-        std::transform(ranks.begin(), ranks.end(), times.begin(), per_patch);
-        std::sort(times.begin(), times.end());
-        const double median = times[(times.size() - 1) / 2];  // of two ranks, the faster
-        for (RankInfo& rank : ranks) rank.slow |= per_patch(rank) > tolerated * median;
-    }
 }
 
 }  // namespace poisson_gravity::app

@@ -9,7 +9,4 @@ namespace poisson_gravity::app {
 // Sets the report's settings, heading and tables, once it holds the results.
 void describe_batch(const Options& options, const BatchSource& source, Report& report);
 
-// Marks the ranks that took over a quarter longer per patch than the median rank, with any scheme.
-void mark_slow_ranks(Report& report);
-
 }  // namespace poisson_gravity::app

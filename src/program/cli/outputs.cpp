@@ -49,11 +49,13 @@ Outputs::Outputs(const Options& options) {
         if (output.file != nullptr) output.file->emplace(output.path);
 }
 
-void Outputs::attempt(const std::function<void()>& write) {
+bool Outputs::attempt(const std::function<void()>& write) {
     try {
         write();
+        return true;
     } catch (const Error& error) {
         failures_.emplace_back(error.what());
+        return false;
     }
 }
 

@@ -16,8 +16,9 @@ namespace poisson_gravity::app {
 struct Outputs {
     explicit Outputs(const Options& options);
 
-    // Once a run has finished, one output that cannot be written must not cost the others.
-    void attempt(const std::function<void()>& write);
+    // Once a run has finished, one output that cannot be written must not cost the others. Returns
+    // whether it was written.
+    bool attempt(const std::function<void()>& write);
     void require_all_written() const;  // throws the failures of those attempts
 
     std::optional<OutputFile> dump;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <numbers>
 #include <vector>
 
-#include "program/equation/clouds.hpp"
+#include "problems/child_means.hpp"
 #include "program/equation/derivatives.hpp"
+#include "program/equation/particles.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -36,6 +38,9 @@ struct Survey {
     }
 };
 
+// What a level hands to the next coarser one, after the three components of the acceleration.
+enum Averaged : std::size_t { of_potential = 3, of_residual, averaged_count };
+
 template <class Real>
 class Auditor {
 public:
@@ -48,8 +53,7 @@ public:
           acceleration_(fields.solution.acceleration.span()),
           solution_(fields.solution),
           derivatives_(leaves, potential_, fields.faces),
-          particle_density_(particle_density(problem, leaves)),
-          averages_(count_cells(leaves.hierarchy()) / 8) {
+          particle_density_(particle_density(problem, leaves)) {
         for (std::size_t level = 0; level < leaves.levels(); ++level)
             widths_.push_back(cell_size(leaves.hierarchy(), level));
     }
@@ -66,16 +70,11 @@ public:
                 .value;
         // The solver holds the sum of gas and particles in its own precision.
         const double source_epsilon =
-            8 * double_epsilon + (particle_density_.empty() ? 0 : 2 * epsilon);
+            8 * double_epsilon + (problem_.all_particles == 0 ? 0 : 2 * epsilon);
         allowed_ = tolerance * largest_source + source_epsilon * whole.gross_source.value;
 
         Audit audit;
-        for (std::size_t level = leaves_.levels(); level-- > 0;)
-            audit.merge(leaves_.fold_cells<Audit>(level, [this](Audit& found, const Site& site) {
-                const double residual =
-                    leaves_.is_covered(site) ? check_covered(site, found) : check_leaf(site, found);
-                average_over(site) += residual / 8;
-            }));
+        for (std::size_t level = leaves_.levels(); level-- > 0;) audit.merge(check_level(level));
         if (audit.residual != 0) audit.residual /= largest_source;
         if (floats && whole.potential != 0)
             audit.mean_potential =
@@ -121,10 +120,22 @@ private:
         return whole;
     }
 
-    // The residual's average over the eight cells that share a parent with this one.
-    double& average_over(const Site& site) {
-        const Site halved{site.level, site.patch, parent_cell(site.cell), site.side / 2};
-        return averages_[halved.index()];
+    // From the finest level on.
+    Audit check_level(std::size_t level) {
+        auto means =
+            level > 0 ? std::make_unique<ChildMeans>(leaves_, level, averaged_count) : nullptr;
+        const auto audit = leaves_.fold_cells<Audit>(level, [&](Audit& found, const Site& site) {
+            const double residual =
+                leaves_.is_covered(site) ? check_covered(site, found) : check_leaf(site, found);
+            if (!means) return;
+            for (int axis = 0; axis < 3; ++axis)
+                means->add(site, acceleration_[site.index(axis)], axis);
+            means->add(site, potential_[site.index()], of_potential);
+            means->add(site, residual, of_residual);
+        });
+        finer_ = std::move(means);
+        if (finer_) finer_->deliver();
+        return audit;
     }
 
     double residual_bound(const Site& site, double unit) const {
@@ -151,18 +162,11 @@ private:
         return residual;
     }
 
-    double check_covered(const Site& site, Audit& found) {
-        double potential = 0;
-        std::array<double, 3> acceleration{};
-        for (int octant = 0; octant < 8; ++octant) {
-            const Site child = leaves_.child(site, octant);
-            potential += potential_[child.index()];
-            for (int axis = 0; axis < 3; ++axis)
-                acceleration[axis] += acceleration_[child.index(axis)];
-        }
-        found.covered.add(potential_[site.index()] - potential / 8, potential_bound(), site.patch);
+    double check_covered(const Site& site, Audit& found) const {
+        found.covered.add(potential_[site.index()] - finer_->of(site, of_potential),
+                          potential_bound(), site.patch);
         for (int axis = 0; axis < 3; ++axis)
-            found.covered.add(acceleration_[site.index(axis)] - acceleration[axis] / 8,
+            found.covered.add(acceleration_[site.index(axis)] - finer_->of(site, axis),
                               potential_bound() / widths_[site.level + 1], site.patch);
 
         // Fluxes within the cell cancel. The round-off of those through its surface doubles with
@@ -172,39 +176,34 @@ private:
         };
         const double unit = std::max(doubled(epsilon, leaves_.finest_level_within(site.patch)),
                                      doubled(double_epsilon, leaves_.levels() - 1));
-        const double average = average_over(leaves_.child(site, 0));
+        const double average = finer_->of(site, of_residual);
         found.averages.add(average, residual_bound(site, unit), site.patch);
         return average;
     }
 
-    Defect check_particle(std::size_t particle) const {
-        double potential = 0;
-        std::array<double, 3> acceleration{};
-        double narrowest = widths_.front();
-        for_each_cloud_part(problem_, leaves_, particle, [&](const CloudPart& part) {
-            potential += part.weight * potential_[part.leaf.index()];
-            for (int axis = 0; axis < 3; ++axis)
-                acceleration[axis] +=
-                    part.sign[axis] * part.weight * acceleration_[part.leaf.index(axis)];
-            narrowest = std::min(narrowest, widths_[part.leaf.level]);
-        });
-        Defect defect;
-        defect.add(solution_.particle_potential.data()[particle] - potential, potential_bound(),
-                   particle);
+    GridSample sample(const CloudPart& part) const {
+        GridSample found{part.weight * potential_[part.leaf.index()], {}, part.leaf.level};
         for (int axis = 0; axis < 3; ++axis)
-            defect.add(
-                solution_.particle_acceleration.data()[3 * particle + axis] - acceleration[axis],
-                potential_bound() / narrowest, particle);
-        return defect;
+            found.acceleration[axis] =
+                part.sign[axis] * part.weight * acceleration_[part.leaf.index(axis)];
+        return found;
     }
 
     Defect check_particles() const {
-        std::vector<Defect> defects(problem_.particle_mass.size());
-#pragma omp parallel for
-        for (std::size_t particle = 0; particle < defects.size(); ++particle)
-            defects[particle] = check_particle(particle);
+        Defect own;
+        sample_grid(
+            problem_, leaves_, [this](const CloudPart& part) { return sample(part); },
+            [&](std::size_t particle, const GridSample& grid) {
+                const std::size_t number = problem_.first_particle + particle;
+                own.add(solution_.particle_potential.data()[particle] - grid.potential,
+                        potential_bound(), number);
+                for (int axis = 0; axis < 3; ++axis)
+                    own.add(solution_.particle_acceleration.data()[3 * particle + axis] -
+                                grid.acceleration[axis],
+                            potential_bound() / widths_[grid.finest_level], number);
+            });
         Defect worst;
-        for (const Defect& defect : defects) worst.merge(defect);
+        for (const Defect& defect : leaves_.share().ranks().gather(own)) worst.merge(defect);
         return worst;
     }
 
@@ -216,8 +215,8 @@ private:
     const Solution<Real>& solution_;
     Derivatives<Real> derivatives_;
     std::vector<double> particle_density_;
-    std::vector<double> averages_;
-    std::vector<double> widths_;  // of each level's cells
+    std::unique_ptr<ChildMeans> finer_;  // of the level that was checked last
+    std::vector<double> widths_;         // of each level's cells
     double mean_source_ = 0;
     double largest_potential_ = 0;
     double allowed_ = 0;  // of a residual, apart from the potential's round-off

@@ -49,6 +49,7 @@ struct CompositeFields {
     const Solution<Real>& solution;
 };
 
+// Every rank gives its own fields, and gets the audit of all.
 template <class Real>
 Audit audit_solution(const HierarchyProblem& problem, const Leaves& leaves,
                      const CompositeFields<Real>& fields, double tolerance);

@@ -6,21 +6,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-using Point = std::array<double, 3>;
-
-// In root cells.
-Point position_in_box(const HierarchyProblem& problem, const Leaves& leaves, std::size_t particle) {
-    Point position;
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto cells = static_cast<double>(leaves.cells_along(0, axis));
-        double at = problem.particle_position[axis][particle] / leaves.hierarchy().root_cell_size;
-        if (leaves.face(axis, 1) == GravityFace::periodic) at -= cells * std::floor(at / cells);
-        position[axis] = std::clamp(at, 0.0, cells);
-    }
-    return position;
-}
-
-Site leaf_at(const Leaves& leaves, const Point& position) {
+Site leaf_at(const Leaves& leaves, const Position& position) {
     const std::size_t finest = leaves.levels() - 1;
     Corner cell;
     for (int axis = 0; axis < 3; ++axis)
@@ -41,15 +27,25 @@ std::array<double, 3> shares(Deposit deposit, double offset) {
 
 }  // namespace
 
-void for_each_cloud_part(const HierarchyProblem& problem, const Leaves& leaves,
-                         std::size_t particle, const std::function<void(const CloudPart&)>& visit) {
-    const Point position = position_in_box(problem, leaves, particle);
+Position position_in_box(const HierarchyProblem& problem, const Leaves& leaves,
+                         std::size_t particle) {
+    Position position;
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto cells = static_cast<double>(leaves.cells_along(0, axis));
+        double at = problem.particle_position[axis][particle] / leaves.hierarchy().root_cell_size;
+        if (leaves.face(axis, 1) == GravityFace::periodic) at -= cells * std::floor(at / cells);
+        position[axis] = std::clamp(at, 0.0, cells);
+    }
+    return position;
+}
+
+void for_each_cloud_part(const Leaves& leaves, Deposit deposit, const Position& position,
+                         const std::function<void(const CloudPart&)>& visit) {
     const Site home = leaf_at(leaves, position);
     std::array<std::array<double, 3>, 3> share{};
     for (int axis = 0; axis < 3; ++axis)
-        share[axis] = shares(
-            problem.config.deposit,
-            std::ldexp(position[axis], static_cast<int>(home.level)) - (home.cell[axis] + 0.5));
+        share[axis] = shares(deposit, std::ldexp(position[axis], static_cast<int>(home.level)) -
+                                          (home.cell[axis] + 0.5));
 
     for (int neighbour = 0; neighbour < 27; ++neighbour) {
         const std::array steps{neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
@@ -74,22 +70,6 @@ void for_each_cloud_part(const HierarchyProblem& problem, const Leaves& leaves,
         for (int octant = 0; octant < 8; ++octant)
             visit({leaves.child(part.leaf, octant), part.weight / 8, part.sign});
     }
-}
-
-std::vector<double> particle_density(const HierarchyProblem& problem, const Leaves& leaves) {
-    const Hierarchy& hierarchy = leaves.hierarchy();
-    const std::size_t particles = problem.particle_mass.size();
-    std::vector<double> density(particles > 0 ? count_cells(hierarchy) : 0);
-#pragma omp parallel for
-    for (std::size_t particle = 0; particle < particles; ++particle)
-        for_each_cloud_part(problem, leaves, particle, [&](const CloudPart& part) {
-            const double h = cell_size(hierarchy, part.leaf.level);
-            const double added = problem.particle_mass[particle] * part.weight / (h * h * h);
-            double& sum = density[part.leaf.index()];
-#pragma omp atomic
-            sum += added;
-        });
-    return density;
 }
 
 }  // namespace poisson_gravity::app

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <functional>
-#include <vector>
 
 #include "problems/leaves.hpp"
 
@@ -16,11 +15,15 @@ struct CloudPart {
     std::array<int, 3> sign;  // -1 along an axis where it was folded back at a mirror
 };
 
-// The particle lies in the box, or beyond a periodic face.
-void for_each_cloud_part(const HierarchyProblem& problem, const Leaves& leaves,
-                         std::size_t particle, const std::function<void(const CloudPart&)>& visit);
+// In root cells.
+using Position = std::array<double, 3>;
 
-// The density that the particles give each leaf; empty if there are none.
-std::vector<double> particle_density(const HierarchyProblem& problem, const Leaves& leaves);
+// Of one of the rank's particles, which lies in the box or beyond a periodic face.
+Position position_in_box(const HierarchyProblem& problem, const Leaves& leaves,
+                         std::size_t particle);
+
+// The parts lie in at most eight patches.
+void for_each_cloud_part(const Leaves& leaves, Deposit deposit, const Position& position,
+                         const std::function<void(const CloudPart&)>& visit);
 
 }  // namespace poisson_gravity::app

@@ -8,18 +8,25 @@
 #include <optional>
 #include <span>
 
+#include "problems/borrowed.hpp"
 #include "problems/leaves.hpp"
+#include "program/equation/reach.hpp"
 
 namespace poisson_gravity::app {
 
 template <class Real>
 class Derivatives {
 public:
-    // `faces` is the potential on all six faces of the box, or empty for 0.
+    // Every rank makes one at once, with its own potential. `faces` is the potential on all six
+    // faces of the box, or empty for 0.
     Derivatives(const Leaves& leaves, std::span<const Real> potential, std::span<const Real> faces)
-        : leaves_(leaves), potential_(potential), faces_(faces) {}
+        : leaves_(leaves),
+          potential_(leaves.share(), potential, cells_per_patch(leaves.hierarchy()),
+                     foreign_patches_in_reach(leaves)),
+          faces_(faces) {}
 
-    // The derivative through a face of a leaf, outwards and times the leaf's width.
+    // The derivative through a face of one of the rank's leaves, outwards and times the leaf's
+    // width.
     double outward(const Site& leaf, int axis, int step) const {
         const std::optional<Site> next = leaves_.beside(leaf, axis, step);
         if (!next) return outward_from_level(leaf, axis, step);
@@ -27,7 +34,7 @@ public:
     }
 
 private:
-    double phi(const Site& site) const { return potential_[site.index()]; }
+    double phi(const Site& site) const { return potential_.of(site.patch)[site.index_in_patch()]; }
 
     static std::array<int, 2> tangents(int axis) { return {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2}; }
 
@@ -126,7 +133,7 @@ private:
     }
 
     const Leaves& leaves_;
-    std::span<const Real> potential_;
+    Borrowed<Real> potential_;
     std::span<const Real> faces_;
 };
 

@@ -45,8 +45,9 @@ std::optional<std::string> mesh_fault(const HierarchyInput& input, Scheme scheme
     }
 }
 
+// Validation builds the whole mesh's tables, so one rank does it for all.
 void admit_mesh(const HierarchyInput& input, Scheme scheme) {
-    if (input.is_nested()) return;
+    if (input.is_nested() || !input.ranks.is_first()) return;
     if (const std::optional<std::string> fault = mesh_fault(input, scheme))
         refuse(fmt::format(
             "{}: {}{}", input.name, *fault,

@@ -37,7 +37,7 @@ void check_analytic(const Options& options, const HierarchyInput& input,
     std::size_t patches = 0;
     double strongest = 0;
     for (std::size_t level = 0; level < result.levels.size(); ++level) {
-        const NestedError error = nested_error(hierarchy, level, solution.potential.span(),
+        const NestedError error = nested_error(input.share, level, solution.potential.span(),
                                                solution.acceleration.span(), leaves);
         if (error.patches == 0) continue;
         result.levels[level].analytic_mean_error = error.potential_mean;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "program/hierarchy/analytic_checks.hpp"
 #include "program/hierarchy/composite_checks.hpp"
@@ -21,6 +20,7 @@ double largest_difference(std::span<const Real> a, std::span<const Real> b) {
 template <class Real>
 std::span<const Real> on_level(const Hierarchy& hierarchy, std::size_t level,
                                std::span<const Real> values) {
+    if (values.empty()) return {};
     const std::size_t per_patch = values.size() / hierarchy.patches();
     return values.subspan(first_patch(hierarchy, level) * per_patch,
                           hierarchy.levels[level].size() * per_patch);
@@ -29,14 +29,16 @@ std::span<const Real> on_level(const Hierarchy& hierarchy, std::size_t level,
 // Each level's max |a - b|. A level inherits the round-off of the coarser ones, however small its
 // own values, so that is taken over the largest potential down to it.
 template <class Real>
-LevelErrors difference_over_potential(const Hierarchy& hierarchy, std::span<const Real> a,
+LevelErrors difference_over_potential(const Share& share, std::span<const Real> a,
                                       std::span<const Real> b, std::span<const Real> potential) {
+    const Hierarchy& own = share.own();
+    const auto of_all = [&share](double value) { return worst_of_ranks(share.ranks(), value); };
     LevelErrors errors;
     double scale = 0;
-    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level) {
-        scale = worse(scale, largest_value(on_level(hierarchy, level, potential)));
+    for (std::size_t level = 0; level < own.levels.size(); ++level) {
+        scale = worse(scale, of_all(largest_value(on_level(own, level, potential))));
         const double difference =
-            largest_difference(on_level(hierarchy, level, a), on_level(hierarchy, level, b));
+            of_all(largest_difference(on_level(own, level, a), on_level(own, level, b)));
         errors.push_back(difference == 0 ? 0 : difference / scale);
     }
     return errors;
@@ -49,27 +51,45 @@ LevelErrors::const_iterator worst(const LevelErrors& errors) {
                                         : std::max_element(errors.begin(), errors.end());
 }
 
-void count_patches(const PatchOrder& order, std::span<const PatchStatus> status,
-                   std::span<const std::int32_t> iterations, Result& result) {
-    for (std::size_t patch = 0; patch < status.size(); ++patch) {
-        if (status[patch] == PatchStatus::converged) continue;
-        (status[patch] == PatchStatus::not_finite ? result.non_finite : result.unconverged)
-            .add({1, {patch}});
+struct PatchCounts {
+    PatchList unconverged;
+    PatchList non_finite;
+    double iterations = 0;
+
+    void merge(const PatchCounts& later) {
+        unconverged.add(later.unconverged);
+        non_finite.add(later.non_finite);
+        iterations += later.iterations;
     }
+};
+
+void count_patches(const HierarchyInput& input, std::span<const PatchStatus> status,
+                   std::span<const std::int32_t> iterations, Result& result) {
+    const auto count = [&](const OwnPatch& patch) {
+        PatchCounts counts{{}, {}, static_cast<double>(iterations[patch.slot])};
+        if (status[patch.slot] == PatchStatus::not_finite)
+            counts.non_finite = {1, {patch.number}};
+        else if (status[patch.slot] != PatchStatus::converged)
+            counts.unconverged = {1, {patch.number}};
+        return counts;
+    };
+    double all_iterations = 0;
+    std::size_t iterating = 0;
+    for (std::size_t level = 0; level < result.levels.size(); ++level) {
+        const auto counts = input.share.fold_patches<PatchCounts>(level, count);
+        const std::size_t patches = result.levels[level].patches;
+        result.unconverged.add(counts.unconverged);
+        result.non_finite.add(counts.non_finite);
+        result.levels[level].mean_iterations = patches == 0 ? 0 : counts.iterations / patches;
+        if (level == 0 && !result.convergence)
+            continue;  // the patch method's root does not iterate
+        all_iterations += counts.iterations;
+        iterating += patches;
+    }
+    result.mean_iterations = iterating == 0 ? 0 : all_iterations / iterating;
     for (PatchList* list : {&result.non_finite, &result.unconverged})
         for (std::size_t at = 0; at < list->named().size(); ++at)
-            list->first[at] = order.row_of(list->first[at]);
-    const auto mean = [](std::span<const std::int32_t> counts) {
-        return counts.empty() ? 0
-                              : std::accumulate(counts.begin(), counts.end(), 0.0) / counts.size();
-    };
-    // The patch method's root does not iterate.
-    result.mean_iterations =
-        mean(iterations.subspan(result.convergence ? 0 : result.levels.front().patches));
-    for (LevelResult& level : result.levels) {
-        level.mean_iterations = mean(iterations.first(level.patches));
-        iterations = iterations.subspan(level.patches);
-    }
+            list->first[at] = input.order.row_of(list->first[at]);
 }
 
 // Each level gets its own error, and the result the worst.
@@ -91,13 +111,13 @@ bool check_solution(const Options& options, const HierarchyInput& input,
     const std::span<const Real> potential = solution.potential.span();
     const auto difference_from = [&](const Solution<Real>& other) {
         return composite ? leaf_difference(*leaves, potential, other.potential.span())
-                         : solution_difference(hierarchy, solution, other);
+                         : solution_difference(input.share, solution, other);
     };
 
-    count_patches(input.order, solution.status.span(), solution.iterations.span(), result);
+    count_patches(input, solution.status.span(), solution.iterations.span(), result);
     bool sound = composite ? check_equation(options, input, solution, references, result)
                            : check_patches(result);
-    if (sound && !is_finite(solution)) {
+    if (sound && !is_finite(solution, input.ranks)) {
         result.failures.push_back(
             {Check::finiteness, "the result holds values that are not finite"});
         sound = false;
@@ -116,7 +136,7 @@ bool check_solution(const Options& options, const HierarchyInput& input,
         const LevelErrors errors =
             composite || stored->method == Method::composite
                 ? leaf_difference(*leaves, potential, references.stored)
-                : difference_over_potential(hierarchy, potential, references.stored,
+                : difference_over_potential(input.share, potential, references.stored,
                                             references.stored);
         record(errors, &Errors::expected_error, result);
         if (sound && stored->binds(result.scheme))
@@ -134,24 +154,26 @@ bool check_solution(const Options& options, const HierarchyInput& input,
 }
 
 template <class Real>
-LevelErrors solution_difference(const Hierarchy& hierarchy, const Solution<Real>& solution,
+LevelErrors solution_difference(const Share& share, const Solution<Real>& solution,
                                 const Solution<Real>& reference) {
     const std::span<const Real> potential = reference.potential.span();
     LevelErrors errors =
-        difference_over_potential(hierarchy, solution.potential.span(), potential, potential);
+        difference_over_potential(share, solution.potential.span(), potential, potential);
     const LevelErrors of_acceleration = difference_over_potential(
-        hierarchy, solution.acceleration.span(), reference.acceleration.span(), potential);
+        share, solution.acceleration.span(), reference.acceleration.span(), potential);
     for (std::size_t level = 0; level < errors.size(); ++level)
-        errors[level] = worse(errors[level], cell_size(hierarchy, level) * of_acceleration[level]);
+        errors[level] =
+            worse(errors[level], cell_size(share.own(), level) * of_acceleration[level]);
     return errors;
 }
 
 template <class Real>
-bool is_finite(const Solution<Real>& solution) {
-    return std::ranges::none_of(
+bool is_finite(const Solution<Real>& solution, const Communicator& ranks) {
+    const bool has_nan = std::ranges::any_of(
         std::array{solution.potential.span(), solution.acceleration.span(),
                    solution.particle_potential.span(), solution.particle_acceleration.span()},
         [](std::span<const Real> values) { return std::isnan(largest_value(values)); });
+    return ranks.largest<int>(has_nan) == 0;
 }
 
 void check_levels(Result& result, Check check, const std::string& what, const LevelErrors& errors,
@@ -167,11 +189,11 @@ template bool check_solution(const Options&, const HierarchyInput&, const Soluti
                              const HierarchyReferences<float>&, Result&);
 template bool check_solution(const Options&, const HierarchyInput&, const Solution<double>&,
                              const HierarchyReferences<double>&, Result&);
-template LevelErrors solution_difference(const Hierarchy&, const Solution<float>&,
+template LevelErrors solution_difference(const Share&, const Solution<float>&,
                                          const Solution<float>&);
-template LevelErrors solution_difference(const Hierarchy&, const Solution<double>&,
+template LevelErrors solution_difference(const Share&, const Solution<double>&,
                                          const Solution<double>&);
-template bool is_finite(const Solution<float>&);
-template bool is_finite(const Solution<double>&);
+template bool is_finite(const Solution<float>&, const Communicator&);
+template bool is_finite(const Solution<double>&, const Communicator&);
 
 }  // namespace poisson_gravity::app

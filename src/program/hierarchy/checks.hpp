@@ -1,4 +1,5 @@
-// Judges a hierarchy's solution, level by level.
+// Judges a hierarchy's solution, level by level. Every rank gives its own part, and gets the
+// verdict on all.
 #pragma once
 
 #include <span>
@@ -36,11 +37,11 @@ bool check_solution(const Options& options, const HierarchyInput& input,
 // that level or a coarser one. The acceleration's is taken times the cell size, since round-off in
 // the potential is what limits it.
 template <class Real>
-LevelErrors solution_difference(const Hierarchy& hierarchy, const Solution<Real>& solution,
+LevelErrors solution_difference(const Share& share, const Solution<Real>& solution,
                                 const Solution<Real>& reference);
 
 template <class Real>
-bool is_finite(const Solution<Real>& solution);
+bool is_finite(const Solution<Real>& solution, const Communicator& ranks = alone);
 
 // Adds a failure that names the level furthest above its bound, if any is.
 void check_levels(Result& result, Check check, const std::string& what, const LevelErrors& errors,

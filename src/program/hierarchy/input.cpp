@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "files/faces.hpp"
 #include "files/input_kind.hpp"
@@ -15,6 +16,18 @@
 
 namespace poisson_gravity::app {
 namespace {
+
+PatchRange own_rows(std::size_t particles, const Communicator& ranks) {
+    return even_part(particles, ranks.size(), ranks.rank());
+}
+
+// Only now is it known how many of each rank's rows have mass.
+void number_particles(const Communicator& ranks, HierarchyProblem& problem) {
+    problem.config.max_particles = problem.particle_mass.size();
+    const std::vector<std::size_t> counts = ranks.gather(problem.particle_mass.size());
+    problem.first_particle = std::reduce(counts.begin(), counts.begin() + ranks.rank());
+    problem.all_particles = std::reduce(counts.begin(), counts.end());
+}
 
 void apply_faces(const Options& options, HierarchyInput& input) {
     Hierarchy& hierarchy = input.problem.hierarchy;
@@ -53,7 +66,7 @@ void open_snapshot(const Options& options, const std::filesystem::path& path,
     if (!potential_floats(problem.hierarchy))
         problem.background_density = settings.isolated_background;
     require_memory_for_arrays(options, input, snapshot.patches(), snapshot.particles());
-    snapshot.complete(problem);
+    snapshot.complete(problem, own_rows(snapshot.particles(), input.ranks));
     input.order = PatchOrder::unchanged(snapshot.patches());
 
     if (settings.format_version != verified_snapshot_version)
@@ -91,7 +104,7 @@ void open_file(const Options& options, const std::filesystem::path& path, Hierar
     input.precision = options.precision.value_or(file.precision());
     apply_faces(options, input);
     require_memory_for_arrays(options, input, file.patches(), file.particles());
-    input.order = file.complete(input.problem);
+    input.order = file.complete(input.problem, own_rows(file.particles(), input.ranks));
 
     for (int face = 0; face < 6; ++face)
         if (file.has_face_potential(face) &&
@@ -129,8 +142,8 @@ void make_nested(const Options& options, HierarchyInput& input) {
 
 }  // namespace
 
-HierarchyInput::HierarchyInput(const Options& options)
-    : name(options.input ? options.input->string() : "nested") {
+HierarchyInput::HierarchyInput(const Options& options, const Communicator& ranks)
+    : ranks(ranks), name(options.input ? options.input->string() : "nested") {
     refuse_batch_flags(options);
     if (!options.input)
         make_nested(options, *this);
@@ -139,31 +152,30 @@ HierarchyInput::HierarchyInput(const Options& options)
     else
         open_file(options, *options.input, *this);
     admit(options, *this);
+    number_particles(ranks, problem);
+    share = Share(problem.hierarchy, ranks);
     SolverOptions& solver = problem.config.solver;
     solver.interpolation = options.interpolation.value_or(solver.interpolation);
     solver.gradient = options.gradient.value_or(solver.gradient);
 }
 
 std::string HierarchyInput::describe_patch(std::size_t patch) const {
-    const Hierarchy& hierarchy = problem.hierarchy;
-    std::size_t level = 0;
-    while (first_patch(hierarchy, level + 1) <= patch) ++level;
-    return fmt::format(
-        "patch {} (level {}, at cell ({}))", order.row_of(patch), level,
-        fmt::join(hierarchy.levels[level][patch - first_patch(hierarchy, level)], ", "));
+    const auto [level, corner] = locate_patch(problem.hierarchy, patch);
+    return fmt::format("patch {} (level {}, at cell ({}))", order.row_of(patch), level,
+                       fmt::join(corner, ", "));
 }
 
 template <class Real>
 void HierarchyInput::read_density(std::span<Real> density) const {
-    if (snapshot) snapshot->read_density(density.data());
-    if (file) file->read_density(order, density.data());
-    if (is_nested()) fill_nested_density(problem.hierarchy, density);
+    if (snapshot) snapshot->read_density(order, share, density.data());
+    if (file) file->read_density(order, share, density.data());
+    if (is_nested()) fill_nested_density(share.own(), density);
 }
 
 template <class Real>
 void HierarchyInput::read_stored(std::span<Real> potential) const {
-    if (snapshot) snapshot->read_potential(potential.data());
-    if (file) file->read_potential(order, potential.data());
+    if (snapshot) snapshot->read_potential(order, share, potential.data());
+    if (file) file->read_potential(order, share, potential.data());
 }
 
 template void HierarchyInput::read_density(std::span<float>) const;

@@ -25,8 +25,8 @@ struct StoredPotential {
 
 struct HierarchyInput {
     // Refuses flags that do not apply, meshes and faces that a scheme cannot solve, and sizes
-    // beyond the host's memory, before allocating.
-    explicit HierarchyInput(const Options& options);
+    // beyond the host's memory, before allocating. The communicator outlives this.
+    explicit HierarchyInput(const Options& options, const Communicator& ranks = alone);
 
     bool is_nested() const { return !snapshot && !file; }
     bool has_analytic() const {
@@ -36,16 +36,19 @@ struct HierarchyInput {
     // "patch 17 (level 1, at cell (8, 0, 24))", with the number that it has in the input.
     std::string describe_patch(std::size_t patch) const;
 
+    // These two read the rank's own patches.
     template <class Real>
     void read_density(std::span<Real> density) const;
     template <class Real>
     void read_stored(std::span<Real> potential) const;
 
+    const Communicator& ranks;
     std::string name;
     std::optional<Snapshot> snapshot;
     std::optional<HierarchyFile> file;
     HierarchyProblem problem;
     PatchOrder order;
+    Share share;
     Precision precision = Precision::float32;
     bool faces_changed = false;             // by --faces
     std::optional<StoredPotential> stored;  // empty if there is none for this problem

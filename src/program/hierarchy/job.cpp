@@ -15,6 +15,7 @@
 #include "program/hierarchy/timer.hpp"
 #include "program/measure/job.hpp"
 #include "program/measure/stored_results.hpp"
+#include "program/report/ranks.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -25,13 +26,15 @@ public:
     HierarchyJob(HierarchyInput& input, const Options& options, Outputs& outputs)
         : input_(input),
           hierarchy_(input.problem.hierarchy),
+          share_(input.share),
+          ranks_(input.ranks),
           options_(options),
           outputs_(outputs) {}
 
     void load(Report& report) override {
         const Machine& machine = report.machine;
         require_memory_for_run(options_, input_, machine.backends);
-        const std::size_t cells = count_cells(hierarchy_);
+        const std::size_t cells = count_cells(share_.own());
         density_ = Array<Real>(cells, machine.host_placement(), machine.device_id());
         input_.read_density(density_.span());
         refuse_underflow(potential_size(), precision());
@@ -41,11 +44,11 @@ public:
         }
         if (options_.runs(Method::composite) || input_.file ||
             (input_.stored && input_.stored->method == Method::composite))
-            leaves_.emplace(hierarchy_);
+            leaves_.emplace(hierarchy_, share_);
         if (leaves_ && input_.file && input_.problem.has_gas && options_.runs(Method::patch))
             note_unfit_source(*leaves_, report);
         fit_source_to_patch_method();
-        if (outputs_.dump) begin_dump(*outputs_.dump);
+        if (options_.dump) begin_dump();
     }
 
     Precision precision() const override { return precision_of<Real>; }
@@ -63,7 +66,7 @@ public:
         if (!on_gpu) on_cpu_.reset();
         result.patches = hierarchy_.patches();
         const auto solution = std::make_shared<Solution<Real>>(
-            time_hierarchy(harness, input_.problem, density_, result));
+            time_hierarchy(harness, input_.problem, share_, density_, result));
         if (dump_) {
             dump_->add_result(result.scheme, result.backend,
                               attach(input_.problem.fields<Real>(), hierarchy_, *solution));
@@ -88,9 +91,10 @@ public:
         if (dump_) outputs_.attempt([this] { dump_->commit(); });
         if (options_.concurrency_test)
             report.notices.emplace_back("-S is skipped: the concurrency test is for batches.");
-        if (input_.snapshot && outputs_.snapshot_copy)
-            outputs_.attempt(
-                [&] { write_snapshot(*input_.snapshot, *outputs_.snapshot_copy, report); });
+        if (input_.snapshot && options_.snapshot_copy)
+            write_snapshot(*input_.snapshot, *options_.snapshot_copy, report);
+        // Ranks that wait for each other take the same time, so none is marked as slow.
+        if (ranks_.size() > 1) list_ranks(ranks_, share_.own().patches(), report);
         describe_hierarchy(options_, input_, report);
     }
 
@@ -107,13 +111,14 @@ private:
         const HierarchyProblem& problem = input_.problem;
         const double h = hierarchy_.root_cell_size;
         const double side = h * std::ranges::max(hierarchy_.root_cells);
-        const double density =
-            largest_value(density_.span()) + std::abs(problem.background_density);
+        const double density = worst_of_ranks(ranks_, largest_value(density_.span())) +
+                               std::abs(problem.background_density);
+        const double mass = worst_of_ranks(ranks_, largest_value<double>(problem.particle_mass));
         const double factor =
             problem.scale_factors.empty() ? 1 : largest_value<double>(problem.scale_factors);
         return largest_value<double>(problem.face_potential) +
                std::abs(problem.gravitational_constant) * factor *
-                   (density * side * side + largest_value<double>(problem.particle_mass) / h);
+                   (density * side * side + mass / h);
     }
 
     // A file with gas_faces is solved as it stands, so that a snapshot's dump gives the same bits.
@@ -128,7 +133,7 @@ private:
         if (covered_mismatch<Real>(leaves, density_.span()) > far)
             note("The covered cells do not hold their children's mass", "average them down");
         const double background = input_.problem.background_density;
-        const double mean = mean_density<Real>(input_.problem, density_.span());
+        const double mean = mean_density<Real>(input_.problem, share_, density_.span());
         if (potential_floats(hierarchy_) && !input_.faces_changed && background != 0 &&
             std::abs(background - mean) > far * std::abs(background))
             note(fmt::format("background_density is not the mean density, {:.6g}", mean),
@@ -142,42 +147,60 @@ private:
         if (adopts && leaves_) average_down(*leaves_, density_.span());
         if (count_faces(hierarchy_, GravityFace::periodic) == 6 &&
             (adopts || (problem.has_gas && input_.faces_changed)))
-            problem.background_density = mean_density<Real>(problem, density_.span());
+            problem.background_density = mean_density<Real>(problem, share_, density_.span());
         problem.has_gas = problem.has_gas || adopts;
     }
 
-    void begin_dump(OutputFile& output) {
-        const HierarchyDump& dump = dump_.emplace(output, input_.problem, input_.order);
+    void begin_dump() {
+        const HierarchyDump& dump =
+            dump_.emplace(outputs_.dump, input_.problem, input_.order, share_);
         dump.add_field(HierarchyFile::density_path, density_.data());
         if (input_.stored)
             dump.add_expected(stored_.data(), input_.stored->method, input_.stored->stale,
                               input_.stored->precision);
         if (!input_.has_analytic()) return;
         Array<Real> analytic(density_.size());
-        fill_nested_potential(hierarchy_, analytic.span());
+        fill_nested_potential(share_.own(), analytic.span());
         dump.add_field("/analytic/potential", analytic.data());
     }
 
-    void write_snapshot(const Snapshot& snapshot, OutputFile& output, Report& report) const {
+    void write_snapshot(const Snapshot& snapshot, const std::filesystem::path& path,
+                        Report& report) const {
         const Method method = options_.runs(Method::composite) ? Method::composite : Method::patch;
         const First& first = method == Method::composite ? first_composite_ : first_by_patches_;
         const Result* result = first.solution ? report.find(first.scheme, first.backend) : nullptr;
         const bool passed = result != nullptr && result->failures.empty();
-        const std::string name = printable(output.path().string());
+        const std::string name = printable(path.string());
         if (!passed && (result == nullptr || !outranks_stored(options_, report, *result))) {
             report.notices.push_back(name +
                                      " is not written, since the result for it failed its checks.");
             return;
         }
-        snapshot.write_copy(output, first.solution->potential.data(), input_.problem, method);
-        if (!passed)
+        if (write_copy(snapshot, first.solution->potential.data(), method) && !passed)
             report.notices.push_back(
                 name +
                 " is written, since its result fails only against the potential that it replaces.");
     }
 
+    // After a failed write the first rank still takes the others' patches, and the run goes on.
+    bool write_copy(const Snapshot& snapshot, const Real* potential, Method method) const {
+        std::optional<OutputFile>& output = outputs_.snapshot_copy;
+        std::optional<Snapshot::Copy> copy;
+        if (output) outputs_.attempt([&] { copy = snapshot.begin_copy(*output); });
+        const auto write = [&](std::size_t first, std::size_t rows, const Real* values) {
+            if (copy && !outputs_.attempt([&] { copy->potential.write_rows(first, rows, values); }))
+                copy.reset();
+        };
+        collect_patches(input_.order, share_, cells_per_patch(hierarchy_), potential, write);
+        return copy && output && outputs_.attempt([&] {
+            snapshot.finish_copy(std::move(*copy), *output, input_.problem, method, precision());
+        });
+    }
+
     HierarchyInput& input_;
     const Hierarchy& hierarchy_;
+    const Share& share_;
+    const Communicator& ranks_;
     const Options& options_;
     Outputs& outputs_;
     Array<Real> density_;
@@ -191,11 +214,11 @@ private:
 
 }  // namespace
 
-Report run_hierarchy(const Options& options, Outputs& outputs) {
-    HierarchyInput input(options);
+Report run_hierarchy(const Options& options, Outputs& outputs, const Communicator& ranks) {
+    HierarchyInput input(options, ranks);
     if (input.precision == Precision::float32)
-        return run_job(HierarchyJob<float>(input, options, outputs), options);
-    return run_job(HierarchyJob<double>(input, options, outputs), options);
+        return run_job(HierarchyJob<float>(input, options, outputs), options, ranks);
+    return run_job(HierarchyJob<double>(input, options, outputs), options, ranks);
 }
 
 }  // namespace poisson_gravity::app

@@ -7,7 +7,7 @@
 
 namespace poisson_gravity::app {
 
-// Writes the dump and the snapshot's copy too.
-Report run_hierarchy(const Options& options, Outputs& outputs);
+// Every rank solves its share. The first writes the dump and the snapshot's copy too.
+Report run_hierarchy(const Options& options, Outputs& outputs, const Communicator& ranks = alone);
 
 }  // namespace poisson_gravity::app

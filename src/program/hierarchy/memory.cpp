@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "problems/host_memory.hpp"
 #include "program/hierarchy/timer.hpp"
@@ -10,7 +11,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-// Counts are doubles, so that no product overflows.
+// Counts are doubles, so that no product overflows. These are of one rank.
 double array_bytes(const Options& options, const HierarchyInput& input, std::size_t backends,
                    double patches, double particles) {
     const bool composite = options.runs(Method::composite);
@@ -22,26 +23,65 @@ double array_bytes(const Options& options, const HierarchyInput& input, std::siz
     const std::size_t fields = 4 * solutions + 1 + (options.input || options.dump ? 1 : 0);
     const std::size_t value = value_bytes(input.precision);
     const std::size_t patch_cells = cells_per_patch(input.problem.hierarchy);
-    constexpr std::size_t tables = 256;  // a patch's corner, row, leaves and statuses
     // A particle's mass and position, a column being read, and its results.
     const std::size_t particle = 5 * sizeof(double) + (composite ? 4 * backends * value : 0);
-    return patches * (fields * patch_cells * value + tables) + particles * particle;
+    return patches * fields * patch_cells * value + particles * particle;
 }
 
-// The check of the composite equation keeps a double for each parent cell, and for each cell if
-// there are particles.
-double audit_bytes(const HierarchyProblem& problem) {
-    const double per_cell = 1.0 / 8 + (problem.particle_mass.empty() ? 0 : 1);
-    return per_cell * count_cells(problem.hierarchy) * sizeof(double);
+// Every rank has each patch's corner, row, owner and leaves.
+double table_bytes(double all_patches) { return 256 * all_patches; }
+
+// A rank's patches, with a layer of other ranks' around them as if each level's were a cube.
+double patches_with_ghosts(const HierarchyInput& input) {
+    double patches = 0;
+    for (std::size_t level = 0; level < input.problem.hierarchy.levels.size(); ++level) {
+        const double side = std::cbrt(input.share.own().levels[level].size());
+        patches += std::min<double>(std::ceil(std::pow(side + 2, 3)),
+                                    input.problem.hierarchy.levels[level].size());
+    }
+    return patches;
 }
 
-double plan_bytes(const Hierarchy& hierarchy, const HierarchyConfig& config, Precision precision) {
-    return precision == Precision::float32 ? HierarchyPlan<float>::host_bytes(hierarchy, config)
-                                           : HierarchyPlan<double>::host_bytes(hierarchy, config);
+// The check of the composite equation keeps five doubles for each parent cell of two levels, a
+// double for each cell if there are particles, and the potential of the ghost patches.
+double audit_bytes(const HierarchyInput& input) {
+    const Hierarchy& own = input.share.own();
+    std::size_t on_two_levels = 0;
+    for (std::size_t level = 1; level < own.levels.size(); ++level)
+        on_two_levels = std::max(on_two_levels, own.levels[level].size() +
+                                                    (level > 1 ? own.levels[level - 1].size() : 0));
+    const double doubles =
+        5.0 / 8 * on_two_levels + (input.problem.all_particles > 0 ? own.patches() : 0);
+    const double ghosts = patches_with_ghosts(input) - own.patches();
+    return cells_per_patch(own) *
+           (doubles * sizeof(double) + ghosts * value_bytes(input.precision));
 }
 
-void require(double bytes, const HierarchyInput& input, std::size_t patches) {
-    require_host_memory(bytes, fmt::format("{}, with {} patches,", input.name, patches));
+// Finding the whole plan's size builds the whole mesh's tables, so one rank does it for all.
+double plan_bytes(const HierarchyInput& input, HierarchyConfig config) {
+    const Hierarchy& hierarchy = input.problem.hierarchy;
+    config.max_particles = input.problem.all_particles;
+    const auto host_bytes = input.precision == Precision::float32
+                                ? HierarchyPlan<float>::host_bytes
+                                : HierarchyPlan<double>::host_bytes;
+    const std::size_t whole =
+        input.ranks.largest(input.ranks.is_first() ? host_bytes(hierarchy, config) : 0);
+    return whole * (patches_with_ghosts(input) / hierarchy.patches());
+}
+
+void require(double own_bytes, const HierarchyInput& input, std::size_t patches) {
+    struct Need {
+        int node;
+        double bytes;
+    };
+    const Communicator& ranks = input.ranks;
+    double on_node = 0;
+    for (const Need& need : ranks.gather(Need{ranks.node(), own_bytes}))
+        on_node += need.node == ranks.node() ? need.bytes : 0;
+    const std::string share = ranks.size() > 1 ? fmt::format(" and {} of {} ranks on this node",
+                                                             ranks.ranks_in_node(), ranks.size())
+                                               : "";
+    require_host_memory(on_node, fmt::format("{}, with {} patches{},", input.name, patches, share));
 }
 
 }  // namespace
@@ -49,22 +89,26 @@ void require(double bytes, const HierarchyInput& input, std::size_t patches) {
 void require_memory_for_arrays(const Options& options, const HierarchyInput& input,
                                std::size_t patches, std::size_t particles) {
     const std::size_t backends = options.backend == BackendChoice::both ? 2 : 1;
-    require(array_bytes(options, input, backends, patches, particles), input, patches);
+    const double ranks = input.ranks.size();
+    require(table_bytes(patches) +
+                array_bytes(options, input, backends, patches / ranks, particles / ranks),
+            input, patches);
 }
 
 // One plan exists at a time, and none during a check.
 double run_bytes(const Options& options, const HierarchyInput& input,
                  const std::vector<Backend>& backends) {
     const HierarchyProblem& problem = input.problem;
-    double passing = options.runs(Method::composite) ? audit_bytes(problem) : 0;
+    double passing = options.runs(Method::composite) ? audit_bytes(input) : 0;
     for (const Scheme scheme : options.schemes)
         for (const Backend backend : backends) {
             const HierarchyConfig config =
                 plan_config(options, problem, scheme, options.execution(backend));
-            passing = std::max(passing, plan_bytes(problem.hierarchy, config, input.precision));
+            passing = std::max(passing, plan_bytes(input, config));
         }
-    return passing + array_bytes(options, input, backends.size(), problem.hierarchy.patches(),
-                                 problem.particle_mass.size());
+    return passing + table_bytes(problem.hierarchy.patches()) +
+           array_bytes(options, input, backends.size(), input.share.own().patches(),
+                       problem.particle_mass.size());
 }
 
 void require_memory_for_run(const Options& options, const HierarchyInput& input,

@@ -1,4 +1,5 @@
-// The host memory that a hierarchy's run takes. A refusal throws Error (out_of_memory).
+// The host memory that a hierarchy's run takes on a node. Every rank calls these, and a refusal
+// throws Error (out_of_memory).
 #pragma once
 
 #include <vector>
@@ -11,7 +12,7 @@ namespace poisson_gravity::app {
 void require_memory_for_arrays(const Options& options, const HierarchyInput& input,
                                std::size_t patches, std::size_t particles);
 
-// At the peak of a run on these backends, with the largest of its plans.
+// Of one rank, at the peak of a run on these backends, with the largest of its plans.
 double run_bytes(const Options& options, const HierarchyInput& input,
                  const std::vector<Backend>& backends);
 void require_memory_for_run(const Options& options, const HierarchyInput& input,

@@ -23,7 +23,7 @@ void add_settings(const HierarchyInput& input, Report& report) {
     const HierarchyProblem& problem = input.problem;
     const Hierarchy& hierarchy = problem.hierarchy;
     const SolverOptions& solver = problem.config.solver;
-    const bool has_particles = !problem.particle_mass.empty();
+    const bool has_particles = problem.all_particles > 0;
     const auto count = [](auto value) { return static_cast<std::int64_t>(value); };
     report.settings = {{"problem", input.is_nested() ? input.name : Value()},
                        {"patches", count(hierarchy.patches())},
@@ -39,7 +39,7 @@ void add_settings(const HierarchyInput& input, Report& report) {
                        {"root_gravity", value_or_null(root_gravity_name(hierarchy))},
                        {"gravity_faces", faces_text(hierarchy.faces_for_gravity())},
                        {"comoving", !problem.scale_factors.empty()},
-                       {"particles", count(problem.particle_mass.size())},
+                       {"particles", count(problem.all_particles)},
                        {"deposit", has_particles ? name_of(problem.config.deposit) : Value()},
                        {"stale_potential", input.stored ? input.stored->stale : Value()}};
 }
@@ -68,8 +68,8 @@ void add_heading(const Options& options, const HierarchyInput& input, Report& re
         contents += fmt::format(", comoving at a = {:.4g}", problem.scale_factors.front());
     if (problem.background_density != 0 && !potential_floats(hierarchy))
         contents += fmt::format(", background density {:.4g}", problem.background_density);
-    if (!problem.particle_mass.empty())
-        contents += fmt::format(", {} particles by {}", format_count(problem.particle_mass.size()),
+    if (problem.all_particles > 0)
+        contents += fmt::format(", {} particles by {}", format_count(problem.all_particles),
                                 upper_case(name_of(problem.config.deposit)));
     report.heading = {
         {"Problem", input.is_nested() ? "nested, three Plummer spheres"
@@ -77,6 +77,8 @@ void add_heading(const Options& options, const HierarchyInput& input, Report& re
                                             printable(input.name)},
         {"Levels", contents},
         {"Settings", settings_line(options, input)}};
+    if (!report.ranks.empty())
+        report.heading.emplace_back("Run", fmt::format("{} ranks", report.ranks.size()));
 }
 
 // Why a difference from the stored potential is no failure.

@@ -1,7 +1,7 @@
 // A solution as a hierarchy's plan sees it.
 #pragma once
 
-#include "problems/hierarchy_problem.hpp"
+#include "problems/share.hpp"
 #include "program/measure/solution.hpp"
 
 namespace poisson_gravity::app {
@@ -11,9 +11,10 @@ inline SolutionShape solution_shape(const Hierarchy& hierarchy) {
     return {.patches = hierarchy.patches(), .potential = cells, .acceleration = 3 * cells};
 }
 
-// With all that the scheme can give.
-inline SolutionShape solution_shape(const HierarchyProblem& problem, Scheme scheme) {
-    SolutionShape shape = solution_shape(problem.hierarchy);
+// Of one rank, with all that the scheme can give.
+inline SolutionShape solution_shape(const HierarchyProblem& problem, const Share& share,
+                                    Scheme scheme) {
+    SolutionShape shape = solution_shape(share.own());
     shape.particles = problem.particle_mass.size();
     if (scheme == Scheme::composite && count_faces(problem.hierarchy, GravityFace::open) > 0)
         shape.face_cells = face_start(problem.hierarchy, 6);

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "files/names.hpp"
+#include "problems/host_memory.hpp"
+#include "program/report/ranks.hpp"
 #include "program/report/sides.hpp"
 
 namespace poisson_gravity::app {
@@ -111,6 +113,23 @@ std::string force_table(const Result& result) {
                                "and not a failure.");
 }
 
+std::string message_table(const std::vector<Result>& results) {
+    Table table({"sent among\nthe ranks", "in\neach", "most messages\nof a rank",
+                 "most bytes\nof a rank", "messages\nof all", "bytes\nof all", "collectives"});
+    for (const Result& result : results) {
+        const auto add = [&](const char* during, const JobMessages& sent) {
+            table.add_row({name_of(result.scheme) + " " + upper_case(name_of(result.backend)),
+                           during, format_count(sent.largest.count),
+                           format_bytes(sent.largest.bytes), format_count(sent.total.count),
+                           format_bytes(sent.total.bytes), format_count(sent.total.collectives)});
+        };
+        if (!result.communication) continue;
+        add("solve", result.communication->solve);
+        if (result.communication->cycle) add("cycle", *result.communication->cycle);
+    }
+    return table.text();
+}
+
 std::string gpu_legend(const Result& gpu, double upload_seconds) {
     return wrap("", fmt::format("Host to host is density up and potential down. Uploading the "
                                 "density alone takes {}. The plan for {} holds {} bytes of GPU "
@@ -130,7 +149,10 @@ std::optional<double> refined_ns_per_patch(const Result& result) {
 }
 
 double density_upload_seconds(const Result& result, Precision precision, const Report& report) {
-    const double bytes = report.cells_per_patch * result.patches * value_bytes(precision);
+    const std::size_t patches =
+        report.ranks.empty() ? result.patches
+                             : std::ranges::max(report.ranks, {}, &RankInfo::patches).patches;
+    const double bytes = report.cells_per_patch * patches * value_bytes(precision);
     return report.machine.limits ? bytes / report.machine.limits->upload : 0;
 }
 
@@ -149,6 +171,8 @@ std::string hierarchy_tables(const std::vector<Scheme>& schemes, Precision preci
         return scheme.shown().force_difference.has_value();
     });
     if (compared != sides.rend()) text += '\n' + force_table(compared->shown());
+    if (!report.ranks.empty())
+        text += fmt::format("\n{}\n{}", message_table(report.results), rank_table(report));
     if (const Result* gpu = sides.back().gpu) text += '\n' + gpu_legend(*gpu, upload);
     return text;
 }

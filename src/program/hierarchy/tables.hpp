@@ -12,7 +12,7 @@ namespace poisson_gravity::app {
 // Empty without refined levels, and for the composite solve.
 std::optional<double> refined_ns_per_patch(const Result& result);
 
-// At the bandwidth that this run measured.
+// Of the rank with the most patches, at the bandwidth that this run measured.
 double density_upload_seconds(const Result& result, Precision precision, const Report& report);
 
 std::string hierarchy_tables(const std::vector<Scheme>& schemes, Precision precision,

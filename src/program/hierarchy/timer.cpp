@@ -18,6 +18,17 @@ double device_seconds(const Run& run) {
     return std::accumulate(run.levels.begin(), run.levels.end(), 0.0);
 }
 
+// What is left of a budget, as a plan's limit.
+std::size_t room(std::size_t budget, std::size_t taken) {
+    return budget > taken ? budget - taken : 1;
+}
+
+JobMessages job_messages(const Communicator& ranks, const Messages& own) {
+    const std::size_t collectives = ranks.largest(own.collectives);
+    return {.largest = {ranks.largest(own.count), ranks.largest(own.bytes), collectives},
+            .total = {ranks.total(own.count), ranks.total(own.bytes), collectives}};
+}
+
 template <class T>
 Array<T> upload(std::span<const T> values, int device) {
     Array<T> copy(values.size(), Placement::device, device);
@@ -28,24 +39,27 @@ Array<T> upload(std::span<const T> values, int device) {
 template <class Real>
 class HierarchyTimer {
 public:
-    HierarchyTimer(const Harness& harness, const HierarchyProblem& problem,
+    HierarchyTimer(const Harness& harness, const HierarchyProblem& problem, const Share& share,
                    const Array<Real>& density, Result& result)
         : harness_(harness),
+          ranks_(harness.ranks),
           device_(harness.machine.device_id()),
           problem_(problem),
+          share_(share),
           density_(density),
           faces_(problem.face_potential.begin(), problem.face_potential.end()),
           result_(result) {}
 
     Solution<Real> on_cpu() {
+        ranks_.barrier();
         const Stopwatch planning;
         HierarchyPlan<Real> plan = make_plan(harness_.from_host(Backend::cpu));
-        result_.plan_seconds = planning.seconds();
+        result_.plan_seconds = ranks_.largest(planning.seconds());
         Solution<Real> solution(shape());
         Filler filler;
         record_in_place(plan, time(plan, host_fields(), solution, filler), &Run::wall);
         from_host(plan, solution, filler);
-        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy);
+        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
         return solution;
     }
 
@@ -59,18 +73,43 @@ public:
         on_device(solution, budget);
 
         Filler filler = harness_.host_filler(Backend::gpu);
-        HierarchyPlan<Real> plan = make_plan(harness_.from_host(Backend::gpu));
+        Execution execution = harness_.from_host(Backend::gpu);
+        if (harness_.machine.ranks_on_device > 1)
+            execution.device_memory_limit = room(budget, harness_.staging_bytes());
+        HierarchyPlan<Real> plan = make_plan(execution);
         from_host(plan, solution, filler);
         return solution;
     }
 
 private:
     bool is_composite() const { return result_.scheme == Scheme::composite; }
-    SolutionShape shape() const { return solution_shape(problem_, result_.scheme); }
+    SolutionShape shape() const { return solution_shape(problem_, share_, result_.scheme); }
 
     HierarchyPlan<Real> make_plan(const Execution& execution) const {
-        return {problem_.hierarchy,
-                plan_config(harness_.options, problem_, result_.scheme, execution)};
+        return ranks_.plan<Real>(
+            share_.own(), plan_config(harness_.options, problem_, result_.scheme, execution));
+    }
+
+    // Each run counts with its slowest rank.
+    Timing slowest(const Runs& runs, const std::function<double(const Run&)>& seconds) const {
+        std::vector<double> times;
+        for (const Run& run : runs) times.push_back(ranks_.largest(seconds(run)));
+        return summarise(std::move(times));
+    }
+
+    // The plan numbers a patch or a particle as its rank does, and the report as the whole job.
+    Convergence renumbered(Convergence convergence) const {
+        convergence.patch =
+            share_.place_on_level(convergence.level, convergence.rank, convergence.patch);
+        convergence.particle += ranks_.gather(problem_.first_particle).at(convergence.rank);
+        return convergence;
+    }
+
+    void record_communication(const Communication& own) {
+        if (ranks_.size() == 1) return;
+        JobCommunication& sent = result_.communication.emplace();
+        sent.solve = job_messages(ranks_, own.solve);
+        if (is_composite()) sent.cycle = job_messages(ranks_, own.cycle);
     }
 
     HierarchyFields<Real> host_fields() const {
@@ -90,14 +129,15 @@ private:
 
     void record_in_place(const HierarchyPlan<Real>& plan, const Runs& runs,
                          const std::function<double(const Run&)>& seconds) {
-        if (is_composite()) result_.convergence = plan.convergence();
-        result_.compute = summarise(runs, seconds);
+        if (is_composite()) result_.convergence = renumbered(plan.convergence());
+        record_communication(plan.communication());
+        result_.compute = slowest(runs, seconds);
         for (const std::vector<Corner>& patches : problem_.hierarchy.levels) {
             const std::size_t level = result_.levels.size();
             LevelResult& timed = result_.levels.emplace_back();
             timed.patches = patches.size();
             if (is_composite()) continue;
-            timed.compute = summarise(runs, [level](const Run& run) { return run.levels[level]; });
+            timed.compute = slowest(runs, [level](const Run& run) { return run.levels[level]; });
         }
     }
 
@@ -113,10 +153,14 @@ private:
         };
         swap_with_aside();
         const std::size_t in_place = solution.checksum();
-        result_.total = summarise(time(plan, host_fields(), solution, filler), &Run::wall);
+        const Runs runs = time(plan, host_fields(), solution, filler);
+        result_.total = summarise(runs, &Run::slowest);
+        result_.own_seconds = summarise(runs, &Run::wall).median;
         result_.plan = plan.info();
+        result_.plan.device_bytes = ranks_.total(result_.plan.device_bytes);
+        const bool differs = ranks_.largest<int>(solution.checksum() != in_place) != 0;
         // A NaN may have any bits, and fails a check of its own.
-        check_same_bits(result_, solution.checksum() == in_place || !is_finite(solution));
+        check_same_bits(result_, !differs || !is_finite(solution, ranks_));
         swap_with_aside();
     }
 
@@ -125,9 +169,9 @@ private:
         const std::size_t array_bytes =
             (5 * density_.size() + 4 * shape().particles + shape().face_cells + faces_.size()) *
                 sizeof(Real) +
-            2 * problem_.hierarchy.patches() * sizeof(std::int32_t) +
+            2 * share_.own().patches() * sizeof(std::int32_t) +
             4 * problem_.particle_mass.size() * sizeof(double);
-        Execution execution = harness_.on_device(budget > array_bytes ? budget - array_bytes : 1);
+        Execution execution = harness_.on_device(room(budget, array_bytes));
         execution.profile = !is_composite();
         try {
             return make_plan(execution);
@@ -140,9 +184,10 @@ private:
     }
 
     void on_device(Solution<Real>& solution, std::size_t budget) {
+        ranks_.barrier();
         const Stopwatch planning;
         HierarchyPlan<Real> plan = device_plan(budget);
-        result_.plan_seconds = planning.seconds();
+        result_.plan_seconds = ranks_.largest(planning.seconds());
         Solution<Real> outputs(shape(), Placement::device, device_);
         const Array<Real> density = upload(density_.span(), device_);
         const Array<double> mass = upload<double>(problem_.particle_mass, device_);
@@ -160,12 +205,14 @@ private:
         Filler filler = Filler::on_device(device_);
         record_in_place(plan, time(plan, inputs, outputs, filler), device_seconds);
         solution.download(outputs, device_);
-        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy);
+        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
     }
 
     const Harness& harness_;
+    const Communicator& ranks_;
     int device_;
     const HierarchyProblem& problem_;
+    const Share& share_;
     const Array<Real>& density_;
     const std::vector<Real> faces_;
     Result& result_;
@@ -185,17 +232,18 @@ HierarchyConfig plan_config(const Options& options, const HierarchyProblem& prob
 
 template <class Real>
 Solution<Real> time_hierarchy(const Harness& harness, const HierarchyProblem& problem,
-                              const Array<Real>& density, Result& result) {
-    HierarchyTimer<Real> timer(harness, problem, density, result);
+                              const Share& share, const Array<Real>& density, Result& result) {
+    HierarchyTimer<Real> timer(harness, problem, share, density, result);
     const std::optional<DeviceInfo>& device = harness.machine.device;
     if (result.backend == Backend::gpu && device)
-        return timer.on_gpu(device_memory_budget(harness.options, *device));
+        return timer.on_gpu(device_memory_budget(harness.options, *device) /
+                            harness.machine.ranks_on_device);
     return timer.on_cpu();
 }
 
-template Solution<float> time_hierarchy(const Harness&, const HierarchyProblem&,
+template Solution<float> time_hierarchy(const Harness&, const HierarchyProblem&, const Share&,
                                         const Array<float>&, Result&);
-template Solution<double> time_hierarchy(const Harness&, const HierarchyProblem&,
+template Solution<double> time_hierarchy(const Harness&, const HierarchyProblem&, const Share&,
                                          const Array<double>&, Result&);
 
 }  // namespace poisson_gravity::app

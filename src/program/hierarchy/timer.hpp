@@ -11,9 +11,10 @@ HierarchyConfig plan_config(const Options& options, const HierarchyProblem& prob
 
 // Times the result's scheme on its backend, and fills in its plan and its times. Either backend is
 // timed twice: with the arrays in place for the potential and the acceleration, and from host to
-// host for the potential alone. `density` has the machine's host placement.
+// host for the potential alone. `density` has the machine's host placement. It and the solution are
+// the rank's own, and the result is the whole job's.
 template <class Real>
 Solution<Real> time_hierarchy(const Harness& harness, const HierarchyProblem& problem,
-                              const Array<Real>& density, Result& result);
+                              const Share& share, const Array<Real>& density, Result& result);
 
 }  // namespace poisson_gravity::app

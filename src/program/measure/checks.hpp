@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <string>
 
@@ -14,6 +15,11 @@ namespace poisson_gravity::app {
 // The larger error, with NaN above all.
 inline double worse(double first, double second) {
     return second > first || std::isnan(second) ? second : first;
+}
+
+inline double worst_of_ranks(const Communicator& ranks, double own) {
+    const std::vector<double> errors = ranks.gather(own);
+    return std::accumulate(errors.begin(), errors.end(), errors.front(), worse);
 }
 
 // The largest magnitude, with NaN above all.

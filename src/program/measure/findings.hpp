@@ -89,6 +89,17 @@ struct Transfers {
     double overlap() const;
 };
 
+// What the ranks of a job send each other.
+struct JobMessages {
+    Messages largest;  // each figure is that of the rank with the most
+    Messages total;    // where a collective counts once
+};
+
+struct JobCommunication {
+    JobMessages solve;
+    std::optional<JobMessages> cycle;  // of a composite solve
+};
+
 // One scheme on one backend.
 struct Result : Errors {
     bool failed(Check check) const;
@@ -117,6 +128,7 @@ struct Result : Errors {
     std::vector<LevelResult> levels;
     std::optional<Convergence> convergence;  // as the composite solve tells it
     std::optional<ForceDifference> force_difference;
+    std::optional<JobCommunication> communication;  // among several ranks
 
     Fields extra;
 };
@@ -148,6 +160,7 @@ struct Report {
     std::vector<Concurrency> concurrency;
     std::vector<RankInfo> ranks;  // under MPI
     double cells_per_patch = 0;
+    std::size_t peak_resident_bytes = 0;  // of the rank with the most
 
     // The screen shows the machine, these lines, the tables, the notices and the verdict.
     std::vector<std::pair<std::string, std::string>> heading;  // {"Problem", "power-law, ..."}

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "files/names.hpp"
+#include "problems/host_memory.hpp"
 #include "program/cli/text.hpp"
 #include "program/measure/stored_results.hpp"
 
@@ -74,6 +75,7 @@ Report run_job(Job&& job, const Options& options, const Communicator& ranks) {
 
     job.finish(report);
     note_loose_tolerance(options, report);
+    report.peak_resident_bytes = ranks.largest(peak_resident_bytes());
     return report;
 }
 

@@ -1,5 +1,6 @@
 #include "program/measure/machine.hpp"
 
+#include <fmt/format.h>
 #include <omp.h>
 #include <sched.h>
 #include <unistd.h>
@@ -53,6 +54,14 @@ int default_threads(const Communicator& ranks) {
     return std::clamp(static_cast<int>(cores), 1, omp_get_max_threads());
 }
 
+// A launcher may show each rank other GPUs, which then have the same numbers.
+int ranks_on_same_device(const Communicator& ranks, int device) {
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    const std::string seat =
+        fmt::format("{} {} {}", ranks.node(), device, visible != nullptr ? visible : "");
+    return static_cast<int>(std::ranges::count(ranks.gather_bytes(seat), seat));
+}
+
 // The number of GPUs; or 0 and the reason, if no flag demands one.
 int count_gpus(const Options& options, std::string& reason) {
     if (options.backend == BackendChoice::cpu) return 0;
@@ -85,7 +94,9 @@ Machine set_up_machine(const Options& options, const Communicator& ranks) {
     const DeviceInfo device = describe_device(id);
     machine.backends.push_back(Backend::gpu);
     machine.device = device;
-    machine.limits = measure_bandwidth(device.id, device_memory_budget(options, device));
+    machine.ranks_on_device = ranks_on_same_device(ranks, id);
+    machine.limits =
+        measure_bandwidth(id, device_memory_budget(options, device) / machine.ranks_on_device);
     return machine;
 }
 

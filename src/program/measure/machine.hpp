@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "poisson_gravity/device.hpp"
+#include "problems/communicator.hpp"
 #include "program/cli/options.hpp"
-#include "program/measure/communicator.hpp"
 
 namespace poisson_gravity::app {
 
@@ -23,6 +23,7 @@ struct Machine {
     std::vector<Backend> backends;     // to run, the CPU first
     std::optional<DeviceInfo> device;  // set if the GPU is among them
     std::optional<Bandwidth> limits;   // likewise
+    int ranks_on_device = 1;           // that share it, this one included
     std::string no_gpu_reason;         // if a GPU would have been used, had there been one
 
     Placement host_placement() const { return device ? Placement::pinned : Placement::pageable; }

@@ -41,8 +41,8 @@ struct Solution {
     void download(const Solution& piece, int device, std::size_t first = 0) {
         const auto copy = [&](auto& to, const auto& from) {
             if (from.size() == 0) return;
-            copy_with_device(to.data() + to.size() / patches() * first, from.data(), from.size(),
-                             device);
+            const std::size_t start = first == 0 ? 0 : to.size() / patches() * first;
+            copy_with_device(to.data() + start, from.data(), from.size(), device);
         };
         copy(potential, piece.potential);
         copy(acceleration, piece.acceleration);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "poisson_gravity/batch.hpp"
-#include "program/measure/communicator.hpp"
+#include "problems/communicator.hpp"
 
 namespace poisson_gravity::app {
 

@@ -55,11 +55,12 @@ Json settings_json(const Report& report, const Options& options) {
                        report.settings);
 }
 
-Json host_json(const HostInfo& host) {
+Json host_json(const HostInfo& host, std::size_t peak_bytes) {
     return {{"name", host.name},
             {"cpu", host.cpu},
             {"threads", host.threads},
-            {"memory_bytes", static_cast<std::size_t>(host.memory_bytes)}};
+            {"memory_bytes", static_cast<std::size_t>(host.memory_bytes)},
+            {"peak_resident_bytes", only_if(peak_bytes > 0, peak_bytes)}};
 }
 
 Json device_json(const DeviceInfo& device) {
@@ -117,6 +118,21 @@ Json levels_json(const std::vector<LevelResult>& levels) {
     return list;
 }
 
+Json messages_json(const JobMessages& job) {
+    const auto figures = [](const Messages& messages) {
+        return Json{{"messages", messages.count},
+                    {"bytes", messages.bytes},
+                    {"collectives", messages.collectives}};
+    };
+    return {{"largest", figures(job.largest)}, {"total", figures(job.total)}};
+}
+
+Json communication_json(const std::optional<JobCommunication>& sent) {
+    if (!sent) return {};
+    return {{"solve", messages_json(sent->solve)},
+            {"cycle", sent->cycle ? messages_json(*sent->cycle) : Json()}};
+}
+
 Json result_json(const Result& result, const Machine& machine) {
     const bool on_gpu = result.backend == Backend::gpu;
     const Json transfers =
@@ -149,7 +165,8 @@ Json result_json(const Result& result, const Machine& machine) {
          {"chunk_patches", only_if(on_gpu, result.plan.chunk_patches)},
          {"device_bytes", only_if(on_gpu, result.plan.device_bytes)},
          {"transfers", transfers},
-         {"levels", levels_json(result.levels)}},
+         {"levels", levels_json(result.levels)},
+         {"communication", communication_json(result.communication)}},
         result.extra);
 }
 
@@ -193,7 +210,7 @@ std::string json_text(const Report& report, const Options& options) {
                     {"failures", report.failures},
                     {"notices", report.notices},
                     {"settings", settings_json(report, options)},
-                    {"host", host_json(machine.host)},
+                    {"host", host_json(machine.host, report.peak_resident_bytes)},
                     {"device", machine.device ? device_json(*machine.device) : Json()},
                     {"limits", limits_json(machine.limits)},
                     {"results", results},

@@ -35,8 +35,11 @@ void write_text(const std::filesystem::path& path, const std::string& text);
 // A JSON file as its leaves, by their pointers: "/results/0/scheme". Throws if it is not valid.
 class JsonFile {
 public:
+    using Leaf = std::variant<std::monostate, bool, double, std::string>;
+
     explicit JsonFile(const std::filesystem::path& path);
 
+    const std::map<std::string, Leaf>& leaves() const { return leaves_; }
     bool has(const std::string& pointer) const { return leaves_.contains(pointer); }
     bool is_null(const std::string& pointer) const { return leaves_.at(pointer).index() == 0; }
     bool flag(const std::string& pointer) const { return std::get<bool>(leaves_.at(pointer)); }
@@ -48,7 +51,6 @@ public:
     }
 
 private:
-    using Leaf = std::variant<std::monostate, bool, double, std::string>;
     std::map<std::string, Leaf> leaves_;
 };
 

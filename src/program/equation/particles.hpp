@@ -1,0 +1,32 @@
+// Between the particles and the grid. A particle visits each rank that has a part of its cloud, so
+// every rank calls these at once.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "program/equation/clouds.hpp"
+
+namespace poisson_gravity::app {
+
+// The density that all particles give each of the rank's leaves; empty if there are none.
+std::vector<double> particle_density(const HierarchyProblem& problem, const Leaves& leaves);
+
+// What the grid gives a cloud, or some parts of it.
+struct GridSample {
+    double potential = 0;
+    std::array<double, 3> acceleration{};
+    std::size_t finest_level = 0;
+
+    void merge(const GridSample& other);
+};
+
+// Calls take(particle, sample) for each of the rank's particles in turn. `of_part` is called in
+// parallel, for parts in the rank's own leaves.
+void sample_grid(const HierarchyProblem& problem, const Leaves& leaves,
+                 const std::function<GridSample(const CloudPart&)>& of_part,
+                 const std::function<void(std::size_t, const GridSample&)>& take);
+
+}  // namespace poisson_gravity::app
