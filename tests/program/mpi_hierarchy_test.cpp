@@ -174,8 +174,9 @@ TEST_F(Mpi, ABadHierarchyOnOneRankEndsTheJobWithOneMessage) {
     expect_refusal("-n 2" + solve + "in.h5 : -n 1" + solve + "other.h5",
                    "rank 2: its mesh is not that of rank 0");
 
-    draft.add_patch_at(2, {3, 3, 3});
-    draft.write("in.h5");
+    HierarchyDraft overlapping = draft;
+    overlapping.add_patch_at(2, {3, 3, 3});
+    overlapping.write("in.h5");
     expect_refusal("-n 3" + solve + "in.h5", "overlaps patch 32");
 
     for (const double x : {1.0, 1.0, 9.0}) draft.add_particle(1, {x, 1, 1});
@@ -184,20 +185,31 @@ TEST_F(Mpi, ABadHierarchyOnOneRankEndsTheJobWithOneMessage) {
                    "rank 2: in.h5: /particles/position holds 9 for particle 2");
 }
 
-// The first rank, which writes, may make files as large as the input: enough for MPI's own.
+// The first rank may write files of 5 MB: enough for MPI's own, and for neither output.
 TEST_F(Mpi, AFailedWriteLeavesNoRankWaiting) {
     NEED_SAMPLES();
-    const std::string input = sample_path("snapshots/hernquist-isolated-single.h5");
     for (const std::string output : {"--output", "--write-snapshot"}) {
-        const std::string rank = fmt::format(
-            "{}--backend cpu --scheme direct --input '{}' {} out.h5", mpi_program, input, output);
+        const std::string rank =
+            fmt::format("{}--backend cpu --scheme direct --input '{}' {} out.h5", mpi_program,
+                        sample_path("snapshots/hernquist-isolated-single.h5"), output);
         const Outcome outcome =
-            launch(fmt::format("-n 1 prlimit --fsize={}{} : -n 2{}",
-                               std::filesystem::file_size(input) + 4096, rank, rank));
+            launch(fmt::format("-n 1 prlimit --fsize=5000000{0} : -n 2{0}", rank));
         EXPECT_EQ(outcome.exit_code, 3) << outcome.err;
-        expect_once(outcome.err, "PoissonGravity: out.h5: cannot");
+        expect_once(outcome.err, "File too large");
+        EXPECT_EQ(bool(says(outcome, "PASSED")), output == "--write-snapshot") << outcome.out;
         EXPECT_EQ(files_here(), Words{});
     }
+}
+
+// Each rank's arrays alone take 170 MB.
+TEST_F(Mpi, AFailedAllocationOnOneRankEndsTheJobWithOneMessage) {
+    const std::string rank =
+        mpi_program + "--problem nested --root-size 128 --precision double --backend cpu -t 1";
+    const Outcome outcome = launch(fmt::format("-n 1{0} : -n 1 prlimit --data=150000000{0}", rank));
+    EXPECT_EQ(outcome.exit_code, 3) << outcome.err;
+    expect_once(outcome.err, "PoissonGravity: rank 1: ");
+    expect_once(outcome.err, "rank 1");
+    EXPECT_TRUE(contains(outcome.err, "memory"));
 }
 
 TEST_F(Mpi, TheLargestOfFourRanksNeedsUnderHalfOfOneRanksMemory) {
