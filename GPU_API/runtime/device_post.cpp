@@ -17,6 +17,7 @@ void DevicePost::reserve(std::size_t bytes) {
 
 void DevicePost::send(const std::byte* from, detail::Cuts sent, std::byte* to,
                       detail::Cuts received) {
+    require_reserved(sent, received);
     from_ = from;
     sent_ = sent;
     to_ = to;

@@ -63,8 +63,9 @@ public:
         const std::size_t first = plan_[levels_.first].shape.first;
         const std::size_t count = plan_[levels_.last].shape.end() - first;
         TallySum* sums = plan_.sums.data();
-        auto terms = int(divide_up(count, SumTallies::group));
-        engine.fold(SumTallies{plan_.tallies.data() + first, count, sums}, terms);
+        const SumTallies in_groups{plan_.tallies.data() + first, count, sums};
+        auto terms = int(divide_up(count, in_groups.group));
+        engine.fold(in_groups, terms);
         if (!borders_.alone()) {
             engine.fold(JudgeTallies<KeepSum>{sums, terms, {sums + terms}, plan_.state.data()}, 1);
             borders_.gather(engine, sums + terms, sums);

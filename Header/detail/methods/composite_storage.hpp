@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "detail/chunks.hpp"
 #include "detail/mesh/composite_layout.hpp"
 #include "detail/mesh/composite_level.hpp"
 #include "detail/methods/cube_cycle.hpp"
@@ -160,7 +159,7 @@ private:
         bottom_residual.resize(space_, bottom_places * patch_cells);
         bottom_correction.resize(space_, bottom_places * patch_cells);
         tallies.resize(space_, mesh.patches());
-        sums.resize(space_, divide_up(mesh.patches(), SumTallies::group) + ranks());
+        sums.resize(space_, SumTallies::most_groups(mesh.patches()) + ranks());
         Slot most_refined = 0;
         std::size_t most_borrowed = 0;
         for (int number = 1; number <= tree.finest; ++number) {

@@ -32,6 +32,7 @@ public:
     // Starts an exchange, of what the passes so far leave in `from`. Its arguments stay alive, and
     // no pass touches those bytes, until receive(). Passes after that see what has arrived.
     virtual void send(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
+        require_reserved(sent, received);
         ranks_.start(from, sent, to, received);
         const int self = ranks_.rank();
         std::copy(from + sent[self], from + sent[self + 1], to + received[self]);
@@ -39,6 +40,11 @@ public:
     virtual void receive() { ranks_.finish(); }
 
 protected:
+    void require_reserved(Cuts sent, Cuts received) const {
+        if (std::max(sent.back(), received.back()) > inbox_.size())
+            fail(ErrorKind::runtime_failure, "an exchange is larger than the room reserved for it");
+    }
+
     MemorySpace& space() const { return space_; }
 
 private:

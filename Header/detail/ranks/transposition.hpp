@@ -73,7 +73,7 @@ public:
             of_slab_.push_back(std::min(other, slabs_.count()) * rows_ * share_bytes);
             of_share_.push_back(slabs_.of(other).first * rows * share_bytes);
         }
-        post_->reserve(of_slab_.back());
+        post_->reserve(std::max(of_slab_.back(), of_share_.back()));
     }
 
     // Calls work() while `values` holds the share. Before and after, the slab is in the outbox.

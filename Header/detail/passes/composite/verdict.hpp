@@ -137,10 +137,13 @@ struct KeepSum {
 // The tallies are summed in two steps: an item of the first is a group.
 struct SumTallies {
     using Value = TallySum;
-    static constexpr std::size_t group = 256;
     const Tally* tallies;
     std::size_t count;
     TallySum* sums;
+    std::size_t group = most_groups(count);
+
+    // A warp takes its parts in turn, so both steps get about as many.
+    static std::size_t most_groups(std::size_t count) { return std::size_t(std::sqrt(count)) + 1; }
 
     PG_INLINE int parts(std::size_t item) const {
         return int(count - item * group < group ? count - item * group : group);
