@@ -58,10 +58,12 @@ detail::FftGrid with_rows_of(int modes, int bytes, detail::FftGrid grid) {
 
 template <class Real>
 bool Sweeps<Real>::can_take(const detail::FftGrid& grid) {
-    // Plans share the kernel, so each allows it all the shared memory.
+    // Plans share the kernels, so each allows them all the shared memory.
     return detail::has_radices(grid) &&
            best_block<Real>(std::ranges::max(grid.length)).shared_bytes <= most_shared_bytes() &&
-           prepare({sweep_kernel<Real>(), most_sweep_threads, most_shared_bytes()});
+           std::ranges::all_of(sweep_kernels<Real>(), [](const void* kernel) {
+               return prepare({kernel, most_sweep_threads, most_shared_bytes()});
+           });
 }
 
 template <class Real>
@@ -77,7 +79,7 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
       tables_{{{space, slab_.length[0]}, {space, slab_.length[1]}, {space, slab_.length[2]}}},
       values_(space, std::max(slab_.size(), share_.size())),
       spectrum_(space, green, own_modes()),
-      starts_early_(can_start_early(sweep_kernel<Real>())) {
+      starts_early_(can_start_early(sweep_kernels<Real>().front())) {
     transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
                            share_.row_size() * sizeof(Real));
     std::ranges::transform(slab_.length, blocks_.begin(), best_block<Real>);
@@ -91,31 +93,29 @@ detail::SpectrumPart Sweeps<Real>::own_modes() const {
 
 template <class Real>
 void Sweeps<Real>::convolve(cudaStream_t stream) const {
-    sweep(0, Way::there, stream);
+    constexpr std::size_t last = sweep_kinds.size() - 1;
+    sweep(0, stream);
     transposition_.with_share(values(), CopyRows{stream}, [&] {
         if (spectrum_.view().columns == 0) return;
-        sweep(2, Way::there, stream);
-        sweep(1, Way::both, stream);
-        sweep(2, Way::back, stream);
+        for (std::size_t kind = 1; kind < last; ++kind) sweep(kind, stream);
     });
-    sweep(0, Way::back, stream);
+    sweep(last, stream);
 }
 
 template <class Real>
-void Sweeps<Real>::sweep(int axis, Way way, cudaStream_t stream) const {
+void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream) const {
+    const int axis = sweep_kinds[kind].axis;
     const detail::FftGrid& grid = axis == 0 ? slab_ : share_;
     const std::array lines{divide_up(grid.rows, 2) * grid.planes,
                            std::size_t(grid.pitch) * grid.planes,
                            std::size_t(grid.pitch) * grid.rows};
     const SweepBlock& block = blocks_[axis];
     Sweep<Real> argument{{grid, reinterpret_cast<Complex<Real>*>(values()), spectrum_.view()},
-                         axis,
-                         way,
                          tables_[axis].line(),
                          block.log_lines,
                          block.line_pitch};
-    const bool follows_a_sweep = !transposition_.is_needed() && (axis != 0 || way == Way::back);
-    enqueue({.function = sweep_kernel<Real>(),
+    const bool follows_a_sweep = !transposition_.is_needed() && kind > 0;
+    enqueue({.function = sweep_kernels<Real>()[kind],
              .threads = block.threads,
              .shared_bytes = block.shared_bytes,
              .starts_early = starts_early_ && follows_a_sweep},

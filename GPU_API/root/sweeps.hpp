@@ -1,4 +1,4 @@
-// Convolves a grid in five passes of our own kernel: along x, z, y there and back, z and x. A rank
+// Convolves a grid in five passes of our own kernels: along x, z, y there and back, z and x. A rank
 // takes its slab along x, and its share of the kx along z and y.
 #pragma once
 
@@ -33,7 +33,7 @@ public:
 
 private:
     detail::SpectrumPart own_modes() const;
-    void sweep(int axis, Way way, cudaStream_t stream) const;
+    void sweep(std::size_t kind, cudaStream_t stream) const;
 
     detail::Transposition transposition_;
     detail::FftGrid slab_;

@@ -1,4 +1,6 @@
 // Transforms lines of any length in shared memory. Their padding is never read or written.
+#include <utility>
+
 #include "GPU_Solver/block/block.cuh"
 #include "GPU_Solver/block/shapes.cuh"
 #include "GPU_Solver/root/sweep.hpp"
@@ -35,18 +37,18 @@ struct GridValues {
 // Neighbouring threads take the same butterfly of neighbouring lines, which along y and z lie side
 // by side in the grid. There the first stage reads or writes the cells itself, and along z the last
 // stage the modes, in their natural order.
-template <class Real>
+template <class Real, int Axis, Way Ways>
 class Stages {
     using Value = Complex<Real>;
 
 public:
     PG_DEVICE explicit Stages(const Sweep<Real>& work) : work_(work) {
-        if (work.axis == 0) return;
+        if (Axis == 0) return;
         const detail::FftGrid& grid = work.grid;
         const unsigned number = (blockIdx.x << work.log_lines) + lane_;
         const int kx = number % grid.pitch;
         const int row = number / grid.pitch;
-        const bool along_y = work.axis == 1;
+        constexpr bool along_y = Axis == 1;
         const bool exists = kx < work.spectrum.columns && row < (along_y ? grid.planes : grid.rows);
         const unsigned plane = grid.pitch * grid.rows;
         line_ = work.modes + number;
@@ -62,11 +64,11 @@ public:
     }
 
     PG_DEVICE void run() const {
-        const int count = work_.line.stage_count - (work_.way == Way::both ? 1 : 0);
-        if (work_.way != Way::back)
+        const int count = work_.line.stage_count - (Ways == Way::both ? 1 : 0);
+        if constexpr (Ways != Way::back)
             for (int index = 0; index < count; ++index) run<Way::there>(index);
-        if (work_.way == Way::both) run<Way::both>(count);
-        if (work_.way != Way::there)
+        if constexpr (Ways == Way::both) run<Way::both>(count);
+        if constexpr (Ways != Way::there)
             for (int index = count - 1; index >= 0; --index) run<Way::back>(index);
     }
 
@@ -89,8 +91,8 @@ private:
         const int group = way == Way::both ? number : strides_in(number, stage);
         const int offset = number - group * stride;
         const int first = group * stride * Radix + offset;
-        const bool has_cells = work_.axis != 0 && is_first;
-        const bool has_modes = work_.axis == 2 && stride == 1;
+        const bool has_cells = Axis != 0 && is_first;
+        const bool has_modes = Axis == 2 && stride == 1;
 
         Value values[Radix];
         if (way != Way::back && has_cells)
@@ -261,46 +263,44 @@ private:
 // A sweep may start before the previous one ends. See Launch::starts_early.
 PG_DEVICE void wait_for_previous_sweep() {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
-// A small grid has no other warps to run while each stage waits for its table.
-template <class Real>
-PG_DEVICE void prefetch_tables(const detail::FftLine<Real>& line) {
-    const auto prefetch = [](const void* address) {
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-    };
-    const int index = threadIdx.x * 32 / sizeof(Complex<Real>);
-    if (index >= line.length - 1) return;
-    prefetch(line.twiddles + index);
-    prefetch(line.mode_at + index);
-    prefetch(line.row_modes + index / 2);
+PG_DEVICE void let_next_sweep_start() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
-// A butterfly of 16 needs 64 registers in single precision, and twice that in double.
-template <class Real>
+// A butterfly of 16 needs 64 registers in single precision, and twice that in double. One kernel
+// for all kinds would spill more of them, and take 3 to 7% longer on an H100.
+template <class Real, int Axis, Way Ways>
 __global__ __launch_bounds__(most_sweep_threads,
                              2 / tuning::words<Real>) void sweep(const Sweep<Real> work) {
-    const Stages<Real> stages(work);
+    const Stages<Real, Axis, Ways> stages(work);
     wait_for_previous_sweep();
-    prefetch_tables(work.line);
-    if (work.axis == 0 && work.way == Way::there) RowPair<Real>(work).load_cells();
-    if (work.axis == 0 && work.way == Way::back) RowPair<Real>(work).load_modes();
+    if constexpr (Axis == 0 && Ways == Way::there) RowPair<Real>(work).load_cells();
+    if constexpr (Axis == 0 && Ways == Way::back) RowPair<Real>(work).load_modes();
     stages.run();
-    if (work.axis == 0 && work.way == Way::there) RowPair<Real>(work).store_modes();
-    if (work.axis == 0 && work.way == Way::back) RowPair<Real>(work).store_cells();
+    let_next_sweep_start();  // any sooner costs a root of 64^3 5%
+    if constexpr (Axis == 0 && Ways == Way::there) RowPair<Real>(work).store_modes();
+    if constexpr (Axis == 0 && Ways == Way::back) RowPair<Real>(work).store_cells();
+}
+
+template <class Real, std::size_t... Kind>
+SweepKernels kernels_of(std::index_sequence<Kind...>) {
+    return {address_of(sweep<Real, sweep_kinds[Kind].axis, sweep_kinds[Kind].way>)...};
 }
 
 }  // namespace
 
 template <class Real>
-const void* sweep_kernel() {
-    return address_of(sweep<Real>);
+SweepKernels sweep_kernels() {
+    return kernels_of<Real>(std::make_index_sequence<sweep_kinds.size()>());
 }
 
-template const void* sweep_kernel<float>();
-template const void* sweep_kernel<double>();
+template SweepKernels sweep_kernels<float>();
+template SweepKernels sweep_kernels<double>();
 
 }  // namespace poisson_gravity::gpu

@@ -8,12 +8,19 @@ namespace poisson_gravity::gpu {
 
 using detail::Way;
 
+struct SweepKind {
+    int axis;
+    Way way;
+};
+
+// Those of a convolution, in order.
+inline constexpr std::array<SweepKind, 5> sweep_kinds{
+    {{0, Way::there}, {2, Way::there}, {1, Way::both}, {2, Way::back}, {0, Way::back}}};
+
 // A block holds 2^log_lines lines in shared memory. Along x, a line is two rows. Along y and z, a
 // row may hold just some of the modes: those of the spectrum.
 template <class Real>
 struct Sweep : ModesWork<Real> {
-    int axis;
-    Way way;  // both along y, and one way along x or z
     detail::FftLine<Real> line;
     int log_lines;
     int line_pitch;  // in shared memory
@@ -21,8 +28,10 @@ struct Sweep : ModesWork<Real> {
 
 inline constexpr int most_sweep_threads = 512;
 
-// It takes a Sweep, and the same number of threads for each line of a block.
+using SweepKernels = std::array<const void*, sweep_kinds.size()>;
+
+// Each takes a Sweep, and the same number of threads for each line of a block.
 template <class Real>
-const void* sweep_kernel();
+SweepKernels sweep_kernels();
 
 }  // namespace poisson_gravity::gpu
