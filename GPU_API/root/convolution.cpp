@@ -1,17 +1,24 @@
 #include "GPU_API/root/convolution.hpp"
 
+#include <limits>
+
 namespace poisson_gravity::gpu {
 namespace {
 
-// A transform of 64^3 takes one GPU little more than its launches.
-constexpr std::size_t least_points = 1 << 18;
+template <class Real>
+std::size_t least_points(const detail::FftGrid& grid) {
+    // cuFFT's bits for rows of an odd length change with the slabs, so one rank takes them all.
+    if (grid.length[0] % 2 != 0 && !Sweeps<Real>::can_take(grid))
+        return std::numeric_limits<std::size_t>::max();
+    return 1 << 18;  // a transform of 64^3 takes one GPU little more than its launches
+}
 
 }  // namespace
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
                                detail::Post* post)
-    : Convolution(space, green, {green.grid, post, least_points}) {}
+    : Convolution(space, green, {green.grid, post, least_points<Real>(green.grid)}) {}
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,

@@ -18,7 +18,7 @@ using detail::divide_up;
 
 // Cuts a grid's rows or planes into equal batches, each enough to fill a GPU.
 int batch_of(int count, const detail::FftGrid& grid) {
-    constexpr std::size_t batch_values = 1 << 22;
+    constexpr std::size_t batch_values = 1 << 24;
     return int(divide_up(count, divide_up(grid.size(), batch_values)));
 }
 
@@ -91,8 +91,10 @@ CufftTransforms<Real>::CufftTransforms(detail::MemorySpace& space,
       spectrum_(space, green, detail::part_for_rows(green.grid, own_)) {
     slab_.planes = rounded_up(slab_.planes, batch_planes_);
     batch_.rows = batch_of(slab_.rows, green.grid);
-    values_ = {space, std::max(slab_.size(), slab_.row_size() * share_ * batch_.cells[2])};
-    lines_ = {space, batch_.size()};
+    const bool in_place = share_ == batch_.rows;
+    const int share_planes = in_place ? batch_.planes : batch_.cells[2];
+    values_ = {space, std::max(slab_.size(), slab_.row_size() * share_ * share_planes)};
+    if (!in_place) lines_ = {space, batch_.size()};
     work_area_ = {space, make_plans()};
     transposition_.reserve(1, slab_.plane_size() * sizeof(Real),
                            share_ * slab_.row_size() * sizeof(Real));
@@ -157,9 +159,12 @@ void CufftTransforms<Real>::convolve_along_z(detail::CellRange ky) const {
     const std::size_t planes = batch_.cells[2];
     const std::size_t row_bytes = batch_.row_size() * sizeof(Real);
     Real* in_share = values() + (ky.first - own_.first) * batch_.row_size();
-    Real* lines = lines_.data();
+    const bool in_place = lines_.size() == 0;
+    Real* lines = in_place ? in_share : lines_.data();
 
-    copy({lines, batch_.rows * row_bytes, in_share, share_ * row_bytes, rows * row_bytes, planes});
+    if (!in_place)
+        copy({lines, batch_.rows * row_bytes, in_share, share_ * row_bytes, rows * row_bytes,
+              planes});
     engine.clear(lines + batch_.index(0, 0, planes), batch_.size() - batch_.index(0, 0, planes));
     run(along_z_, lines, CUFFT_FORWARD);
     engine.run(
@@ -167,7 +172,9 @@ void CufftTransforms<Real>::convolve_along_z(detail::CellRange ky) const {
                             ky},
         rows * batch_.planes);
     run(along_z_, lines, CUFFT_INVERSE);
-    copy({in_share, share_ * row_bytes, lines, batch_.rows * row_bytes, rows * row_bytes, planes});
+    if (!in_place)
+        copy({in_share, share_ * row_bytes, lines, batch_.rows * row_bytes, rows * row_bytes,
+              planes});
 }
 
 template class CufftTransforms<float>;

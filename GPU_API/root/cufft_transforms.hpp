@@ -24,7 +24,7 @@ private:
     int handle_ = 0;
 };
 
-// cuFFT promises the same bits only from the same plan. So planes, and then lines along z, go in
+// cuFFT's bits depend on the size of a batch. So planes, and then lines along z, go in
 // batches whose size depends on the grid alone. A rank's share is some rows of each plane.
 template <class Real>
 class CufftTransforms {
@@ -49,7 +49,7 @@ private:
     int share_;
     detail::CellRange own_;  // of the ky
     detail::Buffer<Real> values_;
-    detail::Buffer<Real> lines_;
+    detail::Buffer<Real> lines_;  // a batch, unless the share is one as it lies
     detail::StoredSpectrum<Real> spectrum_;
     FftPlan planes_forward_;
     FftPlan along_z_;

@@ -183,12 +183,22 @@ TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
                            {2, 3, 8}, device_memory);
 }
 
-// The first takes several batches.
+// On an H100, the bits of the longest lines depend on their batch. The last takes two batches.
 TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
     expect_bits<OnGpu>(
-        {periodic({209, 143, 187}), periodic({1144, 5, 374}), lattice({88, 48, 72}, {1, 2})},
+        {periodic({12, 20, 16384}), periodic({1144, 5, 374}), lattice({88, 48, 72}, {1, 2})},
         {2, 3, 8});
-    expect_bits<OnGpu>({periodic({136, 88, 104})}, {3}, true);
+    expect_bits<OnGpu>({periodic({286, 221, 275})}, {3}, true);
+}
+
+TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
+    on_ranks(2, [](int rank, const Connect& connect) {
+        detail::Ranks ranks(connect());
+        OnGpu side;
+        gpu::DevicePost post = side.post(ranks);
+        EXPECT_EQ(side.plan<float>(periodic({209, 72, 96}), &post)->grid().cells[2],
+                  rank == 0 ? 96 : 0);
+    });
 }
 
 using EveryKernelOfSlabs = NeedingGpu<>;
