@@ -129,7 +129,7 @@ TEST(SlabsOnCpu, ARankAsksOnlyForItsPart) {
         detail::MemorySpace boxes(0);
         detail::Post post(boxes, ranks);
         const cpu::Convolution<float> slab(space, green, 1, &post);
-        EXPECT_LT(space.used(), whole.used() / 4 * 1.05);
+        EXPECT_LT(space.used(), whole.used() / 4 * 21 / 20);
         EXPECT_LT(boxes.used(), whole.used() / 4 * 2);
     });
 }
