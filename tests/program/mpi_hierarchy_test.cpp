@@ -214,9 +214,10 @@ TEST_F(Mpi, AFailedAllocationOnOneRankEndsTheJobWithOneMessage) {
 
 TEST_F(Mpi, TheLargestOfFourRanksNeedsUnderHalfOfOneRanksMemory) {
     const auto peak = [](int ranks) {
-        const Outcome outcome = launch(ranks,
-                                       "--problem nested --root-size 128 --scheme composite,direct "
-                                       "--backend cpu --repeat 1 --output dump.h5 --json job.json");
+        const Outcome outcome =
+            launch(ranks,
+                   "--problem nested --root-size 128 --scheme composite,direct "
+                   "-e 0.01 --backend cpu --repeat 1 --output dump.h5 --json job.json");
         EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
         return JsonFile("job.json").number("/host/peak_resident_bytes");
     };

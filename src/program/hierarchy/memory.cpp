@@ -66,7 +66,9 @@ double plan_bytes(const HierarchyInput& input, HierarchyConfig config) {
                                 : HierarchyPlan<double>::host_bytes;
     const std::size_t whole =
         input.ranks.largest(input.ranks.is_first() ? host_bytes(hierarchy, config) : 0);
-    return whole * (patches_with_ghosts(input) / hierarchy.patches());
+    // Every rank indexes the whole mesh, in pieces of 8^3 cells, three times during a regrid.
+    const double index = input.ranks.size() > 1 ? 3 * 80.0 * count_cells(hierarchy) / cubed(8) : 0;
+    return whole * (patches_with_ghosts(input) / hierarchy.patches()) + index;
 }
 
 void require(double own_bytes, const HierarchyInput& input, std::size_t patches) {
