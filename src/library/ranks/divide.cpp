@@ -166,9 +166,9 @@ private:
             along_curve(atlas_[level].own_pieces,
                         std::ranges::max(atlas_.tree().box(level).extent) * patch_side);
         std::vector<Slot> order(on_curve.begin(), on_curve.end());
-        const auto lent =
-            std::ranges::stable_partition(order, [&](Slot at) { return !is_lent[at]; });
-        partition_[level].inner = Slot(order.size() - lent.size());
+        const auto lent = std::stable_partition(order.begin(), order.end(),
+                                                [&](Slot at) { return !is_lent[at]; });
+        partition_[level].inner = Slot(lent - order.begin());
         partition_[level].order = table_of(space_, order);
     }
 
