@@ -31,6 +31,21 @@ TEST(Balance, FollowsACurveThatNeverJumps) {
     }
 }
 
+// Each level covers an eighth of the one under it, whose other patches fill the ranks up.
+TEST(Balance, KeepsPatchesWithTheirChildren) {
+    Hierarchy mesh = box({64, 64, 64}, "pppppp");
+    refine(mesh, 1, {0, 0, 0},
+           Point{32 * mesh.root_cell_size, 32 * mesh.root_cell_size, 32 * mesh.root_cell_size});
+    ASSERT_EQ(mesh.levels[1].size(), mesh.levels[0].size());
+    const std::vector<std::vector<int>> owners = balance_patches(mesh, 16);
+    for (std::size_t child = 0; child < mesh.levels[1].size(); ++child) {
+        Corner parent = mesh.levels[1][child];
+        for (std::int64_t& cell : parent) cell = cell / 16 * 8;
+        ASSERT_EQ(owners[0].at(std::ranges::find(mesh.levels[0], parent) - mesh.levels[0].begin()),
+                  owners[1][child]);
+    }
+}
+
 TEST(Balance, NeedsARank) {
     EXPECT_TRUE(throws(ErrorKind::invalid_argument, "the number of ranks is 0", [] {
         balance_patches(box({8, 8, 8}, "pppppp"), 0);

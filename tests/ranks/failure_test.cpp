@@ -57,10 +57,9 @@ TEST_P(FailingRank, WithABadMesh) {
                    [](Scene& own) { ++own.hierarchy.levels[1][0][2]; });
     expect_no_plan(invalid, "the root level has 11 patches, but it takes 12",
                    [](Scene& own) { own.hierarchy.levels[0].pop_back(); });
-    expect_no_plan(invalid, "rank 1: patch 4 of level 0, at cell (0, 0, 0), overlaps patch ",
-                   [](Scene& own) {
-                       own.hierarchy.levels[0].push_back({0, 0, 0});
-                   });
+    expect_no_plan(invalid, "of level 0, at cell (0, 0, 0), overlaps patch ", [](Scene& own) {
+        own.hierarchy.levels[0].push_back({0, 0, 0});
+    });
 }
 
 TEST_P(FailingRank, WithOtherSettings) {

@@ -4,8 +4,6 @@
 #include <bit>
 #include <numeric>
 
-#include "detail/require.hpp"
-
 namespace poisson_gravity {
 namespace {
 
@@ -53,22 +51,6 @@ std::vector<std::size_t> detail::along_curve(std::span<const Corner> corners,
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, precedes, [&](std::size_t patch) { return keys[patch]; });
     return order;
-}
-
-std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks) {
-    detail::require(ranks >= 1, "the number of ranks is ", ranks, "; allowed: at least 1");
-    detail::require_within("the number of levels", hierarchy.levels.size(), std::size_t{1},
-                           max_levels);
-    const std::int64_t longest_side = std::ranges::max(hierarchy.root_cells);
-    std::vector<std::vector<int>> owners(hierarchy.levels.size());
-    for (std::size_t level = 0; level < owners.size(); ++level) {
-        const std::vector order =
-            detail::along_curve(hierarchy.levels[level], longest_side << level);
-        owners[level].resize(order.size());
-        for (std::size_t at = 0; at < order.size(); ++at)
-            owners[level][order[at]] = int(at * ranks / order.size());
-    }
-    return owners;
 }
 
 }  // namespace poisson_gravity
