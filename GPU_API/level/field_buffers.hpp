@@ -70,6 +70,14 @@ public:
         return fields;
     }
 
+    // After on_device(), so that no upload allocates.
+    void make_room_for_gaps(const Fields& fields) {
+        density_.make_room_for_gaps(fields.density_strides);
+        potential_.make_room_for_gaps(fields.potential_strides);
+        earlier_potential_.make_room_for_gaps(fields.potential_strides);
+        acceleration_.make_room_for_gaps(fields.acceleration_strides);
+    }
+
     // The input that belongs to no level.
     void upload_shared(const Fields& fields, cudaStream_t stream) const {
         for (int face = 0; face < 6; ++face)
@@ -103,7 +111,7 @@ public:
             copy_async(fields.iterations + first, iterations_.data() + first, end - first, stream);
         if (fields.status != nullptr)
             copy_async(fields.status + first, status_.data() + first, end - first, stream);
-        for (int face = 0; first == 0 && face < 6; ++face)
+        for (int face = 0; coarsest.number == 0 && face < 6; ++face)
             copy_async(fields.open_face_potential[face], open_faces_[face].data(),
                        open_faces_[face].size(), stream);
         const std::size_t particles = fields.particles.count;

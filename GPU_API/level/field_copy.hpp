@@ -25,6 +25,10 @@ public:
         return values_.data() + ghost_ * (1 + side() + side() * side());
     }
 
+    void make_room_for_gaps(const Strides& callers) {
+        if (!lies_alike(callers)) staging_.reserve(values_.size());
+    }
+
     // These two do nothing if the field is absent. One with gaps passes through a buffer on the
     // host, and waits for the stream.
     void upload(const detail::StridedField<const Real>& from, const detail::LevelShape& level,

@@ -52,6 +52,7 @@ public:
         const RelaxedCapture relaxed;
         const HierarchyFields<Real> fields =
             buffers_ ? buffers_->on_device(callers.fields) : callers.fields;
+        if (buffers_ && post_) buffers_->make_room_for_gaps(callers.fields);
         make_room(fields);
         callers_ = &callers;
         received_.reset();

@@ -2,17 +2,14 @@
 
 namespace poisson_gravity::gpu {
 
-void DevicePost::reserve(std::size_t bytes) {
-    if (bytes <= reserved_) return;
-    synchronize(passes_);
-    const std::size_t staged = ranks().take_device_memory() || space().overdrawn() ? 0 : bytes;
-    Array<std::byte> leaving(staged, Placement::pinned, device_);
-    arriving_ = Array<std::byte>(staged, Placement::pinned, device_);
-    leaving_ = std::move(leaving);
-    Post::reserve(bytes);
+void DevicePost::prepare_for(const detail::Buffer<std::byte>& next_outbox) {
     // The gaps between messages travel too.
-    if (!space().overdrawn()) check(cudaMemsetAsync(outbox(), 0, bytes, passes_), "clear an array");
-    reserved_ = bytes;
+    check(cudaMemsetAsync(next_outbox.data(), 0, next_outbox.size(), passes_), "clear an array");
+    synchronize(passes_);
+    if (ranks().take_device_memory()) return;
+    Array<std::byte> leaving(next_outbox.size(), Placement::pinned, device_);
+    arriving_ = Array<std::byte>(next_outbox.size(), Placement::pinned, device_);
+    leaving_ = std::move(leaving);
 }
 
 void DevicePost::send(const std::byte* from, detail::Cuts sent, std::byte* to,

@@ -13,18 +13,17 @@ public:
     DevicePost(detail::MemorySpace& space, detail::Ranks& ranks, int device, cudaStream_t stream)
         : Post(space, ranks), device_(device), passes_(stream) {}
 
-    void reserve(std::size_t bytes) override;
     void send(const std::byte* from, detail::Cuts sent, std::byte* to,
               detail::Cuts received) override;
     void receive() override;
 
 private:
+    void prepare_for(const detail::Buffer<std::byte>& next_outbox) override;
     // All but this rank's own message.
     void copy_others(std::byte* to, const std::byte* from, detail::Cuts cuts) const;
 
     int device_;
     cudaStream_t passes_;
-    std::size_t reserved_ = 0;
     const std::byte* from_ = nullptr;  // these four of the current exchange
     std::byte* to_ = nullptr;
     detail::Cuts sent_;

@@ -20,7 +20,6 @@ public:
     // The patch method has the first of these, and the composite solve the second.
     virtual std::vector<double> level_seconds() const = 0;
     virtual Convergence convergence() const = 0;
-    virtual Communication communication() const = 0;
     virtual Ranks* ranks() const = 0;  // null unless the plan is distributed
 };
 

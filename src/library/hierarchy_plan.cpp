@@ -233,7 +233,9 @@ void HierarchyPlan<Real>::submit(const HierarchyFields<Real>& fields) {
         cpu::with_team(working_threads(config_.execution), [&] { solver.submit(agreed); });
     };
     if (ranks == nullptr) return solve(fields);
-    ranks->together([&] { solve(detail::agreed_fields(*ranks, fields, counts_)); });
+    ranks->count(&Communication::solve, [&] {
+        ranks->together([&] { solve(detail::agreed_fields(*ranks, fields, counts_)); });
+    });
 }
 
 template <class Real>
@@ -260,7 +262,8 @@ Convergence HierarchyPlan<Real>::convergence() const {
 
 template <class Real>
 Communication HierarchyPlan<Real>::communication() const {
-    return present(solver_).communication();
+    const detail::Ranks* ranks = present(solver_).ranks();
+    return ranks != nullptr ? ranks->latest() : Communication{};
 }
 
 template <class Real>

@@ -38,7 +38,7 @@ void convolve_slab(auto& side, auto& convolution, int rank, std::vector<Real>& c
     const detail::FftGrid& grid = convolution.grid();
     std::vector<Real> slab = poison<Real>(grid.size());
     const auto for_each_row = [&](const auto& visit) {
-        std::size_t row = std::size_t(convolution.slabs().origin(rank)[2]) * grid.cells[1];
+        std::size_t row = std::size_t(convolution.slabs().of(rank).first) * grid.cells[1];
         for (int k = 0; k < grid.cells[2]; ++k)
             for (int j = 0; j < grid.cells[1]; ++j)
                 visit(&cells[row++ * grid.cells[0]], &slab[grid.index(0, j, k)]);

@@ -35,10 +35,10 @@ void expect_same_steps(const Split& first, const Split& last, const Steps& steps
 TEST_P(DistributedSimulation, RegridsAndStartsWarm) {
     for (const Scheme scheme : both_methods) {
         Scene next = here(scene_for(scheme, false, 2));
-        const Split before(here(scene_for(scheme, false, 1)), 3, Deal::balanced);
+        const Split before(here(scene_for(scheme, false, 1)), 3, Deal::random);
         next.hierarchy.levels[0] = before.whole().hierarchy.levels[0];
-        const Split after(next, 3, Deal::random);
-        const Split same_root(next, 3, Deal::balanced);
+        const Split after(next, 3, Deal::balanced);
+        const Split same_root(next, 3, Deal::random);
         for (const Split* split : {&after, &same_root})
             expect_same_steps(before, *split, [&](HierarchyPlan<double>& plan, Share share) {
                 solve_with(plan, share(before));
@@ -58,7 +58,7 @@ TEST_P(DistributedSimulation, SolvesARangeOfLevels) {
             Scene scene = here(scene_for(scheme, periodic, 3));
             add_particles(scene, Deposit::tsc, 60);
             const Solution whole = solve<double>(scene);
-            const Split split(scene, 3, periodic ? Deal::random : Deal::balanced);
+            const Split split(scene, 3, periodic ? Deal::random : Deal::by_level);
             const std::size_t last = scene.hierarchy.levels.size() - 1;
             for (const LevelRange range : {LevelRange{0, 1}, {1, 1}, {1, last}, {last, last}})
                 expect_same_steps(split, split, [&](HierarchyPlan<double>& plan, Share share) {

@@ -26,6 +26,7 @@ public:
     std::size_t limit() const { return limit_; }
     std::size_t used() const { return used_; }
     bool overdrawn() const { return used_ > limit_; }
+    bool enforced() const { return enforced_; }
     void count(std::size_t bytes) { used_ += bytes; }  // that the plan holds outside buffers
 
     // Once the plan has asked for everything. From then on, a request past the limit throws.

@@ -65,9 +65,8 @@ private:
 
         guess_potential();
         cycle_.find_residual(engine_, 0);
-        engine_.repeat({first_, last_}, &state()->progress.running, [&] {
-            borders_.count(borders_.communication.cycle, [&] { cycle_.run(engine_); });
-        });
+        engine_.repeat({first_, last_}, &state()->progress.running,
+                       [&] { borders_.count_as_cycle([&] { cycle_.run(engine_); }); });
         write_results();
     }
 
@@ -171,7 +170,7 @@ private:
             most_cells = std::max(most_cells, face.size());
             if (!borders_.alone()) engine_.clear(face.data(), face.size());
         }
-        engine_.run(ReadOpenFaces<Real>{plan_.root_axes, fft.grid(), slab_origin(fft, borders_),
+        engine_.run(ReadOpenFaces<Real>{plan_.root_axes, fft.grid(), first_plane(fft, borders_),
                                         fft.values(), faces, fields_.open_face_potential},
                     most_cells);
         if (!borders_.alone()) join_open_faces();

@@ -6,10 +6,10 @@
 
 namespace poisson_gravity::detail {
 
-// The grid's cell with which this rank's slab starts.
+// Of this rank's slab.
 template <class Fft>
-Cell slab_origin(const Fft& fft, const Borders& borders) {
-    return borders.alone() ? Cell{} : fft.slabs().origin(borders.ranks().rank());
+int first_plane(const Fft& fft, const Borders& borders) {
+    return borders.alone() ? 0 : fft.slabs().of(borders.ranks().rank()).first;
 }
 
 // `level` finds the field's cells if one rank has them all, and `patterns` collect them if not.
@@ -23,7 +23,7 @@ void convolve_images(Engine& engine, Borders& borders, Fft& fft, const ImageAxes
         field = layers;
     }
     const GatherImages<From, std::remove_pointer_t<decltype(fft.values())>> gather{
-        level, field, scale, axes, fft.grid(), slab_origin(fft, borders), fft.values()};
+        level, field, scale, axes, fft.grid(), first_plane(fft, borders), fft.values()};
     engine.run(gather, gather.items());
     engine.convolve(fft);
 }

@@ -57,7 +57,6 @@ public:
     void submit(const HierarchyFields<Real>& fields) override {
         const Levels levels{int(fields.levels.first),
                             int(std::min(fields.levels.last, std::size_t(mesh_.finest())))};
-        borders_.communication = {};
         if (levels.first > levels.last) return;
         const bool needs_root = method_.needs_root(fields);
         require(levels.first == 0 || !needs_root || root_is_known_, "a solve from level ",
@@ -71,9 +70,7 @@ public:
                 borrowed_.make_room(engine_, here);
             },
             [&](const Traffic<Real>& here) {
-                if (!borders_.alone())
-                    return borders_.count(borders_.communication.solve,
-                                          [&] { solve_with_others(here); });
+                if (!borders_.alone()) return solve_with_others(here);
                 solve(here, {here.fields.particles, here.fields.particles.count});
             });
         if (levels.first == 0) root_is_known_ = needs_root;
@@ -87,7 +84,6 @@ public:
     Convergence convergence() const override {
         return method_.convergence(engine_, particle_post_.starts());
     }
-    Communication communication() const override { return borders_.communication; }
     Ranks* ranks() const override { return borders_.alone() ? nullptr : &borders_.ranks(); }
 
 private:

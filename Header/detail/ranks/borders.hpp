@@ -133,19 +133,12 @@ public:
         engine.write(all, values.data(), values.size());
     }
 
-    // What work() sends.
     template <class Work>
-    void count(Messages& messages, const Work& work) const {
-        if (alone()) return work();
-        const Messages before = ranks().sent();
-        work();
-        const Messages& after = ranks().sent();
-        messages = {after.count - before.count, after.bytes - before.bytes,
-                    after.collectives - before.collectives};
+    void count_as_cycle(const Work& work) const {
+        alone() ? work() : ranks().count(&Communication::cycle, work);
     }
 
     Partition partition;
-    Communication communication;
 
 private:
     static std::byte* bytes_of(void* values) { return static_cast<std::byte*>(values); }

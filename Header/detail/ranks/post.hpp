@@ -20,11 +20,19 @@ public:
 
     // No exchange may send or receive more than has been reserved. All users share the two boxes,
     // which move when they grow. If that fails, they stay as they were.
-    virtual void reserve(std::size_t bytes) {
+    void reserve(std::size_t bytes) {
         if (bytes <= inbox_.size()) return;
+        // While the plan is made, the old boxes must not count against the new. Later, one growth
+        // tends to follow another.
+        if (space_.enforced())
+            bytes += bytes / 8;
+        else
+            outbox_ = {}, inbox_ = {};
         Buffer<std::byte> outbox(space_, bytes);
-        inbox_ = {space_, bytes};
+        Buffer<std::byte> inbox(space_, bytes);
+        if (!space_.overdrawn()) prepare_for(outbox);
         outbox_ = std::move(outbox);
+        inbox_ = std::move(inbox);
     }
     std::byte* outbox() const { return outbox_.data(); }
     std::byte* inbox() const { return inbox_.data(); }
@@ -45,9 +53,9 @@ protected:
             fail(ErrorKind::runtime_failure, "an exchange is larger than the room reserved for it");
     }
 
-    MemorySpace& space() const { return space_; }
-
 private:
+    virtual void prepare_for(const Buffer<std::byte>& /*next_outbox*/) {}
+
     MemorySpace& space_;
     Ranks& ranks_;
     Buffer<std::byte> outbox_;

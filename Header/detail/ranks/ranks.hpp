@@ -34,7 +34,17 @@ public:
     int rank() const { return network_->rank(); }
     int size() const { return network_->size(); }
     bool take_device_memory() const { return network_->takes_device_memory(); }
-    const Messages& sent() const { return sent_; }  // so far
+
+    // Keeps what work() sends as that of the latest solve, or of a cycle within it.
+    template <class Work>
+    void count(Messages Communication::*span, const Work& work) {
+        latest_.cycle = {};
+        const Messages before = sent_;
+        work();
+        latest_.*span = {sent_.count - before.count, sent_.bytes - before.bytes,
+                         sent_.collectives - before.collectives};
+    }
+    const Communication& latest() const { return latest_; }
 
     // If work() throws on any rank, every rank throws the error of the first such. A rank that
     // fails meets the others at their next agree(), so work() calls that before anything else
@@ -187,7 +197,8 @@ private:
     std::unique_ptr<Network> network_;
     std::vector<std::size_t> cuts_;
     std::string message_;
-    Messages sent_;
+    Messages sent_;  // so far
+    Communication latest_;
 };
 
 }  // namespace poisson_gravity::detail

@@ -1,4 +1,5 @@
-// How ranks share the cells of a convolution's grid: each has a slab of whole planes, or none.
+// How ranks share the cells of a convolution's grid: each has a slab of whole planes along z, or
+// none.
 #pragma once
 
 #include <algorithm>
@@ -15,33 +16,23 @@ public:
     static constexpr int least_planes = 3;
 
     // The first ranks take part: as many as get `least_points` of the transform each.
-    Slabs(const FftGrid& grid, int axis, int ranks, std::size_t least_points = 1)
-        : axis_(axis), planes_(grid.cells[axis]) {
+    Slabs(const FftGrid& grid, int ranks, std::size_t least_points = 1) : planes_(grid.cells[2]) {
         const std::size_t points = std::size_t(grid.length[0]) * grid.length[1] * grid.length[2];
         const std::size_t most =
             std::min<std::size_t>(planes_ / least_planes, points / least_points);
         count_ = int(std::clamp<std::size_t>(most, 1, ranks));
     }
 
-    int axis() const { return axis_; }  // y or z
     int count() const { return count_; }
 
     CellRange of(int rank) const { return {start(rank), start(rank + 1)}; }
     int holder_of(int plane) const { return int((std::int64_t(plane + 1) * count_ - 1) / planes_); }
-
-    // The grid's cell with which a rank's slab starts.
-    Cell origin(int rank) const {
-        Cell cell{};
-        cell[axis_] = start(rank);
-        return cell;
-    }
 
 private:
     int start(int rank) const {
         return int(std::int64_t(std::min(rank, count_)) * planes_ / count_);
     }
 
-    int axis_;
     int planes_;
     int count_;
 };

@@ -35,7 +35,7 @@ public:
     Transposition(const FftGrid& grid, Post* post, std::size_t least_points)
         : post_(post),
           rank_(post != nullptr ? post->ranks().rank() : 0),
-          slabs_(grid, 2, post != nullptr ? post->ranks().size() : 1, least_points) {}
+          slabs_(grid, post != nullptr ? post->ranks().size() : 1, least_points) {}
 
     const Slabs& slabs() const { return slabs_; }
     bool is_needed() const { return slabs_.count() > 1; }

@@ -31,7 +31,8 @@ struct Setting {
     Word value;
 };
 
-// Returns the common values.
+// Returns the common values. A rank that differs throws, which the others learn when they next
+// agree.
 template <std::size_t Count>
 std::array<Word, Count> require_same(Ranks& ranks, const Setting (&settings)[Count]) {
     std::array<Word, Count> own{};
@@ -45,7 +46,6 @@ std::array<Word, Count> require_same(Ranks& ranks, const Setting (&settings)[Cou
         require(own[at] == common[at] || own[at] == indifferent, "this rank and rank ",
                 first - all.begin(), " differ in ", settings[at].name);
     }
-    ranks.agree();
     return common;
 }
 

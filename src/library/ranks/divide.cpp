@@ -25,8 +25,8 @@ public:
           own_(tiling.patches(level.own_pieces.size())) {
         for (const Wishes* wished :
              {&wishes.beside, &wishes.under, &wishes.outputs, &wishes.fluxes})
-            for (const auto& [key, cells] : wished->boxes)
-                borrowed_.push_back(tiling.patches(key.first));
+            for (const auto& [piece, boxes] : wished->boxes)
+                borrowed_.push_back(tiling.patches(piece));
         std::ranges::sort(borrowed_);
         borrowed_.erase(std::unique(borrowed_.begin(), borrowed_.end()), borrowed_.end());
     }
@@ -130,10 +130,11 @@ private:
     Orders orders(int level, Wishes LevelWishes::*kind) const {
         const std::vector<std::size_t>& starts = atlas_[level].starts;
         Orders orders(ranks_);
-        for (const auto& [key, cells] : (wishes_[level - partition_.coarsest].*kind).boxes) {
-            const int owner = rank_of(key.first, starts);
-            orders.add(numbering(level).slot_of(key.first), cells, owner,
-                       Slot(key.first - starts[owner]), cells.first);
+        for (const auto& [piece, boxes] : (wishes_[level - partition_.coarsest].*kind).boxes) {
+            const int owner = rank_of(piece, starts);
+            const Slot slot = numbering(level).slot_of(piece);
+            for (const CellBox& cells : boxes)
+                orders.add(slot, cells, owner, Slot(piece - starts[owner]), cells.first);
         }
         return orders;
     }
@@ -209,12 +210,14 @@ private:
 
         std::vector<Slot> slots(bottom.box.size(), no_slot);
         std::vector<PlacedCells> corrections;
-        for (const auto& [key, cells] : reached.boxes) {
-            Corner at = bottom.box.place_numbered(key.first);
-            for (int axis = 0; axis < 3; ++axis)
-                at[axis] = at[axis] * patch_side + cells.first[axis] - bottom.origin[axis];
-            slots[key.first] = partition_.bottom_places++;
-            corrections.push_back({slots[key.first], cells, at});
+        for (const auto& [number, boxes] : reached.boxes) {
+            slots[number] = partition_.bottom_places++;
+            for (const CellBox& cells : boxes) {
+                Corner at = bottom.box.place_numbered(number);
+                for (int axis = 0; axis < 3; ++axis)
+                    at[axis] = at[axis] * patch_side + cells.first[axis] - bottom.origin[axis];
+                corrections.push_back({slots[number], cells, at});
+            }
         }
         partition_.bottom_slots = table_of(space_, slots);
         const Cell periods{axes[0].length(), axes[1].length(), axes[2].length()};

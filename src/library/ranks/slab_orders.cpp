@@ -5,11 +5,13 @@
 namespace poisson_gravity::detail {
 namespace {
 
+constexpr int z = 2;
+
 // Cuts the cells, from this axis on, where they wrap and where a slab ends.
 void order_runs(Orders& orders, const Slabs& slabs, const Cell& periods, PlacedCells placed,
                 int axis = 0, int rank = 0) {
     if (axis == 3) {
-        placed.at[slabs.axis()] -= slabs.of(rank).first;
+        placed.at[z] -= slabs.of(rank).first;
         return orders.add(placed.slot, placed.cells, rank, 0, placed.at);
     }
     const std::int64_t end = placed.cells.end[axis];
@@ -18,8 +20,8 @@ void order_runs(Orders& orders, const Slabs& slabs, const Cell& periods, PlacedC
     while (first < end) {
         at = image_of<std::int64_t>(at, periods[axis], GravityFace::periodic, GravityFace::periodic)
                  .cell;
-        if (axis == slabs.axis()) rank = slabs.holder_of(int(at));
-        const int stop = axis == slabs.axis() ? slabs.of(rank).end : periods[axis];
+        if (axis == z) rank = slabs.holder_of(int(at));
+        const int stop = axis == z ? slabs.of(rank).end : periods[axis];
         const std::int64_t run = std::min(end - first, stop - at);
         placed.cells.end[axis] = first + run;
         order_runs(orders, slabs, periods, placed, axis + 1, rank);
@@ -30,7 +32,7 @@ void order_runs(Orders& orders, const Slabs& slabs, const Cell& periods, PlacedC
 
 // The planes of the box that those of a slab are images of.
 CellRange planes_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
-    const ImageAxis& axis = axes[slabs.axis()];
+    const ImageAxis& axis = axes[z];
     const CellRange slab = slabs.of(rank);
     CellRange planes{slab.first < slab.end ? axis.cells : 0, 0};
     for (int plane = slab.first; plane < slab.end; ++plane) {
@@ -52,9 +54,9 @@ Orders grid_orders(const Ranks& ranks, const Slabs& slabs, std::span<const Place
 FullLevel layers_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
     const CellRange planes = planes_for(slabs, axes, rank);
     FullLevel layers{};
-    layers.origin[slabs.axis()] = -patches_to(planes.first) * patch_side;
+    layers.origin[z] = -patches_to(planes.first) * patch_side;
     for (int axis = 0; axis < 3; ++axis) {
-        const int end = axis == slabs.axis() ? planes.end : axes[axis].cells;
+        const int end = axis == z ? planes.end : axes[axis].cells;
         layers.box.extent[axis] = std::int64_t(divide_up(end + layers.origin[axis], patch_side));
     }
     return layers;
@@ -62,17 +64,16 @@ FullLevel layers_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
 
 Orders image_orders(const Ranks& ranks, const Slabs& slabs, std::span<const PlacedCells> placed,
                     const ImageAxes& axes) {
-    const int axis = slabs.axis();
     Orders orders(ranks);
     for (int rank = 0; rank < slabs.count(); ++rank) {
         const CellRange planes = planes_for(slabs, axes, rank);
         const FullLevel layers = layers_for(slabs, axes, rank);
         for (auto [slot, cells, at] : placed) {
-            const std::int64_t to_slot = cells.first[axis] - at[axis];
-            cells.first[axis] = std::max(cells.first[axis], planes.first + to_slot);
-            cells.end[axis] = std::min(cells.end[axis], planes.end + to_slot);
+            const std::int64_t to_slot = cells.first[z] - at[z];
+            cells.first[z] = std::max(cells.first[z], planes.first + to_slot);
+            cells.end[z] = std::min(cells.end[z], planes.end + to_slot);
             if (cells.empty()) continue;
-            at[axis] = cells.first[axis] - to_slot + layers.origin[axis];
+            at[z] = cells.first[z] - to_slot + layers.origin[z];
             orders.add(slot, cells, rank, Slot(layers.box.number_of(place_of(at))),
                        {within_patch(at[0]), within_patch(at[1]), within_patch(at[2])});
         }

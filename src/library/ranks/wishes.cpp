@@ -8,6 +8,14 @@
 namespace poisson_gravity::detail {
 namespace {
 
+CellBox around_both(CellBox a, const CellBox& b) {
+    for (int axis = 0; axis < 3; ++axis) {
+        a.first[axis] = std::min(a.first[axis], b.first[axis]);
+        a.end[axis] = std::max(a.end[axis], b.end[axis]);
+    }
+    return a;
+}
+
 struct Layers {
     Wishes& wishes;
     int count;
@@ -65,8 +73,7 @@ public:
                     parent != no_slot ? tree.child({level_, parent}, octant ^ bit) : no_slot;
                 const int its_face = face ^ 1;
                 if (finer != no_slot && !atlas_.is_own(level_ + 1, finer))
-                    wishes.add(finer, {{0, 0, its_face}, {octant_side, octant_side, its_face + 1}},
-                               its_face);
+                    wishes.add(finer, {{0, 0, its_face}, {octant_side, octant_side, its_face + 1}});
             }
         }
     }
@@ -83,10 +90,24 @@ void wish_octant(const Atlas& atlas, int level, const Corner& corner, Wishes& wi
     const Place place = place_of(corner);
     const Slot parent = atlas.find(level - 1, parent_of(place));
     if (!atlas.is_own(level - 1, parent))
-        wishes.add(parent, CellBox::under(corner).within(parent_of(place)), octant_of(place));
+        wishes.add(parent, CellBox::under(corner).within(parent_of(place)));
 }
 
 }  // namespace
+
+void Wishes::add(Slot piece, CellBox cells) {
+    if (cells.empty()) return;
+    std::vector<CellBox>& others = boxes[piece];
+    const auto joins = [&](const CellBox& other) {
+        return around_both(cells, other).size() <= cells.size() + other.size();
+    };
+    for (auto other = others.begin();
+         (other = std::ranges::find_if(others, joins)) != others.end();) {
+        cells = around_both(cells, *other);
+        others.erase(other);
+    }
+    others.push_back(cells);
+}
 
 std::vector<LevelWishes> patch_method_wishes(const Atlas& atlas) {
     std::vector<LevelWishes> wishes(atlas.tree().finest + 1);

@@ -29,6 +29,10 @@ struct CellBox {
 
     bool empty() const { return first[0] >= end[0] || first[1] >= end[1] || first[2] >= end[2]; }
 
+    std::int64_t size() const {
+        return (end[0] - first[0]) * (end[1] - first[1]) * (end[2] - first[2]);
+    }
+
     // Its part in a place, counted from the first cell there.
     CellBox within(const Place& place) const {
         CellBox part{};
@@ -50,18 +54,13 @@ struct CellBox {
     }
 };
 
-// One box around all that is wished of a piece, or one for each kind of wish.
+// Boxes of cells, by the piece that they lie in.
 struct Wishes {
-    std::map<std::pair<Slot, int>, CellBox> boxes;
+    std::map<Slot, std::vector<CellBox>> boxes;
 
-    void add(Slot piece, const CellBox& cells, int kind = 0) {
-        if (cells.empty()) return;
-        CellBox& box = boxes.try_emplace({piece, kind}, cells).first->second;
-        for (int axis = 0; axis < 3; ++axis) {
-            box.first[axis] = std::min(box.first[axis], cells.first[axis]);
-            box.end[axis] = std::max(box.end[axis], cells.end[axis]);
-        }
-    }
+    // Two boxes become one if that has no more cells than both together. So boxes that do not
+    // overlap never gain a cell.
+    void add(Slot piece, CellBox cells);
 };
 
 // For the pieces of one level, as the atlas numbers them. See SharedLevel.

@@ -32,7 +32,7 @@ struct GatherImages {
     From scale;
     ImageAxes axes;
     FftGrid grid;
-    Cell origin;  // of this rank's slab
+    int first_plane;  // of this rank's slab
     To* values;
 
     std::size_t items() const { return std::size_t(grid.cells[1]) * grid.cells[2]; }
@@ -40,8 +40,8 @@ struct GatherImages {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const auto j = int(item % grid.cells[1]);
         const auto k = int(item / grid.cells[1]);
-        const Image<int> y = axes[1].image_at(origin[1] + j);
-        const Image<int> z = axes[2].image_at(origin[2] + k);
+        const Image<int> y = axes[1].image_at(j);
+        const Image<int> z = axes[2].image_at(first_plane + k);
         for (int i = part; i < grid.cells[0]; i += parts) {
             const Image<int> x = axes[0].image_at(i);
             values[grid.index(i, j, k)] = To(From(x.sign * y.sign * z.sign) * scale *
@@ -81,7 +81,7 @@ struct ReadOpenFaces {
     static constexpr int parts = 6;
     ImageAxes axes;
     FftGrid grid;
-    Cell origin;  // of this rank's slab
+    int first_plane;  // of this rank's slab
     const Real* values;
     RootFaces<Real> faces;      // null where a face is not open
     RootFaces<Real> to_caller;  // null where it is not wanted
@@ -96,16 +96,13 @@ struct ReadOpenFaces {
                 face / 2, normal.offset() + (face % 2 == 0 ? depth : normal.cells - 1 - depth),
                 first.offset() + int(item % first.cells),
                 second.offset() + int(item / first.cells));
-            return {cell[0], cell[1] - origin[1], cell[2] - origin[2]};
+            return {cell[0], cell[1], cell[2] - first_plane};
         };
         const auto inside_by = [&](int depth) {
             const Cell cell = cell_at(depth);
             return double(values[grid.index(cell[0], cell[1], cell[2])]);
         };
-        const Cell edge = cell_at(0);
-        if (!CellRange{0, grid.cells[1]}.holds(edge[1]) ||
-            !CellRange{0, grid.cells[2]}.holds(edge[2]))
-            return;
+        if (const int plane = cell_at(0)[2]; plane < 0 || plane >= grid.cells[2]) return;
         faces[face][item] = Real(face_value_for(inside_by(-1), inside_by(0), inside_by(1)));
         if (to_caller[face] != nullptr) to_caller[face][item] = faces[face][item];
     }
