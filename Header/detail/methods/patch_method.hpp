@@ -97,12 +97,12 @@ public:
         scratch_.fit(space_, mesh_, levels_, config_.max_particles > 0);
     }
 
-    // Halos are filled whole, even from the cells of a borrowed patch that never arrive.
+    // Halos beyond the box are filled whole, even from cells of a borrowed patch that never arrive.
     template <class E>
     void prepare(E& engine) const {
-        if (borders_.alone()) return;
-        for (const Buffer<Real>* halos :
-             {&scratch_.density_halos, &scratch_.coarse_density, &scratch_.potential_halos})
+        const auto reaches_out = [](const PatchLevel& level) { return level.outer_halos.size() > 0; };
+        if (borders_.alone() || std::ranges::none_of(levels_, reaches_out)) return;
+        for (const Buffer<Real>* halos : {&scratch_.density_halos, &scratch_.potential_halos})
             engine.clear(halos->data(), halos->size());
     }
 
