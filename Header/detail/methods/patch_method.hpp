@@ -100,7 +100,9 @@ public:
     // Halos beyond the box are filled whole, even from cells of a borrowed patch that never arrive.
     template <class E>
     void prepare(E& engine) const {
-        const auto reaches_out = [](const PatchLevel& level) { return level.outer_halos.size() > 0; };
+        const auto reaches_out = [](const PatchLevel& level) {
+            return level.outer_halos.size() > 0;
+        };
         if (borders_.alone() || std::ranges::none_of(levels_, reaches_out)) return;
         for (const Buffer<Real>* halos : {&scratch_.density_halos, &scratch_.potential_halos})
             engine.clear(halos->data(), halos->size());
