@@ -66,10 +66,12 @@ void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
         auto post = side.post(ranks);
         decltype(side.template plan<Real>(green, &post)) convolution;
         ranks.together([&] { convolution = side.template plan<Real>(green, &post); });
-        ranks.committed([&] { convolve_slab(side, *convolution, rank, shared); });
+        ranks.count(&Communication::solve, [&] {
+            ranks.committed([&] { convolve_slab(side, *convolution, rank, shared); });
+        });
         const int holders = convolution->slabs().count();
         EXPECT_GT(holders, 1);
-        EXPECT_EQ(std::size_t(ranks.sent().count), rank < holders ? 2U * (holders - 1) : 0);
+        EXPECT_EQ(ranks.latest().solve.count, rank < holders ? 2U * (holders - 1) : 0);
     };
     on_ranks(size, work, device_memory);
     EXPECT_TRUE(std::ranges::all_of(alone, [](Real value) { return std::isfinite(value); }));
