@@ -201,11 +201,11 @@ TEST_F(Mpi, AFailedWriteLeavesNoRankWaiting) {
     }
 }
 
-// Each rank's arrays alone take 170 MB.
+// Each rank's arrays alone take 560 MB, and cuFFT takes 280 MB before the program starts.
 TEST_F(Mpi, AFailedAllocationOnOneRankEndsTheJobWithOneMessage) {
     const std::string rank =
-        mpi_program + "--problem nested --root-size 128 --precision double --backend cpu -t 1";
-    const Outcome outcome = launch(fmt::format("-n 1{0} : -n 1 prlimit --data=150000000{0}", rank));
+        mpi_program + "--problem nested --root-size 192 --precision double --backend cpu -t 1";
+    const Outcome outcome = launch(fmt::format("-n 1{0} : -n 1 prlimit --data=500000000{0}", rank));
     EXPECT_EQ(outcome.exit_code, 3) << outcome.err;
     expect_once(outcome.err, "PoissonGravity: rank 1: ");
     expect_once(outcome.err, "rank 1");
