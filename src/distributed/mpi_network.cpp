@@ -5,6 +5,7 @@
 #endif
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 
 #include "detail/require.hpp"
@@ -98,12 +99,10 @@ void MpiNetwork::finish() {
     requests_.clear();
 }
 
-// The communicator's error handler prints the message and aborts.
+// An error handler's message does not reach the user with every launcher.
 void MpiNetwork::end_job(const std::string& message) {
-    int error = 0;
-    MPI_Add_error_class(&error);
-    MPI_Add_error_string(error, message.substr(0, MPI_MAX_ERROR_STRING - 1).c_str());
-    MPI_Comm_call_errhandler(communicator_, error);
+    std::fprintf(stderr, "PoissonGravity: %s\n", message.c_str());
+    MPI_Abort(communicator_, 3);  // as the program ends when the machine fails it
     std::abort();
 }
 
