@@ -58,18 +58,29 @@ void run(const FftPlan& plan, void* values, int direction) {
     check_fft(cufftXtExec(plan.get(), values, values, direction), "start");
 }
 
+// Clears all but the first `kept` values of each run.
+template <class Real>
+void clear_ends(Real* values, std::size_t runs, std::size_t size, std::size_t kept,
+                cudaStream_t stream) {
+    if (kept == size) return;
+    check(cudaMemset2DAsync(values + kept, size * sizeof(Real), 0, (size - kept) * sizeof(Real),
+                            runs, stream),
+          "clear an array");
+}
+
+// Clears each of the source's planes from `row` on, and all planes beyond them.
+template <class Real>
+void clear_beyond(const detail::FftGrid& grid, int row, Real* values, cudaStream_t stream) {
+    const int nz = grid.cells[2];
+    clear_ends(values, nz, grid.plane_size(), grid.index(0, row, 0), stream);
+    Engine(stream).clear(values + grid.index(0, 0, nz), grid.size() - grid.index(0, 0, nz));
+}
+
 template <class Real>
 void clear_padding(const detail::FftGrid& grid, Real* values, cudaStream_t stream) {
-    const auto clear_ends = [&](std::size_t runs, std::size_t size, std::size_t kept) {
-        if (kept == size) return;
-        check(cudaMemset2DAsync(values + kept, size * sizeof(Real), 0, (size - kept) * sizeof(Real),
-                                runs, stream),
-              "clear an array");
-    };
     const auto [nx, ny, nz] = grid.cells;
-    clear_ends(std::size_t(grid.rows) * nz, grid.row_size(), nx);
-    clear_ends(nz, grid.plane_size(), grid.index(0, ny, 0));
-    Engine(stream).clear(values + grid.index(0, 0, nz), grid.size() - grid.index(0, 0, nz));
+    clear_ends(values, std::size_t(grid.rows) * nz, grid.row_size(), nx, stream);
+    clear_beyond(grid, ny, values, stream);
 }
 
 }  // namespace
@@ -165,7 +176,8 @@ void CufftTransforms<Real>::convolve_along_z(detail::CellRange ky) const {
     if (!in_place)
         copy({lines, batch_.rows * row_bytes, in_share, share_ * row_bytes, rows * row_bytes,
               planes});
-    engine.clear(lines + batch_.index(0, 0, planes), batch_.size() - batch_.index(0, 0, planes));
+    // cuFFT also reads the rows that a short batch lacks.
+    clear_beyond(batch_, int(rows), lines, stream_);
     run(along_z_, lines, CUFFT_FORWARD);
     engine.run(
         MultiplyModes<Real>{{batch_, reinterpret_cast<Complex<Real>*>(lines), spectrum_.view()},
