@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "GPU_API/level/engine.hpp"
 #include "GPU_API/root/copy_rows.hpp"
 #include "GPU_API/runtime/launching.hpp"
 #include "detail/chunks.hpp"
@@ -83,6 +84,10 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
     transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
                            share_.row_size() * sizeof(Real));
     std::ranges::transform(slab_.length, blocks_.begin(), best_block<Real>);
+    if (!transposition_.is_needed() || values() == nullptr) return;
+    // No sweep writes the rows' padding, but it travels with them.
+    Engine(cudaStreamPerThread).clear(values(), values_.size());
+    synchronize(cudaStreamPerThread);
 }
 
 template <class Real>

@@ -185,12 +185,13 @@ TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
                            {2, 3, 8}, device_memory);
 }
 
-// On an H100, the bits of the longest lines depend on their batch. The last takes two batches.
+// On an H100, the bits of the longest lines depend on their batch. The last takes two batches, and
+// on two ranks each is a share.
 TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
     expect_bits<OnGpu>(
         {periodic({12, 20, 16384}), periodic({1144, 5, 374}), lattice({88, 48, 72}, {1, 2})},
         {2, 3, 8});
-    expect_bits<OnGpu>({periodic({286, 221, 275})}, {3}, true);
+    expect_bits<OnGpu>({periodic({286, 221, 275})}, {2, 3}, true);
 }
 
 TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
