@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "GPU_API/level/engine.hpp"
 #include "GPU_API/root/copy_rows.hpp"
 #include "GPU_API/runtime/launching.hpp"
+#include "GPU_API/runtime/stream.hpp"
 #include "detail/chunks.hpp"
 
 namespace poisson_gravity::gpu {
@@ -84,10 +84,9 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
     transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
                            share_.row_size() * sizeof(Real));
     std::ranges::transform(slab_.length, blocks_.begin(), best_block<Real>);
-    if (!transposition_.is_needed() || values() == nullptr) return;
     // No sweep writes the rows' padding, but it travels with them.
-    Engine(cudaStreamPerThread).clear(values(), values_.size());
-    synchronize(cudaStreamPerThread);
+    if (transposition_.is_needed() && values() != nullptr)
+        clear_and_wait(values(), values_.size() * sizeof(Real), cudaStreamPerThread);
 }
 
 template <class Real>

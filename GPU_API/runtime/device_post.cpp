@@ -4,8 +4,7 @@ namespace poisson_gravity::gpu {
 
 void DevicePost::prepare_for(const detail::Buffer<std::byte>& next_outbox) {
     // The gaps between messages travel too.
-    check(cudaMemsetAsync(next_outbox.data(), 0, next_outbox.size(), passes_), "clear an array");
-    synchronize(passes_);
+    clear_and_wait(next_outbox.data(), next_outbox.size(), passes_);
     if (ranks().take_device_memory()) return;
     Array<std::byte> leaving(next_outbox.size(), Placement::pinned, device_);
     arriving_ = Array<std::byte>(next_outbox.size(), Placement::pinned, device_);

@@ -11,6 +11,11 @@ inline void synchronize(cudaStream_t stream) {
     check(cudaStreamSynchronize(stream), "finish the submitted work");
 }
 
+inline void clear_and_wait(void* memory, std::size_t bytes, cudaStream_t stream) {
+    check(cudaMemsetAsync(memory, 0, bytes, stream), "clear an array");
+    synchronize(stream);
+}
+
 // Declare it after the buffers that its work uses: it waits for that work before it goes.
 class Stream {
 public:
