@@ -28,6 +28,7 @@ void bind_module(nb::module_& module) {
                "The number of GPUs. Without one, raises GpuUnavailableError with the reason.");
     module.def("device_array", device_array);
     bind_grid(module);
+    bind_hierarchy_setup(module);
     bind_hierarchy(module);
     bind_batch(module);
     bind_kicks(module);

@@ -1,4 +1,4 @@
-// Each adds a plan to the module, once for each precision.
+// Each adds its part to the module, and a plan once for each precision.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -7,6 +7,7 @@ namespace poisson_gravity::python {
 
 void bind_grid(nanobind::module_& module);
 void bind_hierarchy(nanobind::module_& module);
+void bind_hierarchy_setup(nanobind::module_& module);
 void bind_batch(nanobind::module_& module);
 void bind_kicks(nanobind::module_& module);
 

@@ -9,9 +9,11 @@ from importlib.metadata import version
 from ._batch import BatchPlan, BatchResult
 from ._conventions import Setup
 from ._grid import clear_cache, solve
-from ._hierarchy import Convergence, HierarchyPlan, HierarchyResult
+from ._hierarchy import HierarchyPlan
 from ._kicks import KickPlan
+from ._mesh import balance_patches
 from ._native import GpuUnavailableError, device_count
+from ._results import Communication, Convergence, HierarchyResult, Messages
 from ._types import Gravity
 from ._yt import add_fields, sample
 
@@ -19,14 +21,17 @@ __version__ = version("poisson-gravity")
 __all__ = [
     "BatchPlan",
     "BatchResult",
+    "Communication",
     "Convergence",
     "GpuUnavailableError",
     "Gravity",
     "HierarchyPlan",
     "HierarchyResult",
     "KickPlan",
+    "Messages",
     "Setup",
     "add_fields",
+    "balance_patches",
     "clear_cache",
     "device_count",
     "sample",

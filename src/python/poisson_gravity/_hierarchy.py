@@ -1,66 +1,27 @@
 """Gravity on all levels of an AMR hierarchy."""
 
 import math
+import operator
 import threading
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Unpack
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
 from ._arrays import Outputs, lent, library_of, packed_array, plan_precision, real_array
+from ._mesh import corner_arrays
+from ._results import Communication, HierarchyResult, Messages, checked
 from ._types import Array, Deposit, Faces, Gravity, Options, six_faces
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Comm
 
 GAS_FACES = ("periodic", "outflow", "reflecting", "diode", "vacuum")
 # With this weight, a sum of point masses on a cubic lattice has no error of second order.
 ACCURATE_SELF_CELL_WEIGHT = 2.837297
-
-
-@dataclass(frozen=True)
-class Convergence:
-    """How a composite solve ended. A residual is the largest of any leaf, over the largest source.
-
-    `level` and `patch`, which counts from 0 on that level, are where it is furthest from converging.
-    """
-
-    status: Literal["converged", "cycle_limit"]
-    cycles: int
-    residual: float
-    residual_by_cycle: list[float]
-    level: int
-    patch: int
-
-
-@dataclass(frozen=True, eq=False)
-class HierarchyResult(Gravity):
-    """The potential [patch, z, y, x], the acceleration [patch, component, z, y, x], and more.
-
-    With particles, it has their potential [n] and their acceleration [n, 3]. The composite solve
-    gives `convergence`. The patch method gives each patch's `iterations` and `status`, which is
-    0 if it converged, 1 at the iteration limit, and 2 if it is not finite.
-    """
-
-    particle_potential: Array = None
-    particle_acceleration: Array = None
-    convergence: Convergence | None = None
-    iterations: Array = None
-    status: Array = None
-
-
-def _corner_arrays(levels: Sequence[ArrayLike]) -> list[NDArray[np.int64]]:
-    arrays = []
-    for index, level in enumerate(levels):
-        corners = real_array(f"levels[{index}]", level, "float64")
-        corners = np.asarray(corners) if corners.size else np.empty((0, 3))
-        if corners.shape[1:] != (3,) or not np.all(corners % 1 == 0):
-            raise ValueError(
-                f"levels[{index}] must hold integers, in the shape (patches, 3)"
-            )
-        arrays.append(np.ascontiguousarray(corners, np.int64))
-    return arrays
 
 
 def _particle_arguments(mass: Array, position: Array) -> dict[str, object]:
@@ -81,23 +42,6 @@ def _particle_arguments(mass: Array, position: Array) -> dict[str, object]:
             "particle_position", packed_array("particle_position", by_axis, "float64")
         ),
     }
-
-
-def _checked(status: str, particle: int, **ending: object) -> Convergence:
-    where = f"level {ending['level']}, patch {ending['patch']}"
-    if status == "bad_particle":
-        raise ValueError(
-            f"particle {particle} has a particle_mass or particle_position that is not finite, "
-            "or lies beyond a face that is not periodic"
-        )
-    if status == "not_finite":
-        raise ValueError(f"density or the potential is not finite on {where}")
-    if status == "diverged":
-        raise RuntimeError(f"the solve diverged on {where}")
-    if status == "cycle_limit":
-        message = f"the solve stopped at max_cycles, with the residual {ending['residual']:.2g}"
-        warnings.warn(f"{message} on {where}", RuntimeWarning, stacklevel=3)
-    return Convergence(status, **ending)  # type: ignore[arg-type]
 
 
 class HierarchyPlan:
@@ -121,6 +65,10 @@ class HierarchyPlan:
             "vacuum". By default they are periodic where gravity is, and otherwise outflow.
         self_cell_weight: The patch method's 1/distance at distance 0. GAMER's default is 3.8.
         limiter: The steepness that the patch method allows when it interpolates the density.
+        comm: A communicator of mpi4py, whose ranks share the hierarchy. Each gives the same box and
+            settings, and its own patches and particles, of which it may have none. All make the
+            same calls in the same order, and if one raises, all raise the same error.
+        cuda_aware: True gives MPI device memory. Otherwise messages pass through pinned memory.
         options: The solver's settings, and where it runs.
     """
 
@@ -139,33 +87,42 @@ class HierarchyPlan:
         gas_faces: Faces | None = None,
         self_cell_weight: float = ACCURATE_SELF_CELL_WEIGHT,
         limiter: float = 2.0,
+        comm: "Comm | None" = None,
+        cuda_aware: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._precision = plan_precision(dtype)
         self._composite = scheme == "composite"
         self._lock = threading.Lock()
-        self._plan = (
-            _native.Hierarchy32 if self._precision == "float32" else _native.Hierarchy64
-        )(
-            _corner_arrays(levels),
-            patch_size=patch_size,
-            root_cells=root_cells,
-            root_cell_size=root_cell_size,
-            faces=six_faces(faces),
-            scheme=scheme,
-            max_particles=max_particles,
-            deposit=deposit,
-            gas_faces=None
-            if gas_faces is None
-            else six_faces(gas_faces, "gas_faces", GAS_FACES),
-            self_cell_weight=self_cell_weight,
-            limiter=limiter,
-            **options,
-        )
+        self._network = None
+        if comm is not None:
+            from ._network import Network  # importing mpi4py starts MPI
+
+            self._network = Network(comm, cuda_aware)
+        with self._together():
+            self._precision = plan_precision(dtype)
+            setup = _native.HierarchySetup(
+                corner_arrays(levels),
+                patch_size=patch_size,
+                root_cells=root_cells,
+                root_cell_size=root_cell_size,
+                faces=six_faces(faces),
+                scheme=scheme,
+                max_particles=max_particles,
+                deposit=deposit,
+                gas_faces=None
+                if gas_faces is None
+                else six_faces(gas_faces, "gas_faces", GAS_FACES),
+                self_cell_weight=self_cell_weight,
+                limiter=limiter,
+                **options,
+            )
+        single = self._precision == "float32"
+        plan = _native.Hierarchy32 if single else _native.Hierarchy64
+        self._plan = plan(setup, self._network)
 
     @property
     def patches(self) -> int:
-        """Of all levels together."""
+        """Of all levels together, and in a distributed plan of this rank."""
         return self._plan.patches()
 
     @property
@@ -173,17 +130,30 @@ class HierarchyPlan:
         """The cells along a patch's side."""
         return self._plan.patch_size()
 
+    @property
+    def communication(self) -> Communication:
+        """What this rank sent in the latest solve. It is all zero without `comm`."""
+        with self._lock:
+            return Communication(
+                *(Messages(*sent) for sent in self._plan.communication())
+            )
+
     def regrid(self, first: int, levels: Sequence[ArrayLike]) -> None:
         """Replaces all levels from `first` on, which is at least 1, by as many, more or none.
 
-        If they are refused, the plan keeps its mesh.
+        If they are refused, the plan keeps its mesh. A distributed plan takes 0 too, to move the
+        root's patches among its ranks.
         """
-        if first < 1:
-            raise ValueError(
-                f"first is {first}; allowed: 1 or more, since the root stays"
-            )
+        least = 1 if self._network is None else 0
         with self._lock:
-            self._plan.regrid(first, _corner_arrays(levels))
+            with self._together():
+                first = operator.index(first)
+                if not least <= first <= self._plan.levels():
+                    raise ValueError(
+                        f"first is {first}; allowed: {least} to {self._plan.levels()}"
+                    )
+                corners = corner_arrays(levels)
+            self._plan.regrid(first, corners)
 
     def solve(
         self,
@@ -230,40 +200,54 @@ class HierarchyPlan:
             ValueError: Also if the composite solve meets a value that is not finite, or a
                 particle outside the box. At its cycle limit it only warns.
         """
-        if out is None and (warm_start or first_level != 0 or last_level is not None):
-            raise ValueError(
-                "warm_start, first_level and last_level need the arrays in out"
-            )
-        density = real_array("density", density, self._precision)
-        inputs = {"density": lent("density", density)} | self._face_arguments(
-            face_potential
-        )
-        if earlier_potential is not None:
-            inputs["earlier_potential"] = lent("earlier_potential", earlier_potential)
-        outputs = Outputs(density)
-        if particle_mass is not None or particle_position is not None:
-            inputs |= _particle_arguments(particle_mass, particle_position)
-            count = np.shape(particle_mass)[0]
-            outputs.add("particle_potential", (count,), self._precision)
-            if acceleration:
-                outputs.add("particle_acceleration", (count, 3), self._precision)
-
         with self._lock:
-            self._add_patch_outputs(outputs, acceleration, out)
-            ending = self._plan.solve(
-                G=G,
-                scale_factor=np.ravel(scale_factor).tolist(),
-                background_density=background_density,
-                density_floor=density_floor,
-                warm_start=warm_start,
-                first_level=first_level,
-                last_level=last_level,
-                earlier_weight=earlier_weight,
-                **inputs,
-                **outputs.lent,
-            )
-        convergence = None if ending is None else _checked(**ending)
+            with self._together():
+                if out is None and (
+                    warm_start or first_level != 0 or last_level is not None
+                ):
+                    raise ValueError(
+                        "warm_start, first_level and last_level need the arrays in out"
+                    )
+                density = real_array("density", density, self._precision)
+                inputs = {"density": lent("density", density)}
+                inputs |= self._face_arguments(face_potential)
+                if earlier_potential is not None:
+                    inputs["earlier_potential"] = lent(
+                        "earlier_potential", earlier_potential
+                    )
+                outputs = Outputs(density)
+                if particle_mass is not None or particle_position is not None:
+                    inputs |= _particle_arguments(particle_mass, particle_position)
+                    self._add_particle_outputs(
+                        outputs, np.shape(particle_mass)[0], acceleration
+                    )
+                self._add_patch_outputs(outputs, acceleration, out)
+                submission = self._plan.submission(
+                    G=G,
+                    scale_factor=np.ravel(scale_factor).tolist(),
+                    background_density=background_density,
+                    density_floor=density_floor,
+                    warm_start=warm_start,
+                    first_level=first_level,
+                    last_level=last_level,
+                    earlier_weight=earlier_weight,
+                    **inputs,
+                    **outputs.lent,
+                )
+            ending = self._plan.solve(submission)
+        distributed = self._network is not None
+        convergence = None if ending is None else checked(distributed, **ending)
         return HierarchyResult(convergence=convergence, **outputs.written())
+
+    def _together(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._network is None else self._network.together()
+
+    def _add_particle_outputs(
+        self, outputs: Outputs, count: int, acceleration: bool
+    ) -> None:
+        outputs.add("particle_potential", (count,), self._precision)
+        if acceleration:
+            outputs.add("particle_acceleration", (count, 3), self._precision)
 
     def _add_patch_outputs(
         self, outputs: Outputs, acceleration: bool, out: Gravity | None
