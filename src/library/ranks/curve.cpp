@@ -2,17 +2,27 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <utility>
 
 namespace poisson_gravity {
 namespace {
 
-// A position on the curve. Its bits are those of the three words in turn, from the highest on.
-using CurveKey = std::array<std::uint64_t, 3>;
+using Words = std::array<std::uint64_t, 3>;
+
+// The bits of the three words in turn, from the highest on. The results compare as one number.
+Words interleaved(const Words& words, int bits) {
+    constexpr int turns_in_a_word = 21;
+    Words joined{};
+    for (int turn = 0; turn < bits; ++turn) {
+        std::uint64_t& into = joined[turn / turns_in_a_word];
+        for (const std::uint64_t word : words) into = 2 * into + (word >> (bits - 1 - turn) & 1);
+    }
+    return joined;
+}
 
 // J. Skilling, Programming the Hilbert curve, AIP Conference Proceedings 707, 381 (2004).
-CurveKey curve_key(const Corner& corner, int bits) {
-    CurveKey key{std::uint64_t(corner[2]), std::uint64_t(corner[1]), std::uint64_t(corner[0])};
+Words position_on_curve(const Corner& corner, int bits) {
+    Words key{std::uint64_t(corner[2]), std::uint64_t(corner[1]), std::uint64_t(corner[0])};
     const std::uint64_t highest = std::uint64_t{1} << (bits - 1);
     for (std::uint64_t bit = highest; bit > 1; bit /= 2)
         for (std::uint64_t& word : key) {
@@ -27,15 +37,7 @@ CurveKey curve_key(const Corner& corner, int bits) {
     for (std::uint64_t bit = highest; bit > 1; bit /= 2)
         if ((key[2] & bit) != 0) flipped ^= bit - 1;
     for (std::uint64_t& word : key) word ^= flipped;
-    return key;
-}
-
-bool precedes(const CurveKey& a, const CurveKey& b) {
-    const auto difference = [&](int word) { return std::bit_width(a[word] ^ b[word]); };
-    int first = 0;
-    for (const int word : {1, 2})
-        if (difference(word) > difference(first)) first = word;
-    return a[first] < b[first];
+    return interleaved(key, bits);
 }
 
 }  // namespace
@@ -44,12 +46,12 @@ std::vector<std::size_t> detail::along_curve(std::span<const Corner> corners,
                                              std::int64_t longest_side) {
     const auto bits =
         int(std::bit_width(std::uint64_t(std::max<std::int64_t>(longest_side, 2) - 1)));
-    std::vector<CurveKey> keys(corners.size());
-    std::ranges::transform(corners, keys.begin(),
-                           [bits](const Corner& corner) { return curve_key(corner, bits); });
+    std::vector<std::pair<Words, std::size_t>> placed(corners.size());
+    for (std::size_t patch = 0; patch < corners.size(); ++patch)
+        placed[patch] = {position_on_curve(corners[patch], bits), patch};
+    std::ranges::sort(placed);
     std::vector<std::size_t> order(corners.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, precedes, [&](std::size_t patch) { return keys[patch]; });
+    std::ranges::transform(placed, order.begin(), [](const auto& patch) { return patch.second; });
     return order;
 }
 

@@ -4,6 +4,7 @@
 
 #include "detail/numerics/kick.hpp"
 #include "detail/passes/composite/tile.hpp"
+#include "src/library/ranks/frontier.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -110,9 +111,10 @@ void Wishes::add(Slot piece, CellBox cells) {
 }
 
 std::vector<LevelWishes> patch_method_wishes(const Atlas& atlas) {
+    const Frontier frontier(atlas);
     std::vector<LevelWishes> wishes(atlas.tree().finest + 1);
     for (int level = 0; level <= atlas.tree().finest; ++level)
-        for (const Corner& corner : atlas[level].own_pieces) {
+        for (const Corner& corner : frontier.pieces(level)) {
             const int beside = level > 0 ? density_ghost : gradient_reach(Gradient::five_point);
             wish_around(
                 atlas, level, CellBox::cube(corner, patch_side),
@@ -127,11 +129,12 @@ std::vector<LevelWishes> patch_method_wishes(const Atlas& atlas) {
 }
 
 std::vector<LevelWishes> composite_wishes(const Atlas& atlas, int added_levels) {
+    const Frontier frontier(atlas);
     const int finest = atlas.tree().finest;
     std::vector<LevelWishes> all(added_levels + finest + 1);
     const auto of = [&](int level) -> LevelWishes& { return all[level + added_levels]; };
     for (int level = -added_levels; level <= finest; ++level)
-        for (const Corner& corner : atlas[level].own_pieces) {
+        for (const Corner& corner : frontier.pieces(level)) {
             wish_around(atlas, level, CellBox::cube(corner, patch_side),
                         {{of(level).beside, tile_ghost - 1},
                          {of(level).outputs, level >= 0 ? max_potential_ghost : 0}});
