@@ -115,14 +115,16 @@ struct CoarsePatches {
 };
 
 // They are the parents of the place's eight diagonal neighbours.
+PG_INLINE Place nearest_coarser(Place place, int octant) {
+    for (int axis = 0; axis < 3; ++axis) place[axis] += 2 * cell_of<2>(octant)[axis] - 1;
+    return parent_of(place);
+}
+
 template <class FindSlot>
 PG_INLINE CoarsePatches coarse_patches(const Place& place, const FindSlot& find_slot) {
     CoarsePatches patches{{}, octant_of(place)};
-    for (int octant = 0; octant < octants; ++octant) {
-        Place diagonal = place;
-        for (int axis = 0; axis < 3; ++axis) diagonal[axis] += 2 * cell_of<2>(octant)[axis] - 1;
-        patches.slots[octant] = find_slot(parent_of(diagonal));
-    }
+    for (int octant = 0; octant < octants; ++octant)
+        patches.slots[octant] = find_slot(nearest_coarser(place, octant));
     return patches;
 }
 

@@ -61,19 +61,27 @@ struct LevelRules {
             return {rule};
         if (const Slot first = tree.index[level][entry]; first != patch)
             return {MeshFault::overlaps, first};
-        if (level == 0) return {};
+        const bool touching = nesting == Nesting::touching_cells;
+        if (level == 0 || (!touching && has_earlier_sibling(patch, entry))) return {};
 
         const Place place = place_of(corners[patch]);
         const LevelBox box = tree.box(level - 1);
-        for (int direction = 0; direction < directions; ++direction) {
+        for (int other = 0; other < (touching ? octants : directions); ++other) {
             const Place needed = box.wrapped(
-                nesting == Nesting::touching_cells
-                    ? parent_of(neighbour_of(place, direction))
-                    : neighbour_of(parent_of(place), direction, tree.tiling.pieces_along()));
+                touching ? nearest_coarser(place, other)
+                         : neighbour_of(parent_of(place), other, tree.tiling.pieces_along()));
             if (box.contains(needed) && tree.find(level - 1, needed) == no_slot)
                 return {MeshFault::lacks_neighbour, no_slot, needed};
         }
         return {};
+    }
+
+    // Such a one needs the same neighbours of their parent, and its fault is the one to be named.
+    PG_INLINE bool has_earlier_sibling(Slot patch, std::size_t entry) const {
+        const Slot* siblings = tree.index[level] + entry / octants * octants;
+        for (int octant = 0; octant < octants; ++octant)
+            if (siblings[octant] != no_slot && siblings[octant] < patch) return true;
+        return false;
     }
 };
 
