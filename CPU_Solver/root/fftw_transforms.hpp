@@ -1,4 +1,4 @@
-// Convolves by FFTW the grids whose lengths have a prime factor above 7.
+// Convolves by FFTW the grids whose lengths have a prime factor above 13.
 #pragma once
 
 #include "CPU_Solver/root/fftw.hpp"

@@ -150,7 +150,7 @@ TEST_P(Accuracy, FifteenSparseLevels) {
 
 // From mathematics alone: a cosine is an eigenvector of the seven-point Laplacian.
 TEST_P(Accuracy, RootOfAnAwkwardSizeRecoversACosine) {
-    const std::array cells{88, 40, 56};
+    const std::array cells{136, 40, 88};
     Scene scene = here(scene_of(root_level(cells, periodic_faces, RootGravity::periodic), 0));
     const std::array wave{2 * std::numbers::pi * 3 / cells[0], 2 * std::numbers::pi / cells[1],
                           2 * std::numbers::pi * 2 / cells[2]};

@@ -16,8 +16,9 @@ using Cells = std::array<int, 3>;
 
 // One stage of each radix; two, three and four stages; one that has no radices; one that a GPU has
 // no room for.
-constexpr std::array lengths{2,  3,  4,  5,  6,  7,   8,   9,   10,  12,   16,   14,   15, 25,
-                             27, 36, 49, 64, 81, 100, 144, 256, 343, 1120, 1280, 2401, 22, 16384};
+constexpr std::array lengths{2,   3,   4,   5,    6,    7,    8,   9,  10,   11, 12,
+                             13,  16,  14,  15,   25,   27,   36,  49, 64,   81, 100,
+                             144, 256, 343, 1120, 1280, 2401, 286, 34, 16384};
 
 // The other two sides are odd, so that a row is left without a partner.
 Cells with_length(int axis, int length) {

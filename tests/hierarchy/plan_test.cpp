@@ -226,9 +226,9 @@ TEST_F(EveryKernelOfAHierarchy, AgreesWithTheCpu) {
         }
 }
 
-// cuFFT takes the length with a factor of 11.
+// cuFFT takes the length with a factor of 17.
 TEST_F(EveryKernelOfAHierarchy, ConvolvesTheRoot) {
-    for (const int cells : {24, 88, 1024}) {
+    for (const int cells : {24, 136, 1024}) {
         SCOPED_TRACE(cells);
         const Scene scene = scene_of(root_level({8, cells, 8}, {}, RootGravity::periodic), 1);
         expect_the_cpus_result<float>(scene);

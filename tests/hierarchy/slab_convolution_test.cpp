@@ -110,14 +110,15 @@ GreenFunction lattice(const std::array<int, 3>& cells, const std::vector<int>& o
 // Among these grids are some with odd sides, with too few planes for all ranks, and with too few
 // modes in a plane.
 TEST(SlabsOnCpu, SweepsKeepTheBits) {
-    expect_bits<OnCpu>({periodic({45, 63, 49}), periodic({2, 5, 16200}), point_masses({40, 24, 10}),
-                        lattice({24, 24, 24}, {0, 1, 2}), lattice({40, 24, 32}, {0, 2})},
+    expect_bits<OnCpu>({periodic({45, 63, 49}), periodic({44, 39, 55}), periodic({2, 5, 16200}),
+                        point_masses({40, 24, 10}), lattice({24, 24, 24}, {0, 1, 2}),
+                        lattice({40, 24, 32}, {0, 2})},
                        {2, 3, 8});
 }
 
 TEST(SlabsOnCpu, FftwKeepsTheBits) {
     expect_bits<OnCpu>(
-        {periodic({44, 57, 55}), periodic({88, 5, 308}), lattice({44, 24, 32}, {1, 2})}, {2, 3, 8});
+        {periodic({44, 57, 55}), periodic({68, 5, 408}), lattice({34, 24, 32}, {1, 2})}, {2, 3, 8});
 }
 
 // A quarter of the grid and of the spectrum, and the post's two boxes.
@@ -180,7 +181,7 @@ using SlabsOnGpu = NeedingGpu<>;
 
 TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
     for (const bool device_memory : {false, true})
-        expect_bits<OnGpu>({periodic({135, 125, 147}), periodic({10, 512, 420}),
+        expect_bits<OnGpu>({periodic({135, 125, 143}), periodic({10, 512, 420}),
                             point_masses({200, 128, 10}), lattice({64, 64, 64}, {0, 1, 2})},
                            {2, 3, 8}, device_memory);
 }
@@ -189,7 +190,7 @@ TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
 // on two ranks each is a share.
 TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
     expect_bits<OnGpu>(
-        {periodic({12, 20, 16384}), periodic({1144, 5, 374}), lattice({88, 48, 72}, {1, 2})},
+        {periodic({12, 20, 16384}), periodic({1144, 5, 374}), lattice({102, 48, 72}, {1, 2})},
         {2, 3, 8});
     expect_bits<OnGpu>({periodic({286, 221, 275})}, {2, 3}, true);
 }
@@ -207,7 +208,7 @@ TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
 using EveryKernelOfSlabs = NeedingGpu<>;
 
 TEST_F(EveryKernelOfSlabs, KeepsTheBits) {
-    expect_bits<OnGpu>({point_masses({47, 45, 49}), lattice({88, 40, 56}, {1, 2})}, {3});
+    expect_bits<OnGpu>({point_masses({47, 45, 49}), lattice({102, 40, 56}, {1, 2})}, {3});
 }
 #endif
 

@@ -18,7 +18,7 @@ namespace poisson_gravity::detail {
 enum class Way { there, back, both };
 
 // With these, three stages reach a length within 7% of any from 256 to 1296.
-inline constexpr std::array fft_radices{16, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2};
+inline constexpr std::array fft_radices{16, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2};
 inline constexpr int most_fft_stages = 8;
 
 // Calls use(radix) with the radix as a constant.
@@ -48,12 +48,15 @@ inline std::vector<int> radices_of(int length, int largest = fft_radices.front()
     return best;
 }
 
-// For an axis that may have more padding than it needs: the next even length of few stages.
+// For an axis that may have more padding than it needs: the next even length of few stages,
+// without the two radices that take the most arithmetic.
 inline int convenient_length(int least) {
     int stages = 3;
     for (long reach = 1728; reach < least; reach *= 12) ++stages;
     int length = least + least % 2;
-    while (radices_of(length, fft_radices.front(), stages).empty()) length += 2;
+    while (length % 11 == 0 || length % 13 == 0 ||
+           radices_of(length, fft_radices.front(), stages).empty())
+        length += 2;
     return length;
 }
 

@@ -64,7 +64,7 @@ public:
             const Value first = values[0];
             values[0] = first + values[1];
             values[1] = first - values[1];
-        } else if constexpr (Count == 3 || Count == 5 || Count == 7) {
+        } else if constexpr (Count % 2 == 1 && Count != 9) {
             transform_odd(values);
         } else {
             constexpr int rows = Count % 4 == 0 && Count > 4 ? 4 : Count % 2 == 0 ? 2 : 3;
