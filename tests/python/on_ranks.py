@@ -1,5 +1,8 @@
 """Every rank of a job runs these, in step. test_ranks.py starts the job."""
 
+import gc
+import weakref
+
 import numpy as np
 import poisson_gravity as pg
 import pytest
@@ -97,6 +100,7 @@ def test_messages_are_counted_and_miss_the_callers(backend):
     [
         ({"dtype": "int8"}, TypeError, "dtype"),
         ({"colour": 1}, TypeError, "unexpected keyword argument 'colour'"),
+        ({"cuda_aware": "no"}, TypeError, "cuda_aware is 'no'"),
         ({"faces": "ajar"}, ValueError, "faces is 'ajar'"),
         ({"limiter": -1}, ValueError, "the limiter is -1"),
     ],
@@ -138,6 +142,24 @@ def test_a_bad_regrid_on_one_rank_keeps_the_mesh(backend, first, level, cause):
     with pytest.raises(ValueError, match=f"^rank {LAST}: .*{cause}"):
         shared.regrid(*((first, [level]) if IS_LAST else (1, [[]])))
     assert_same_bits(shared.solve(DENSITY[own]), alone.solve(DENSITY), own)
+
+
+def test_an_interrupt_is_shared_and_no_cycle_keeps_the_plan(backend):
+    class Interrupting:
+        def __array__(self, *arguments, **keywords):
+            raise KeyboardInterrupt
+
+    levels, own = share("balanced")
+    shared = plans(levels, backend=backend)[1]
+    alive, interrupted = weakref.ref(shared), False
+    gc.disable()
+    try:
+        shared.solve(Interrupting() if IS_LAST else DENSITY[own])
+    except KeyboardInterrupt:
+        interrupted = True
+    del shared
+    assert interrupted and alive() is None
+    gc.enable()
 
 
 def test_a_bad_value_is_named_on_all_ranks(backend):

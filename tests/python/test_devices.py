@@ -106,8 +106,10 @@ def test_a_ball_stays_on_the_device(library, dtype):
     assert_second_order(errors_at(1), errors_at(2))
 
 
-# Powers of two along the middle axis take a kernel of their own.
-@pytest.mark.parametrize("shape", [(11, 7, 13), (9, 32, 5), (5, 1, 3), (3, 4, 1)])
+# cuFFT takes the second shape.
+@pytest.mark.parametrize(
+    "shape", [(11, 7, 13), (17, 7, 19), (9, 32, 5), (5, 1, 3), (3, 4, 1)]
+)
 @pytest.mark.parametrize(
     "faces", ["periodic " * 6, "dirichlet mirror mirror dirichlet periodic periodic"]
 )

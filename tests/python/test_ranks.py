@@ -54,26 +54,48 @@ def test_the_cases_pass_on_every_rank(backend, ranks):
     assert "skipped" not in job.stdout
 
 
-def test_an_exception_amid_the_messages_ends_the_job():
-    script = """
+@pytest.mark.parametrize("method", ["Isend", "allreduce"])
+def test_an_exception_amid_the_messages_ends_the_job(method):
+    script = f"""
 import numpy as np, poisson_gravity as pg
 from mpi4py import MPI
 
 class Interrupted(MPI.Intracomm):
-    def Isend(self, *arguments):
+    def {method}(self, *arguments):
         if armed and self.rank == 1:
             raise KeyboardInterrupt
-        return super().Isend(*arguments)
+        return super().{method}(*arguments)
 
 armed, comm = False, Interrupted(MPI.COMM_WORLD)
 plan = pg.HierarchyPlan((16, 8, 8), [[(8 * comm.rank, 0, 0)]], comm=comm)
 armed = True
-plan.solve(np.ones((1, 8, 8, 8)))
+try:
+    plan.solve(np.ones((1, 8, 8, 8)))
+except KeyboardInterrupt:
+    comm.Barrier()
 """
     job = launch(2, "-c", script)
     assert job.returncode == 3
     assert "PoissonGravity: rank 1:" in job.stderr
     assert "KeyboardInterrupt" in job.stderr
+
+
+def test_a_plan_works_until_mpi_ends():
+    script = """
+import atexit, numpy as np, poisson_gravity as pg
+from mpi4py import MPI
+
+@atexit.register
+def last_steps():
+    print(plan.solve(np.ones((1, 8, 8, 8))).convergence.status)
+    MPI.Finalize()
+    plan.solve(np.ones((1, 8, 8, 8)))
+
+plan = pg.HierarchyPlan((16, 8, 8), [[(8 * MPI.COMM_WORLD.rank, 0, 0)]], comm=MPI.COMM_WORLD)
+"""
+    job = launch(2, "-c", script)
+    assert job.stdout.count("converged") == 2, job.stderr
+    assert job.stderr.count("only between MPI.Init and MPI.Finalize") >= 2
 
 
 def test_the_example_of_the_manual_runs():

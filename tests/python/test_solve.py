@@ -32,7 +32,9 @@ def test_mirrors_complete_a_ball():
     )
 
 
-@pytest.mark.parametrize("shape", [(11, 7, 13), (16, 16, 16), (5, 1, 3), (3, 4, 1)])
+@pytest.mark.parametrize(
+    "shape", [(11, 7, 13), (17, 7, 19), (16, 16, 16), (5, 1, 3), (3, 4, 1)]
+)
 @pytest.mark.parametrize(
     "faces",
     [

@@ -114,7 +114,7 @@ struct CoarsePatches {
     }
 };
 
-// They are the parents of the place's eight diagonal neighbours.
+// The place of one of them: the parent of a diagonal neighbour.
 PG_INLINE Place nearest_coarser(Place place, int octant) {
     for (int axis = 0; axis < 3; ++axis) place[axis] += 2 * cell_of<2>(octant)[axis] - 1;
     return parent_of(place);

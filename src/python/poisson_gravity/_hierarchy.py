@@ -67,7 +67,7 @@ class HierarchyPlan:
         limiter: The steepness that the patch method allows when it interpolates the density.
         comm: A communicator of mpi4py, whose ranks share the hierarchy. Each gives the same box and
             settings, and its own patches and particles, of which it may have none. All make the
-            same calls in the same order, and if one raises, all raise the same error.
+            same calls in the same order, and what one refuses raises the same error on all.
         cuda_aware: True gives MPI device memory. Otherwise messages pass through pinned memory.
         options: The solver's settings, and where it runs.
     """

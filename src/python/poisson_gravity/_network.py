@@ -9,7 +9,7 @@ from itertools import pairwise
 from mpi4py import MPI
 
 MOST_MESSAGE_BYTES = 1 << 30  # MPI counts in an int
-SHARED_ERRORS = (ValueError, TypeError, MemoryError)
+SHARED_ERRORS = (ValueError, TypeError, MemoryError, KeyboardInterrupt)
 
 
 def _messages(address: int, first: int, end: int) -> Iterator[MPI.buffer]:
@@ -21,40 +21,63 @@ def _words(address: int, count: int) -> tuple[MPI.buffer, MPI.Datatype]:
     return MPI.buffer.fromaddress(address, 8 * count), MPI.UINT64_T
 
 
+def _require_mpi() -> None:
+    if not MPI.Is_initialized() or MPI.Is_finalized():
+        raise ValueError(
+            "a plan with comm works only between MPI.Init and MPI.Finalize"
+        )
+
+
 class Network:
     """The compiled module calls it as Header/detail/ranks/network.hpp describes."""
 
     def __init__(self, comm: MPI.Comm, cuda_aware: bool) -> None:
         if not isinstance(comm, MPI.Comm):
             raise TypeError(f"comm is {comm!r}; allowed: a communicator of mpi4py")
-        if not MPI.Is_initialized() or MPI.Is_finalized():
-            raise ValueError("comm is given, but MPI is not running")
+        _require_mpi()
         if comm == MPI.COMM_NULL or comm.Is_inter():
             raise ValueError("comm is COMM_NULL or an intercommunicator")
         # No message of the caller's can meet one on a duplicate.
         self._comm = comm.Dup()
-        weakref.finalize(self, self._comm.free)
+        # The caller's own exit handlers may still solve.
+        weakref.finalize(self, self._comm.free).atexit = False
         self._requests: list[MPI.Request] = []
         self.rank = comm.rank
         self.size = comm.size
-        self.takes_device_memory = bool(cuda_aware)
+        self.takes_device_memory = cuda_aware
+        with self.together():
+            if not isinstance(cuda_aware, bool):
+                raise TypeError(f"cuda_aware is {cuda_aware!r}; allowed: True or False")
 
     @contextmanager
     def together(self) -> Iterator[None]:
         """If the block raises on any rank, every rank raises the error of the first such."""
-        failure = None
+        _require_mpi()
         try:
             yield
-        except Exception as error:  # noqa: BLE001
-            failure = error
-        teller = self._comm.allreduce(
-            self.size if failure is None else self.rank, MPI.MIN
-        )
-        if teller == self.size:
-            return
-        kinds = (kind for kind in SHARED_ERRORS if isinstance(failure, kind))
-        own = next(kinds, RuntimeError)(f"rank {teller}: {failure}")
-        raise self._comm.bcast(own, teller) from failure
+        except BaseException as error:
+            teller = self._least(self.rank)
+            kinds = [kind for kind in SHARED_ERRORS if isinstance(error, kind)]
+            kind = kinds[0] if kinds else RuntimeError
+            raise self._told_by(teller, kind(f"rank {self.rank}: {error}")) from error
+        if (teller := self._least(self.size)) < self.size:
+            raise self._told_by(teller)
+
+    def _least(self, own: int) -> int:
+        with self._or_end_job():
+            return int(self._comm.allreduce(own, MPI.MIN))
+
+    def _told_by(self, teller: int, own: BaseException | None = None) -> BaseException:
+        with self._or_end_job():
+            error: BaseException = self._comm.bcast(own, teller)
+        return error
+
+    @contextmanager
+    def _or_end_job(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:  # noqa: BLE001
+            self.end_job(f"rank {self.rank}: {error!r}")
 
     def gather(self, address: int, cuts: list[int]) -> None:
         counts = [end - first for first, end in pairwise(cuts)]
