@@ -240,7 +240,7 @@ class HierarchyPlan:
         return HierarchyResult(convergence=convergence, **outputs.written())
 
     def _together(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._network is None else self._network.together()
+        return nullcontext() if self._network is None else self._network
 
     def _add_particle_outputs(
         self, outputs: Outputs, count: int, acceleration: bool

@@ -45,22 +45,24 @@ class Network:
         self.rank = comm.rank
         self.size = comm.size
         self.takes_device_memory = cuda_aware
-        with self.together():
+        with self:
             if not isinstance(cuda_aware, bool):
                 raise TypeError(f"cuda_aware is {cuda_aware!r}; allowed: True or False")
 
-    @contextmanager
-    def together(self) -> Iterator[None]:
-        """If the block raises on any rank, every rank raises the error of the first such."""
+    def __enter__(self) -> None:
         _require_mpi()
-        try:
-            yield
-        except BaseException as error:
-            teller = self._least(self.rank)
+
+    # A generator's frame would tie the error, and with it the plan, into a reference cycle.
+    def __exit__(
+        self, _kind: object, error: BaseException | None, _traceback: object
+    ) -> None:
+        """If the block raises on any rank, every rank raises the error of the first such."""
+        teller = self._least(self.size if error is None else self.rank)
+        if error is not None:
             kinds = [kind for kind in SHARED_ERRORS if isinstance(error, kind)]
             kind = kinds[0] if kinds else RuntimeError
             raise self._told_by(teller, kind(f"rank {self.rank}: {error}")) from error
-        if (teller := self._least(self.size)) < self.size:
+        if teller < self.size:
             raise self._told_by(teller)
 
     def _least(self, own: int) -> int:
