@@ -1,8 +1,10 @@
-"""Arrays that live on a GPU."""
+"""Arrays that live on a GPU, and mocks of the libraries that make them."""
 
 import importlib
 import os
-from contextlib import nullcontext
+import sys
+from contextlib import contextmanager, nullcontext
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import poisson_gravity as pg
@@ -229,3 +231,160 @@ def test_jax_arrays_are_never_written(gpu):
     density = Jax().send(ROUGH)
     with pytest.raises(TypeError, match="immutable"):
         pg.solve(density, out=pg.solve(density))
+
+
+PATCH = ROUGH[:8, :8, :8].astype(np.float32)[None]
+STARS = np.array([[2.3, 4.1, 5.2, 3], [6.4, 3.3, 1.9, 5]], np.float32)  # x, y, z, mass
+
+
+def solve_stars(density, stars, **settings):
+    plan = pg.HierarchyPlan((8, 8, 8), [corners(0, 8)], max_particles=2, **settings)
+    return plan.solve(
+        density, particle_mass=stars[:, 3:], particle_position=stars[:, :3]
+    )
+
+
+def test_particles_may_be_columns_of_a_table_or_an_empty_list(library):
+    density = library.send(PATCH)
+    found = solve_stars(density, library.send(STARS), memory="device")
+    expected = solve_stars(PATCH, STARS).particle_acceleration
+    assert error(library.fetch(found.particle_acceleration), expected) < 1e-6
+    plan = pg.HierarchyPlan((8, 8, 8), [corners(0, 8)], memory="device")
+    empty = plan.solve(density, particle_mass=[], particle_position=[])
+    assert tuple(empty.particle_acceleration.shape) == (0, 3)
+    gas_alone = plan.solve(density).potential
+    assert np.array_equal(library.fetch(empty.potential), library.fetch(gas_alone))
+
+
+class Setting:
+    def __init__(self, value):
+        self.value = value
+
+    @contextmanager
+    def __call__(self, value):
+        before, self.value = self.value, value
+        try:
+            yield
+        finally:
+            self.value = before
+
+
+def mock_library(name, stored, dlpack_device, before_export=lambda: None):
+    """NumPy under another name. `stored` is what the library does to each array that it makes."""
+    module = ModuleType(name)
+
+    class MockArray:
+        def __init__(self, values):
+            self.values = values
+            self.shape, self.dtype = values.shape, values.dtype
+
+        def __array_namespace__(self):
+            return module
+
+        def __dlpack_device__(self):
+            return dlpack_device
+
+        def __dlpack__(self, stream=None):
+            before_export()
+            return self.values.__dlpack__()
+
+        def __getitem__(self, index):
+            return MockArray(self.values[index])
+
+        def contiguous(self):
+            return module.ascontiguousarray(self)
+
+        @property
+        def T(self):
+            return made(self.values.T)
+
+    def made(values):
+        return MockArray(stored(values))
+
+    vars(module).update(
+        float32=np.float32,
+        float64=np.float64,
+        holding=MockArray,
+        asarray=lambda array, dtype: made(array.values.astype(dtype)),
+        ascontiguousarray=lambda array: made(array.values.copy()),
+        reshape=lambda array, shape: made(array.values.reshape(shape)),
+        from_dlpack=lambda memory: made(np.from_dlpack(memory)),
+    )
+    return module
+
+
+@pytest.mark.parametrize("name", ["torch", "cupy"])
+def test_arrays_need_not_be_on_the_current_gpu(name):
+    """The mock's memory is the host's, so plans on the CPU can use what it exports."""
+    current = Setting(0)
+
+    def require_current(values=None):
+        if current.value != 1:
+            raise BufferError("Can't export tensors on a different CUDA device index.")
+        return values
+
+    library = mock_library(name, require_current, (2, 1), require_current)
+    library.cuda = SimpleNamespace(
+        **{"device" if name == "torch" else "Device": current}
+    )
+    phase = np.zeros(PATCH.shape)
+    pg.KickPlan().hybrid(library.holding(phase), 0.5, potential=library.holding(PATCH))
+    assert np.array_equal(phase, -0.5 * PATCH)
+    found = solve_stars(PATCH, library.holding(STARS)).particle_acceleration
+    assert np.array_equal(found, solve_stars(PATCH, STARS).particle_acceleration)
+    assert current.value == 0
+
+
+@pytest.fixture(params=["mock", "mock before 0.8", "real"])
+def jax_in_32_bits(request, monkeypatch):
+    """How to send an array to JAX on the host, and how to fetch one."""
+    if request.param == "real":
+        jax = pytest.importorskip("jax", minversion="0.8")
+        with jax.enable_x64(False), jax.default_device(jax.devices("cpu")[0]):
+            yield jax.numpy.asarray, np.asarray
+            assert not jax.config.jax_enable_x64
+        return
+    x64 = Setting(False)
+    switch = SimpleNamespace(enable_x64=x64)
+    jax = switch if request.param == "mock" else SimpleNamespace(experimental=switch)
+    monkeypatch.setitem(sys.modules, "jax", jax)
+
+    def stored(values):
+        truncated = values.dtype == np.float64 and not x64.value
+        return values.astype(np.float32 if truncated else values.dtype, order="C")
+
+    yield mock_library("jax.numpy", stored, (1, 0)).holding, lambda array: array.values
+    assert not x64.value
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_jax_in_32_bits_gets_the_precision_of_the_plan(jax_in_32_bits, backend, dtype):
+    send, fetch = jax_in_32_bits
+    found = solve_stars(send(PATCH), send(STARS), dtype=dtype, backend=backend)
+    expected = solve_stars(PATCH, STARS, dtype=dtype, backend=backend)
+    for name in "potential", "acceleration", "particle_acceleration":
+        assert fetch(getattr(found, name)).dtype == dtype
+        assert np.array_equal(fetch(getattr(found, name)), getattr(expected, name))
+    phase = np.zeros(PATCH.shape, dtype)
+    pg.KickPlan(dtype=dtype, backend=backend).hybrid(
+        phase, 1, potential=found.potential
+    )
+    assert np.array_equal(phase, -expected.potential)
+
+
+def test_jax_in_32_bits_solves_integers_in_double(jax_in_32_bits):
+    send, fetch = jax_in_32_bits
+    counts = np.int32(2**30 * ROUGH)  # more digits than float32 has
+    found = fetch(pg.solve(send(counts)).potential)
+    assert np.array_equal(found, pg.solve(counts).potential)
+
+
+def test_jax_in_32_bits_stays_on_the_gpu(gpu):
+    jax = imported("jax")
+    with jax.enable_x64(False):
+        density = jax.numpy.asarray(PATCH)
+        found = solve_stars(density, jax.numpy.asarray(STARS), memory="device")
+    assert_beside(found.particle_acceleration, density)
+    assert found.potential.dtype == np.float64
+    expected = solve_stars(PATCH, STARS, backend="gpu").particle_acceleration
+    assert error(np.asarray(found.particle_acceleration), expected) < 1e-12

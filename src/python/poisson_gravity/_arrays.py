@@ -1,43 +1,16 @@
 """The caller's arrays, of whatever library, on their way to the compiled module and back."""
 
-import sys
-from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from . import _native
+from ._libraries import gpu_of, is_jax, library_of, working_in
+from ._plain import plain, require_plain
 from ._types import Array, Gravity
 
-# DLPack's numbers.
-HOST_MEMORY = (1, 3)  # ordinary and pinned
-CUDA_MEMORY = (2, 13)  # ordinary and managed
-LEGACY_STREAM = 1
-
-
-def library_of(array: Array) -> ModuleType:
-    """NumPy takes whatever belongs to no other library that speaks DLPack."""
-    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack__"):
-        return np
-    if hasattr(array, "__array_namespace__"):
-        namespace: ModuleType = array.__array_namespace__()
-        return namespace
-    packages = (
-        sys.modules[base.__module__.partition(".")[0]] for base in type(array).__mro__
-    )
-    return next(
-        (package for package in packages if hasattr(package, "from_dlpack")), np
-    )
-
-
-def gpu_of(name: str, array: Array) -> int | None:
-    if library_of(array) is np:
-        return None
-    kind, number = map(int, array.__dlpack_device__())
-    if kind not in HOST_MEMORY + CUDA_MEMORY:
-        raise ValueError(f"{name} is neither on the host nor on an NVIDIA GPU")
-    return number if kind in CUDA_MEMORY else None
+LEGACY_STREAM = 1  # DLPack's number
 
 
 def precision_of(array: Array) -> str:
@@ -58,29 +31,45 @@ def plan_precision(dtype: DTypeLike) -> str:
 
 def real_array(name: str, given: Array, precision: str | None = None) -> Array:
     """In that precision, or in its own. It is copied only if the solvers cannot read it."""
+    given = plain(name, given)
     library = library_of(given)
     if library is np:
-        if np.ma.is_masked(given):
-            raise ValueError(f"{name} has masked values; fill them first")
         try:
             array = np.asarray(given)
         except ValueError as error:
             raise ValueError(f"{name} is no array: {error}") from error
         if array.dtype.kind not in "biuf":
             raise TypeError(f"{name} holds {array.dtype}; allowed: real numbers")
-        array = np.require(array, precision or precision_of(array), "A")
-    else:
-        if "complex" in str(given.dtype):
-            raise TypeError(f"{name} holds {given.dtype}; allowed: real numbers")
-        dtype = getattr(library, precision or precision_of(given))
-        array = given if given.dtype == dtype else library.asarray(given, dtype=dtype)
+        return _forwards(np.require(array, precision or precision_of(array), "A"))
+    if "complex" in str(given.dtype):
+        raise TypeError(f"{name} holds {given.dtype}; allowed: real numbers")
+    dtype = getattr(library, precision or precision_of(given))
+    with working_in(library, gpu_of(name, given)):
+        return _forwards(
+            given if given.dtype == dtype else library.asarray(given, dtype=dtype)
+        )
+
+
+def _forwards(array: Array) -> Array:
     backwards = min(getattr(array, "strides", ()), default=0) < 0
     return array.copy() if backwards else array
 
 
 def packed_array(name: str, given: Array, precision: str) -> Array:
     array = real_array(name, given, precision)
-    return np.asarray(array, order="C") if isinstance(array, np.ndarray) else array
+    library = library_of(array)
+    if library is np:
+        return np.asarray(array, order="C")
+    with working_in(library, gpu_of(name, array)):
+        if library.__name__ == "torch":
+            return array.contiguous()
+        return library.ascontiguousarray(array) if library.__name__ == "cupy" else array
+
+
+def host_array(name: str, given: Array) -> NDArray[np.float64]:
+    """For the few numbers that describe a mesh or its levels."""
+    array = real_array(name, given, "float64")
+    return np.asarray(array if gpu_of(name, array) is None else array.tolist())
 
 
 def patches_in(name: str, array: Array) -> int:
@@ -91,17 +80,19 @@ def patches_in(name: str, array: Array) -> int:
 
 def lent(name: str, array: Array) -> object:
     """The array's own memory. On a GPU, its library has it ready in the stream of our plans."""
-    if library_of(array) is np:
+    require_plain(name, array)
+    library, gpu = library_of(array), gpu_of(name, array)
+    if library is np:
         return array
-    stream = None if gpu_of(name, array) is None else LEGACY_STREAM
     try:
-        return array.__dlpack__(stream=stream)
+        with working_in(library, gpu):
+            return array.__dlpack__(stream=None if gpu is None else LEGACY_STREAM)
     except (BufferError, RuntimeError) as error:
         raise ValueError(f"{name} cannot pass by DLPack: {error}") from error
 
 
 def lent_to_write(name: str, array: Array) -> object:
-    if library_of(array).__name__.startswith("jax"):
+    if is_jax(library_of(array)):
         raise TypeError(f"{name} would be written, and JAX's arrays are immutable")
     return lent(name, array)
 
@@ -148,4 +139,7 @@ class Outputs:
         }
 
     def _adopted(self, memory: object) -> Array:
-        return memory if self._library is np else self._library.from_dlpack(memory)
+        if self._library is np:
+            return memory
+        with working_in(self._library, self._gpu):
+            return self._library.from_dlpack(memory)

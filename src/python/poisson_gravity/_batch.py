@@ -15,6 +15,7 @@ from ._arrays import (
     patches_in,
     plan_precision,
 )
+from ._plain import scalar, scalars
 from ._types import Array, Options
 
 
@@ -60,18 +61,20 @@ class BatchPlan:
         **options: Unpack[Options],
     ) -> None:
         self._precision = plan_precision(dtype)
-        self._kicks = kick
+        self._kicks = scalar("kick", kick)
         self._lock = threading.Lock()
         self._plan = (
             _native.Batch32 if self._precision == "float32" else _native.Batch64
         )(
-            max_patches=max_patches,
-            cells=cells,
-            pot_ghost=pot_ghost,
-            gra_ghost=gra_ghost,
-            scheme=scheme,
-            operation="solve_and_kick" if kick else "solve",
-            **options,
+            operation="solve_and_kick" if self._kicks else "solve",
+            **scalars(
+                max_patches=max_patches,
+                cells=cells,
+                pot_ghost=pot_ghost,
+                gra_ghost=gra_ghost,
+                scheme=scheme,
+                **options,
+            ),
         )
         self.density_side, self.coarse_side, self.potential_side = self._plan.sides()
 
@@ -117,9 +120,7 @@ class BatchPlan:
                 density=lent("density", density),
                 coarse_potential=lent("coarse_potential", coarse_potential),
                 fluid=lent_to_write("fluid", fluid),
-                cell_size=cell_size,
-                G=G,
-                time_step=time_step,
+                **scalars(cell_size=cell_size, G=G, time_step=time_step),
                 **outputs.lent,
             )
         return BatchResult(**outputs.written())

@@ -4,7 +4,9 @@ import atexit
 import math
 
 from . import _native
-from ._arrays import Outputs, gpu_of, lent, precision_of, real_array
+from ._arrays import Outputs, lent, precision_of, real_array
+from ._libraries import gpu_of
+from ._plain import scalar, scalars
 from ._types import Array, Faces, Gravity, six_faces
 
 # The latest settings and plan of the host and of each GPU. A solve takes its plan out while it
@@ -47,11 +49,8 @@ def solve(
         The potential, of the density's shape, and the acceleration, of the shape (3, *shape) with
         component i along axis i. They are of the density's library, and on its device.
     """
-    for name, given in ("density", density), ("cell_size", cell_size), ("G", G):
-        if hasattr(given, "units") or hasattr(given, "unit"):  # unyt's, Astropy's
-            raise TypeError(
-                f"{name} has units; allowed: plain numbers, all in one system"
-            )
+    numbers = scalars(cell_size=cell_size, G=G)
+    acceleration = scalar("acceleration", acceleration)
     density = real_array("density", density)
     shape = tuple(density.shape)
     if len(shape) != 3 or 0 in shape:
@@ -62,7 +61,7 @@ def solve(
     settings: dict[str, object] = {
         "shape": shape,
         "faces": six_faces(faces),
-        "threads": threads,
+        "threads": scalar("threads", threads),
     }
     if gpu is not None:
         settings |= {"memory": "device", "device": gpu}
@@ -77,9 +76,7 @@ def solve(
 
     outputs = Outputs(density)
     outputs.add_gravity(shape, (3, *shape), precision, acceleration, out)
-    first = plan.solve(
-        density=lent("density", density), cell_size=cell_size, G=G, **outputs.lent
-    )
+    first = plan.solve(density=lent("density", density), **numbers, **outputs.lent)
     _idle_plans[gpu] = key, plan
     if not math.isfinite(first):
         raise ValueError(

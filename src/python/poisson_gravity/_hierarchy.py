@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Literal, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arrays import Outputs, lent, library_of, packed_array, plan_precision, real_array
-from ._mesh import corner_arrays
+from ._arrays import Outputs, host_array, lent, packed_array, plan_precision, real_array
+from ._mesh import cell_counts, corner_arrays
+from ._particles import lent_particles
+from ._plain import require_plain, scalar, scalars
 from ._results import Communication, HierarchyResult, Messages, checked
 from ._types import Array, Deposit, Faces, Gravity, Options, six_faces
 
@@ -22,26 +23,6 @@ if TYPE_CHECKING:
 GAS_FACES = ("periodic", "outflow", "reflecting", "diode", "vacuum")
 # With this weight, a sum of point masses on a cubic lattice has no error of second order.
 ACCURATE_SELF_CELL_WEIGHT = 2.837297
-
-
-def _particle_arguments(mass: Array, position: Array) -> dict[str, object]:
-    if mass is None or position is None:
-        raise ValueError("particles need both particle_mass and particle_position")
-    mass = packed_array("particle_mass", mass, "float64")
-    position = real_array("particle_position", position, "float64")
-    if mass.ndim != 1 or tuple(position.shape) != (mass.shape[0], 3):
-        raise ValueError(
-            f"particle_mass and particle_position have the shapes {tuple(mass.shape)} and "
-            f"{tuple(position.shape)}; allowed: (n,) and (n, 3)"
-        )
-    by_axis = library_of(position).reshape(position.T, (3 * mass.shape[0],))
-    return {
-        "particles": mass.shape[0],
-        "particle_mass": lent("particle_mass", mass),
-        "particle_position": lent(
-            "particle_position", packed_array("particle_position", by_axis, "float64")
-        ),
-    }
 
 
 class HierarchyPlan:
@@ -91,7 +72,6 @@ class HierarchyPlan:
         cuda_aware: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._composite = scheme == "composite"
         self._lock = threading.Lock()
         self._network = None
         if comm is not None:
@@ -99,22 +79,25 @@ class HierarchyPlan:
 
             self._network = Network(comm, cuda_aware)
         with self._together():
+            self._composite = scalar("scheme", scheme) == "composite"
             self._precision = plan_precision(dtype)
             setup = _native.HierarchySetup(
                 corner_arrays(levels),
-                patch_size=patch_size,
-                root_cells=root_cells,
-                root_cell_size=root_cell_size,
+                root_cells=cell_counts(root_cells),
                 faces=six_faces(faces),
-                scheme=scheme,
-                max_particles=max_particles,
-                deposit=deposit,
                 gas_faces=None
                 if gas_faces is None
                 else six_faces(gas_faces, "gas_faces", GAS_FACES),
-                self_cell_weight=self_cell_weight,
-                limiter=limiter,
-                **options,
+                **scalars(
+                    patch_size=patch_size,
+                    root_cell_size=root_cell_size,
+                    scheme=scheme,
+                    max_particles=max_particles,
+                    deposit=deposit,
+                    self_cell_weight=self_cell_weight,
+                    limiter=limiter,
+                    **options,
+                ),
             )
         single = self._precision == "float32"
         plan = _native.Hierarchy32 if single else _native.Hierarchy64
@@ -147,7 +130,7 @@ class HierarchyPlan:
         least = 1 if self._network is None else 0
         with self._lock:
             with self._together():
-                first = operator.index(first)
+                first = operator.index(scalar("first", first))
                 if not least <= first <= self._plan.levels():
                     raise ValueError(
                         f"first is {first}; allowed: {least} to {self._plan.levels()}"
@@ -202,6 +185,9 @@ class HierarchyPlan:
         """
         with self._lock:
             with self._together():
+                acceleration = scalar("acceleration", acceleration)
+                warm_start = scalar("warm_start", warm_start)
+                first_level = scalar("first_level", first_level)
                 if out is None and (
                     warm_start or first_level != 0 or last_level is not None
                 ):
@@ -217,20 +203,23 @@ class HierarchyPlan:
                     )
                 outputs = Outputs(density)
                 if particle_mass is not None or particle_position is not None:
-                    inputs |= _particle_arguments(particle_mass, particle_position)
-                    self._add_particle_outputs(
-                        outputs, np.shape(particle_mass)[0], acceleration
-                    )
+                    count, particles = lent_particles(particle_mass, particle_position)
+                    inputs |= {"particles": count, **particles}
+                    self._add_particle_outputs(outputs, count, acceleration)
                 self._add_patch_outputs(outputs, acceleration, out)
                 submission = self._plan.submission(
-                    G=G,
-                    scale_factor=np.ravel(scale_factor).tolist(),
-                    background_density=background_density,
-                    density_floor=density_floor,
+                    scale_factor=host_array("scale_factor", scale_factor)
+                    .ravel()
+                    .tolist(),
                     warm_start=warm_start,
                     first_level=first_level,
-                    last_level=last_level,
-                    earlier_weight=earlier_weight,
+                    **scalars(
+                        G=G,
+                        background_density=background_density,
+                        density_floor=density_floor,
+                        last_level=last_level,
+                        earlier_weight=earlier_weight,
+                    ),
                     **inputs,
                     **outputs.lent,
                 )
@@ -253,8 +242,8 @@ class HierarchyPlan:
         self, outputs: Outputs, acceleration: bool, out: Gravity | None
     ) -> None:
         patches, cube = self.patches, (self.patch_size,) * 3
-        scalar, vector = (patches, *cube), (patches, 3, *cube)
-        outputs.add_gravity(scalar, vector, self._precision, acceleration, out)
+        shapes = (patches, *cube), (patches, 3, *cube)
+        outputs.add_gravity(*shapes, self._precision, acceleration, out)
         if not self._composite:
             outputs.add("iterations", (patches,), "int32")
             outputs.add("status", (patches,), "int32")
@@ -262,6 +251,7 @@ class HierarchyPlan:
     def _face_arguments(self, faces: Sequence[Array] | None) -> dict[str, object]:
         if faces is None:
             return {}
+        require_plain("face_potential", faces)
         if len(faces) != 6:
             raise ValueError(f"face_potential has {len(faces)} items; allowed: six")
         named = {f"face_potential[{face}]": values for face, values in enumerate(faces)}

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._arrays import lent, lent_to_write, patches_in, plan_precision, real_array
+from ._plain import scalars
 from ._types import Array, Execution, Gradient
 
 
@@ -61,7 +62,7 @@ class KickPlan:
         self._lock = threading.Lock()
         self._plan = (
             _native.Kicks32 if self._precision == "float32" else _native.Kicks64
-        )(cells=cells, gradient=gradient, **execution)
+        )(**scalars(cells=cells, gradient=gradient, **execution))
 
     def split(
         self,
@@ -116,7 +117,7 @@ class KickPlan:
                 "energy": energy,
                 "took_new_energy": took_new_energy,
             },
-            keep_internal_energy=lent("keep_internal_energy", keep_internal_energy),
+            flags={"keep_internal_energy": keep_internal_energy},
             time_step=time_step,
             cell_size=cell_size,
             energy_floor=energy_floor,
@@ -170,15 +171,20 @@ class KickPlan:
         kick: Callable[..., None],
         read: Mapping[str, Array],
         written: Mapping[str, Array],
-        **others: object,
+        flags: Mapping[str, Array] | None = None,
+        **numbers: float,
     ) -> None:
         inputs = {
             name: lent(name, real_array(name, array, self._precision))
             for name, array in read.items()
             if array is not None
         }
+        inputs |= {name: lent(name, array) for name, array in (flags or {}).items()}
         outputs = {name: lent_to_write(name, array) for name, array in written.items()}
         with self._lock:
             kick(
-                patches_in(*next(iter(written.items()))), **inputs, **outputs, **others
+                patches_in(*next(iter(written.items()))),
+                **inputs,
+                **outputs,
+                **scalars(**numbers),
             )

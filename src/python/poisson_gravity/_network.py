@@ -8,6 +8,8 @@ from itertools import pairwise
 
 from mpi4py import MPI
 
+from ._plain import scalar
+
 MOST_MESSAGE_BYTES = 1 << 30  # MPI counts in an int
 SHARED_ERRORS = (ValueError, TypeError, MemoryError, KeyboardInterrupt)
 
@@ -44,9 +46,9 @@ class Network:
         self._requests: list[MPI.Request] = []
         self.rank = comm.rank
         self.size = comm.size
-        self.takes_device_memory = cuda_aware
         with self:
-            if not isinstance(cuda_aware, bool):
+            self.takes_device_memory = scalar("cuda_aware", cuda_aware)
+            if not isinstance(self.takes_device_memory, bool):
                 raise TypeError(f"cuda_aware is {cuda_aware!r}; allowed: True or False")
 
     def __enter__(self) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+
 Array = Any  # NumPy's, or any that speaks DLPack, such as CuPy's, PyTorch's and JAX's
 Faces = str | Sequence[str]
 Gradient = Literal["three_point", "five_point"]
@@ -53,9 +55,11 @@ def six_faces(
     """From one kind or six, in a sequence or in one string."""
     try:
         words = (
-            faces.replace(",", " ").split() if isinstance(faces, str) else list(faces)
+            faces.replace(",", " ").split()
+            if isinstance(faces, str)
+            else np.ravel(list(faces)).tolist()
         )
-    except TypeError:
+    except (TypeError, ValueError):
         words = []
     six = tuple(str(word).lower() for word in words) * (6 if len(words) == 1 else 1)
     if len(six) != 6 or not set(six) <= set(kinds):
