@@ -1,6 +1,5 @@
 """Many independent patches, each with its own boundary values."""
 
-import threading
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
@@ -15,6 +14,7 @@ from ._arrays import (
     patches_in,
     plan_precision,
 )
+from ._lock import PlanLock
 from ._plain import scalar, scalars
 from ._types import Array, Options
 
@@ -62,7 +62,7 @@ class BatchPlan:
     ) -> None:
         self._precision = plan_precision(dtype)
         self._kicks = scalar("kick", kick)
-        self._lock = threading.Lock()
+        self._lock = PlanLock()
         self._plan = (
             _native.Batch32 if self._precision == "float32" else _native.Batch64
         )(
@@ -114,7 +114,7 @@ class BatchPlan:
         )
         outputs.add("iterations", (patches,), "int32")
         outputs.add("status", (patches,), "int32")
-        with self._lock:
+        with self._lock.turn():
             self._plan.solve(
                 patches,
                 density=lent("density", density),

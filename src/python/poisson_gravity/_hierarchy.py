@@ -2,7 +2,6 @@
 
 import math
 import operator
-import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
 from ._arrays import Outputs, host_array, lent, packed_array, plan_precision, real_array
+from ._lock import PlanLock
 from ._mesh import cell_counts, corner_arrays
 from ._particles import lent_particles
 from ._plain import require_plain, scalar, scalars
@@ -72,7 +72,7 @@ class HierarchyPlan:
         cuda_aware: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._lock = threading.Lock()
+        self._lock = PlanLock(distributed=comm is not None)
         self._network = None
         if comm is not None:
             from ._network import Network  # importing mpi4py starts MPI
@@ -116,7 +116,7 @@ class HierarchyPlan:
     @property
     def communication(self) -> Communication:
         """What this rank sent in the latest solve. It is all zero without `comm`."""
-        with self._lock:
+        with self._lock.turn():
             return Communication(
                 *(Messages(*sent) for sent in self._plan.communication())
             )
@@ -128,7 +128,7 @@ class HierarchyPlan:
         root's patches among its ranks.
         """
         least = 1 if self._network is None else 0
-        with self._lock:
+        with self._lock.turn():
             with self._together():
                 first = operator.index(scalar("first", first))
                 if not least <= first <= self._plan.levels():
@@ -183,7 +183,7 @@ class HierarchyPlan:
             ValueError: Also if the composite solve meets a value that is not finite, or a
                 particle outside the box. At its cycle limit it only warns.
         """
-        with self._lock:
+        with self._lock.turn():
             with self._together():
                 acceleration = scalar("acceleration", acceleration)
                 warm_start = scalar("warm_start", warm_start)

@@ -1,6 +1,5 @@
 """Applies gravity to gas or waves."""
 
-import threading
 from collections.abc import Callable, Mapping
 from typing import TypedDict, Unpack
 
@@ -8,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._arrays import lent, lent_to_write, patches_in, plan_precision, real_array
+from ._lock import PlanLock
 from ._plain import scalars
 from ._types import Array, Execution, Gradient
 
@@ -59,7 +59,7 @@ class KickPlan:
         **execution: Unpack[Execution],
     ) -> None:
         self._precision = plan_precision(dtype)
-        self._lock = threading.Lock()
+        self._lock = PlanLock()
         self._plan = (
             _native.Kicks32 if self._precision == "float32" else _native.Kicks64
         )(**scalars(cells=cells, gradient=gradient, **execution))
@@ -181,7 +181,7 @@ class KickPlan:
         }
         inputs |= {name: lent(name, array) for name, array in (flags or {}).items()}
         outputs = {name: lent_to_write(name, array) for name, array in written.items()}
-        with self._lock:
+        with self._lock.turn():
             kick(
                 patches_in(*next(iter(written.items()))),
                 **inputs,
