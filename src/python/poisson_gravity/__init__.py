@@ -14,6 +14,7 @@ from ._kicks import KickPlan
 from ._mesh import balance_patches
 from ._native import GpuUnavailableError, device_count
 from ._results import Communication, Convergence, HierarchyResult, Messages
+from ._signatures import hide_annotations
 from ._types import Gravity
 from ._yt import add_fields, sample
 
@@ -37,3 +38,6 @@ __all__ = [
     "sample",
     "solve",
 ]
+
+for _name in __all__:
+    hide_annotations(globals()[_name])
