@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(PoissonGravity VERSION 0.1.0 LANGUAGES C CXX
+project(PoissonGravity VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Poisson and gravity solvers for AMR patches and hierarchies, on CPUs and GPUs")
 
 include(CMakeDependentOption)

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "detail/failure.hpp"
 #include "detail/numerics/settings.hpp"
 #include "detail/numerics/stencils.hpp"
 #include "poisson_gravity/batch.hpp"
@@ -29,6 +30,7 @@ struct Work {
     Real kick_scale;
     LineTables<Real> tables;
     Real* scratch;
+    detail::FailureWatch watch;
 };
 
 // A kernel without scratch takes one block per patch, or one cluster of them. One with scratch

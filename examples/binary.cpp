@@ -133,10 +133,8 @@ private:
     static pg::Hierarchy root_alone(const Vectors& position) {
         return {.root_cells = {root_cells, root_cells, root_cells},
                 .root_cell_size = 1.0 / root_cells,
-                .faces = {pg::Boundary::outflow, pg::Boundary::outflow, pg::Boundary::outflow,
-                          pg::Boundary::outflow, pg::Boundary::outflow, pg::Boundary::outflow},
-                .root_gravity = pg::RootGravity::isolated,
-                .levels = {patches_around(position, 0, root_cells / 8)}};
+                .levels = {patches_around(position, 0, root_cells / 8)},
+                .gravity_faces = pg::all_faces(pg::GravityFace::open)};
     }
 
     static pg::HierarchyConfig config(bool on_gpu, pg::Scheme scheme) {
@@ -203,7 +201,6 @@ int main(int argc, char** argv) try {
         advance(binary.position, binary.velocity, dt);
         pull = gravity.pull(binary.position);
         advance(binary.velocity, pull, dt / 2);
-        if (!std::isfinite(binary.energy())) throw std::runtime_error("a particle left the box");
         centre_drift = std::max(centre_drift, binary.centre_drift() / finest_cell);
         energy_drift = std::max(energy_drift, std::abs(binary.energy() / first_energy - 1));
     }

@@ -39,7 +39,6 @@ int main() try {
     }
 
     pg::HierarchyConfig config;  // set config.execution.backend to pg::Backend::gpu for a GPU
-    config.solver.scheme = pg::Scheme::composite;
     config.max_particles = 1;
     pg::HierarchyPlan<double> plan(hierarchy, config);
 
@@ -52,7 +51,7 @@ int main() try {
     fields.acceleration = acceleration.data();
     fields.particle_acceleration = pull.data();
     plan.submit(fields);
-    plan.wait();
+    plan.wait();  // throws if the solve has failed
 
     const pg::Convergence ended = plan.convergence();
     const double found = std::hypot(pull[0], pull[1], pull[2]);
@@ -60,8 +59,7 @@ int main() try {
     std::printf("%d cycles left a residual of %.1e; the pull is %.4f, and Newton's %.4f\n",
                 ended.cycles, ended.residual, found, newton);
     // The error is of the order of (h / r)^2, which is 0.7% at the particle.
-    return ended.status == pg::SolveStatus::converged && std::abs(found / newton - 1) < 0.01 ? 0
-                                                                                             : 1;
+    return std::abs(found / newton - 1) < 0.01 ? 0 : 1;
 } catch (const pg::Error& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -1,5 +1,5 @@
-// Solves a density wave in a periodic box with a refined centre. The potential of cos(kx) is
-// -4 pi G cos(kx) / k^2.
+// Solves a density wave in a periodic box with a refined centre, by the patch method. The
+// potential of cos(kx) is -4 pi G cos(kx) / k^2.
 #include <cmath>
 #include <cstdio>
 #include <numbers>
@@ -24,6 +24,7 @@ int main() try {
     hierarchy.root_cells = {32, 32, 32};
     hierarchy.root_cell_size = 1.0 / 32;
     hierarchy.levels = {fill_cube(0, 32), fill_cube(16, 48)};
+    hierarchy.gravity_faces = pg::all_faces(pg::GravityFace::periodic);
 
     std::vector<double> density;
     double h = hierarchy.root_cell_size;
@@ -35,12 +36,12 @@ int main() try {
     }
 
     pg::HierarchyConfig config;  // set config.execution.backend to pg::Backend::gpu for a GPU
+    config.solver.scheme = pg::Scheme::direct;
     pg::HierarchyPlan<double> plan(hierarchy, config);
 
     std::vector<double> potential(density.size());
     pg::HierarchyFields<double> fields;
     fields.density = density.data();
-    fields.density_floor = -INFINITY;  // the wave goes below zero
     fields.potential = potential.data();
     plan.submit(fields);
     plan.wait();

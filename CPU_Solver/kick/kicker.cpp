@@ -1,6 +1,7 @@
 // Shares the pieces of a kick's patches among OpenMP threads.
 #include "detail/kick/kicker.hpp"
 
+#include <bit>
 #include <cstring>
 #include <type_traits>
 
@@ -14,6 +15,7 @@ namespace {
 // The 16 bytes that every processor's vectors hold.
 template <class Real>
 struct RowLanes {
+    using Scalar = Real;
     using Value = typename VectorOf<Real, 16>::Type;
     static constexpr int count = lane_count<Value>;
 
@@ -34,6 +36,11 @@ struct RowLanes {
         else
             for (int lane = 0; lane < count; ++lane) first[lane * stride] = T(value[lane]);
     }
+
+    static bool any(Mask<Value> mask) {
+        const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(mask);
+        return (halves[0] | halves[1]) != 0;
+    }
 };
 
 template <class Real>
@@ -44,16 +51,20 @@ public:
     void submit(const detail::AnyKick<Real>& any) override {
         with_team(engine_.threads(), [&] {
             std::visit(
-                [&](const auto& kick) { detail::run_kick<RowLanes<Real>>(engine_, kick, config_); },
+                [&](const auto& kick) {
+                    detail::run_kick<RowLanes<Real>>(engine_, kick, config_, {&failures_});
+                },
                 any);
         });
     }
 
-    Timings wait() override { return {}; }
+    std::optional<Timings> wait() override { return Timings{}; }
+    detail::FailureLog* failure_log() override { return &failures_; }
 
 private:
     KickConfig config_;
     Engine engine_;
+    detail::FailureLog failures_;
 };
 
 }  // namespace

@@ -7,7 +7,6 @@
 namespace poisson_gravity::cpu {
 namespace {
 
-template <class Real>
 class CompositeEngine : public LevelEngine {
 public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
@@ -18,22 +17,23 @@ public:
     }
 
     Convolution<float>& bottom() { return bottom_; }
-    Convolution<Real>& open() { return *open_; }
+    Convolution<double>& open() { return *open_; }
     detail::GridSlabs slabs() const {
         return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
     }
 
     using Engine::fold;
-    void fold(const detail::FindResidual<Real>& pass, std::size_t items) const {
-        run_items(instructions_.in<Real>().find_residual, pass, items);
+    template <class Density>
+    void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
+        run_items(instructions_.in<Density>().find_residual, pass, items);
     }
 
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
         run_items(instructions_.smooth, pass, items);
     }
 
-    void prepare(detail::Levels, const std::int32_t*, const auto&) const {}
-    void repeat(detail::Levels, const std::int32_t* running, const auto& work) const {
+    void prepare(detail::CycleKind, const std::int32_t*, const auto&) const {}
+    void repeat(detail::CycleKind, const std::int32_t* running, const auto& work) const {
         while (*running != 0) work();
     }
 
@@ -45,12 +45,12 @@ public:
 private:
     InstructionSet instructions_ = best_instruction_set();
     Convolution<float> bottom_;
-    std::optional<Convolution<Real>> open_;
+    std::optional<Convolution<double>> open_;
     detail::SolveState kept_{};
 };
 
 template <class Real>
-using CompositeSolver = Solver<Real, detail::CompositeMethod<Real>, CompositeEngine<Real>>;
+using CompositeSolver = Solver<Real, detail::CompositeMethod<Real>, CompositeEngine>;
 
 }  // namespace
 }  // namespace poisson_gravity::cpu

@@ -25,7 +25,8 @@ public:
     void receive(const detail::LevelShape&) const {}
     void compute(const auto& work) const { work(); }
     void deliver(const detail::LevelShape&) const {}
-    Timings wait() const { return {}; }
+    std::optional<Timings> wait() const { return Timings{}; }
+    detail::FailureLog* failure_log() { return &failures_; }
 
     template <class Real>
     void convolve(Convolution<Real>& convolution) const {
@@ -45,6 +46,7 @@ protected:
 
 private:
     std::unique_ptr<detail::Post> post_;
+    detail::FailureLog failures_;
 };
 
 template <class Real, class Method, class Engine>

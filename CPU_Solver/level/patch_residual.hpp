@@ -2,6 +2,7 @@
 // leaves, and bricks only where it borders another level. It is compiled for each instruction set.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -105,6 +106,22 @@ private:
             }
     }
 
+    // Times h, in some of the cells whose neighbours all lie in the patch.
+    PG_INLINE double largest_force() const {
+        constexpr int lanes = side - 2;
+        std::array<double, lanes> largest{};
+        for (int k = 1; k < side - 1; k += 2)
+            for (int j = 1; j < side - 1; j += 2)
+                for (const int step : {1, side, detail::patch_area}) {
+                    const double* phi = phi_ + detail::cell_index(1, j, k);
+#pragma omp simd
+                    for (int i = 0; i < lanes; ++i)
+                        largest[i] =
+                            detail::larger(largest[i], std::fabs(phi[i + step] - phi[i - step]));
+                }
+        return std::ranges::max(largest) / 2;
+    }
+
     // Whole rows of a piece of the caller's, which need not follow one another there.
     template <int count>
     PG_INLINE std::array<Real, count> rows_from(const Real* piece, int first) const {
@@ -139,7 +156,7 @@ private:
                     detail::larger(largest_potential[lane], std::fabs(phi_[cell]));
             }
         }
-        typename Pass::Value sum;
+        typename Pass::Value sum{.force = float(largest_force() * rule.per_unit)};
         for (int lane = 0; lane < lanes; ++lane)
             sum.merge(
                 {total[lane], largest[lane], 0, float(largest_potential[lane] * rule.per_unit)});

@@ -150,7 +150,7 @@ private:
     }
 
     PG_INLINE void store(const Cube& cube) const {
-        const double unit = pass_.state->unit;
+        const detail::PotentialUpdate updated = pass_.state->update();
         const auto each_row = [&](auto* field, const auto& update) {
             for_each_row(0, [&](int j, int k) {
                 const float* from = &cube[row_number(j, k) * lanes + ghost];
@@ -160,7 +160,7 @@ private:
             });
         };
         if (row_.has_leaves())
-            each_row(potential(), [&](double& phi, float step) { phi += unit * step; });
+            each_row(potential(), [&](double& phi, float step) { phi = updated(phi, step); });
         if (row_.feeds_finer)
             each_row(pass_.stack.level.correction + first_cell(),
                      [](float& correction, float step) { correction = step; });

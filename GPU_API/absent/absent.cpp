@@ -30,6 +30,7 @@ void Release::operator()(void* memory) const noexcept {
 void require_on_device(std::span<const ArraySpan>, const Execution&) { no_cuda(); }
 void release_on_device(int, void (*release)(void*), void* what) noexcept { release(what); }
 
+void fill_with_nan(void*, std::size_t, int) { no_cuda(); }
 void copy_bytes(void*, const void*, std::size_t, int) { no_cuda(); }
 
 template <class Real>

@@ -74,13 +74,14 @@ std::size_t BatchKernel<Real>::scratch_values(std::size_t patches) const {
 }
 
 template <class Real>
-void BatchKernel<Real>::enqueue(const Batch<Real>& batch, Real* scratch,
-                                cudaStream_t stream) const {
+void BatchKernel<Real>::enqueue(const Batch<Real>& batch, Real* scratch, cudaStream_t stream,
+                                const detail::FailureWatch& watch) const {
     Work<Real> work = work_;
     work.batch = batch;
     work.source_scale = detail::source_scale<Real>(batch.poisson_coefficient, batch.cell_size);
     work.kick_scale = detail::kick_scale<Real>(batch.time_step, batch.cell_size);
     work.scratch = scratch;
+    work.watch = watch;
     gpu::enqueue(launch_, launch_.blocks(batch.patches, resident_blocks_), &work, stream);
 }
 

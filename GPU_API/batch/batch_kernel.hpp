@@ -22,7 +22,8 @@ public:
     std::size_t scratch_values(std::size_t patches) const;
 
     // The batch is in device memory, and arrays that the operation does not use are null.
-    void enqueue(const Batch<Real>& batch, Real* scratch, cudaStream_t stream) const;
+    void enqueue(const Batch<Real>& batch, Real* scratch, cudaStream_t stream,
+                 const detail::FailureWatch& watch = {}) const;
 
 private:
     void choose(const BatchConfig& config);

@@ -11,6 +11,7 @@
 #include "GPU_API/batch/staging.hpp"
 #include "GPU_API/runtime/capture.hpp"
 #include "GPU_API/runtime/phase_clock.hpp"
+#include "GPU_API/runtime/pinned_value.hpp"
 #include "detail/chunks.hpp"
 
 namespace poisson_gravity::gpu {
@@ -98,7 +99,7 @@ public:
         if (execution.profile) clock_ = PhaseClock(3 * (finest.count() + Turns::most_apart));
     }
 
-    void submit(const Batch<Real>& batch) override {
+    void submit(const Batch<Real>& batch, const detail::FailureWatch& watch) override {
         const DeviceScope scope(config_.execution.device);
         refuse_capture(config_.execution.stream, "a solve of host arrays");
         start_after_earlier_work();
@@ -111,7 +112,7 @@ public:
             return detail::slice(batch, config_.geometry, turns[turn].first, turns[turn].patches);
         };
         const auto send = [&](std::size_t turn, const Batch<Real>& chunk) {
-            return enqueue(lanes_[turn % lanes_.size()], chunk);
+            return enqueue(lanes_[turn % lanes_.size()], chunk, watch.from(turns[turn].first));
         };
         if (staged > 0) {
             callers_work_.synchronize();  // it is the host that reads the arrays
@@ -123,12 +124,14 @@ public:
             for (const Lane<Real>& lane : lanes_) lane.finished.hold(callers_stream());
     }
 
-    Timings wait() override {
+    std::optional<Timings> wait() override {
         const DeviceScope scope(config_.execution.device);
         for (const Lane<Real>& lane : lanes_) lane.stream.synchronize();
         in_flight_ = false;
         return clock_.timings();
     }
+
+    detail::FailureLog* failure_log() override { return failures_.get(); }
 
     PlanInfo info() const override {
         return {.kernel = kernel_.name(),
@@ -160,7 +163,8 @@ private:
     }
 
     // Returns the stream in which the work ends.
-    cudaStream_t enqueue(Lane<Real>& lane, const Batch<Real>& chunk) {
+    cudaStream_t enqueue(Lane<Real>& lane, const Batch<Real>& chunk,
+                         const detail::FailureWatch& watch) {
         cudaStream_t stream = lane.stream.get();
         lane.finished.hold(uploads_.get());
         clock_.span(Phase::upload, uploads_.get(),
@@ -168,7 +172,7 @@ private:
         lane.uploaded.record(uploads_.get());
         lane.uploaded.hold(stream);
         clock_.span(Phase::kernel, stream, [&] {
-            kernel_.enqueue(lane.buffers.on_device(chunk), lane.scratch.data(), stream);
+            kernel_.enqueue(lane.buffers.on_device(chunk), lane.scratch.data(), stream, watch);
         });
         clock_.span(Phase::download, stream, [&] { lane.buffers.download(chunk, stream); });
         lane.finished.record(stream);
@@ -181,6 +185,7 @@ private:
     bool in_flight_ = false;
     PhaseClock clock_;
     Event callers_work_;
+    PinnedValue<detail::FailureLog> failures_{config_.execution.device};
     std::optional<Staging<Real>> staging_;
     std::vector<Lane<Real>> lanes_;
     Stream uploads_;

@@ -3,6 +3,7 @@
 #include "GPU_API/batch/batch_solvers.hpp"
 #include "GPU_API/runtime/capture.hpp"
 #include "GPU_API/runtime/phase_clock.hpp"
+#include "GPU_API/runtime/pinned_value.hpp"
 #include "detail/chunks.hpp"
 
 namespace poisson_gravity::gpu {
@@ -22,7 +23,7 @@ public:
           clock_(config.execution.profile ? 1 : 0),
           done_(config.execution.stream) {}
 
-    void submit(const Batch<Real>& batch) override {
+    void submit(const Batch<Real>& batch, const detail::FailureWatch& watch) override {
         const DeviceScope scope(config_.execution.device);
         const detail::Chunks chunks(batch.patches, launch_patches_, 1);
         clock_.restart(!done_.begin());
@@ -30,16 +31,18 @@ public:
             for (std::size_t index = 0; index < chunks.count(); ++index) {
                 const detail::Chunk chunk = chunks[index];
                 kernel_.enqueue(detail::slice(batch, config_.geometry, chunk.first, chunk.patches),
-                                scratch_.data(), stream());
+                                scratch_.data(), stream(), watch.from(chunk.first));
             }
         });
         done_.event().record(stream());
     }
 
-    Timings wait() override {
+    std::optional<Timings> wait() override {
         const DeviceScope scope(config_.execution.device);
-        return done_.wait() ? clock_.timings() : Timings{};
+        return done_.wait() ? std::optional(clock_.timings()) : std::nullopt;
     }
+
+    detail::FailureLog* failure_log() override { return failures_.get(); }
 
     PlanInfo info() const override {
         return {.kernel = kernel_.name(),
@@ -56,10 +59,7 @@ private:
         return kernel_.table_bytes() + kernel_.scratch_values(patches) * sizeof(Real);
     }
 
-    cudaStream_t stream() const {
-        void* callers = config_.execution.stream;
-        return callers != nullptr ? static_cast<cudaStream_t>(callers) : own_stream_.get();
-    }
+    cudaStream_t stream() const { return static_cast<cudaStream_t>(config_.execution.stream); }
 
     BatchConfig config_;
     BatchKernel<Real> kernel_;
@@ -67,7 +67,7 @@ private:
     Array<Real> scratch_;
     PhaseClock clock_;
     Completion done_;
-    Stream own_stream_;
+    PinnedValue<detail::FailureLog> failures_{config_.execution.device};
 };
 
 }  // namespace

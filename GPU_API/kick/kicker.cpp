@@ -4,6 +4,7 @@
 #include "GPU_API/level/engine.hpp"
 #include "GPU_API/runtime/capture.hpp"
 #include "GPU_API/runtime/phase_clock.hpp"
+#include "GPU_API/runtime/pinned_value.hpp"
 #include "detail/kick/staging.hpp"
 #include "detail/passes/kicks.hpp"
 #include "poisson_gravity/array.hpp"
@@ -29,30 +30,34 @@ public:
                    any);
     }
 
-    Timings wait() override {
+    std::optional<Timings> wait() override {
         const DeviceScope scope(config_.execution.device);
-        return done_.wait() ? clock_.timings() : Timings{};
+        return done_.wait() ? std::optional(clock_.timings()) : std::nullopt;
     }
+
+    detail::FailureLog* failure_log() override { return failures_.get(); }
 
 private:
     template <class Kick>
     void run_in_place(const Kick& kick) {
-        clock_.span(Phase::kernel, stream(), [&] { launch(kick); });
+        clock_.span(Phase::kernel, stream(), [&] { launch(kick, 0); });
         done_.event().record(stream());
     }
 
     template <class Kick>
     void run_staged(const Kick& kick) {
         synchronize(stream());  // the caller's stream may still be writing the arrays
-        detail::kick_through(staging_.span(), kick, config_, [&](const Kick& piece) {
-            launch(piece);
-            synchronize(stream());
-        });
+        detail::kick_through(staging_.span(), kick, config_,
+                             [&](const Kick& piece, std::size_t first) {
+                                 launch(piece, first);
+                                 synchronize(stream());
+                             });
     }
 
     template <class Kick>
-    void launch(const Kick& kick) const {
-        detail::run_kick<detail::OneLane<Real>>(Engine(stream()), kick, config_);
+    void launch(const Kick& kick, std::size_t first_patch) {
+        detail::run_kick<detail::OneLane<Real>>(Engine(stream()), kick, config_,
+                                                {failures_.get(), false, first_patch});
     }
 
     bool from_host() const { return config_.execution.memory == Memory::host; }
@@ -66,6 +71,7 @@ private:
     Array<std::byte> staging_;
     PhaseClock clock_;
     Completion done_;
+    PinnedValue<detail::FailureLog> failures_{config_.execution.device};
     Stream own_stream_;
 };
 

@@ -24,7 +24,7 @@ public:
     ~CompositeEngine() { Base::wait_quietly(); }
 
     Convolution<float>& bottom() { return bottom_; }
-    Convolution<Real>& open() { return *open_; }
+    Convolution<double>& open() { return *open_; }
     detail::GridSlabs slabs() const {
         return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
     }
@@ -35,31 +35,19 @@ public:
         kept_ = *arriving_.data() = {};
     }
 
-    // It refuses before anything has joined the caller's capture, which can then go on.
-    void submit(const detail::Traffic<Real>& callers, const auto& make_room, const auto& work) {
-        if (!devices_loop()) {
-            const DeviceScope scope(Base::execution().device);
-            if (is_capturing(Base::execution().stream))
-                detail::fail(ErrorKind::unavailable,
-                             "capturing a composite solve needs CUDA 12.4, and "
-                             "POISSON_GRAVITY_HOST_LOOP unset");
-        }
-        Base::submit(callers, make_room, work);
-    }
-
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {
         if (items > 0) enqueue(smoother_launch(), items, &pass, Base::stream());
     }
 
-    void prepare(detail::Levels levels, const std::int32_t* running, const auto& work) {
-        if (!loops_on_device() || loops_.contains(levels)) return;
-        loops_.emplace(levels, Graph(Base::stream(), [&] { capture(running, work); }));
+    void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {
+        if (!loops_on_device() || loops_.contains(kind)) return;
+        loops_.emplace(kind, Graph(Base::stream(), [&] { capture(running, work); }));
     }
 
-    void repeat(detail::Levels levels, const std::int32_t* running, const auto& work) {
+    void repeat(detail::CycleKind kind, const std::int32_t* running, const auto& work) {
         if (Base::captured()) return capture(running, work);
-        prepare(levels, running, work);
-        if (loops_on_device()) return loops_.at(levels).launch(Base::stream());
+        prepare(kind, running, work);
+        if (loops_on_device()) return loops_.at(kind).launch(Base::stream());
         for (std::int32_t goes_on = 0; Base::read(&goes_on, running, 1), goes_on != 0;) work();
     }
 
@@ -68,7 +56,7 @@ public:
     }
     const detail::SolveState& kept() const { return kept_; }
 
-    Timings wait() {
+    std::optional<Timings> wait() {
         return Base::wait([this] { kept_ = *arriving_.data(); });
     }
 
@@ -84,24 +72,17 @@ private:
     // Messages need the host.
     bool loops_on_device() const { return devices_loop() && Base::post() == nullptr; }
 
-    // The body is a graph of its own, so it is captured from another stream.
     void capture(const std::int32_t* running, const auto& work) {
-        auto* const outer = std::exchange(Base::stream_, body_stream_.get());
-        try {
-            capture_loop(outer, running, body_stream_.get(), work);
-        } catch (...) {
-            Base::stream_ = outer;
-            throw;
-        }
-        Base::stream_ = outer;
+        capture_loop(Base::stream(), running, body_stream_.get(),
+                     [&] { Base::in_stream(body_stream_.get(), work); });
     }
 
     Convolution<float> bottom_;
-    std::optional<Convolution<Real>> open_;
+    std::optional<Convolution<double>> open_;
     Array<detail::SolveState> arriving_;
     detail::SolveState kept_{};
     Stream body_stream_;
-    std::map<detail::Levels, Graph> loops_;
+    std::map<detail::CycleKind, Graph> loops_;
 };
 
 template <class Real>

@@ -1,6 +1,8 @@
 // Enqueues a method's passes.
 #pragma once
 
+#include <utility>
+
 #include "GPU_API/runtime/launching.hpp"
 #include "GPU_API/runtime/stream.hpp"
 #include "GPU_Solver/block/tuning.hpp"
@@ -53,6 +55,18 @@ public:
     }
 
 protected:
+    // The body of a graph's loop or branch is a graph of its own, and has its own stream.
+    void in_stream(cudaStream_t stream, const auto& work) {
+        auto* const outer = std::exchange(stream_, stream);
+        try {
+            work();
+        } catch (...) {
+            stream_ = outer;
+            throw;
+        }
+        stream_ = outer;
+    }
+
     cudaStream_t stream_;
 };
 

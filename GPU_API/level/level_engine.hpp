@@ -8,6 +8,7 @@
 
 #include "GPU_API/level/engine.hpp"
 #include "GPU_API/level/field_buffers.hpp"
+#include "GPU_API/level/replay_guard.hpp"
 #include "GPU_API/level/streams.hpp"
 #include "GPU_API/root/convolution.hpp"
 #include "GPU_API/runtime/device_post.hpp"
@@ -32,6 +33,7 @@ public:
     }
 
     detail::Post* post() const { return post_.get(); }
+    detail::FailureLog* failure_log() { return failures_.get(); }
 
     void regrid(const auto& work) {
         const DeviceScope scope(execution_.device);
@@ -43,12 +45,14 @@ public:
 
     void fit(const detail::Mesh& mesh) {
         mesh_ = &mesh;
+        guard_.outdate_graphs();
         if (buffers_) buffers_->fit(mesh.patches());
     }
 
     void submit(const detail::Traffic<Real>& callers, const auto& make_room, const auto& work) {
         const DeviceScope scope(execution_.device);
         if (post_) refuse_capture(execution_.stream, "a distributed solve");
+        if (!buffers_ && is_capturing(execution_.stream)) ReplayGuard::require_support();
         const RelaxedCapture relaxed;
         const HierarchyFields<Real> fields =
             buffers_ ? buffers_->on_device(callers.fields) : callers.fields;
@@ -56,9 +60,14 @@ public:
         make_room(fields);
         callers_ = &callers;
         received_.reset();
-        streams_.submit([&] {
+        const auto solve = [&] {
             work(detail::Traffic<Real>{fields, callers.patch_size, callers.levels,
                                        callers.reads_coarser_density});
+        };
+        streams_.submit([&] {
+            if (captured())
+                return guard_.capture(stream(), [&](cudaStream_t body) { in_stream(body, solve); });
+            solve();
             // Last, since a download into pageable memory blocks until it is done.
             if (buffers_) download();
         });
@@ -90,11 +99,13 @@ public:
 
 protected:
     // Calls collect() once the work has finished, which during a capture it cannot.
-    Timings wait(const auto& collect) {
+    std::optional<Timings> wait(const auto& collect) {
         const DeviceScope scope(execution_.device);
         const std::optional<Timings> timings = streams_.wait();
-        if (timings) collect();
-        return timings.value_or(Timings{});
+        if (!timings) return timings;
+        collect();
+        guard_.require_none_outdated();
+        return timings;
     }
 
     // A derived engine calls it before its own buffers go.
@@ -126,6 +137,8 @@ private:
     std::bitset<max_levels> received_;
     std::array<Event, max_levels> delivered_;
     Event solved_;
+    PinnedValue<detail::FailureLog> failures_{execution_.device};
+    ReplayGuard guard_{execution_.device};
     std::unique_ptr<DevicePost> post_;
     HierarchyStreams streams_;
 };

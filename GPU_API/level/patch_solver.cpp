@@ -42,7 +42,7 @@ public:
         if (timed) events_[level.number].solved.record(Base::stream());
     }
 
-    Timings wait() {
+    std::optional<Timings> wait() {
         return Base::wait([this] {
             for (std::size_t level = 0; level < max_levels; ++level)
                 seconds_[level] =

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "GPU_API/runtime/launching.hpp"
-#include "GPU_Solver/level/launch.hpp"
 
 namespace poisson_gravity::gpu {
 namespace {
@@ -45,6 +44,28 @@ void append(cudaStream_t stream, cudaGraphNodeParams& parameters) {
     check(cudaStreamUpdateCaptureDependencies(stream, &node, 1, replace), recording);
 #endif
 }
+
+// Appends a node of this type, after the kernel that sets its condition, and begins to capture its
+// body.
+template <class Condition>
+void begin_conditional(cudaStream_t stream, cudaGraphConditionalNodeType type, const Launch& setter,
+                       Condition& condition, cudaStream_t body_stream) {
+    cudaStreamCaptureStatus status{};
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), recording);
+    check(cudaGraphConditionalHandleCreate(&condition.handle, graph), recording);
+    enqueue(setter, 1, &condition, stream);
+
+    cudaGraphNodeParams node{};
+    node.type = cudaGraphNodeTypeConditional;
+    node.conditional.handle = condition.handle;
+    node.conditional.type = type;
+    node.conditional.size = 1;
+    append(stream, node);
+    check(cudaStreamBeginCaptureToGraph(body_stream, node.conditional.phGraph_out[0], nullptr,
+                                        nullptr, 0, cudaStreamCaptureModeRelaxed),
+          recording);
+}
 #endif
 
 }  // namespace
@@ -61,26 +82,25 @@ void capture_loop([[maybe_unused]] cudaStream_t stream,
                   [[maybe_unused]] cudaStream_t body_stream,
                   [[maybe_unused]] const std::function<void()>& body) {
 #if CUDART_VERSION >= 12040
-    cudaStreamCaptureStatus status{};
-    cudaGraph_t graph = nullptr;
-    check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), recording);
     LoopCondition condition{0, running};
-    check(cudaGraphConditionalHandleCreate(&condition.handle, graph), recording);
-    enqueue(loop_condition_launch(), 1, &condition, stream);
-
-    cudaGraphNodeParams loop{};
-    loop.type = cudaGraphNodeTypeConditional;
-    loop.conditional.handle = condition.handle;
-    loop.conditional.type = cudaGraphCondTypeWhile;
-    loop.conditional.size = 1;
-    append(stream, loop);
-    check(cudaStreamBeginCaptureToGraph(body_stream, loop.conditional.phGraph_out[0], nullptr,
-                                        nullptr, 0, cudaStreamCaptureModeRelaxed),
-          recording);
+    begin_conditional(stream, cudaGraphCondTypeWhile, loop_condition_launch(), condition,
+                      body_stream);
     finish_capture(body_stream, [&] {
         body();
         enqueue(loop_condition_launch(), 1, &condition, body_stream);
     });
+#endif
+}
+
+void capture_if_current([[maybe_unused]] cudaStream_t stream,
+                        [[maybe_unused]] GraphVersion* version,
+                        [[maybe_unused]] cudaStream_t body_stream,
+                        [[maybe_unused]] const std::function<void()>& body) {
+#if CUDART_VERSION >= 12040
+    VersionCondition condition{0, version, version->current};
+    begin_conditional(stream, cudaGraphCondTypeIf, version_condition_launch(), condition,
+                      body_stream);
+    finish_capture(body_stream, body);
 #endif
 }
 

@@ -1,4 +1,4 @@
-// Loops that a device runs alone, as CUDA graphs.
+// Loops and branches that a device runs alone, as CUDA graphs.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "GPU_API/runtime/cuda_call.hpp"
+#include "GPU_Solver/level/launch.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -17,6 +18,10 @@ bool devices_loop();
 // 0. `body` enqueues one round in `body_stream`. It needs devices_loop().
 void capture_loop(cudaStream_t stream, const std::int32_t* running, cudaStream_t body_stream,
                   const std::function<void()>& body);
+
+// The same for a body that runs once, if `version` is then still what it is now.
+void capture_if_current(cudaStream_t stream, GraphVersion* version, cudaStream_t body_stream,
+                        const std::function<void()>& body);
 
 class Graph {
 public:

@@ -1,5 +1,5 @@
 // The functions behind Array.
-#include "GPU_API/runtime/cuda_call.hpp"
+#include "GPU_API/runtime/capture.hpp"
 #include "GPU_API/runtime/driver.hpp"
 #include "detail/device_calls.hpp"
 #include "detail/host_memory.hpp"
@@ -11,6 +11,7 @@ void* allocate(std::size_t count, std::size_t value_bytes, Placement placement, 
     const std::size_t bytes = array_bytes(count, value_bytes);
     if (bytes == 0 || placement == Placement::pageable) return allocate_on_host(bytes);
     const gpu::DeviceScope scope(device);
+    const gpu::RelaxedCapture relaxed;
     const bool pinned = placement == Placement::pinned;
     void* memory = nullptr;
     const cudaError_t status =
@@ -36,6 +37,13 @@ void Release::operator()(void* memory) const noexcept {
     else
         release_on_device(
             device, [](void* on_device) { cudaFree(on_device); }, memory);
+}
+
+void fill_with_nan(void* on_device, std::size_t bytes, int device) {
+    if (bytes == 0) return;
+    const gpu::DeviceScope scope(device);
+    const gpu::RelaxedCapture relaxed;
+    gpu::clear_and_wait(on_device, bytes, gpu::Stream().get(), -1);
 }
 
 void copy_bytes(void* to, const void* from, std::size_t bytes, int device) {

@@ -11,8 +11,8 @@ inline void synchronize(cudaStream_t stream) {
     check(cudaStreamSynchronize(stream), "finish the submitted work");
 }
 
-inline void clear_and_wait(void* memory, std::size_t bytes, cudaStream_t stream) {
-    check(cudaMemsetAsync(memory, 0, bytes, stream), "clear an array");
+inline void clear_and_wait(void* memory, std::size_t bytes, cudaStream_t stream, int byte = 0) {
+    check(cudaMemsetAsync(memory, byte, bytes, stream), "clear an array");
     synchronize(stream);
 }
 

@@ -4,10 +4,9 @@
 namespace poisson_gravity::gpu {
 
 template Launch fold_launch<detail::SurveySource<double>>();
-template Launch pass_launch<detail::GatherImages<double, double>>();
-template Launch pass_launch<detail::ReadOpenFaces<double>>();
+template Launch pass_launch<detail::HashFaces<double>>();
+template Launch pass_launch<detail::WriteOpenFaces<double>>();
 template Launch pass_launch<detail::InterpolateFaces<double>>();
-template Launch pass_launch<detail::GuessFromConvolution<double>>();
 template Launch pass_launch<detail::GuessFromFaces<double>>();
 template Launch fold_launch<detail::FindResidual<double>>();
 template Launch pass_launch<detail::WriteResults<double>>();

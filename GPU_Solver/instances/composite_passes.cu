@@ -18,9 +18,16 @@ template Launch pass_launch<InterpolateCubes>();
 template Launch pass_launch<RelaxCubes>();
 template Launch pass_launch<ImposeCoarseCorrection>();
 template Launch pass_launch<ReportStatus>();
-template Launch fold_launch<SumTallies>();
-template Launch fold_launch<JudgeTallies<KeepSum>>();
-template Launch fold_launch<JudgeTallies<JudgeSource>>();
-template Launch fold_launch<JudgeTallies<JudgePotential>>();
+template Launch pass_launch<LogFailure>();
+template Launch pass_launch<GatherImages<double, double>>();
+template Launch pass_launch<ReadOpenFaces>();
+template Launch pass_launch<GuessFromConvolution>();
+template Launch fold_launch<SumTallies<SourceMaxima>>();
+template Launch fold_launch<SumLevels<SourceMaxima>>();
+template Launch pass_launch<FindMeanDensity>();
+template Launch pass_launch<JudgeSource>();
+template Launch fold_launch<SumTallies<CycleMaxima>>();
+template Launch fold_launch<SumLevels<CycleMaxima>>();
+template Launch pass_launch<JudgeCycle>();
 
 }  // namespace poisson_gravity::gpu

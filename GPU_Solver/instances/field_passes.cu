@@ -8,6 +8,7 @@ namespace poisson_gravity::gpu {
 
 using namespace detail;
 
+template Launch pass_launch<SurveyParticles>();
 template Launch pass_launch<CopyPatches<float>>();
 template Launch pass_launch<FillGhostCells<float>>();
 template Launch pass_launch<SampleClouds<float>>();

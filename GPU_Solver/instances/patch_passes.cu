@@ -1,18 +1,22 @@
 // The patch method's passes.
 #include "GPU_Solver/level/passes.cuh"
 #include "GPU_Solver/root/modes.hpp"
+#include "detail/passes/average_down.hpp"
 #include "detail/passes/mean_density.hpp"
 #include "detail/passes/particles.hpp"
+#include "detail/passes/patch_verdict.hpp"
 #include "detail/passes/root.hpp"
 
 namespace poisson_gravity::gpu {
 
 using namespace detail;
 
-template Launch pass_launch<FindLargestMass>();
+template Launch pass_launch<JudgePatches>();
 template Launch pass_launch<DepositParticles>();
 template Launch fold_launch<SumGroups>();
 
+template Launch pass_launch<AverageDown<float>>();
+template Launch pass_launch<SurveyPatches<float>>();
 template Launch pass_launch<AddParticles<float>>();
 template Launch fold_launch<SumDensity<float>>();
 template Launch pass_launch<StoreMean<float>>();
@@ -26,6 +30,8 @@ template Launch pass_launch<FillOuterHalos<float, ParabolaRule>>();
 template Launch pass_launch<GatherPatches<float>>();
 template Launch pass_launch<ScatterPatches<float>>();
 
+template Launch pass_launch<AverageDown<double>>();
+template Launch pass_launch<SurveyPatches<double>>();
 template Launch pass_launch<AddParticles<double>>();
 template Launch fold_launch<SumDensity<double>>();
 template Launch pass_launch<StoreMean<double>>();

@@ -10,7 +10,6 @@ using namespace detail;
 template Launch pass_launch<PackParts<float, warp_size>>();
 template Launch pass_launch<PackParts<double, warp_size>>();
 template Launch pass_launch<UnpackParts<float, float, warp_size>>();
-template Launch pass_launch<UnpackParts<float, double, warp_size>>();
 template Launch pass_launch<UnpackParts<double, double, warp_size>>();
 
 template Launch pass_launch<PostParticles>();

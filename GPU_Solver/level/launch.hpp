@@ -28,8 +28,21 @@ struct LoopCondition {
     const std::int32_t* running;
 };
 
-// It takes a LoopCondition, and one block. It exists from CUDA 12.4 on.
+// Of what graphs refer to. A replay of another version does nothing but set `skipped`.
+struct GraphVersion {
+    std::uint64_t current;
+    std::uint64_t skipped;
+};
+
+struct VersionCondition {
+    unsigned long long handle;
+    GraphVersion* version;
+    std::uint64_t captured;
+};
+
+// Each takes its condition, and one block. They exist from CUDA 12.4 on.
 Launch loop_condition_launch();
+Launch version_condition_launch();
 
 template <class Real>
 struct LevelWork {

@@ -110,10 +110,11 @@ public:
         const bool failed = any_in_cluster<Blocks>(health_.failed());
         if (thread_index() != 0 || block_rank<Blocks>() != 0) return;
         if (work_.batch.iterations != nullptr) work_.batch.iterations[index_] = outcome.iterations;
-        if (work_.batch.status != nullptr)
-            work_.batch.status[index_] = failed              ? PatchStatus::not_finite
-                                         : outcome.converged ? PatchStatus::converged
-                                                             : PatchStatus::iteration_limit;
+        const PatchStatus status = failed              ? PatchStatus::not_finite
+                                   : outcome.converged ? PatchStatus::converged
+                                                       : PatchStatus::iteration_limit;
+        if (work_.batch.status != nullptr) work_.batch.status[index_] = status;
+        work_.watch.report(detail::as_solve_status(status), index_);
     }
 
 private:

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "detail/portability.hpp"
 
@@ -51,14 +52,16 @@ PG_INLINE void atomic_or(std::uint32_t& bits, std::uint32_t more) {
 #endif
 }
 
-// -1 stands for none so far.
-PG_INLINE void atomic_keep_least(std::int32_t& least, std::int32_t number) {
+// They are compared without their sign, so -1 stands for none so far.
+template <class Integer>
+PG_INLINE void atomic_keep_least(Integer& least, Integer number) {
+    using Bits = std::make_unsigned_t<Integer>;
 #ifdef __CUDA_ARCH__
-    atomicMin(reinterpret_cast<unsigned*>(&least), unsigned(number));
+    atomicMin(reinterpret_cast<Bits*>(&least), Bits(number));
 #else
     const std::atomic_ref shared(least);
-    std::int32_t seen = shared.load(std::memory_order_relaxed);
-    while (unsigned(number) < unsigned(seen))
+    Integer seen = shared.load(std::memory_order_relaxed);
+    while (Bits(number) < Bits(seen))
         if (shared.compare_exchange_weak(seen, number)) break;
 #endif
 }

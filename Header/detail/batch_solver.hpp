@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "detail/failure.hpp"
 #include "detail/host_copy.hpp"
 #include "poisson_gravity/batch.hpp"
 
@@ -12,8 +14,9 @@ template <class Real>
 class BatchSolver {
 public:
     virtual ~BatchSolver() = default;
-    virtual void submit(const Batch<Real>& batch) = 0;
-    virtual Timings wait() = 0;
+    virtual void submit(const Batch<Real>& batch, const FailureWatch& watch) = 0;
+    virtual std::optional<Timings> wait() = 0;  // empty during a capture, when nothing has finished
+    virtual FailureLog* failure_log() = 0;
     virtual PlanInfo info() const = 0;
 };
 

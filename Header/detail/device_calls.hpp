@@ -12,6 +12,10 @@ namespace poisson_gravity::detail {
 // the use of that GPU for the whole process. It enqueues nothing and waits for nothing.
 void require_on_device(std::span<const ArraySpan> arrays, const Execution& execution);
 
+// Sets every bit, which makes NaN of a real number and -1 of an integer. It returns when that is
+// done, and joins no capture.
+void fill_with_nan(void* on_device, std::size_t bytes, int device);
+
 // Calls release(what) with the device current. Otherwise CUDA would open GPU 0 for it.
 void release_on_device(int device, void (*release)(void*), void* what) noexcept;
 

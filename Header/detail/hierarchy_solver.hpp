@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "detail/mesh/composite_layout.hpp"
@@ -14,8 +15,9 @@ class HierarchySolver {
 public:
     virtual ~HierarchySolver() = default;
     virtual void regrid(int first, LevelCorners levels) = 0;
-    virtual void submit(const HierarchyFields<Real>& fields) = 0;
-    virtual Timings wait() = 0;
+    virtual void submit(const HierarchyFields<Real>& fields, bool reports_failure) = 0;
+    virtual std::optional<Timings> wait() = 0;  // empty during a capture, when nothing has finished
+    virtual std::optional<Convergence> take_failure() = 0;  // after wait()
     virtual PlanInfo info() const = 0;
     // The patch method has the first of these, and the composite solve the second.
     virtual std::vector<double> level_seconds() const = 0;

@@ -42,7 +42,7 @@ struct Batch {
         nullptr;            // [patches][output_size()]; a solve writes it, a kick alone reads it
     Real* fluid = nullptr;  // [patches][fluid_size()]; a kick updates it in place
     std::int32_t* iterations = nullptr;  // [patches], optional; 0 for direct and a kick alone
-    PatchStatus* status = nullptr;       // [patches], optional
+    PatchStatus* status = nullptr;       // [patches]; if it is given, wait() reports no failure
 };
 
 // What a plan chose.
@@ -65,6 +65,7 @@ struct Timings {
 namespace detail {
 template <class Real>
 class BatchSolver;
+struct PlanAccess;
 
 struct DestroySolver {
     Backend backend;
@@ -88,10 +89,15 @@ public:
     // On the GPU this only enqueues, given device or pinned arrays; batches run in order.
     // With pageable arrays it may block. On the CPU it returns when the work is done.
     void submit(const Batch<Real>& batch);
+    // On either backend, it throws if a patch of any batch since the last wait() is not finite or
+    // has not converged. The other patches are solved, and the plan stays usable.
     Timings wait();
     PlanInfo info() const;
 
 private:
+    friend detail::PlanAccess;
+    void submit(const Batch<Real>& batch, bool reports_failure);
+
     BatchConfig config_;
     std::unique_ptr<detail::BatchSolver<Real>, detail::DestroySolver> solver_;
 };

@@ -13,6 +13,7 @@ enum class ErrorKind {
     unavailable,       // no such GPU, no driver, or a build without CUDA
     out_of_memory,     // on the host or the device; the message gives the size needed
     runtime_failure,   // a CUDA call, a transform or a write failed
+    not_converged,     // a solve reached its limit of cycles or iterations, or diverged
 };
 
 // What the library throws. The message is one line that names the cause.

@@ -8,11 +8,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "poisson_gravity/batch.hpp"
+#include "poisson_gravity/field_state.hpp"
 #include "poisson_gravity/strides.hpp"
 
 namespace poisson_gravity {
@@ -26,8 +28,8 @@ inline constexpr std::size_t max_levels = 32;   // the root included
 inline constexpr std::size_t max_hierarchy_patches = std::size_t{1} << 26;
 inline constexpr std::size_t max_hierarchy_particles = std::size_t{1} << 36;
 
-enum class Boundary { periodic, outflow, reflecting, diode, vacuum };
-enum class RootGravity { periodic, isolated };
+// The gas at a face. `automatic` is periodic where gravity is, and otherwise outflow.
+enum class Boundary { automatic = -1, periodic, outflow, reflecting, diode, vacuum };
 enum class Deposit { ngp, cic, tsc };
 
 // Gravity at a face of the box. `open` and `dirichlet` do not mix.
@@ -39,6 +41,11 @@ enum class GravityFace {
 };
 using GravityFaces = std::array<GravityFace, 6>;  // at -x, +x, -y, +y, -z, +z
 
+template <class Face>
+constexpr std::array<Face, 6> all_faces(Face kind) {
+    return {kind, kind, kind, kind, kind, kind};
+}
+
 // A patch's first cell (x, y, z), counted in cells of its own level: multiples of the patch size.
 using Corner = std::array<std::int64_t, 3>;
 
@@ -47,22 +54,14 @@ struct Hierarchy {
     std::array<int, 3> root_cells{};  // x, y, z
     double root_cell_size = 1;        // halves on each level
     // The gas at -x, +x, -y, +y, -z, +z, which decides the patch method's ghost cells.
-    std::array<Boundary, 6> faces{};
-    RootGravity root_gravity = RootGravity::periodic;
+    std::array<Boundary, 6> faces = all_faces(Boundary::automatic);
     std::vector<std::vector<Corner>> levels;
-    // Takes the place of root_gravity. The patch method refuses all but six periodic or six open.
+    // They must be given. The patch method refuses all but six periodic or six open.
     std::optional<GravityFaces> gravity_faces{};
     int patch_size = hierarchy_geometry.cells;  // P, the cells along a patch: 8, 16 or 32
 
     PatchGeometry geometry() const {
         return {patch_size, hierarchy_geometry.pot_ghost, hierarchy_geometry.gra_ghost};
-    }
-
-    GravityFaces faces_for_gravity() const {
-        GravityFaces of_root{};
-        of_root.fill(root_gravity == RootGravity::periodic ? GravityFace::periodic
-                                                           : GravityFace::open);
-        return gravity_faces.value_or(of_root);
     }
 
     // The root cells on a face: [z][y] on those of x, [z][x] on those of y, and [y][x].
@@ -80,11 +79,16 @@ struct Hierarchy {
 struct HierarchyConfig {
     SolverOptions solver;
     Execution execution;
-    // These two are the patch method's.
-    double self_cell_weight = 3.8;  // the isolated root kernel's 1/distance at distance 0
-    double limiter = 2;             // steepness allowed when interpolating the density
+    // The patch method's 1/distance at distance 0, in an open root. This one, minus the
+    // analytically continued sum of 1/|n| over the lattice, leaves a smooth density no error of
+    // second order.
+    double self_cell_weight = 2.837297479;
+    double limiter = 2;  // the steepness that the patch method allows in interpolating the density
     std::size_t max_particles = 0;
     Deposit deposit = Deposit::cic;
+    // The patch method gives covered cells the mean of their children, in a copy of the density. A
+    // caller who has done that saves the time and the memory by setting this.
+    bool reads_covered_cells = false;
 };
 
 // Positions lie in the box, whose low corner is the origin.
@@ -109,16 +113,18 @@ struct HierarchyFields {
     double gravitational_constant = 1;
     // Comoving runs: one per level, always in host memory. Null means 1.
     const double* scale_factors = nullptr;
-    // Subtracted from the source. With periodic gravity, 0 stands for the mean density.
+    // Subtracted from the density. Where no face fixes the potential, the composite solve takes the
+    // mean density in its place, and so does the patch method for 0.
     double background_density = 0;
-    double density_floor = 0;  // the patch method's refined levels; minus infinity for none
+    // Of the patch method's refined levels.
+    double density_floor = -std::numeric_limits<double>::infinity();
 
     const Real* density = nullptr;  // [patches][P][P][P]
     Particles particles;
     Real* potential = nullptr;           // [patches][P][P][P]
     Real* acceleration = nullptr;        // [patches][3][P][P][P], optional
     std::int32_t* iterations = nullptr;  // [patches], optional
-    PatchStatus* status = nullptr;       // [patches], optional
+    PatchStatus* status = nullptr;       // [patches]; if it is given, wait() reports no failure
 
     // These two are optional, and for the composite solve alone. A face has face_cells() values.
     std::array<const Real*, 6> face_potential{};  // read on dirichlet faces; null means 0
@@ -140,6 +146,10 @@ struct HierarchyFields {
     Strides potential_strides{};
     Strides acceleration_strides{};
     int potential_ghost = 0;  // layers to fill around each patch; the strides leave room for them
+
+    // A solve that includes the root fills it. One above the root needs it, unless the box has a
+    // dirichlet face.
+    FieldState* state = nullptr;
 };
 
 enum class SolveStatus : std::int32_t {
@@ -148,6 +158,7 @@ enum class SolveStatus : std::int32_t {
     not_finite = 2,
     diverged = 3,
     bad_particle = 4,  // it lies beyond a non-periodic face, or is not finite
+    imprecise = 5,     // rounding the level under a range to single precision spoils the force
 };
 
 // How a composite solve ended.
@@ -176,14 +187,8 @@ struct Communication {
     Messages cycle;  // each of a composite solve's
 };
 
-template <class Real>
-class HierarchyPlan;
-
 namespace detail {
 class Network;
-class Ranks;
-template <class Real>
-Ranks* ranks_of(const HierarchyPlan<Real>& plan);  // null unless it is distributed
 template <class Real>
 class HierarchySolver;
 
@@ -195,6 +200,7 @@ struct FieldCounts {
     GravityFaces faces;
     std::array<std::size_t, 6> face_cells;
     int patch_size;
+    double root_cell_size;
 };
 }  // namespace detail
 
@@ -216,11 +222,13 @@ public:
     static std::size_t host_bytes(const Hierarchy& hierarchy, const HierarchyConfig& config);
 
     // Replaces all levels from `first` on, which is at least 1, by these: as many, more or none. It
-    // waits for what has been submitted. If it throws, the plan keeps its mesh. A distributed plan
-    // takes 0 too, to move the root's patches among its ranks.
+    // begins with wait(). If it throws, the plan keeps its mesh. A distributed plan takes 0 too, to
+    // move the root's patches among its ranks.
     void regrid(std::size_t first, const std::vector<std::vector<Corner>>& levels);
 
     void submit(const HierarchyFields<Real>& fields);
+    // On either backend, it throws if any solve since the last wait() has failed. The plan stays
+    // usable.
     Timings wait();
     PlanInfo info() const;
     // Computing time of each level in the latest finished submission, gathering included; level 0
@@ -232,7 +240,8 @@ public:
     Communication communication() const;
 
 private:
-    friend detail::Ranks* detail::ranks_of<>(const HierarchyPlan&);
+    friend detail::PlanAccess;
+    void submit(const HierarchyFields<Real>& fields, bool reports_failure);
 
     HierarchyConfig config_;
     detail::FieldCounts counts_;
@@ -240,14 +249,12 @@ private:
 };
 
 // Throws unless the root level tiles the box and the other patches lie in it, do not overlap and
-// are properly nested: each has a parent with all its 26 neighbours, but for those beyond a
-// non-periodic face.
-void validate(const Hierarchy& hierarchy);
+// are properly nested. The composite solve needs the coarse cells that touch a patch, and the patch
+// method its parent's 26 neighbours, but for those beyond a non-periodic face.
+void validate(const Hierarchy& hierarchy, Scheme scheme = Scheme::automatic);
 
-// The same for any scheme. The composite solve needs only the coarse cells that touch a patch.
-void validate(const Hierarchy& hierarchy, Scheme scheme);
-
-// A rank for each patch of each level. Every level is shared evenly, along a Hilbert curve.
+// A rank for each patch of each level. Every level is shared evenly, along a Hilbert curve. It
+// needs no faces, and throws for a mesh that none would make valid.
 std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks);
 
 }  // namespace poisson_gravity

@@ -127,7 +127,9 @@ public:
     void submit(const UnsplitKick<Real>& kick);
     void submit(const WaveKick<Real>& kick);
     void submit(const HybridKick<Real>& kick);
-    Timings wait();  // they need Execution::profile and device arrays
+    // It throws if any kick since the last wait() has written a value that is not finite. The other
+    // cells are kicked. The timings need Execution::profile and device arrays.
+    Timings wait();
 
 private:
     template <class Kick>

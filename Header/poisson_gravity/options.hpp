@@ -12,8 +12,9 @@
 namespace poisson_gravity {
 
 enum class Backend { cpu, gpu };
-// The first three solve each patch alone. `composite` solves all levels of a hierarchy at once.
-enum class Scheme { sor, mg, direct, composite };
+// `composite` solves all levels of a hierarchy at once, and the others each patch alone.
+// `automatic` is `composite` for a hierarchy and `direct` for a batch.
+enum class Scheme { automatic = -1, sor, mg, direct, composite };
 enum class Interpolation { cquad = 4, quad = 5 };  // numbered as in GAMER
 enum class Gradient { three_point = 3, five_point = 5 };
 enum class Memory { host, device };
@@ -21,12 +22,20 @@ enum class Memory { host, device };
 // Where a GPU kernel keeps the potential.
 enum class Kernel { automatic, shared, registers, global };
 
-enum class PatchStatus : std::int32_t { converged = 0, iteration_limit = 1, not_finite = 2 };
+enum class PatchStatus : std::int32_t {
+    converged = 0,
+    iteration_limit = 1,
+    not_finite = 2,
+    imprecise =
+        5,  // in a hierarchy: rounding the coarser level to single precision spoils the force
+};
 
 inline constexpr int max_threads = 4096;
 inline constexpr int max_streams = 1024;
 inline constexpr int max_smoothing_steps = 1000;
 
+// Reaching a limit is a failure, unless the count is fixed: by equal min_iterations and
+// max_iterations, or by max_cycles with a tolerance of 0.
 struct SorOptions {
     std::optional<double> omega;        // above 0 and below 2; default: the optimum for the cube
     std::optional<int> min_iterations;  // at least 0
@@ -46,20 +55,22 @@ template <class Real>
 inline constexpr double multigrid_tolerance_floor = 8 * std::numeric_limits<Real>::epsilon();
 
 struct CompositeOptions {
-    std::optional<double> tolerance;  // of max|residual| / max|source|; finite, at least 0
-    std::optional<int> max_cycles;    // at least 1
+    // Of max|residual| / max|source|; finite, at least 0. The bounds on the errors of the potential
+    // and the force are in proportion to it.
+    std::optional<double> tolerance;
+    std::optional<int> max_cycles;  // at least 1
 };
 
 template <class Real>
 inline constexpr double default_composite_tolerance = sizeof(Real) == sizeof(float) ? 1e-5 : 1e-10;
 inline constexpr int default_composite_cycles = 50;
 
-// A residual below this many times epsilon max|potential| / h^2 is round-off, and has converged.
+// A residual below this many times a double's epsilon max|potential| / h^2 is round-off.
 inline constexpr double composite_round_off = 16;
 
 // The composite solve reads only `scheme` and `composite`.
 struct SolverOptions {
-    Scheme scheme = Scheme::direct;
+    Scheme scheme = Scheme::automatic;
     Interpolation interpolation = Interpolation::cquad;
     Gradient gradient = Gradient::three_point;
     Kernel kernel = Kernel::automatic;  // GPU only; automatic takes the fastest that fits
@@ -79,7 +90,8 @@ struct Execution {
     std::optional<std::size_t> chunk_patches;        // most patches in one transfer
     std::optional<std::size_t> device_memory_limit;  // bytes; default: what is free
     // A cudaStream_t. Submitted work then starts after what is already in that stream, and
-    // whatever is put into it later waits for that work.
+    // whatever is put into it later waits for that work. With device memory, null is CUDA's legacy
+    // default stream.
     void* stream = nullptr;
     bool profile = false;  // GPU: time the phases of each submission, at a small cost
 };

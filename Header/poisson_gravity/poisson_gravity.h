@@ -19,7 +19,8 @@ typedef enum pg_status {
     PG_INVALID_ARGUMENT = 1, /* the caller's settings or data */
     PG_UNAVAILABLE = 2,      /* no such GPU, no driver, or a build without CUDA */
     PG_OUT_OF_MEMORY = 3,
-    PG_RUNTIME_FAILURE = 4 /* a CUDA call or a transform failed */
+    PG_RUNTIME_FAILURE = 4, /* a CUDA call or a transform failed */
+    PG_NOT_CONVERGED = 5    /* a solve reached its limit of cycles or iterations, or diverged */
 } pg_status;
 
 /* Receives one NUL-terminated line, which is empty after a success. Any pg_error* may be NULL. */
@@ -40,10 +41,9 @@ enum {
     PG_KERNEL_GLOBAL = 3
 };
 enum { PG_SOLVE = 0, PG_KICK = 1, PG_SOLVE_AND_KICK = 2 };
-enum { PG_CONVERGED = 0, PG_ITERATION_LIMIT = 1, PG_NOT_FINITE = 2 };
+enum { PG_CONVERGED = 0, PG_ITERATION_LIMIT = 1, PG_NOT_FINITE = 2, PG_IMPRECISE = 5 };
 enum { PG_FACE_PERIODIC = 0, PG_FACE_OUTFLOW = 1, PG_FACE_REFLECTING = 2, PG_FACE_DIODE = 3 };
 enum { PG_FACE_VACUUM = 4 }; /* no gas lies beyond */
-enum { PG_GRAVITY_PERIODIC = 0, PG_GRAVITY_ISOLATED = 1 };
 enum {
     PG_GRAVITY_FACE_PERIODIC = 0,
     PG_GRAVITY_FACE_MIRROR = 1,
@@ -67,14 +67,14 @@ typedef struct pg_strides {
 typedef struct pg_options {
     size_t struct_size;
     int32_t backend;         /* PG_CPU, PG_GPU */
-    int32_t scheme;          /* PG_DIRECT, PG_SOR, PG_MG; for hierarchies, PG_COMPOSITE */
+    int32_t scheme;          /* PG_DEFAULT: PG_COMPOSITE for a hierarchy, PG_DIRECT for a batch */
     int32_t interpolation;   /* PG_CQUAD, PG_QUAD */
     int32_t gradient_points; /* 3, 5 */
     int32_t memory;          /* PG_HOST_MEMORY, PG_DEVICE_MEMORY: where the caller's arrays live */
     int32_t device;          /* 0 */
     int32_t kernel;          /* PG_KERNEL_AUTOMATIC */
     int32_t profile;         /* 0; otherwise the GPU's phases are timed for pg_plan_get_info */
-    void* stream;            /* NULL, or the caller's cudaStream_t */
+    void* stream;            /* NULL, or the caller's cudaStream_t; see Execution::stream */
 
     /* These start as PG_DEFAULT, which lets the library choose. */
     int32_t threads;
@@ -118,7 +118,7 @@ typedef struct pg_batch {
     void* potential;              /* [patches][output_side^3]; a kick alone reads it */
     void* fluid;                  /* [patches][5][cells^3], for a kick */
     int32_t* iterations;          /* [patches], optional */
-    int32_t* status;              /* [patches], optional: PG_CONVERGED and so on */
+    int32_t* status;              /* [patches]: PG_CONVERGED and so on; see pg_plan_wait */
 } pg_batch;
 
 /* A plan copies what it needs, so these arrays may go once it is made. */
@@ -129,18 +129,20 @@ typedef struct pg_hierarchy_config {
     const int64_t* corners;      /* [patches][3]: x, y, z of the first cell, in its level's cells */
     double root_cell_size;       /* 1 */
     int32_t root_cells[3];       /* x, y, z */
-    int32_t faces[6];            /* PG_FACE_PERIODIC; at -x, +x, -y, +y, -z, +z */
-    int32_t root_gravity;        /* PG_GRAVITY_PERIODIC, PG_GRAVITY_ISOLATED */
+    int32_t faces[6];            /* of the gas; PG_DEFAULT follows gravity, or PG_FACE_OUTFLOW... */
+    int32_t reserved;
     int32_t precision;           /* PG_SINGLE, PG_DOUBLE */
     int32_t deposit;             /* PG_CIC, PG_NGP, PG_TSC */
     size_t max_particles;        /* 0 */
-    double self_cell_weight;     /* 3.8 */
+    double self_cell_weight;     /* 2.837297479 */
     double limiter;              /* 2 */
-    int32_t
-        gravity_faces[6]; /* all PG_DEFAULT, for root_gravity; or PG_GRAVITY_FACE_OPEN and so on */
-    int32_t patch_size;   /* P: 8, 16, 32; corners and root_cells are multiples of it */
-    int32_t reserved;
+    int32_t gravity_faces[6];    /* must be set, at -x, +x ... +z: PG_GRAVITY_FACE_OPEN and so on */
+    int32_t patch_size;          /* P: 8, 16, 32; corners and root_cells are multiples of it */
+    int32_t reads_covered_cells; /* 0; otherwise the patch method takes them as they are */
 } pg_hierarchy_config;
+
+/* What a range of levels takes from the root. Hold one for each field that you solve. */
+typedef struct pg_field_state pg_field_state;
 
 typedef struct pg_hierarchy_fields {
     size_t struct_size;
@@ -148,10 +150,10 @@ typedef struct pg_hierarchy_fields {
     void* potential;               /* [patches][P^3] */
     void* acceleration;            /* [patches][3][P^3], optional */
     int32_t* iterations;           /* [patches], optional */
-    int32_t* status;               /* [patches], optional */
+    int32_t* status;               /* [patches]; see pg_plan_wait */
     double gravitational_constant; /* 1 */
     double background_density;     /* 0; with periodic gravity, 0 stands for the mean density */
-    double density_floor;          /* 0 */
+    double density_floor;          /* minus infinity */
     const double* scale_factors;   /* [levels] in host memory; NULL means 1 */
     size_t particles;
     const double* particle_mass;
@@ -175,13 +177,14 @@ typedef struct pg_hierarchy_fields {
     pg_strides density_strides;
     pg_strides potential_strides;
     pg_strides acceleration_strides;
+    pg_field_state*
+        state; /* NULL; a solve with the root fills it, and one above the root reads it */
 } pg_hierarchy_fields;
 
 /* How a composite solve ended. */
 typedef struct pg_convergence {
     size_t struct_size;
-    int32_t
-        status; /* PG_CONVERGED, PG_ITERATION_LIMIT, PG_NOT_FINITE, PG_DIVERGED, PG_BAD_PARTICLE */
+    int32_t status; /* as a patch's, or PG_DIVERGED or PG_BAD_PARTICLE */
     int32_t cycles;
     double residual;               /* the largest of any leaf, over the largest source */
     size_t level;                  /* where it is furthest from converging, or not finite */
@@ -241,6 +244,8 @@ pg_status pg_plan_regrid(pg_plan* plan, size_t first_level, size_t levels,
 pg_status pg_plan_submit_batch(pg_plan* plan, const pg_batch* batch, pg_error* error);
 pg_status pg_plan_submit_hierarchy(pg_plan* plan, const pg_hierarchy_fields* fields,
                                    pg_error* error);
+/* On either backend, it fails if any solve since the last wait has failed, but for those that were
+ * given a status array. The plan stays usable. pg_plan_regrid begins with it. */
 pg_status pg_plan_wait(pg_plan* plan, pg_error* error);
 /* `size` is the caller's sizeof(pg_plan_info). */
 pg_status pg_plan_get_info(const pg_plan* plan, pg_plan_info* info, size_t size, pg_error* error);
@@ -251,6 +256,9 @@ pg_status pg_plan_get_convergence(const pg_plan* plan, pg_convergence* convergen
 pg_status pg_plan_get_communication(const pg_plan* plan, pg_communication* communication,
                                     size_t size, pg_error* error);
 void pg_plan_destroy(pg_plan* plan); /* accepts NULL */
+
+pg_status pg_field_state_create(pg_field_state** state, pg_error* error);
+void pg_field_state_destroy(pg_field_state* state); /* accepts NULL */
 
 /* The sides of the cubes in a batch's arrays. */
 pg_status pg_batch_sides(const pg_batch_config* config, int32_t* density_side, int32_t* coarse_side,
@@ -344,7 +352,8 @@ void pg_kick_init(pg_kick* kick, size_t size);
 pg_status pg_kick_plan_create(pg_kick_plan** plan, int32_t precision, int32_t cells,
                               const pg_options* options, pg_error* error);
 pg_status pg_kick_plan_submit(pg_kick_plan* plan, const pg_kick* kick, pg_error* error);
-/* `kernel_seconds` may be NULL. It gets 0 without the profile option and device arrays. */
+/* It fails if a kick has written a value that is not finite. `kernel_seconds` may be NULL, and gets
+ * 0 without the profile option and device arrays. */
 pg_status pg_kick_plan_wait(pg_kick_plan* plan, double* kernel_seconds, pg_error* error);
 void pg_kick_plan_destroy(pg_kick_plan* plan); /* accepts NULL */
 

@@ -24,8 +24,7 @@ constexpr double error_bound = 60 * std::numeric_limits<float>::epsilon();
 Hierarchy isolated_root(int side) {
     Hierarchy hierarchy;
     hierarchy.root_cells = {side, side, side};
-    hierarchy.root_gravity = RootGravity::isolated;
-    hierarchy.faces.fill(Boundary::outflow);
+    hierarchy.gravity_faces = all_faces(GravityFace::open);
     std::vector<Corner>& corners = hierarchy.levels.emplace_back();
     for (int z = 0; z < side; z += patch_side)
         for (int y = 0; y < side; y += patch_side)
@@ -74,6 +73,7 @@ void RootCase::measure(benchmark::State& state, const app::Options& options,
     const int device = machine.device_id();
     const Hierarchy hierarchy = isolated_root(side);
     HierarchyConfig config;
+    config.solver.scheme = Scheme::direct;
     config.execution = options.execution(backend);
     config.execution.device = device;
     config.execution.memory = on_gpu ? Memory::device : Memory::host;

@@ -15,13 +15,13 @@ namespace {
 // The library knows which faces go together, and tells on the smallest mesh.
 template <class Kind>
 void validate_combination(const std::array<Kind, 6>& faces) {
-    Hierarchy one_patch{.levels = {{Corner{}}}};
+    Hierarchy one_patch{.levels = {{Corner{}}}, .gravity_faces = all_faces(GravityFace::open)};
     one_patch.root_cells.fill(one_patch.patch_size);
     if constexpr (std::is_same_v<Kind, GravityFace>)
         one_patch.gravity_faces = faces;
     else
         one_patch.faces = faces;
-    validate(one_patch, Scheme::composite);
+    validate(one_patch);
 }
 
 }  // namespace

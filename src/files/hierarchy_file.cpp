@@ -165,7 +165,7 @@ void read_scale_factors(const hdf5::File& file, HierarchyProblem& problem) {
 void read_particles(const hdf5::File& file, std::size_t count, PatchRange rows,
                     HierarchyProblem& problem) {
     const Hierarchy& hierarchy = problem.hierarchy;
-    const GravityFaces faces = hierarchy.faces_for_gravity();
+    const GravityFaces faces = *hierarchy.gravity_faces;
     std::array<double, 3> box{};
     for (int axis = 0; axis < 3; ++axis)
         box[axis] = hierarchy.root_cells[axis] * hierarchy.root_cell_size;
@@ -190,7 +190,7 @@ void read_face_potentials(const hdf5::File& file, HierarchyProblem& problem) {
     for (int face = 0; face < 6; ++face) {
         if (!file.has(face_path(face))) continue;
         ++known;
-        if (hierarchy.faces_for_gravity()[face] != GravityFace::dirichlet) continue;
+        if ((*hierarchy.gravity_faces)[face] != GravityFace::dirichlet) continue;
         const std::vector<double> values =
             read_finite(file, face_path(face), face_shape(hierarchy, face), "row");
         problem.face_potential.resize(face_start(hierarchy, 6));
@@ -207,7 +207,7 @@ void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
     const std::vector<double>& factors = problem.scale_factors;
     file.set_attribute("format_version", file_format_version);
     file.set_attribute("root_cell_size", hierarchy.root_cell_size);
-    file.set_attribute("gravity_faces", faces_text(hierarchy.faces_for_gravity()));
+    file.set_attribute("gravity_faces", faces_text(*hierarchy.gravity_faces));
     file.set_attribute("gravitational_constant", problem.gravitational_constant);
     file.set_attribute("background_density", problem.background_density);
     file.set_attribute("scale_factor", factors.empty() ? 1.0 : factors.front());
@@ -250,7 +250,7 @@ void write_particles(const std::optional<hdf5::File>& file, const HierarchyProbl
 void write_face_potentials(const hdf5::File& file, const HierarchyProblem& problem) {
     const Hierarchy& hierarchy = problem.hierarchy;
     for (int face = 0; face < 6 && !problem.face_potential.empty(); ++face)
-        if (hierarchy.faces_for_gravity()[face] == GravityFace::dirichlet)
+        if ((*hierarchy.gravity_faces)[face] == GravityFace::dirichlet)
             file.write(face_path(face), face_shape(hierarchy, face),
                        &problem.face_potential[face_start(hierarchy, face)]);
 }
@@ -272,7 +272,7 @@ HierarchyFile::HierarchyFile(const std::filesystem::path& path) : file_(hdf5::Fi
     hierarchy.root_cell_size = positive_attribute(file_, "root_cell_size");
     if (const auto faces = faces_attribute<GravityFace>(file_, "gravity_faces")) {
         has_faces_ = true;
-        set_gravity_faces(hierarchy, *faces);
+        hierarchy.gravity_faces = faces;
     }
     settings_.gravitational_constant = finite_attribute(file_, "gravitational_constant", 1);
     settings_.background_density = finite_attribute(file_, "background_density", 0);

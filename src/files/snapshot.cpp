@@ -94,7 +94,7 @@ Method Snapshot::potential_method() const {
 std::string Snapshot::potential_faces() const {
     return file_.dataset(potential_path)
         .text_attribute(faces_attribute(potential_method()))
-        .value_or(faces_text(settings_.problem.hierarchy.faces_for_gravity()));
+        .value_or(faces_text(*settings_.problem.hierarchy.gravity_faces));
 }
 
 void Snapshot::complete(HierarchyProblem& problem, PatchRange particles) const {
@@ -180,8 +180,8 @@ void Snapshot::describe_potential(const hdf5::File& copy, const HierarchyProblem
     list_potential(copy);
 
     const HierarchyProblem& own = settings_.problem;
-    const GravityFaces faces = solved.hierarchy.faces_for_gravity();
-    if (method == Method::composite || faces != own.hierarchy.faces_for_gravity())
+    const GravityFaces faces = *solved.hierarchy.gravity_faces;
+    if (method == Method::composite || faces != *own.hierarchy.gravity_faces)
         copy.dataset(potential_path).set_attribute(faces_attribute(method), faces_text(faces));
     const Interpolation interpolation = solved.config.solver.interpolation;
     if (method == Method::patch && interpolation != own.config.solver.interpolation)

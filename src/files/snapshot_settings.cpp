@@ -12,6 +12,8 @@
 namespace poisson_gravity::app {
 namespace {
 
+constexpr double gamer_self_cell_weight = 3.8;
+
 struct Records {
     SettingsRecord key;
     SettingsRecord input;
@@ -88,7 +90,7 @@ void read_box(const SettingsRecord& key, Hierarchy& hierarchy) {
 
 void read_gravity(const SettingsRecord& input, Hierarchy& hierarchy) {
     const bool periodic = input.choice("Opt__BC_Pot", {1, 2}, "1 (periodic) or 2 (isolated)") == 1;
-    hierarchy.root_gravity = periodic ? RootGravity::periodic : RootGravity::isolated;
+    hierarchy.gravity_faces = all_faces(periodic ? GravityFace::periodic : GravityFace::open);
 }
 
 void read_gas_faces(const SettingsRecord& input, Hierarchy& hierarchy) {
@@ -117,7 +119,7 @@ void read_source(const Records& records, SnapshotSettings& settings) {
                 records.key.refuse(element("Time", level), factor, "a positive scale factor");
     }
     // A run without self-gravity has not recorded its mean density, for which 0 stands.
-    if (problem.hierarchy.root_gravity == RootGravity::periodic)
+    if (potential_floats(problem.hierarchy))
         problem.background_density = settings.sources.self ? records.key.number("AveDens_Init") : 0;
 }
 
@@ -129,7 +131,7 @@ void read_patch_method(const Records& records, HierarchyProblem& problem) {
     const SettingsRecord& input = records.input;
     read_gas_faces(input, problem.hierarchy);
     HierarchyConfig& config = problem.config;
-    config.self_cell_weight = input.number("GFunc_Coeff0", config.self_cell_weight);
+    config.self_cell_weight = input.number("GFunc_Coeff0", gamer_self_cell_weight);
     config.limiter = input.positive("IntMonoCoeff", config.limiter);
     config.solver.interpolation = static_cast<Interpolation>(
         input.choice("Opt__Pot_IntScheme", {4, 5}, "4 (cquad) or 5 (quad)", 4));

@@ -7,6 +7,7 @@
 #include "detail/require.hpp"
 #include "poisson_gravity/batch.hpp"
 #include "src/library/arrays.hpp"
+#include "src/library/failures.hpp"
 #include "src/library/settings.hpp"
 #include "src/library/solver_handle.hpp"
 
@@ -51,34 +52,38 @@ Batch<Real> without_unused_arrays(Batch<Real> batch, Operation operation) {
     return batch;
 }
 
-}  // namespace
-
-void validate(const BatchConfig& config) {
+// With its defaults filled in.
+BatchConfig checked_config(BatchConfig config) {
     const detail::DefaultArithmetic arithmetic;
     validate_geometry(config.geometry);
     require_within("max_patches", config.max_patches, std::size_t{1}, max_batch_patches);
     require(config.operation == Operation::solve || config.operation == Operation::kick ||
                 config.operation == Operation::solve_and_kick,
             "unknown operation; allowed: solve, kick, solve_and_kick");
-    detail::validate_options(config.solver);
+    config.solver = detail::checked_options(config.solver, Scheme::direct);
     require(config.solver.scheme != Scheme::composite,
             "the composite scheme solves hierarchies; allowed for a batch: sor, mg, direct");
-    detail::validate_execution(config.execution);
+    config.execution = detail::checked_execution(config.execution);
     const int reach = detail::gradient_reach(config.solver.gradient);
     require(!kicks(config.operation) || config.geometry.gra_ghost >= reach, "a kick with ",
             static_cast<int>(config.solver.gradient), " points needs a gra_ghost of at least ",
             reach, ", not ", config.geometry.gra_ghost);
+    return config;
 }
 
+}  // namespace
+
+void validate(const BatchConfig& config) { checked_config(config); }
+
 template <class Real>
-BatchPlan<Real>::BatchPlan(const BatchConfig& config) : config_(config) {
+BatchPlan<Real>::BatchPlan(const BatchConfig& config) : config_(checked_config(config)) {
     const detail::DefaultArithmetic arithmetic;
-    validate(config);
-    solver_ = detail::held(
-        config.execution.backend == Backend::gpu
-            ? detail::make_gpu_batch_solver<Real>(config, cpu::team_copy(config.execution))
-            : detail::make_cpu_batch_solver<Real>(config),
-        config.execution);
+    const Execution& execution = config_.execution;
+    solver_ =
+        detail::held(execution.backend == Backend::gpu
+                         ? detail::make_gpu_batch_solver<Real>(config_, cpu::team_copy(execution))
+                         : detail::make_cpu_batch_solver<Real>(config_),
+                     execution);
 }
 
 template <class Real>
@@ -90,18 +95,24 @@ BatchPlan<Real>::~BatchPlan() = default;
 
 template <class Real>
 void BatchPlan<Real>::submit(const Batch<Real>& batch) {
+    submit(batch, batch.status == nullptr);
+}
+
+template <class Real>
+void BatchPlan<Real>::submit(const Batch<Real>& batch, bool reports_failure) {
     const detail::DefaultArithmetic arithmetic;
     detail::BatchSolver<Real>& solver = present(solver_);
     if (batch.patches == 0) return;
     validate_batch(batch, config_);
     const Batch<Real> used = without_unused_arrays(batch, config_.operation);
     detail::validate_arrays(used, config_);
-    solver.submit(used);
+    solver.submit(used, {reports_failure ? solver.failure_log() : nullptr,
+                         detail::has_fixed_count(config_.solver)});
 }
 
 template <class Real>
 Timings BatchPlan<Real>::wait() {
-    return present(solver_).wait();
+    return detail::wait_for_patches(present(solver_));
 }
 
 template <class Real>

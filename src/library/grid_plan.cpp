@@ -39,11 +39,10 @@ template <class Real>
 GridPlan<Real>::GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces,
                          const Execution& execution) {
     validate_gravity_faces(faces);
-    validate_execution(execution);
+    Execution fixed = checked_execution(execution);
     const int threads = cpu::thread_count(execution);
     cpu::with_team(threads, [&] {
         const GridLayout layout = grid_layout(cells, faces, threads);
-        Execution fixed = execution;
         fixed.threads = threads;
         solver_ =
             held(execution.backend == Backend::gpu ? make_gpu_grid_solver<Real>(layout, fixed)

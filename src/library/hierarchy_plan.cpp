@@ -7,6 +7,8 @@
 #include "detail/require.hpp"
 #include "poisson_gravity/hierarchy.hpp"
 #include "src/library/arrays.hpp"
+#include "src/library/failures.hpp"
+#include "src/library/field_state.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/ranks/agreement.hpp"
 #include "src/library/ranks/divide.hpp"
@@ -22,8 +24,8 @@ using detail::require;
 // With the default count of threads filled in, since OpenMP's may change or differ among threads.
 HierarchyConfig validated(HierarchyConfig config) {
     const detail::DefaultArithmetic arithmetic;
-    detail::validate_options(config.solver);
-    detail::validate_execution(config.execution);
+    config.solver = detail::checked_options(config.solver, Scheme::composite);
+    config.execution = detail::checked_execution(config.execution);
     require(std::isfinite(config.self_cell_weight), "self_cell_weight is not finite");
     require(std::isfinite(config.limiter) && config.limiter >= 0, "the limiter is ", config.limiter,
             "; allowed: a finite number, at least 0");
@@ -96,7 +98,8 @@ void count_levels(detail::FieldCounts& counts, std::size_t first, detail::LevelC
 
 // For a valid hierarchy.
 detail::FieldCounts counts_of(const Hierarchy& hierarchy) {
-    detail::FieldCounts counts{0, {}, hierarchy.faces_for_gravity(), {}, hierarchy.patch_size};
+    detail::FieldCounts counts{
+        0, {}, *hierarchy.gravity_faces, {}, hierarchy.patch_size, hierarchy.root_cell_size};
     count_levels(counts, 0, hierarchy.levels);
     for (int face = 0; face < 6; ++face) counts.face_cells[face] = hierarchy.face_cells(face);
     return counts;
@@ -116,7 +119,7 @@ std::size_t bytes_while_planning(const detail::PatchLayout& layout) {
 template <class Real>
 std::size_t bytes_while_planning(const detail::CompositeLayout& layout) {
     return std::max(spectrum_bytes<float>(layout.bottom_green),
-                    layout.open ? spectrum_bytes<Real>(*layout.open) : 0);
+                    layout.open ? spectrum_bytes<double>(*layout.open) : 0);
 }
 
 // A GPU plan's host has nothing to share among threads, once the plan is made.
@@ -209,6 +212,7 @@ void HierarchyPlan<Real>::regrid(std::size_t first,
                                  const std::vector<std::vector<Corner>>& levels) {
     detail::HierarchySolver<Real>& solver = present(solver_);
     detail::Ranks* ranks = solver.ranks();
+    wait();  // a failure names a patch of the mesh that it met
     const auto replace = [&](std::size_t least_first) {
         detail::require_within("the first level to replace", first, least_first, counts_.levels);
         detail::require_within("the number of levels", first + levels.size(), std::size_t{1},
@@ -226,21 +230,42 @@ void HierarchyPlan<Real>::regrid(std::size_t first,
 
 template <class Real>
 void HierarchyPlan<Real>::submit(const HierarchyFields<Real>& fields) {
+    submit(fields, fields.status == nullptr);
+}
+
+template <class Real>
+void HierarchyPlan<Real>::submit(const HierarchyFields<Real>& fields, bool reports_failure) {
     detail::HierarchySolver<Real>& solver = present(solver_);
     detail::Ranks* ranks = solver.ranks();
     const auto solve = [&](const HierarchyFields<Real>& agreed) {
         validate_submission(agreed, counts_, config_);
-        cpu::with_team(working_threads(config_.execution), [&] { solver.submit(agreed); });
+        const detail::StateKeeper keeper(counts_, config_);
+        const bool fills_state = agreed.state != nullptr && agreed.levels.first == 0;
+        if (fills_state)
+            keeper.reserve(*agreed.state);
+        else if (agreed.state != nullptr)
+            keeper.require_fit(*agreed.state);
+        cpu::with_team(working_threads(config_.execution),
+                       [&] { solver.submit(agreed, reports_failure); });
+        if (fills_state) keeper.mark_filled(*agreed.state);
     };
     if (ranks == nullptr) return solve(fields);
     ranks->count(&Communication::solve, [&] {
-        ranks->together([&] { solve(detail::agreed_fields(*ranks, fields, counts_)); });
+        ranks->together([&] {
+            reports_failure = detail::any_reports_failure(*ranks, reports_failure, counts_);
+            solve(detail::agreed_fields(*ranks, fields, counts_));
+        });
     });
 }
 
 template <class Real>
 Timings HierarchyPlan<Real>::wait() {
-    return present(solver_).wait();
+    detail::HierarchySolver<Real>& solver = present(solver_);
+    const std::optional<Timings> timings = solver.wait();
+    if (!timings) return {};
+    if (const std::optional<Convergence> failure = solver.take_failure())
+        detail::throw_failure(*failure, config_.solver.scheme, solver.ranks() != nullptr);
+    return *timings;
 }
 
 template <class Real>
@@ -266,13 +291,6 @@ Communication HierarchyPlan<Real>::communication() const {
     return ranks != nullptr ? ranks->latest() : Communication{};
 }
 
-template <class Real>
-detail::Ranks* detail::ranks_of(const HierarchyPlan<Real>& plan) {
-    return present(plan.solver_).ranks();
-}
-
-template detail::Ranks* detail::ranks_of(const HierarchyPlan<float>&);
-template detail::Ranks* detail::ranks_of(const HierarchyPlan<double>&);
 template class HierarchyPlan<float>;
 template class HierarchyPlan<double>;
 

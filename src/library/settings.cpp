@@ -58,7 +58,8 @@ void validate_gradient(Gradient gradient) {
             "unknown gradient; allowed: three or five points");
 }
 
-void validate_options(const SolverOptions& options) {
+SolverOptions checked_options(SolverOptions options, Scheme automatic) {
+    if (options.scheme == Scheme::automatic) options.scheme = automatic;
     require(is_one_of(options.scheme, {Scheme::sor, Scheme::mg, Scheme::direct, Scheme::composite}),
             "unknown scheme; allowed: sor, mg, direct, composite");
     require(is_one_of(options.interpolation, {Interpolation::cquad, Interpolation::quad}),
@@ -71,9 +72,10 @@ void validate_options(const SolverOptions& options) {
     validate_multigrid(options.multigrid);
     validate_tolerance(options.composite.tolerance);
     require_within_if_set("max_cycles", options.composite.max_cycles, 1, int_max);
+    return options;
 }
 
-void validate_execution(const Execution& execution) {
+Execution checked_execution(Execution execution) {
     require(is_one_of(execution.backend, {Backend::cpu, Backend::gpu}),
             "unknown backend; allowed: cpu, gpu");
     require(is_one_of(execution.memory, {Memory::host, Memory::device}),
@@ -85,6 +87,10 @@ void validate_execution(const Execution& execution) {
     require_within_if_set("streams", execution.streams, 1, max_streams);
     require_within_if_set("chunk_patches", execution.chunk_patches, std::size_t{1},
                           max_batch_patches);
+    // Kernels that name no stream may still be writing the caller's arrays. cudaStreamLegacy is 1.
+    if (execution.memory == Memory::device && execution.stream == nullptr)
+        execution.stream = reinterpret_cast<void*>(1);  // NOLINT(performance-no-int-to-ptr)
+    return execution;
 }
 
 }  // namespace poisson_gravity::detail

@@ -7,7 +7,9 @@ namespace poisson_gravity::detail {
 
 void validate_patch_size(int cells);
 void validate_gradient(Gradient gradient);
-void validate_options(const SolverOptions& options);
-void validate_execution(const Execution& execution);
+
+// These two return their argument with its defaults filled in.
+SolverOptions checked_options(SolverOptions options, Scheme automatic);
+Execution checked_execution(Execution execution);
 
 }  // namespace poisson_gravity::detail

@@ -31,7 +31,7 @@ constexpr Method method_of(Scheme scheme) {
 }
 
 inline int count_faces(const Hierarchy& hierarchy, GravityFace kind) {
-    const GravityFaces faces = hierarchy.faces_for_gravity();
+    const GravityFaces faces = *hierarchy.gravity_faces;
     return static_cast<int>(std::count(faces.begin(), faces.end(), kind));
 }
 
@@ -42,17 +42,16 @@ inline bool potential_floats(const Hierarchy& hierarchy) {
            0;
 }
 
-// Six periodic or six open faces become the root's gravity, which the patch method reads too.
-inline void set_gravity_faces(Hierarchy& hierarchy, const GravityFaces& faces) {
-    hierarchy.gravity_faces = faces;
-    const bool periodic = count_faces(hierarchy, GravityFace::periodic) == 6;
-    hierarchy.root_gravity = periodic ? RootGravity::periodic : RootGravity::isolated;
-    if (periodic || count_faces(hierarchy, GravityFace::open) == 6) hierarchy.gravity_faces.reset();
+// The only gravity that the patch method solves.
+inline bool is_periodic_or_isolated(const Hierarchy& hierarchy) {
+    return count_faces(hierarchy, GravityFace::periodic) == 6 ||
+           count_faces(hierarchy, GravityFace::open) == 6;
 }
 
-// For a problem without gas of its own, whose faces the patch method needs for its ghost cells.
+// For a problem without gas of its own, whose dump still names the faces that the patch method
+// took.
 inline void let_gas_follow_gravity(Hierarchy& hierarchy) {
-    const GravityFaces gravity = hierarchy.faces_for_gravity();
+    const GravityFaces gravity = *hierarchy.gravity_faces;
     for (std::size_t face = 0; face < gravity.size(); ++face)
         hierarchy.faces[face] =
             gravity[face] == GravityFace::periodic ? Boundary::periodic : Boundary::outflow;
@@ -80,7 +79,7 @@ struct HierarchyProblem {
     HierarchyConfig config;
     double gravitational_constant = 1;
     double background_density = 0;
-    double density_floor = 0;
+    double density_floor = HierarchyFields<double>().density_floor;
     std::vector<double> scale_factors;  // one per level in a comoving run, otherwise none
     // A rank holds consecutive particles of the input.
     std::size_t all_particles = 0;

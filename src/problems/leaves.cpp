@@ -15,7 +15,7 @@ std::size_t Leaves::CornerHash::operator()(const Corner& corner) const {
 Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
     : hierarchy_(hierarchy),
       share_(share),
-      faces_(hierarchy.faces_for_gravity()),
+      faces_(*hierarchy.gravity_faces),
       patch_at_(levels()),
       children_(hierarchy.patches()) {
     for (std::size_t level = 0; level < levels(); ++level) {

@@ -22,10 +22,6 @@ struct Sphere {
 constexpr std::array spheres{Sphere{{0, 0, 0}, 1.0, 0.04}, Sphere{{0.2, 0.125, 0}, 0.5, 0.035},
                              Sphere{{-0.125, -0.2, 0.02}, 0.3, 0.03}};
 
-// With this weight the root's sum over point masses is of fourth order for a smooth density. It
-// is minus the sum of 1/|n| over the cubic lattice, continued analytically.
-constexpr double smooth_self_cell_weight = 2.837297479;
-
 struct Analytic {
     double density = 0;
     double potential = 0;
@@ -57,7 +53,7 @@ public:
         : side_(hierarchy.patch_size),
           cells_(std::int64_t{hierarchy.root_cells[0]} << level),
           focus_(std::int64_t{hierarchy.root_cells[0] / (2 * side_) * side_} << level),
-          faces_(hierarchy.faces_for_gravity()) {}
+          faces_(*hierarchy.gravity_faces) {}
 
     int patch_size() const { return side_; }
 
@@ -257,13 +253,11 @@ std::size_t NestedSize::most_patches() const {
 
 HierarchyProblem nested_problem(const NestedSize& size, const std::optional<GravityFaces>& faces) {
     HierarchyProblem problem;
-    problem.config.self_cell_weight = smooth_self_cell_weight;
     Hierarchy& hierarchy = problem.hierarchy;
     hierarchy.patch_size = size.patch_size;
     hierarchy.root_cells.fill(size.root_cells);
     hierarchy.root_cell_size = 1.0 / size.root_cells;
-    hierarchy.root_gravity = RootGravity::isolated;
-    if (faces) set_gravity_faces(hierarchy, *faces);
+    hierarchy.gravity_faces = faces.value_or(all_faces(GravityFace::open));
     problem.has_gas = true;
     let_gas_follow_gravity(hierarchy);
     append_cube({0, 0, 0}, size.root_cells, size.patch_size, hierarchy.levels.emplace_back());

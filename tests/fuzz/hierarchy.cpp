@@ -61,7 +61,7 @@ void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
             any_of(hierarchy.faces) = static_cast<Boundary>(input.ConsumeIntegral<int>());
             break;
         case 6:
-            hierarchy.gravity_faces = hierarchy.faces_for_gravity();
+            hierarchy.gravity_faces = *hierarchy.gravity_faces;
             any_of(*hierarchy.gravity_faces) =
                 static_cast<GravityFace>(input.ConsumeIntegral<int>());
             break;
@@ -115,7 +115,7 @@ bool is_nested(const Hierarchy& hierarchy, Scheme scheme, std::size_t level, con
         for (int axis = 0; axis < 3; ++axis) {
             const std::int64_t side = std::int64_t{hierarchy.root_cells[axis]} << (level - 1);
             next[axis] = size * ((corner[axis] / size + (weakly ? 1 : 2) * step[axis]) >> 1);
-            if (weakly ? hierarchy.faces_for_gravity()[2 * axis] == GravityFace::periodic
+            if (weakly ? (*hierarchy.gravity_faces)[2 * axis] == GravityFace::periodic
                        : hierarchy.faces[2 * axis] == Boundary::periodic)
                 next[axis] = (next[axis] + side) % side;
             inside = inside && next[axis] >= 0 && next[axis] < side;

@@ -51,7 +51,7 @@ std::vector<Slot> slots_of(const Scene& scene) {
     for (int face = 0; face < 6; ++face) {
         const std::string name = std::string("face_potential[") + char('0' + face);
         const std::size_t count = scene.hierarchy.face_cells(face);
-        if (scene.hierarchy.faces_for_gravity()[face] == GravityFace::open)
+        if ((*scene.hierarchy.gravity_faces)[face] == GravityFace::open)
             add(
                 name, count, [=](Fields & f) -> auto& { return f.open_face_potential[face]; });
         else

@@ -86,7 +86,7 @@ SceneArrays<Real>::SceneArrays(const Scene& scene, Placement placement, std::ptr
       particle_acceleration_(poison<Real>(3 * particle_potential_.size()), placement, shift) {
     for (int face = 0; face < 6; ++face) {
         const bool found =
-            is_composite(scene) && scene.hierarchy.faces_for_gravity()[face] == GravityFace::open;
+            is_composite(scene) && (*scene.hierarchy.gravity_faces)[face] == GravityFace::open;
         given_faces_.emplace_back(scene.face_potential[face], placement, shift);
         open_faces_.emplace_back(poison<Real>(found ? scene.hierarchy.face_cells(face) : 0),
                                  placement, shift);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "detail/mesh/tiling.hpp"
+#include "detail/numerics/health.hpp"
 #include "detail/strided_field.hpp"
 #include "poisson_gravity/kick.hpp"
 
@@ -12,6 +13,7 @@ namespace poisson_gravity::detail {
 // One cell at a time. The CPU has another such class, for a vector of cells along x.
 template <class Real>
 struct OneLane {
+    using Scalar = Real;
     using Value = Real;
     static constexpr int count = 1;
 
@@ -23,6 +25,7 @@ struct OneLane {
     PG_INLINE static void store(T* first, std::ptrdiff_t, Value value) {
         *first = T(value);
     }
+    PG_INLINE static bool any(bool mask) { return mask; }
 };
 
 // Lanes::count cells along x. Masks too are read and written as Values.
@@ -46,9 +49,12 @@ public:
         return {load(field, 0), load(field, 1), load(field, 2)};
     }
     template <class T>
-    PG_INLINE void store(const KickField<T>& field, Value value, int component = 0) const {
+    PG_INLINE void store(const KickField<T>& field, Value value, int component = 0) {
+        health_.watch(value);
         Lanes::store(address(field, component), field.strides.x, value);
     }
+
+    PG_INLINE bool stored_non_finite() const { return Lanes::any(health_.failed()); }
 
     // A view for stencils, in which these cells are (0, 0, 0).
     template <class T>
@@ -67,6 +73,7 @@ private:
     }
 
     PatchCell at_;
+    HealthCheck<typename Lanes::Scalar, Value> health_;
 };
 
 }  // namespace poisson_gravity::detail

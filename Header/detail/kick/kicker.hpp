@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <variant>
 
+#include "detail/failure.hpp"
 #include "poisson_gravity/kick.hpp"
 
 namespace poisson_gravity::detail {
@@ -16,7 +18,8 @@ class Kicker {
 public:
     virtual ~Kicker() = default;
     virtual void submit(const AnyKick<Real>& kick) = 0;
-    virtual Timings wait() = 0;
+    virtual std::optional<Timings> wait() = 0;  // empty during a capture, when nothing has finished
+    virtual FailureLog* failure_log() = 0;
 };
 
 template <class Real>

@@ -53,7 +53,8 @@ private:
     Strides strides_;
 };
 
-// Calls run(piece) for as many patches at a time as fit. It must have finished when it returns.
+// Calls run(piece, its first patch) for as many patches at a time as fit. It must have finished
+// when it returns.
 template <class Kick, class Run>
 void kick_through(std::span<std::byte> buffer, Kick kick, const KickConfig& config,
                   const Run& run) {
@@ -85,7 +86,7 @@ void kick_through(std::span<std::byte> buffer, Kick kick, const KickConfig& conf
             staged.copy(copy, callers, patches);
             field = {copy.first, copy.strides};
         });
-        run(piece);
+        run(piece, first);
         for_each_copy(kick,
                       [&]<class T>(KickField<T>&, const auto& staged, auto callers, auto copy) {
                           if constexpr (!std::is_const_v<T>) staged.copy(callers, copy, patches);

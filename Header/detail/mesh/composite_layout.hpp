@@ -28,4 +28,8 @@ inline bool has_face(const GravityFaces& faces, GravityFace kind) {
     return std::find(faces.begin(), faces.end(), kind) != faces.end();
 }
 
+inline bool fixes_potential(const GravityFaces& faces) {
+    return has_face(faces, GravityFace::open) || has_face(faces, GravityFace::dirichlet);
+}
+
 }  // namespace poisson_gravity::detail

@@ -8,14 +8,28 @@
 #include "detail/methods/images.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/smoother.hpp"
+#include "detail/passes/composite/verdict.hpp"
 
 namespace poisson_gravity::detail {
+
+// Cycles of one kind make the same calls.
+struct CycleKind {
+    Levels levels;
+    bool with_particles;  // the density is then in double
+
+    auto operator<=>(const CycleKind&) const = default;  // NOLINT(modernize-use-nullptr): misfires
+};
 
 template <class Real>
 class CompositeCycle {
 public:
-    CompositeCycle(const CompositeStorage<Real>& plan, Borders& borders, Levels levels)
-        : plan_(plan), borders_(borders), levels_(levels) {}
+    CompositeCycle(const CompositeStorage<Real>& plan, Borders& borders, CycleKind kind)
+        : plan_(plan),
+          borders_(borders),
+          levels_(kind.levels),
+          with_particles_(kind.with_particles) {}
+
+    CycleKind kind() const { return {levels_, with_particles_}; }
 
     // Otherwise the first level fills the box, and all coarser ones can carry its correction.
     bool ends_on_coarser_level() const { return plan_.totals(levels_.first).at_coarse_leaves > 0; }
@@ -44,34 +58,13 @@ public:
 
     template <class E>
     void find_residual(E& engine, int cycles_since) const {
-        for (int level = levels_.last; level >= levels_.first; --level) {
-            const auto on_rows = [&](Slot first, Slot end) {
-                engine.fold(FindResidual<Real>{stack(level, first), plan_.state.data(),
-                                               plan_.tallies.data()},
-                            end - first);
-            };
-            const Slot inner = plan_[level].inner_rows;
-            borders_.overlap(
-                engine, [&] { on_rows(0, inner); }, restricted_residual(level), fluxes(level));
-            on_rows(inner, patches(level));
-        }
-        judge(engine, JudgePotential{cycles_since});
-    }
-
-    template <class E, class Judge>
-    void judge(E& engine, const Judge& rule) const {
-        const std::size_t first = plan_[levels_.first].shape.first;
-        const std::size_t count = plan_[levels_.last].shape.end() - first;
-        TallySum* sums = plan_.sums.data();
-        const SumTallies in_groups{plan_.tallies.data() + first, count, sums};
-        auto terms = int(divide_up(count, in_groups.group));
-        engine.fold(in_groups, terms);
-        if (!borders_.alone()) {
-            engine.fold(JudgeTallies<KeepSum>{sums, terms, {sums + terms}, plan_.state.data()}, 1);
-            borders_.gather(engine, sums + terms, sums);
-            terms = borders_.ranks().size();
-        }
-        engine.fold(JudgeTallies<Judge>{sums, terms, rule, plan_.state.data()}, 1);
+        if (with_particles_)
+            residual_of<double>(engine, cycles_since > 0);
+        else
+            residual_of<Real>(engine, cycles_since > 0);
+        engine.run(JudgeCycle{plan_.cycle_tallies.sum(engine, borders_, levels_), cycles_since,
+                              plan_.state.data()},
+                   1);
     }
 
     LevelStack stack(int level, Slot first_row = 0) const {
@@ -82,6 +75,22 @@ public:
     Slot patches(int level) const { return plan_[level].shape.patches; }
 
 private:
+    template <class Density, class E>
+    void residual_of(E& engine, bool after_cycle) const {
+        for (int level = levels_.last; level >= levels_.first; --level) {
+            const auto on_rows = [&](Slot first, Slot end) {
+                engine.fold(FindResidual<Density>{stack(level, first), plan_.state.data(),
+                                                  plan_.cycle_tallies.data(), plan_.probes.data(),
+                                                  after_cycle},
+                            end - first);
+            };
+            const Slot inner = plan_[level].inner_rows;
+            borders_.overlap(
+                engine, [&] { on_rows(0, inner); }, restricted_residual(level), fluxes(level));
+            on_rows(inner, patches(level));
+        }
+    }
+
     // Half of the inner rows hide the wait for the residual, and half that for the results.
     template <class E>
     void smooth(E& engine, int level) const {
@@ -130,6 +139,7 @@ private:
     const CompositeStorage<Real>& plan_;
     Borders& borders_;
     Levels levels_;
+    bool with_particles_;
 };
 
 }  // namespace poisson_gravity::detail

@@ -4,11 +4,12 @@
 #include <span>
 
 #include "detail/methods/composite_solve.hpp"
+#include "detail/methods/outcome.hpp"
 
 namespace poisson_gravity::detail {
 
 // fold(pass, items) merges the Values of each item's parts in a fixed order, and gives the result
-// to pass.finish(). repeat(levels, running, work) does work() for as long as *running is not 0, and
+// to pass.finish(). repeat(kind, running, work) does work() for as long as *running is not 0, and
 // prepare() may record that ahead. keep(state) makes it the kept() one once the work is done.
 template <class E, class Real>
 concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
@@ -16,8 +17,8 @@ concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
              std::size_t items, const std::int32_t* running, void (*work)(), SolveState* state) {
     engine.fold(residual, items);
     engine.smooth(smoother, items);
-    engine.prepare(Levels{}, running, work);
-    engine.repeat(Levels{}, running, work);
+    engine.prepare(CycleKind{}, running, work);
+    engine.repeat(CycleKind{}, running, work);
     engine.convolve(engine.bottom());
     engine.convolve(engine.open());
     engine.keep(state);
@@ -47,25 +48,33 @@ public:
     template <CompositeEngine<Real> E>
     void prepare(E& engine) {
         storage_.add_up_counts();
-        const Levels all{0, mesh_.finest()};
+        const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
         engine.prepare(all, &storage_.state.data()->progress.running,
                        [&] { CompositeCycle<Real>(storage_, borders_, all).run(engine); });
     }
 
-    // Whether solves that start above the root take anything from one that includes it.
-    bool needs_root(const HierarchyFields<Real>&) const {
-        return !has_face(storage_.faces, GravityFace::dirichlet);
+    // Of a range above the root. A first level that fills the box finds its own mean.
+    bool needs_state(const HierarchyFields<Real>&, int first) const {
+        return has_face(storage_.faces, GravityFace::open) ||
+               (!fixes_potential(storage_.faces) && storage_.totals(first).at_coarse_leaves > 0);
+    }
+
+    // Once the caller's input has been received. It may throw.
+    template <class E>
+    void require_same_input(E& engine, const HierarchyFields<Real>& fields) const {
+        CompositeFaces<Real, E>(engine, storage_, borders_, fields).require_same_on_all_ranks();
     }
 
     template <CompositeEngine<Real> E>
     void solve(E& engine, const HierarchyFields<Real>& fields, const ParticleLoad& particles,
-               Levels levels) const {
+               Levels levels, const FailureWatch& watch) const {
         for (int level = std::max(levels.first - 1, 0); level <= levels.last; ++level)
             engine.receive(mesh_[level].shape);
         engine.compute([&] {
             CompositeSolve<Real, E>(engine, storage_, mesh_, borders_, config_, fields, particles,
                                     levels)
                 .run();
+            if (watch.log != nullptr) engine.run(LogFailure{storage_.state.data(), watch}, 1);
             engine.keep(storage_.state.data());
         });
         for (int level = levels.first; level <= levels.last; ++level) {
@@ -74,37 +83,18 @@ public:
         }
     }
 
-    // On a distributed plan, `particle_starts` says where each rank's particles start.
     template <CompositeEngine<Real> E>
-    Convergence convergence(const E& engine, Cuts particle_starts) const {
+    Outcome outcome(const E& engine) const {
         const SolveState& ended = engine.kept();
         const SolveProgress& progress = ended.progress;
         const auto history = std::span(ended.residual_by_cycle);
         const auto kept = history.first(std::min(history.size(), std::size_t(progress.cycles) + 1));
-        Convergence result{
-            progress.outcome(), progress.cycles, progress.residual, {kept.begin(), kept.end()}};
-        std::size_t piece = progress.named_patch();
-        int level = 0;
-        while (level < mesh_.finest() && piece >= std::size_t(mesh_[level].known()))
-            piece -= mesh_[level++].known();
-        result.level = level;
-        result.patch =
-            mesh_.tiling().patches(on_its_rank(piece, borders_[level].starts, result.rank));
-        if (progress.status == SolveStatus::bad_particle)
-            result.particle =
-                on_its_rank(ended.input.particles - std::size_t(progress.bad_particles),
-                            particle_starts, result.rank);
-        return result;
+        return {
+            {progress.outcome(), progress.cycles, progress.residual, {kept.begin(), kept.end()}},
+            ended.culprit()};
     }
 
 private:
-    // From a number among those of all ranks.
-    static std::size_t on_its_rank(std::size_t number, Cuts starts, int& rank) {
-        if (starts.empty()) return number;
-        rank = rank_of(number, starts);
-        return number - starts[rank];
-    }
-
     const Mesh& mesh_;
     Borders& borders_;
     HierarchyConfig config_;

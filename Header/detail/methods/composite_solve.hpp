@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "detail/methods/composite_cycle.hpp"
+#include "detail/methods/composite_faces.hpp"
 #include "detail/methods/particle_load.hpp"
 #include "detail/passes/composite/deposit.hpp"
 #include "detail/passes/composite/guess.hpp"
@@ -32,7 +32,8 @@ public:
           particles_(particles),
           first_(levels.first),
           last_(levels.last),
-          cycle_(plan, borders, levels) {}
+          cycle_(plan, borders, {levels, particles.total > 0}),
+          faces_(engine, plan, borders, fields) {}
 
     void run() const {
         if (last_ == mesh_.finest()) return solve();
@@ -53,19 +54,23 @@ public:
 private:
     void solve() const {
         const bool is_part = cycle_.ends_on_coarser_level();
-        engine_.run(StartSolve{input(), state(), is_part, floats()}, 1);
+        const bool takes_mean = is_part && !fixes_potential(plan_.faces);
+        engine_.run(
+            StartSolve{input(), state(), takes_mean ? StateAccess::mean(*fields_.state) : nullptr},
+            1);
         if (first_ > 0) load_given_potential();
         if (is_part) engine_.clear(plan_[first_ - 1].view().correction, plan_[first_ - 1].cells());
         if (particles_.total > 0) add_particles();
-        if (has(GravityFace::dirichlet)) interpolate_faces(fields_.face_potential);
-        survey_source();
-        // The second time finds what round-off left of the mean, and the size of the rest.
-        if (floats()) survey_source();
-        if (has(GravityFace::open)) find_open_faces();
+        if (has(GravityFace::dirichlet)) faces_.load_dirichlet({first_, last_});
+        if (floats()) engine_.run(FindMeanDensity{survey(true), state()}, 1);
+        engine_.run(JudgeSource{survey(false), state()}, 1);
+        if (floats() && first_ == 0 && fields_.state != nullptr)
+            engine_.write(StateAccess::mean(*fields_.state), &state()->removed, 1);
+        if (has(GravityFace::open)) faces_.find_open({first_, last_});
 
         guess_potential();
         cycle_.find_residual(engine_, 0);
-        engine_.repeat({first_, last_}, &state()->progress.running,
+        engine_.repeat(cycle_.kind(), &state()->progress.running,
                        [&] { borders_.count_as_cycle([&] { cycle_.run(engine_); }); });
         write_results();
     }
@@ -75,16 +80,22 @@ private:
     bool floats() const { return plan_.totals(first_).fixed_faces == 0; }
     SolveState* state() const { return plan_.state.data(); }
 
-    void survey_source() const {
+    LevelSums<SourceMaxima> survey(bool of_density) const {
         const bool averages = has(GravityFace::open) && first_ == 0;
+        const auto on_level = [&]<class Density>(int level) {
+            engine_.fold(SurveySource<Density>{cycle_.stack(level), state(),
+                                               plan_.source_tallies.data(), of_density, averages},
+                         cycle_.patches(level));
+        };
         for (int level = last_; level >= first_; --level) {
             borders_.exchange(engine_, push(borders_[level].octants, plan_[level].view().potential,
                                             averages && level < last_));
-            engine_.fold(
-                SurveySource<Real>{cycle_.stack(level), state(), plan_.tallies.data(), averages},
-                cycle_.patches(level));
+            if (particles_.total > 0)
+                on_level.template operator()<double>(level);
+            else
+                on_level.template operator()<Real>(level);
         }
-        cycle_.judge(engine_, JudgeSource{floats()});
+        return plan_.source_tallies.sum(engine_, borders_, {first_, last_});
     }
 
     void guess_potential() const {
@@ -116,8 +127,7 @@ private:
     // Returns whether the faces suggest anything but zero.
     bool guess_root() const {
         const LevelView root = plan_[0].view();
-        const bool given =
-            has(GravityFace::dirichlet) && std::ranges::count(fields_.face_potential, nullptr) < 6;
+        const bool given = faces_.any_given();
         if (given)
             engine_.run(GuessFromFaces<Real>{root, plan_.root_axes, fields_.face_potential},
                         root.shape.patches);
@@ -128,11 +138,11 @@ private:
     void guess_from_convolution(const LevelView& root) const {
         auto& fft = engine_.open();
         if (borders_.alone())
-            engine_.run(GuessFromConvolution<Real>{root, plan_.root_axes, fft.grid(), fft.values()},
+            engine_.run(GuessFromConvolution{root, plan_.root_axes, fft.grid(), fft.values()},
                         root.shape.patches);
         else
-            borders_.exchange(engine_, pull<Real, double>(borders_.partition.root.cells,
-                                                          slab_of(fft), {root.potential}));
+            borders_.exchange(engine_, pull<double, double>(borders_.partition.root.cells,
+                                                            slab_of(fft), {root.potential}));
     }
 
     void load_given_potential() const {
@@ -148,80 +158,25 @@ private:
                     view.shape.patches);
     }
 
-    // Without the root, they keep the values of its latest solve.
-    void find_open_faces() const {
-        RootFaces<Real> faces{};
-        RootFaces<const Real> found{};
-        for (int face = 0; face < 6; ++face)
-            found[face] = faces[face] = plan_.open_faces[face].data();
-        if (first_ == 0) convolve_root(faces);
-        interpolate_faces(found);
-    }
-
-    // From the root's mean source, which the survey has left in place of its potential.
-    void convolve_root(const RootFaces<Real>& faces) const {
-        auto& fft = engine_.open();
-        const LevelView root = plan_[0].view();
-        convolve_images(engine_, borders_, fft, plan_.root_axes,
-                        {root.shape.box, plan_.tree.index[0], {}}, borders_.partition.root,
-                        root.potential, root.shape.cell_size * root.shape.cell_size);
-        std::size_t most_cells = 0;
-        for (const Buffer<Real>& face : plan_.open_faces) {
-            most_cells = std::max(most_cells, face.size());
-            if (!borders_.alone()) engine_.clear(face.data(), face.size());
-        }
-        engine_.run(ReadOpenFaces<Real>{plan_.root_axes, fft.grid(), first_plane(fft, borders_),
-                                        fft.values(), faces, fields_.open_face_potential},
-                    most_cells);
-        if (!borders_.alone()) join_open_faces();
-    }
-
-    // Each rank has found the values in its own slab.
-    void join_open_faces() const {
-        for (int face = 0; face < 6; ++face) {
-            const Buffer<Real>& values = plan_.open_faces[face];
-            if (values.size() == 0) continue;
-            borders_.reduce(engine_, values.data(), values.size(), Reduction::sum);
-            if (Real* callers = fields_.open_face_potential[face])
-                engine_.write(callers, values.data(), values.size());
-        }
-    }
-
-    void interpolate_faces(RootFaces<const Real> given) const {
-        for (int face = 0; face < 6; ++face)
-            if (plan_.faces[face] == GravityFace::mirror) given[face] = nullptr;
-        for (int number = first_; number <= last_; ++number) {
-            const CompositeLevel& level = plan_[number];
-            engine_.run(InterpolateFaces<Real>{level.view(), level.rows_at_box_faces.data(),
-                                               plan_.root_axes, given},
-                        level.counts.at_box_faces);
-        }
-    }
-
     void add_particles() const {
-        const Particles& particles = particles_.here;
+        const Clouds clouds{particles_.here, config_.deposit, plan_.faces, mesh_.tree(last_)};
         const double radix = MassSum::radix_for(particles_.total);
+        const double* largest_mass = &state()->particles.largest_mass;
         const std::size_t start = mesh_[first_].shape.first * patch_cells;
-        find_largest_mass(engine_, borders_, particles_, plan_.largest_mass.data());
+        survey_particles(engine_, borders_, particles_, clouds, &state()->particles);
         engine_.clear(plan_.mass_sums.data() + start,
                       mesh_[last_].shape.end() * patch_cells - start);
-        engine_.run(DepositClouds{{particles, config_.deposit, plan_.faces, mesh_.tree(last_)},
-                                  particles_.from_end,
-                                  first_,
-                                  plan_.largest_mass.data(),
-                                  radix,
-                                  plan_.mass_sums.data(),
-                                  state()},
-                    particles.count);
-        keep_largest(state()->progress.bad_particles);
+        engine_.run(DepositClouds{clouds, first_, largest_mass, radix, plan_.mass_sums.data()},
+                    clouds.particles.count);
         for (int level = first_; level <= last_; ++level) {
             const LevelShape& shape = mesh_[level].shape;
             const std::size_t first = shape.first * patch_cells;
             const double h = shape.cell_size;
-            engine_.run(AddParticles<Real>{fields_.density + first, plan_.mass_sums.data() + first,
-                                           plan_.largest_mass.data(), radix, h * h * h,
+            engine_.run(
+                AddParticles<Real, double>{fields_.density + first, plan_.mass_sums.data() + first,
+                                           largest_mass, radix, h * h * h,
                                            plan_.total_density.data() + first},
-                        shape.patches);
+                shape.patches);
         }
     }
 
@@ -242,7 +197,7 @@ private:
             if (level < last_) collect_means(level, output_of(level));
             engine_.run(WriteResults<Real>{cycle_.stack(level), state(), output_of(level),
                                            output_of(level - 1), plan_.borrowed_potential.data(),
-                                           plan_.borrowed_acceleration.data(), floats()},
+                                           plan_.borrowed_acceleration.data()},
                         cycle_.patches(level));
         }
         keep_largest(state()->progress.overflow);
@@ -267,21 +222,26 @@ private:
     SolveInput input() const {
         const CompositeOptions& options = config_.solver.composite;
         const LevelShape& root = mesh_[0].shape;
-        const double tolerance = options.tolerance.value_or(default_composite_tolerance<Real>);
+        constexpr double by_default = default_composite_tolerance<Real>;
+        const double tolerance = options.tolerance.value_or(by_default);
+        const bool is_part = cycle_.ends_on_coarser_level();
+        const bool rounded = is_part && sizeof(Real) == sizeof(float);
+        const void* with_particles = plan_.total_density.data();
         SolveInput input{
-            .density = particles_.total > 0 ? plan_.total_density.data() : fields_.density,
+            .density = particles_.total > 0 ? with_particles : fields_.density,
             .coefficient = {},
-            .background = fields_.background_density,
-            .tolerance = tolerance,
-            .accuracy = sizeof(Real) == sizeof(float) ? tolerance : 10 * tolerance,
-            .epsilon = std::numeric_limits<Real>::epsilon(),
+            .background = floats() ? 0 : fields_.background_density,
+            .floats = floats(),
+            .bounds = ErrorBounds::at<Real>(tolerance),
             .max_cycles = options.max_cycles.value_or(default_composite_cycles),
+            // A cycle leaves a quarter of the error at most, or half without an exact bottom.
+            .error_per_change = is_part ? 1 : 1.0 / 3,
+            .given_epsilon = rounded ? std::numeric_limits<Real>::epsilon() : 0,
+            .given_bounds = ErrorBounds::at<Real>(std::max(tolerance, by_default)),
             .finest_level = last_,
             .particles = particles_.total,
             .root_cells = double(root.box.size()) * patch_cells,
-            .root_cell_size = root.cell_size,
-            .longest_side =
-                double(std::ranges::max(root.box.extent)) * patch_side * root.cell_size};
+            .root_cell_size = root.cell_size};
         for (int level = first_; level <= last_; ++level)
             input.coefficient[level] = poisson_coefficient(fields_, level);
         return input;
@@ -297,6 +257,7 @@ private:
     int first_;
     int last_;
     CompositeCycle<Real> cycle_;
+    CompositeFaces<Real, Engine> faces_;
 };
 
 }  // namespace poisson_gravity::detail

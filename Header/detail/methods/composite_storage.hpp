@@ -1,13 +1,15 @@
 // What a composite plan holds, in the memory of the side that computes.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "detail/mesh/composite_layout.hpp"
 #include "detail/mesh/composite_level.hpp"
 #include "detail/methods/cube_cycle.hpp"
+#include "detail/methods/tallies.hpp"
+#include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/transforms.hpp"
-#include "detail/passes/composite/verdict.hpp"
 #include "detail/passes/particles.hpp"
 
 namespace poisson_gravity::detail {
@@ -28,13 +30,27 @@ public:
           has_particles_(config.max_particles > 0),
           levels_(layout.added_levels + max_levels),
           counts_(space, max_levels, Holds::table) {
+        std::size_t open_cells = 0;
+        for (int face = 0; face < 6; ++face)
+            if (faces[face] == GravityFace::open) open_cells += face_cells(root_axes, face);
+        open_faces = {space, open_cells};
+        if (!borders.alone()) face_hash = {space, 1};
+        borders.reserve_for_collectives(open_cells * sizeof(double));
+    }
+
+    // Within an array that holds them one after the other. The others are null.
+    template <class Value>
+    RootFaces<Value> open_faces_in(Value* values) const {
+        RootFaces<Value> found{};
         for (int face = 0; face < 6; ++face)
             if (faces[face] == GravityFace::open)
-                open_faces[face] = {space, face_cells(root_axes, face)};
-        if (has_particles_) largest_mass = {space, 1};
-        for (const Buffer<Real>& face : open_faces)
-            borders.reserve_for_collectives(face.size() * sizeof(Real));
-        borders.reserve_for_collectives(ranks() * sizeof(TallySum));
+                found[face] = std::exchange(values, values + face_cells(root_axes, face));
+        return found;
+    }
+
+    std::size_t largest_face() const {
+        return std::max(
+            {face_cells(root_axes, 0), face_cells(root_axes, 2), face_cells(root_axes, 4)});
     }
 
     // For the mesh's levels from `first` on.
@@ -92,7 +108,9 @@ public:
     ImageAxes root_axes;
     int coarsest;
     PatchTree tree{};
-    std::array<Buffer<Real>, 6> open_faces;
+    // In double whatever the precision: a float's round-off would swamp a deep level's force.
+    Buffer<double> open_faces;
+    Buffer<Word> face_hash;
 
     ImageAxes bottom_axes;
     BottomBox bottom;
@@ -102,21 +120,19 @@ public:
     Buffer<float> cubes;  // in their place, for solves that start above the root
 
     Buffer<SolveState> state;
-    Buffer<Tally> tallies;
-    Buffer<TallySum> sums;
+    Tallies<SourceMaxima> source_tallies;
+    Tallies<CycleMaxima> cycle_tallies;
+    Buffer<PatchProbe> probes;
 
     // The levels take turns with these, for the means that they leave in borrowed patches.
     Buffer<Real> borrowed_potential;
     Buffer<Real> borrowed_acceleration;
 
-    Buffer<double> largest_mass;  // these three for particles
-    Buffer<MassSum> mass_sums;
-    Buffer<Real> total_density;
+    Buffer<MassSum> mass_sums;  // these two for particles
+    Buffer<double> total_density;
 
 private:
     CompositeLevel& at(int number) { return levels_[number - coarsest]; }
-
-    std::size_t ranks() const { return borders_.alone() ? 0 : borders_.ranks().size(); }
 
     LevelShape added_shape(int number) const {
         const LevelBox box = tree.box(number);
@@ -158,8 +174,9 @@ private:
             borders_.alone() ? bottom.box.size() : borders_.partition.bottom_places;
         bottom_residual.resize(space_, bottom_places * patch_cells);
         bottom_correction.resize(space_, bottom_places * patch_cells);
-        tallies.resize(space_, mesh.patches());
-        sums.resize(space_, SumTallies::most_groups(mesh.patches()) + ranks());
+        source_tallies.fit(space_, mesh, borders_);
+        cycle_tallies.fit(space_, mesh, borders_);
+        probes.resize(space_, mesh.patches());
         Slot most_refined = 0;
         std::size_t most_borrowed = 0;
         for (int number = 1; number <= tree.finest; ++number) {

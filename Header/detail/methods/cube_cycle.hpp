@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "detail/mesh/composite_level.hpp"
@@ -76,14 +77,24 @@ private:
         return grid.correction;
     }
 
-    // With one cell a patch, steps are cheap, and this many cut the error twentyfold. The lowest
-    // eigenvalue is about the capacitance of the fixed faces over the volume. If it is lower still,
-    // the cycles slow down but converge.
+    // Two resistances in series: that of the fixed faces, whose capacitance goes with the root of
+    // their area, and that of the way to them, through the box's narrowest cross-section.
+    double lowest_eigenvalue() const {
+        const LevelShape& level = stack_.level.shape;
+        const auto volume =
+            double(borders_.alone() ? level.patches : borders_[level.number].starts.back());
+        const auto [x, y, z] = level.box.extent;
+        const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
+        const double quarter_wave = 2 / std::numbers::pi * volume / section;
+        const double capacitance = 3.5 * std::sqrt(fixed_faces_);
+        return std::min(1 / (volume / capacitance + quarter_wave * quarter_wave), 3.0);
+    }
+
+    // With one cell a patch, steps are cheap, and this many cut the error twentyfold. If the lowest
+    // eigenvalue is below its estimate, the cycles slow down but converge.
     template <class Engine>
     float* solve_by_chebyshev(Engine& engine, Grid grid) const {
-        const auto volume = double(
-            borders_.alone() ? grid.cells : borders_[stack_.level.shape.number].starts.back());
-        const double lowest = std::min(3.5 * std::sqrt(fixed_faces_) / volume, 3.0);
+        const double lowest = lowest_eigenvalue();
         const double spread = (12 - lowest) / (12 + lowest);
         const auto weight = float(12 / (12 + lowest));
         engine.clear(grid.correction, grid.cells);

@@ -30,7 +30,7 @@ concept RunsPass = requires(E& engine, const Pass& pass, double* array, std::siz
     E::lanes;
 };
 
-// The levels of one solve. All have patches, or else there are none: `last` is then `first` - 1.
+// The levels of one solve. All have patches, or else there are none: `last` is then below `first`.
 struct Levels {
     int first;
     int last;

@@ -1,11 +1,14 @@
 // What a plan does around its method. It stands once for all methods and backends.
 #pragma once
 
+#include "detail/failure.hpp"
 #include "detail/hierarchy_solver.hpp"
+#include "detail/methods/outcome.hpp"
 #include "detail/methods/packing.hpp"
 #include "detail/passes/clouds.hpp"
 #include "detail/ranks/borrowed_outputs.hpp"
 #include "detail/ranks/particle_post.hpp"
+#include "detail/state_access.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -14,7 +17,7 @@ namespace poisson_gravity::detail {
 //   fit(mesh)              sizes its own buffers
 //   submit(traffic, make_room, work)
 //                          calls the two with the same fields in the engine's memory
-//   slabs(), wait(), info(), level_seconds()
+//   slabs(), wait(), failure_log(), info(), level_seconds()
 template <class Real, class Method, class Engine, class Space>
 class MethodSolver final : public HierarchySolver<Real> {
 public:
@@ -54,35 +57,46 @@ public:
         });
     }
 
-    void submit(const HierarchyFields<Real>& fields) override {
+    void submit(const HierarchyFields<Real>& fields, bool reports_failure) override {
         const Levels levels{int(fields.levels.first),
                             int(std::min(fields.levels.last, std::size_t(mesh_.finest())))};
-        if (levels.first > levels.last) return;
-        const bool needs_root = method_.needs_root(fields);
-        require(levels.first == 0 || !needs_root || root_is_known_, "a solve from level ",
-                levels.first,
-                " takes the mean density or the open faces from one that includes the root, and "
-                "there has been none");
+        const Traffic<Real> callers{fields, mesh_.tiling().side(), levels,
+                                    Method::reads_coarser_density};
+        const bool has_patches = levels.first <= levels.last;
+        require(levels.first == 0 || !has_patches || StateAccess::is_filled(fields.state) ||
+                    !method_.needs_state(fields, levels.first),
+                "a solve from level ", levels.first,
+                " takes the mean density or the open faces from one that includes the root; give "
+                "both the same state");
+        const FailureWatch watch{reports_failure ? engine_.failure_log() : nullptr, fixed_count_};
         engine_.submit(
-            Traffic<Real>{fields, mesh_.tiling().side(), levels, Method::reads_coarser_density},
+            callers,
             [&](const HierarchyFields<Real>& here) {
                 packing_.make_room(here);
                 borrowed_.make_room(engine_, here);
             },
             [&](const Traffic<Real>& here) {
-                if (!borders_.alone()) return solve_with_others(here);
-                solve(here, {here.fields.particles, here.fields.particles.count});
+                if (!has_patches) return sample_nothing(here);
+                if (!borders_.alone()) return solve_with_others(here, watch);
+                solve(here, {here.fields.particles, here.fields.particles.count}, watch);
             });
-        if (levels.first == 0) root_is_known_ = needs_root;
+        was_empty_ = !has_patches;
     }
 
-    Timings wait() override { return engine_.wait(); }
+    std::optional<Timings> wait() override { return engine_.wait(); }
+
+    std::optional<Convergence> take_failure() override {
+        const FailureLog log = std::exchange(*engine_.failure_log(), {});
+        if (log.empty()) return std::nullopt;
+        return located({{log.status(), log.cycles, log.residual, {}}, log.index()});
+    }
+
     PlanInfo info() const override { return engine_.info(); }
     std::vector<double> level_seconds() const override {
         return engine_.level_seconds(mesh_.levels());
     }
     Convergence convergence() const override {
-        return method_.convergence(engine_, particle_post_.starts());
+        return was_empty_ ? Convergence{} : located(method_.outcome(engine_));
     }
     Ranks* ranks() const override { return borders_.alone() ? nullptr : &borders_.ranks(); }
 
@@ -92,6 +106,7 @@ private:
                  const SpaceArguments&... arguments)
         : deposit_(config.deposit),
           has_particles_(config.max_particles > 0),
+          fixed_count_(has_fixed_count(config.solver)),
           space_(arguments...),
           mesh_(space_, layout.frame),
           borders_(layout.sharing, layout.added_levels),
@@ -128,17 +143,33 @@ private:
         return {particles, deposit_, mesh_.frame().faces, mesh_.tree(levels.last)};
     }
 
-    void solve_with_others(const Traffic<Real>& traffic) {
+    Convergence located(const Outcome& outcome) const {
+        return outcome.located(mesh_, borders_, particle_post_.starts());
+    }
+
+    // No particle lies on a range without patches. All bits set make a NaN.
+    void sample_nothing(const Traffic<Real>& traffic) {
+        const HierarchyFields<Real>& fields = traffic.fields;
+        engine_.receive(mesh_[traffic.first_read()].shape);
+        if (fields.particle_potential != nullptr)
+            engine_.clear(fields.particle_potential, fields.particles.count, -1);
+        if (fields.particle_acceleration != nullptr)
+            engine_.clear(fields.particle_acceleration, 3 * fields.particles.count, -1);
+    }
+
+    void solve_with_others(const Traffic<Real>& traffic, const FailureWatch& watch) {
         engine_.receive(mesh_[traffic.first_read()].shape);  // the particles come with it
+        method_.require_same_input(engine_, traffic.fields);
         if (has_particles_)
             particle_post_.prepare(engine_, clouds_of(traffic.fields.particles, traffic.levels),
                                    traffic.levels.first, Method::deposits_on_every_level);
-        borders_.ranks().committed([&] { solve(traffic, particle_post_.deliver(engine_)); });
+        borders_.ranks().committed([&] { solve(traffic, particle_post_.deliver(engine_), watch); });
     }
 
-    void solve(const Traffic<Real>& traffic, const ParticleLoad& particles) {
+    void solve(const Traffic<Real>& traffic, const ParticleLoad& particles,
+               const FailureWatch& watch) {
         const HierarchyFields<Real> packed = packing_.pack(engine_, traffic);
-        method_.solve(engine_, packed, particles, traffic.levels);
+        method_.solve(engine_, packed, particles, traffic.levels, watch);
         borrowed_.fetch(engine_, traffic, packed);
         if (wants_samples(packed) && particles.total > 0) {
             const SampleClouds<Real> sample{clouds_of(particles.here, traffic.levels),
@@ -157,7 +188,8 @@ private:
 
     Deposit deposit_;
     bool has_particles_;
-    bool root_is_known_ = false;
+    bool fixed_count_;
+    bool was_empty_ = false;  // the latest range
     Space space_;
     Mesh mesh_;
     Borders borders_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "detail/passes/particles.hpp"
+#include "detail/passes/clouds.hpp"
 #include "detail/ranks/borders.hpp"
 
 namespace poisson_gravity::detail {
@@ -13,14 +13,13 @@ struct ParticleLoad {
     const double* from_end = nullptr;
 };
 
-// Of all ranks' particles.
+// Of all ranks' particles. `clouds` has those that are here.
 template <class Engine>
-void find_largest_mass(Engine& engine, Borders& borders, const ParticleLoad& particles,
-                       double* largest) {
-    if (particles.total == 0) return;
-    engine.clear(largest, 1);
-    engine.run(FindLargestMass{particles.here, largest}, particles.here.count);
-    borders.reduce(engine, largest, 1, Reduction::largest);
+void survey_particles(Engine& engine, Borders& borders, const ParticleLoad& particles,
+                      const Clouds& clouds, ParticleSurvey* survey) {
+    engine.clear(survey, 1);
+    engine.run(SurveyParticles{clouds, particles.from_end, survey}, particles.here.count);
+    borders.reduce(engine, survey, 1, Reduction::largest);
 }
 
 }  // namespace poisson_gravity::detail

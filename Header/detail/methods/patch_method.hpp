@@ -7,11 +7,15 @@
 #include "detail/chunks.hpp"
 #include "detail/mesh/patch_level.hpp"
 #include "detail/methods/engine.hpp"
+#include "detail/methods/outcome.hpp"
 #include "detail/methods/particle_load.hpp"
+#include "detail/methods/patch_verdict.hpp"
+#include "detail/passes/average_down.hpp"
 #include "detail/passes/mean_density.hpp"
 #include "detail/passes/particles.hpp"
 #include "detail/passes/refined.hpp"
 #include "detail/passes/root.hpp"
+#include "detail/state_access.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -48,7 +52,7 @@ struct PatchScratch {
                                    return coarse_borrowed(level, shape) + level.coarse_halos.size();
                                }));
         if (!has_particles) return;
-        largest_mass.resize(space, 1);
+        particles.resize(space, 1);
         mass_sums.resize(space, most_cells([](auto& level, auto& shape) {
                              return shape.patches + level.halo_slots;
                          }));
@@ -58,7 +62,7 @@ struct PatchScratch {
     Buffer<Real> density_halos;
     Buffer<Real> coarse_density;  // of the coarser level's borrowed patches
     Buffer<Real> potential_halos;
-    Buffer<double> largest_mass;
+    Buffer<ParticleSurvey> particles;
     Buffer<MassSum> mass_sums;
     Buffer<Real> total_density;
 };
@@ -80,7 +84,8 @@ public:
           gas_faces_(layout.gas_faces),
           periodic_(layout.periodic),
           levels_(max_levels),
-          counts_(space, max_levels, Holds::table) {}
+          counts_(space, max_levels, Holds::table),
+          verdict_(space, mesh, borders) {}
 
     // For the mesh's levels from `first` on.
     template <class E>
@@ -95,6 +100,8 @@ public:
         for (int level = first; level <= mesh_.finest(); ++level)
             levels_[level].list_halos(engine, space_, mesh_, level, counts[level], gas_faces_);
         scratch_.fit(space_, mesh_, levels_, config_.max_particles > 0);
+        averaged_.resize(space_, averages({0, mesh_.finest()}) ? mesh_.patches() * patch_cells : 0);
+        verdict_.fit();
     }
 
     // Halos beyond the box are filled whole, even from cells of a borrowed patch that never arrive.
@@ -108,34 +115,76 @@ public:
             engine.clear(halos->data(), halos->size());
     }
 
-    // Whether solves that start above the root take anything from one that includes it.
-    bool needs_root(const Fields& fields) const { return mean_density(fields) != nullptr; }
+    // Of a range above the root.
+    bool needs_state(const Fields& fields, int) const { return subtracts_mean(fields); }
+
+    // The ranks share no array.
+    template <class E>
+    void require_same_input(E&, const Fields&) const {}
 
     // The fields are packed, and in the engine's memory.
     template <PatchEngine<Real> E>
-    void solve(E& engine, const Fields& fields, const ParticleLoad& particles,
-               Levels levels) const {
-        if (levels.first > 0) engine.receive(mesh_[levels.first - 1].shape);
+    void solve(E& engine, Fields fields, const ParticleLoad& particles, Levels levels,
+               const FailureWatch& watch) const {
+        const Levels read{std::max(levels.first - 1, 0), levels.last};
+        ParticleSurvey* survey = particles.total > 0 ? scratch_.particles.data() : nullptr;
+        fields.status = verdict_.or_own(fields.status);
         for (int level = levels.first; level <= levels.last; ++level) {
-            engine.receive(mesh_[level].shape);
+            // Without averages, a level is solved while the next one arrives.
+            for (int next = read.first; next <= (averages(read) ? read.last : level); ++next)
+                engine.receive(mesh_[next].shape);
             engine.on_level(mesh_[level].shape, [&] {
-                if (level == levels.first)
-                    find_largest_mass(engine, borders_, particles, scratch_.largest_mass.data());
+                if (level == levels.first && averages(read))
+                    fields.density = average_down(engine, fields.density, read);
+                if (level == levels.first && survey != nullptr)
+                    survey_particles(
+                        engine, borders_, particles,
+                        {particles.here, config_.deposit, mesh_.frame().faces, mesh_.tree()},
+                        survey);
                 if (level == 0)
                     solve_root(engine, fields, particles);
                 else
                     solve_refined(engine, fields, particles, level);
+                if (level == levels.last)
+                    verdict_.judge(engine, fields, levels, survey, particles.total, watch);
             });
             engine.deliver(mesh_[level].shape);
         }
     }
 
     template <class E>
-    Convergence convergence(const E&, Cuts) const {
+    Outcome outcome(const E&) const {
         return {};
     }
 
 private:
+    bool averages(Levels read) const {
+        return !config_.reads_covered_cells && read.first < read.last;
+    }
+
+    template <class E>
+    const Real* average_down(E& engine, const Real* density, Levels read) const {
+        Real* borrowed = scratch_.coarse_density.data();
+        const auto copy_of = [&](int level) {
+            return averaged_.data() + mesh_[level].shape.first * patch_cells;
+        };
+        for (int level = read.last; level >= read.first; --level) {
+            const LevelShape& shape = mesh_[level].shape;
+            const int coarser = std::max(level - 1, read.first);
+            if (level < read.last)
+                borders_.exchange(engine, push(borders_[level].octants,
+                                               tiled(borrowed, shape.tiling, shape.patches),
+                                               tiled(copy_of(level), shape.tiling)));
+            engine.run(
+                AverageDown<Real>{shape.tiling, density + shape.first * patch_cells, copy_of(level),
+                                  level < read.last ? mesh_[level + 1].index.data() : nullptr,
+                                  coarser < level ? levels_[level].neighbours.data() : nullptr,
+                                  copy_of(coarser), borrowed, mesh_[coarser].shape.patches},
+                shape.patches);
+        }
+        return averaged_.data();
+    }
+
     void fit_root() {
         const std::size_t pieces = mesh_[0].shape.patches;
         const std::size_t ranks = borders_.alone() ? 0 : borders_.ranks().size();
@@ -159,7 +208,10 @@ private:
         const Pattern& in_slabs = borders_.partition.root.cells;
 
         const Real* density = with_particles(engine, fields, particles, shape).own;
-        if (Real* mean = mean_density(fields)) find_mean(engine, density, mean);
+        if (periodic_ && fields.state != nullptr)
+            find_mean(engine, density, &StateAccess::mean(*fields.state)->mean);
+        else if (subtracts_mean(fields))
+            find_mean(engine, density, mean_density_.data());
         engine.run(
             GatherRoot<Real>{root, density, Real(fields.background_density), scale, grid, output},
             shape.patches);
@@ -174,7 +226,7 @@ private:
     }
 
     template <class E>
-    void find_mean(E& engine, const Real* density, Real* mean) const {
+    void find_mean(E& engine, const Real* density, double* mean) const {
         const LevelShape& root = mesh_[0].shape;
         DensitySum* sums = density_sums_.data();
         engine.fold(SumDensity<Real>{density, root.tiling, sums}, root.patches);
@@ -241,9 +293,15 @@ private:
                                .output = output_of(fields, shape)});
     }
 
+    bool subtracts_mean(const Fields& fields) const {
+        return periodic_ && fields.background_density == 0;
+    }
+
     // Null unless the refined levels subtract it.
-    Real* mean_density(const Fields& fields) const {
-        return fields.background_density == 0 ? mean_density_.data() : nullptr;
+    const double* mean_density(const Fields& fields) const {
+        if (!subtracts_mean(fields)) return nullptr;
+        return fields.state != nullptr ? &StateAccess::mean(*fields.state)->mean
+                                       : mean_density_.data();
     }
 
     // The level's density, halos included. Those change in place: the next level reads none.
@@ -256,7 +314,7 @@ private:
         if (load.total == 0) return gas;
         const double radix = MassSum::radix_for(load.total);
         const double h = shape.cell_size;
-        const double* largest_mass = scratch_.largest_mass.data();
+        const double* largest_mass = &scratch_.particles.data()->largest_mass;
         MassSum* sums = scratch_.mass_sums.data();
         Real* total = scratch_.total_density.data();
 
@@ -311,7 +369,9 @@ private:
     PatchScratch<Real> scratch_;
     Buffer<Real> stacked_;             // see RootLayout
     Buffer<DensitySum> density_sums_;  // these two for a periodic root
-    Buffer<Real> mean_density_;
+    Buffer<double> mean_density_;
+    Buffer<Real> averaged_;  // the density, with the covered cells averaged down
+    PatchVerdict<Real> verdict_;
 };
 
 // One way to solve_patches: as batches of at most `chunk_patches`, which solve_batch(batch) solves.

@@ -115,6 +115,30 @@ struct Clouds {
     }
 };
 
+// A particle is bad if it is not finite, or lies beyond a face that is not periodic.
+struct SurveyParticles {
+    static constexpr int parts = 1;
+    Clouds clouds;
+    const double* from_end;  // see ParticleLoad
+    ParticleSurvey* survey;
+
+    PG_INLINE void operator()(std::size_t particle, int) const {
+        const double mass = clouds.particles.mass[particle];
+        bool good = std::isfinite(mass);
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            double position = 0;
+            good &= clouds.position_in_box(particle, axis, position);
+        }
+        atomic_max_magnitude(survey->largest_mass,
+                             good ? mass : std::numeric_limits<double>::quiet_NaN());
+        if (good) return;
+        atomic_max_magnitude(
+            survey->from_first_bad,
+            from_end != nullptr ? from_end[particle] : double(clouds.particles.count - particle));
+    }
+};
+
 template <class Real>
 struct SampleClouds {
     static constexpr int parts = 1;

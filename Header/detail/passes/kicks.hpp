@@ -1,6 +1,7 @@
 // The kicks of a KickPlan. Their strides are spelt out, and they hold only the gravity they read.
 #pragma once
 
+#include "detail/failure.hpp"
 #include "detail/kick/cells.hpp"
 #include "detail/numerics/unsplit_kick.hpp"
 #include "detail/numerics/wave_kick.hpp"
@@ -50,7 +51,7 @@ PG_INLINE FluidCell<typename Cells::Value> load_gas(const KickedGas<Real>& gas,
 }
 
 template <class Real, class Cells>
-PG_INLINE void store_gas(const KickedGas<Real>& gas, const Cells& cells,
+PG_INLINE void store_gas(const KickedGas<Real>& gas, Cells& cells,
                          const FluidCell<typename Cells::Value>& fluid) {
     PG_UNROLL
     for (int axis = 0; axis < 3; ++axis) cells.store(gas.momentum, fluid.momentum[axis], axis);
@@ -73,7 +74,7 @@ public:
         : kick_(kick), gain_(kick.step, gradient) {}
 
     template <class Cells>
-    PG_INLINE void operator()(const Cells& cells) const {
+    PG_INLINE void operator()(Cells& cells) const {
         auto fluid = load_gas(kick_.gas, cells);
         kick(fluid, gain_(kick_.gravity, cells), Real(1));
         store_gas(kick_.gas, cells, fluid);
@@ -91,7 +92,7 @@ public:
         : kick_(kick), gain_(kick.step, gradient), floor_(Real(kick.energy_floor)) {}
 
     template <class Cells>
-    PG_INLINE void operator()(const Cells& cells) const {
+    PG_INLINE void operator()(Cells& cells) const {
         using Value = typename Cells::Value;
         auto fluid = load_gas(kick_.gas, cells);
         const StepStart<Value> start{cells.load(kick_.old_density),
@@ -118,7 +119,7 @@ public:
         : kick_(kick), loss_(kick.eta, kick.lambda, kick.step.time_step) {}
 
     template <class Cells>
-    PG_INLINE void operator()(const Cells& cells) const {
+    PG_INLINE void operator()(Cells& cells) const {
         const auto psi = wave_kick({cells.load(kick_.real), cells.load(kick_.imaginary)},
                                    whole_potential(kick_.gravity, cells), loss_);
         cells.store(kick_.real, psi.real);
@@ -137,7 +138,7 @@ public:
         : kick_(kick), loss_(kick.eta, kick.lambda, kick.step.time_step) {}
 
     template <class Cells>
-    PG_INLINE void operator()(const Cells& cells) const {
+    PG_INLINE void operator()(Cells& cells) const {
         const auto lost =
             loss_(whole_potential(kick_.gravity, cells), cells.load_or_zero(kick_.density));
         cells.store(kick_.phase, cells.load(kick_.phase) - lost);
@@ -155,15 +156,19 @@ struct KickPass {
 
     Tiling tiling;
     KickAction<Kick> action;
+    FailureWatch watch;
 
     PG_INLINE void operator()(std::size_t piece, int part) const {
-        action(KickedCells<Lanes>(tiling.cell(piece, cell_of<patch_side>(part * Lanes::count))));
+        KickedCells<Lanes> cells(tiling.cell(piece, cell_of<patch_side>(part * Lanes::count)));
+        action(cells);
+        if (cells.stored_non_finite()) watch.report(SolveStatus::not_finite, tiling.patches(piece));
     }
 };
 
 template <class Lanes, class Engine, class Kick>
-void run_kick(const Engine& engine, const Kick& kick, const KickConfig& config) {
-    const KickPass<Kick, Lanes> pass{Tiling::of(config.cells), {kick, config.gradient}};
+void run_kick(const Engine& engine, const Kick& kick, const KickConfig& config,
+              const FailureWatch& watch) {
+    const KickPass<Kick, Lanes> pass{Tiling::of(config.cells), {kick, config.gradient}, watch};
     engine.run(pass, pass.tiling.pieces(kick.step.patches));
 }
 

@@ -75,12 +75,12 @@ struct StoreMean {
     static constexpr int parts = 1;
     const DensitySum* sum;
     double cells;
-    Real* mean;
+    double* mean;
 
     PG_INLINE void operator()(std::size_t, int) const {
         const double round_off = std::numeric_limits<Real>::epsilon() * sum->magnitude.value();
         const double total = sum->total.value();
-        *mean = std::fabs(total) <= round_off ? Real(0) : Real(total / cells);
+        *mean = std::fabs(total) <= round_off ? 0 : total / cells;
     }
 };
 

@@ -34,17 +34,13 @@ struct MassSum {
     }
 };
 
-// A mass or position that is not finite makes the result so too, and with it every density.
-struct FindLargestMass {
-    static constexpr int parts = 1;
-    Particles particles;
-    double* largest;
+// Both members are maxima, over threads and over ranks.
+struct ParticleSurvey {
+    double largest_mass;    // NaN if a particle is bad, which makes every density so
+    double from_first_bad;  // the count of particles from that one on, or 0
 
-    PG_INLINE void operator()(std::size_t item, int) const {
-        double mass = particles.mass[item];
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) mass += 0 * particles.position[axis][item];
-        atomic_max_magnitude(*largest, mass);
+    PG_INLINE std::size_t first_bad(std::size_t count) const {
+        return count - std::size_t(from_first_bad);
     }
 };
 
@@ -117,7 +113,7 @@ struct DepositParticles {
 
 // The gas stays as it is, because the next level interpolates it without the particles. The three
 // arrays are laid out alike, and an item is any run of a piece's length.
-template <class Real>
+template <class Real, class Total = Real>
 struct AddParticles {
     static constexpr int parts = patch_cells;
     const Real* gas;
@@ -125,11 +121,11 @@ struct AddParticles {
     const double* largest_mass;
     double radix;
     double cell_volume;
-    Real* total;
+    Total* total;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const std::size_t cell = item * patch_cells + part;
-        total[cell] = Real(gas[cell] + sums[cell].value(radix) * *largest_mass / cell_volume);
+        total[cell] = Total(gas[cell] + sums[cell].value(radix) * *largest_mass / cell_volume);
     }
 };
 

@@ -30,7 +30,7 @@ struct RefinedLevel {
     PatchStore<Real> coarse_potential;
     Real density_floor;
     Real background;
-    const Real* mean_density;  // takes its place unless null
+    const double* mean_density;  // takes its place unless null
     double cell_size;
     double poisson_coefficient;
     LevelOutput<Real> output;
@@ -38,7 +38,7 @@ struct RefinedLevel {
     PG_INLINE Tiling tiling() const { return output.tiling; }
 
     PG_INLINE Contrast<Real> contrast() const {
-        return {density_floor, mean_density != nullptr ? *mean_density : Real(background)};
+        return {density_floor, mean_density != nullptr ? Real(*mean_density) : Real(background)};
     }
 
     PG_INLINE Real reference(std::size_t patch) const {

@@ -56,7 +56,7 @@ public:
           sharing_(std::move(sharing)),
           sent_(alone() ? 0 : ranks().size() + 1),
           received_(sent_) {
-        reserve_for_collectives(sizeof(Word));
+        reserve_for_collectives(2 * sizeof(Word));
     }
 
     bool alone() const { return sharing_.ranks == nullptr; }
@@ -125,11 +125,10 @@ public:
 
     // Leaves each rank's `own` in `all`, which it may be part of.
     template <class Engine, class Value>
-    void gather(Engine& engine, const Value* own, Value* all) {
-        Value read;
-        engine.read(&read, own, 1);
-        const std::span values(reinterpret_cast<Value*>(on_host_.data()), ranks().size());
-        ranks().gather(read, values);
+    void gather(Engine& engine, const Value* own, Value* all, std::size_t count = 1) {
+        const std::span values(reinterpret_cast<Value*>(on_host_.data()), ranks().size() * count);
+        engine.read(&values[ranks().rank() * count], own, count);
+        ranks().gather_in_place(values);
         engine.write(all, values.data(), values.size());
     }
 

@@ -45,10 +45,10 @@ struct SharedLevel {
         beside;     // the cells beside the level's patches, and the coarse leaves beside finer ones
     Pattern under;  // those under and around the finer level's patches
     Pattern outputs;  // what particles and the caller's ghost cells read
-    // These three are the composite solve's.
     Pattern octants;  // exactly those under the finer level's patches
-    Pattern fluxes;   // of the finer level's patches, into this one's leaves
-    Pattern cubes;    // one cell of each patch beside an own one
+    // These two are the composite solve's.
+    Pattern fluxes;  // of the finer level's patches, into this one's leaves
+    Pattern cubes;   // one cell of each patch beside an own one
 
     Buffer<Slot> order;  // of its rows: first those that touch nothing of another rank's
     Slot inner = 0;

@@ -64,12 +64,13 @@ public:
             network_->end_job(named(rank()) + failure->what());
     }
 
-    // These four are for committed() work, and allocate nothing. `all` has a value for each rank.
+    // These four are for committed() work, and allocate nothing. `all` has an equal share for each
+    // rank, which fills its own.
     template <class T>
-    void gather(const T& own, std::span<T> all) {
+    void gather_in_place(std::span<T> all) {
         static_assert(std::is_trivially_copyable_v<T>);
-        all[rank()] = own;
-        for (int other = 0; other <= size(); ++other) cuts_[other] = other * sizeof(T);
+        for (int other = 0; other <= size(); ++other)
+            cuts_[other] = other * (all.size_bytes() / size());
         network_->gather(std::as_writable_bytes(all).data(), cuts_);
         ++sent_.collectives;
     }
@@ -99,8 +100,9 @@ public:
     template <class T>
     std::vector<T> gather(const T& own) {
         std::vector<T> all(size());
+        all[rank()] = own;
         agree();
-        gather(own, std::span(all));
+        gather_in_place(std::span(all));
         return all;
     }
 

@@ -2,6 +2,7 @@
 #include <utility>
 #include <variant>
 
+#include "detail/plan_access.hpp"
 #include "detail/ranks/ranks.hpp"
 #include "src/library/c/guard.hpp"
 #include "src/library/c/plan.hpp"
@@ -14,12 +15,14 @@ namespace {
 
 static_assert(PG_CONVERGED == static_cast<int>(PatchStatus::converged) &&
               PG_ITERATION_LIMIT == static_cast<int>(PatchStatus::iteration_limit) &&
-              PG_NOT_FINITE == static_cast<int>(PatchStatus::not_finite));
+              PG_NOT_FINITE == static_cast<int>(PatchStatus::not_finite) &&
+              PG_IMPRECISE == static_cast<int>(PatchStatus::imprecise));
 static_assert(PG_CONVERGED == static_cast<int>(SolveStatus::converged) &&
               PG_ITERATION_LIMIT == static_cast<int>(SolveStatus::cycle_limit) &&
               PG_NOT_FINITE == static_cast<int>(SolveStatus::not_finite) &&
               PG_DIVERGED == static_cast<int>(SolveStatus::diverged) &&
-              PG_BAD_PARTICLE == static_cast<int>(SolveStatus::bad_particle));
+              PG_BAD_PARTICLE == static_cast<int>(SolveStatus::bad_particle) &&
+              PG_IMPRECISE == static_cast<int>(SolveStatus::imprecise));
 
 template <template <class> class Plan, class... Arguments>
 pg_plan* make_plan(std::int32_t precision, const Arguments&... arguments) {
@@ -39,7 +42,7 @@ void with_plan(Handle* handle, const char* mismatch, Use use) {
 // Returns convert(). If that throws on one rank of a distributed plan, it throws on all.
 template <class Real, class Convert>
 auto converted_for(const HierarchyPlan<Real>& plan, const Convert& convert) {
-    Ranks* const ranks = ranks_of(plan);
+    Ranks* const ranks = PlanAccess::ranks(plan);
     if (ranks == nullptr) return convert();
     decltype(convert()) result;
     ranks->together([&] { result = convert(); });
@@ -159,6 +162,15 @@ pg_status pg_plan_get_communication(const pg_plan* plan, pg_communication* commu
 }
 
 void pg_plan_destroy(pg_plan* plan) { delete plan; }
+
+pg_status pg_field_state_create(pg_field_state** state, pg_error* error) {
+    return guarded(error, [&] {
+        required(state, "state") = nullptr;
+        *state = new pg_field_state;
+    });
+}
+
+void pg_field_state_destroy(pg_field_state* state) { delete state; }
 
 pg_status pg_batch_sides(const pg_batch_config* config, int32_t* density_side, int32_t* coarse_side,
                          int32_t* output_side, pg_error* error) {

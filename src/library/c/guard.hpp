@@ -20,6 +20,7 @@ inline pg_status status_of(ErrorKind kind) {
         case ErrorKind::invalid_argument: return PG_INVALID_ARGUMENT;
         case ErrorKind::unavailable: return PG_UNAVAILABLE;
         case ErrorKind::out_of_memory: return PG_OUT_OF_MEMORY;
+        case ErrorKind::not_converged: return PG_NOT_CONVERGED;
         case ErrorKind::runtime_failure: break;
     }
     return PG_RUNTIME_FAILURE;

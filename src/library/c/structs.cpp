@@ -18,7 +18,8 @@ std::optional<std::size_t> size_unless_default(const char* name, std::int64_t va
 
 SolverOptions to_solver(const pg_options& options) {
     return {.scheme = checked<Scheme>("scheme", options.scheme,
-                                      {{PG_SOR, Scheme::sor},
+                                      {{PG_DEFAULT, Scheme::automatic},
+                                       {PG_SOR, Scheme::sor},
                                        {PG_MG, Scheme::mg},
                                        {PG_DIRECT, Scheme::direct},
                                        {PG_COMPOSITE, Scheme::composite}}),
@@ -143,14 +144,12 @@ Hierarchy to_hierarchy(const pg_hierarchy_config& config) {
     hierarchy.patch_size = config.patch_size;
     for (std::size_t face = 0; face < hierarchy.faces.size(); ++face)
         hierarchy.faces[face] = checked<Boundary>("a face", config.faces[face],
-                                                  {{PG_FACE_PERIODIC, Boundary::periodic},
+                                                  {{PG_DEFAULT, Boundary::automatic},
+                                                   {PG_FACE_PERIODIC, Boundary::periodic},
                                                    {PG_FACE_OUTFLOW, Boundary::outflow},
                                                    {PG_FACE_REFLECTING, Boundary::reflecting},
                                                    {PG_FACE_DIODE, Boundary::diode},
                                                    {PG_FACE_VACUUM, Boundary::vacuum}});
-    hierarchy.root_gravity = checked<RootGravity>("root_gravity", config.root_gravity,
-                                                  {{PG_GRAVITY_PERIODIC, RootGravity::periodic},
-                                                   {PG_GRAVITY_ISOLATED, RootGravity::isolated}});
     hierarchy.gravity_faces = to_gravity_faces(config.gravity_faces);
     hierarchy.levels =
         to_levels(config.levels, &required(config.level_patches, "level_patches"), config.corners);
@@ -161,6 +160,7 @@ HierarchyConfig to_hierarchy_config(const pg_hierarchy_config& config, const pg_
     auto result = config_with<HierarchyConfig>(options);
     result.self_cell_weight = config.self_cell_weight;
     result.limiter = config.limiter;
+    result.reads_covered_cells = config.reads_covered_cells != 0;
     result.max_particles = config.max_particles;
     result.deposit =
         checked<Deposit>("deposit", config.deposit,

@@ -11,6 +11,8 @@
 #include "poisson_gravity/poisson_gravity.h"
 #include "poisson_gravity/poisson_gravity.hpp"
 
+struct pg_field_state : poisson_gravity::FieldState {};
+
 namespace poisson_gravity::detail {
 
 template <class T>
@@ -116,7 +118,8 @@ HierarchyFields<Real> to_fields(const pg_hierarchy_fields& fields) {
         .density_strides = to_strides(fields.density_strides),
         .potential_strides = to_strides(fields.potential_strides),
         .acceleration_strides = to_strides(fields.acceleration_strides),
-        .potential_ghost = fields.potential_ghost};
+        .potential_ghost = fields.potential_ghost,
+        .state = fields.state};
     for (std::size_t face = 0; face < result.face_potential.size(); ++face) {
         result.face_potential[face] = static_cast<const Real*>(fields.face_potential[face]);
         result.open_face_potential[face] = static_cast<Real*>(fields.open_face_potential[face]);

@@ -7,6 +7,7 @@
 #include "detail/kick/kicker.hpp"
 #include "detail/strided_field.hpp"
 #include "poisson_gravity/kick.hpp"
+#include "src/library/failures.hpp"
 #include "src/library/footprint.hpp"
 #include "src/library/settings.hpp"
 #include "src/library/solver_handle.hpp"
@@ -92,10 +93,10 @@ KickPlan<Real>::KickPlan(const KickConfig& config) : config_(config) {
     const detail::DefaultArithmetic arithmetic;
     detail::validate_patch_size(config.cells);
     detail::validate_gradient(config.gradient);
-    detail::validate_execution(config.execution);
+    config_.execution = detail::checked_execution(config.execution);
     kicker_ = detail::held(config.execution.backend == Backend::gpu
-                               ? detail::make_gpu_kicker<Real>(config)
-                               : detail::make_cpu_kicker<Real>(config),
+                               ? detail::make_gpu_kicker<Real>(config_)
+                               : detail::make_cpu_kicker<Real>(config_),
                            config.execution);
 }
 
@@ -138,7 +139,7 @@ void KickPlan<Real>::submit(const HybridKick<Real>& kick) {
 
 template <class Real>
 Timings KickPlan<Real>::wait() {
-    return detail::present(kicker_).wait();
+    return detail::wait_for_patches(detail::present(kicker_));
 }
 
 template class KickPlan<float>;

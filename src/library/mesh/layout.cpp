@@ -32,8 +32,8 @@ void add_bottom(CompositeLayout& layout, const LevelBox& above, int threads) {
 PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& config) {
     const MeshFrame frame = mesh_frame(hierarchy, config.solver.scheme);
     const int threads = cpu::thread_count(config.execution);
-    const bool periodic = hierarchy.faces_for_gravity()[0] == GravityFace::periodic;
-    return {frame, hierarchy.faces,
+    const bool periodic = hierarchy.gravity_faces == all_faces(GravityFace::periodic);
+    return {frame, gas_faces(hierarchy),
             periodic ? cpu::periodic_green_function(hierarchy.root_cells, threads)
                      : cpu::point_mass_green_function(hierarchy.root_cells, config.self_cell_weight,
                                                       threads),

@@ -8,6 +8,9 @@ namespace poisson_gravity::detail {
 
 void validate_gravity_faces(const GravityFaces& faces);
 
+// Without `automatic`.
+std::array<Boundary, 6> gas_faces(const Hierarchy& hierarchy);
+
 // Validates all but the patches.
 MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme);
 

@@ -18,32 +18,32 @@ void validate_axis(const Hierarchy& hierarchy, int axis) {
     require(cells >= side && cells <= max_root_cells && cells % side == 0, "the root level has ",
             cells, " cells along ", axis_names[axis], "; allowed: a multiple of ", side, " from ",
             side, " to ", max_root_cells);
-    const Boundary lower = hierarchy.faces[2 * axis];
-    const Boundary upper = hierarchy.faces[2 * axis + 1];
-    for (const Boundary face : {lower, upper})
-        require(Boundary::periodic <= face && face <= Boundary::vacuum, "unknown boundary along ",
-                axis_names[axis], "; allowed: periodic, outflow, reflecting, diode, vacuum");
-    require((lower == Boundary::periodic) == (upper == Boundary::periodic), "only one face along ",
-            axis_names[axis], " is periodic; allowed: both or neither");
 }
 
-// Its root knows two kinds of box, and its ghost cells follow the gas.
-void validate_for_patch_method(const GravityFaces& faces, const std::array<Boundary, 6>& gas) {
-    const bool periodic = std::ranges::count(faces, GravityFace::periodic) == 6;
-    require(periodic || std::ranges::count(faces, GravityFace::open) == 6,
+void validate_gas_faces(const std::array<Boundary, 6>& gas) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const Boundary lower = gas[2 * axis];
+        const Boundary upper = gas[2 * axis + 1];
+        for (const Boundary face : {lower, upper})
+            require(Boundary::periodic <= face && face <= Boundary::vacuum,
+                    "unknown boundary along ", axis_names[axis],
+                    "; allowed: periodic, outflow, reflecting, diode, vacuum");
+        require((lower == Boundary::periodic) == (upper == Boundary::periodic),
+                "only one face along ", axis_names[axis], " is periodic; allowed: both or neither");
+    }
+}
+
+void validate_for_patch_method(const GravityFaces& faces) {
+    require(faces == all_faces(GravityFace::periodic) || faces == all_faces(GravityFace::open),
             "the patch method needs six periodic or six open gravity faces; the composite scheme "
             "solves these");
-    require(std::ranges::count(gas, Boundary::periodic) == (periodic ? 6 : 0),
-            "the patch method takes its ghost cells from the gas's faces, which must be periodic "
-            "exactly where the gravity faces are; the composite scheme does not need them");
 }
 
 void validate_box(const Hierarchy& hierarchy) {
     validate_patch_size(hierarchy.patch_size);
     for (int axis = 0; axis < 3; ++axis) validate_axis(hierarchy, axis);
-    require(hierarchy.root_gravity == RootGravity::periodic ||
-                hierarchy.root_gravity == RootGravity::isolated,
-            "unknown root gravity; allowed: periodic, isolated");
+    require(hierarchy.gravity_faces.has_value(),
+            "gravity_faces must be given: six of periodic, mirror, dirichlet and open");
     require(std::isfinite(hierarchy.root_cell_size) && hierarchy.root_cell_size > 0,
             "the root cell size is ", hierarchy.root_cell_size,
             "; allowed: a finite number above 0");
@@ -83,22 +83,33 @@ void validate_gravity_faces(const GravityFaces& faces) {
             "the gravity faces mix open and dirichlet; allowed: either, with periodic and mirror");
 }
 
+std::array<Boundary, 6> gas_faces(const Hierarchy& hierarchy) {
+    std::array<Boundary, 6> gas = hierarchy.faces;
+    for (int face = 0; face < 6; ++face)
+        if (gas[face] == Boundary::automatic)
+            gas[face] = (*hierarchy.gravity_faces)[face] == GravityFace::periodic
+                            ? Boundary::periodic
+                            : Boundary::outflow;
+    return gas;
+}
+
 MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
-    const bool composite = scheme == Scheme::composite;
+    const bool composite = scheme == Scheme::composite || scheme == Scheme::automatic;
     validate_box(hierarchy);
-    validate_gravity_faces(hierarchy.faces_for_gravity());
-    if (hierarchy.gravity_faces && !composite)
-        validate_for_patch_method(*hierarchy.gravity_faces, hierarchy.faces);
+    validate_gravity_faces(*hierarchy.gravity_faces);
+    const std::array<Boundary, 6> gas = gas_faces(hierarchy);
+    validate_gas_faces(gas);
+    if (!composite) validate_for_patch_method(*hierarchy.gravity_faces);
 
     MeshFrame frame{{},
                     hierarchy.root_cell_size,
                     composite ? Nesting::touching_cells : Nesting::parents_neighbours,
-                    hierarchy.faces_for_gravity(),
+                    *hierarchy.gravity_faces,
                     Tiling::of(hierarchy.patch_size)};
     // The patch method's levels wrap with the gas, and know no mirror.
     for (int face = 0; face < 6 && !composite; ++face)
         frame.faces[face] =
-            hierarchy.faces[face] == Boundary::periodic ? GravityFace::periodic : GravityFace::open;
+            gas[face] == Boundary::periodic ? GravityFace::periodic : GravityFace::open;
     for (int axis = 0; axis < 3; ++axis) {
         frame.root_box.extent[axis] = hierarchy.root_cells[axis] / patch_side;
         frame.root_box.wraps[axis] = frame.faces[2 * axis] == GravityFace::periodic;
@@ -114,8 +125,6 @@ void require_root_tiled(const MeshFrame& frame, std::size_t root_patches) {
 }
 
 }  // namespace detail
-
-void validate(const Hierarchy& hierarchy) { validate(hierarchy, Scheme::direct); }
 
 void validate(const Hierarchy& hierarchy, Scheme scheme) {
     detail::MemorySpace space;

@@ -1,31 +1,19 @@
 #include "src/library/ranks/agreement.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <span>
+
+#include "src/library/fingerprint.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
 
 constexpr Word indifferent = ~Word{0};
 
-template <class Value>
-Word fingerprint(const Value& value) {
-    if constexpr (requires { value.has_value(); }) {
-        return value ? 1 + fingerprint(*value) : 0;
-    } else if constexpr (std::ranges::range<Value>) {
-        Word mixed = 0;
-        for (const auto& element : value) mixed = mixed * 1000003 + fingerprint(element);
-        return mixed;
-    } else {
-        return std::hash<Value>()(value);
-    }
-}
-
 struct Setting {
     template <class... Values>
     Setting(const char* name, const Values&... values)
-        : name(name), value(fingerprint(std::array{fingerprint(values)...})) {}
+        : name(name), value(fingerprint_of_all(values...)) {}
 
     const char* name;
     Word value;
@@ -67,7 +55,7 @@ void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig
                          {"the scheme", solver.scheme},
                          {"the root's cells", own.root_cells},
                          {"the root cell size", own.root_cell_size},
-                         {"the faces", own.faces, own.faces_for_gravity()},
+                         {"the faces", own.faces, own.gravity_faces},
                          {"the patch size", own.patch_size},
                          {"the number of levels", own.levels.size()},
                          {"the solver's options", solver.interpolation, solver.gradient, sor.omega,
@@ -76,11 +64,17 @@ void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig
                           solver.composite.max_cycles},
                          {"self_cell_weight", config.self_cell_weight},
                          {"the limiter", config.limiter},
+                         {"reads_covered_cells", config.reads_covered_cells},
                          {"the deposit", config.deposit}});
 }
 
 void require_same_regrid(Ranks& ranks, std::size_t first, std::size_t levels) {
     require_same(ranks, {{"the first level to replace", first}, {"the number of levels", levels}});
+}
+
+// A rank without patches has no status array to give.
+bool any_reports_failure(Ranks& ranks, bool reports, const FieldCounts& counts) {
+    return ranks.sum(reports && counts.patches_before[counts.levels] > 0) > 0;
 }
 
 template <class Real>

@@ -6,7 +6,6 @@
 #include "detail/chunks.hpp"
 #include "detail/require.hpp"
 #include "src/library/ranks/curve.hpp"
-#include "src/library/settings.hpp"
 
 namespace poisson_gravity {
 namespace {
@@ -60,9 +59,11 @@ RankAt ranks_of_children(const std::vector<Corner>& corners, const std::vector<i
 
 std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks) {
     detail::require(ranks >= 1, "the number of ranks is ", ranks, "; allowed: at least 1");
-    detail::require_within("the number of levels", hierarchy.levels.size(), std::size_t{1},
-                           max_levels);
-    detail::validate_patch_size(hierarchy.patch_size);
+    // Open faces ask the least of the nesting.
+    validate({.root_cells = hierarchy.root_cells,
+              .levels = hierarchy.levels,
+              .gravity_faces = all_faces(GravityFace::open),
+              .patch_size = hierarchy.patch_size});
     const std::int64_t longest_side = std::ranges::max(hierarchy.root_cells);
     std::vector<std::vector<int>> owners(hierarchy.levels.size());
     RankAt over;

@@ -67,6 +67,8 @@ public:
     Partition for_patch_method(GridSlabs slabs, bool has_particles) && {
         renumber(patch_method_wishes(atlas_), has_particles);
         for (int level = 0; level <= finest_; ++level) share_cells(level);
+        for (int level = 0; level < finest_; ++level)
+            partition_[level].octants = settled(orders(level, &LevelWishes::octants), value_room);
         partition_.root.cells =
             settled(grid_orders(ranks_, *slabs.root, root_pieces({}), no_periods), sizeof(double));
         return std::move(partition_);

@@ -120,6 +120,7 @@ std::vector<LevelWishes> patch_method_wishes(const Atlas& atlas) {
                 atlas, level, CellBox::cube(corner, patch_side),
                 {{wishes[level].beside, beside}, {wishes[level].outputs, max_potential_ghost}});
             if (level == 0) continue;
+            wish_octant(atlas, level, corner, wishes[level - 1].octants);
             // The CPU interpolates a whole halo, for which it reads one more layer.
             wish_around(atlas, level - 1, CellBox::under(corner),
                         {{wishes[level - 1].under, coarse_ghost + 1},

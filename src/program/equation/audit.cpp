@@ -25,12 +25,14 @@ constexpr double residual_round_off = 2 * composite_round_off + 2 * 10;
 constexpr double result_round_off = 16;
 
 struct Survey {
-    long double source = 0;  // these two are means over the box
+    long double density = 0;  // these three are means over the box
+    long double source = 0;
     long double potential = 0;
     Largest gross_source;  // before anything is subtracted
     Largest largest_potential;
 
     void merge(const Survey& other) {
+        density += other.density;
         source += other.source;
         potential += other.potential;
         gross_source.merge(other.gross_source);
@@ -59,8 +61,9 @@ public:
     }
 
     Audit run(double tolerance) {
-        const Survey whole = survey();
         const bool floats = potential_floats(leaves_.hierarchy());
+        background_ = floats ? static_cast<double>(survey().density) : problem_.background_density;
+        const Survey whole = survey();
         mean_source_ = floats ? static_cast<double>(whole.source) : 0;
         largest_potential_ = whole.largest_potential.value;
         const double largest_source =
@@ -68,9 +71,8 @@ public:
                 .fold_all_leaves<Largest>(
                     [this](Largest& most, const Site& leaf) { most.add(source(leaf)); })
                 .value;
-        // The solver holds the sum of gas and particles in its own precision.
-        const double source_epsilon =
-            8 * double_epsilon + (problem_.all_particles == 0 ? 0 : 2 * epsilon);
+        // Adding particles to the gas rounds twice more.
+        const double source_epsilon = (problem_.all_particles == 0 ? 8 : 10) * double_epsilon;
         allowed_ = tolerance * largest_source + source_epsilon * whole.gross_source.value;
 
         Audit audit;
@@ -97,8 +99,7 @@ private:
     }
 
     double source(const Site& leaf) const {
-        return coefficient(leaf.level) * (density(leaf) - problem_.background_density) -
-               mean_source_;
+        return coefficient(leaf.level) * (density(leaf) - background_) - mean_source_;
     }
 
     Survey survey() const {
@@ -106,13 +107,15 @@ private:
         Survey whole;
         for (std::size_t level = 0; level < leaves_.levels(); ++level) {
             auto part = leaves_.fold_leaves<Survey>(level, [&](Survey& sums, const Site& leaf) {
+                sums.density += density(leaf);
                 sums.source += source(leaf);
                 sums.potential += potential_[leaf.index()];
-                sums.gross_source.add(coefficient(level) * (std::abs(density(leaf)) +
-                                                            std::abs(problem_.background_density)));
+                sums.gross_source.add(coefficient(level) *
+                                      (std::abs(density(leaf)) + std::abs(background_)));
                 sums.largest_potential.add(potential_[leaf.index()]);
             });
             const double per_cell = std::ldexp(root_cells, 3 * static_cast<int>(level));
+            part.density /= per_cell;
             part.source /= per_cell;
             part.potential /= per_cell;
             whole.merge(part);
@@ -217,6 +220,7 @@ private:
     std::vector<double> particle_density_;
     std::unique_ptr<ChildMeans> finer_;  // of the level that was checked last
     std::vector<double> widths_;         // of each level's cells
+    double background_ = 0;
     double mean_source_ = 0;
     double largest_potential_ = 0;
     double allowed_ = 0;  // of a residual, apart from the potential's round-off

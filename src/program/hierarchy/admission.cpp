@@ -56,13 +56,13 @@ void admit_mesh(const HierarchyInput& input, Scheme scheme) {
 
 void admit_faces_to_patch_method(const Options& options, HierarchyInput& input) {
     const Hierarchy& hierarchy = input.problem.hierarchy;
-    const std::string gravity = faces_text(hierarchy.faces_for_gravity());
-    refuse_if(hierarchy.gravity_faces.has_value(),
+    const std::string gravity = faces_text(*hierarchy.gravity_faces);
+    refuse_if(!is_periodic_or_isolated(hierarchy),
               fmt::format("sor, mg and direct need six periodic or six open faces, and these are "
                           "'{}'; --scheme composite solves them",
                           gravity));
 
-    const bool periodic = hierarchy.root_gravity == RootGravity::periodic;
+    const bool periodic = potential_floats(hierarchy);
     if (std::all_of(hierarchy.faces.begin(), hierarchy.faces.end(), [periodic](Boundary gas) {
             return periodic ? gas == Boundary::periodic
                             : gas != Boundary::periodic && gas != Boundary::reflecting;

@@ -54,11 +54,13 @@ LevelErrors::const_iterator worst(const LevelErrors& errors) {
 struct PatchCounts {
     PatchList unconverged;
     PatchList non_finite;
+    PatchList imprecise;
     double iterations = 0;
 
     void merge(const PatchCounts& later) {
         unconverged.add(later.unconverged);
         non_finite.add(later.non_finite);
+        imprecise.add(later.imprecise);
         iterations += later.iterations;
     }
 };
@@ -66,9 +68,11 @@ struct PatchCounts {
 void count_patches(const HierarchyInput& input, std::span<const PatchStatus> status,
                    std::span<const std::int32_t> iterations, Result& result) {
     const auto count = [&](const OwnPatch& patch) {
-        PatchCounts counts{{}, {}, static_cast<double>(iterations[patch.slot])};
+        PatchCounts counts{{}, {}, {}, static_cast<double>(iterations[patch.slot])};
         if (status[patch.slot] == PatchStatus::not_finite)
             counts.non_finite = {1, {patch.number}};
+        else if (status[patch.slot] == PatchStatus::imprecise)
+            counts.imprecise = {1, {patch.number}};
         else if (status[patch.slot] != PatchStatus::converged)
             counts.unconverged = {1, {patch.number}};
         return counts;
@@ -80,6 +84,7 @@ void count_patches(const HierarchyInput& input, std::span<const PatchStatus> sta
         const std::size_t patches = result.levels[level].patches;
         result.unconverged.add(counts.unconverged);
         result.non_finite.add(counts.non_finite);
+        result.imprecise.add(counts.imprecise);
         result.levels[level].mean_iterations = patches == 0 ? 0 : counts.iterations / patches;
         if (level == 0 && !result.convergence)
             continue;  // the patch method's root does not iterate
@@ -87,7 +92,7 @@ void count_patches(const HierarchyInput& input, std::span<const PatchStatus> sta
         iterating += patches;
     }
     result.mean_iterations = iterating == 0 ? 0 : all_iterations / iterating;
-    for (PatchList* list : {&result.non_finite, &result.unconverged})
+    for (PatchList* list : {&result.non_finite, &result.unconverged, &result.imprecise})
         for (std::size_t at = 0; at < list->named().size(); ++at)
             list->first[at] = input.order.row_of(list->first[at]);
 }

@@ -31,9 +31,8 @@ void number_particles(const Communicator& ranks, HierarchyProblem& problem) {
 
 void apply_faces(const Options& options, HierarchyInput& input) {
     Hierarchy& hierarchy = input.problem.hierarchy;
-    const GravityFaces faces = options.faces.value_or(hierarchy.faces_for_gravity());
-    input.faces_changed = faces != hierarchy.faces_for_gravity();
-    set_gravity_faces(hierarchy, faces);
+    input.faces_changed = options.faces && options.faces != hierarchy.gravity_faces;
+    if (options.faces) hierarchy.gravity_faces = options.faces;
     if (!input.problem.has_gas) let_gas_follow_gravity(hierarchy);
 }
 
@@ -86,8 +85,7 @@ void open_snapshot(const Options& options, const std::filesystem::path& path,
     }
     keep_stored(options,
                 {method, settings.stale && method == Method::patch, snapshot.potential_precision()},
-                snapshot.potential_faces() == faces_text(problem.hierarchy.faces_for_gravity()),
-                input);
+                snapshot.potential_faces() == faces_text(*problem.hierarchy.gravity_faces), input);
 }
 
 void open_file(const Options& options, const std::filesystem::path& path, HierarchyInput& input) {
@@ -108,12 +106,12 @@ void open_file(const Options& options, const std::filesystem::path& path, Hierar
 
     for (int face = 0; face < 6; ++face)
         if (file.has_face_potential(face) &&
-            input.problem.hierarchy.faces_for_gravity()[face] != GravityFace::dirichlet)
+            (*input.problem.hierarchy.gravity_faces)[face] != GravityFace::dirichlet)
             input.notices.push_back(fmt::format(
                 "/faces/{} is not used, since that face is not dirichlet.", face_names.at(face)));
     if (!file.has_faces())
         input.notices.emplace_back(
-            "The file has no gravity_faces, like a dump of release 0.1. Such a dump lacks G, the "
+            "The file has no gravity_faces, like the earliest dumps. Such a dump lacks G, the "
             "scale factor and the particles too, and its /expected is not compared.");
     else if (file.has_potential())
         keep_stored(
@@ -130,7 +128,7 @@ void make_nested(const Options& options, HierarchyInput& input) {
     input.precision = options.precision.value_or(input.precision);
     input.problem.hierarchy.patch_size = size.patch_size;
     input.problem.hierarchy.root_cells.fill(size.root_cells);
-    input.problem.hierarchy.root_gravity = RootGravity::isolated;
+    input.problem.hierarchy.gravity_faces = all_faces(GravityFace::open);
     apply_faces(options, input);
     require_memory_for_arrays(options, input, size.most_patches(), 0);
     input.problem = nested_problem(size, options.faces);

@@ -15,8 +15,8 @@ namespace {
 
 // Nothing for faces that only the composite solve has.
 std::optional<std::string> root_gravity_name(const Hierarchy& hierarchy) {
-    if (hierarchy.gravity_faces) return std::nullopt;
-    return hierarchy.root_gravity == RootGravity::periodic ? "periodic" : "isolated";
+    if (!is_periodic_or_isolated(hierarchy)) return std::nullopt;
+    return potential_floats(hierarchy) ? "periodic" : "isolated";
 }
 
 void add_settings(const HierarchyInput& input, Report& report) {
@@ -37,7 +37,7 @@ void add_settings(const HierarchyInput& input, Report& report) {
                        {"root_cells_z", count(hierarchy.root_cells[2])},
                        {"refined_levels", count(hierarchy.levels.size() - 1)},
                        {"root_gravity", value_or_null(root_gravity_name(hierarchy))},
-                       {"gravity_faces", faces_text(hierarchy.faces_for_gravity())},
+                       {"gravity_faces", faces_text(*hierarchy.gravity_faces)},
                        {"comoving", !problem.scale_factors.empty()},
                        {"particles", count(problem.all_particles)},
                        {"deposit", has_particles ? name_of(problem.config.deposit) : Value()},
@@ -63,7 +63,7 @@ void add_heading(const Options& options, const HierarchyInput& input, Report& re
         "{} patches of {}^3 cells, root of {}, finest level {}, {}",
         format_count(hierarchy.patches()), hierarchy.patch_size,
         fmt::join(hierarchy.root_cells, "x"), hierarchy.levels.size() - 1,
-        gravity ? *gravity + " gravity" : "faces " + faces_text(hierarchy.faces_for_gravity()));
+        gravity ? *gravity + " gravity" : "faces " + faces_text(*hierarchy.gravity_faces));
     if (!problem.scale_factors.empty())
         contents += fmt::format(", comoving at a = {:.4g}", problem.scale_factors.front());
     if (problem.background_density != 0 && !potential_floats(hierarchy))

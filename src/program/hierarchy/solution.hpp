@@ -26,7 +26,7 @@ template <class Real>
 std::array<Real*, 6> faces_within(Real* values, const Hierarchy& hierarchy, GravityFace kind) {
     std::array<Real*, 6> faces{};
     for (int face = 0; face < 6; ++face)
-        if (values != nullptr && hierarchy.faces_for_gravity()[face] == kind)
+        if (values != nullptr && (*hierarchy.gravity_faces)[face] == kind)
             faces[face] = values + face_start(hierarchy, face);
     return faces;
 }

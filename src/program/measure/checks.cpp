@@ -38,6 +38,8 @@ void check_bound(Result& result, Check check, const std::string& what, double er
 bool check_patches(Result& result) {
     check_list(result, Check::convergence, result.unconverged, "did not converge");
     check_list(result, Check::finiteness, result.non_finite, "gave a result that is not finite");
+    check_list(result, Check::convergence, result.imprecise,
+               "need --precision double or --scheme composite for their force");
     return result.unconverged.count + result.non_finite.count == 0;
 }
 

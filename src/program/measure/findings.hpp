@@ -117,6 +117,7 @@ struct Result : Errors {
     double mean_iterations = 0;
     PatchList unconverged;
     PatchList non_finite;
+    PatchList imprecise;
     std::vector<FailedCheck> failures;
 
     std::optional<double> residual;  // computed apart from the solver; not of the patch method

@@ -37,9 +37,6 @@ Execution read_execution(Arguments& arguments) {
     arguments.read("streams", execution.streams);
     arguments.read("chunk_patches", execution.chunk_patches);
     arguments.read("device_memory_limit", execution.device_memory_limit);
-    // The package asks each array's library to have it ready in cudaStreamLegacy, which is 1.
-    if (execution.memory == Memory::device)
-        execution.stream = reinterpret_cast<void*>(1);  // NOLINT(performance-no-int-to-ptr)
     return execution;
 }
 

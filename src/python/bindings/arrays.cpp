@@ -5,6 +5,7 @@
 #include <memory>
 #include <numeric>
 
+#include "detail/device_calls.hpp"
 #include "detail/require.hpp"
 #include "poisson_gravity/array.hpp"
 
@@ -39,13 +40,15 @@ bool same_type(nb::dlpack::dtype given, nb::dlpack::dtype wanted) {
 }
 
 template <class T>
-nb::ndarray<nb::array_api> device_array_of(const std::vector<std::size_t>& shape, int device) {
+nb::ndarray<nb::array_api> device_array_of(const std::vector<std::size_t>& shape, int device,
+                                           bool unset) {
     const std::size_t size =
         std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
     // Not every library takes a null pointer for an empty array.
     auto array =
         std::make_unique<Array<T>>(std::max<std::size_t>(size, 1), Placement::device, device);
     T* const values = array->data();
+    if (unset) detail::fill_with_nan(values, size * sizeof(T), device);
     const nb::capsule owner(array.release(),
                             [](void* held) noexcept { delete static_cast<Array<T>*>(held); });
     return nb::ndarray<nb::array_api>(values, shape.size(), shape.data(), owner, nullptr,
@@ -109,10 +112,10 @@ Strides Arrays::strides_of(const View& view) {
 }
 
 nb::ndarray<nb::array_api> device_array(const std::vector<std::size_t>& shape,
-                                        const std::string& type, int device) {
-    if (type == "int32") return device_array_of<std::int32_t>(shape, device);
-    return type == "float32" ? device_array_of<float>(shape, device)
-                             : device_array_of<double>(shape, device);
+                                        const std::string& type, int device, bool unset) {
+    if (type == "int32") return device_array_of<std::int32_t>(shape, device, unset);
+    return type == "float32" ? device_array_of<float>(shape, device, unset)
+                             : device_array_of<double>(shape, device, unset);
 }
 
 }  // namespace poisson_gravity::python

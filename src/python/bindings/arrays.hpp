@@ -77,8 +77,8 @@ private:
     std::vector<nb::ndarray<nb::ro>> held_;
 };
 
-// Uninitialised values of "float32", "float64" or "int32" on a GPU.
+// Values of "float32", "float64" or "int32" on a GPU: NaN or -1 if `unset`, or else uninitialised.
 nb::ndarray<nb::array_api> device_array(const std::vector<std::size_t>& shape,
-                                        const std::string& type, int device);
+                                        const std::string& type, int device, bool unset);
 
 }  // namespace poisson_gravity::python

@@ -29,7 +29,7 @@ public:
         return {geometry.density_side(), geometry.coarse_side(), geometry.output_side()};
     }
 
-    void solve(std::int64_t patches, const nb::kwargs& given) {
+    void solve(std::int64_t patches, bool raises, const nb::kwargs& given) {
         Arguments arguments(given);
         Arrays arrays(arguments, config_.execution);
         const auto cubes = [=](int side) { return Shape{patches, side, side, side}; };
@@ -49,7 +49,7 @@ public:
         batch.status =
             reinterpret_cast<PatchStatus*>(arrays.packed<std::int32_t>("status", {patches}));
         arguments.require_all_taken();
-        submit_and_wait(*plan_, batch);
+        solve_and_wait(*plan_, batch, raises);
     }
 
 private:

@@ -15,8 +15,8 @@ namespace {
 using detail::require;
 
 nb::dict described(const Convergence& convergence) {
-    constexpr std::array statuses{"converged", "cycle_limit", "not_finite", "diverged",
-                                  "bad_particle"};
+    constexpr std::array statuses{"converged", "cycle_limit",  "not_finite",
+                                  "diverged",  "bad_particle", "imprecise"};
     nb::dict values;
     values["status"] = statuses.at(std::size_t(convergence.status));
     values["cycles"] = convergence.cycles;
@@ -37,8 +37,8 @@ std::array<std::size_t, 3> described(const Messages& messages) {
 template <class Real>
 class Submission {
 public:
-    Submission(const HierarchySetup& setup, const nb::kwargs& given)
-        : arguments_(given), arrays_(arguments_, setup.config.execution) {
+    Submission(const HierarchySetup& setup, nb::object state, const nb::kwargs& given)
+        : state_(std::move(state)), arguments_(given), arrays_(arguments_, setup.config.execution) {
         arguments_.read_finite("G", fields_.gravitational_constant);
         arguments_.read("background_density", fields_.background_density);
         arguments_.read("density_floor", fields_.density_floor);
@@ -48,6 +48,8 @@ public:
         fields_.levels.last = last.value_or(fields_.levels.last);
         arguments_.read("earlier_weight", fields_.earlier_weight);
         arguments_.read("warm_start", fields_.warm_start);
+        arguments_.read("raises", raises_);
+        fields_.state = nb::cast<FieldState*>(state_);
         read_scale_factors(setup.mesh.levels.size());
         read_patches(setup.mesh);
         read_faces(setup.mesh);
@@ -58,6 +60,7 @@ public:
     Submission& operator=(const Submission&) = delete;
 
     const HierarchyFields<Real>& fields() const { return fields_; }
+    bool raises() const { return raises_; }
 
 private:
     void read_scale_factors(std::size_t levels) {
@@ -102,7 +105,7 @@ private:
             const std::string name = "face_potential[" + std::to_string(face) + "]";
             fields_.face_potential[face] = arrays_.packed<const Real>(name.c_str(), shape);
             require(!fields_.face_potential[face] ||
-                        mesh.faces_for_gravity()[face] == GravityFace::dirichlet,
+                        (*mesh.gravity_faces)[face] == GravityFace::dirichlet,
                     name, " is given, but that face is not dirichlet");
         }
     }
@@ -117,6 +120,8 @@ private:
         fields_.particle_acceleration = arrays_.packed<Real>("particle_acceleration", {count, 3});
     }
 
+    nb::object state_;
+    bool raises_ = true;
     Arguments arguments_;
     Arrays arrays_;
     std::vector<double> scale_factors_;
@@ -141,12 +146,12 @@ public:
         kept.insert(kept.end(), levels.begin(), levels.end());
     }
 
-    std::unique_ptr<Submission<Real>> submission(const nb::kwargs& given) const {
-        return std::make_unique<Submission<Real>>(setup_, given);
+    std::unique_ptr<Submission<Real>> submission(nb::object state, const nb::kwargs& given) const {
+        return std::make_unique<Submission<Real>>(setup_, std::move(state), given);
     }
 
     std::optional<nb::dict> solve(const Submission<Real>& submission) {
-        submit_and_wait(plan_, submission.fields());
+        solve_and_wait(plan_, submission.fields(), submission.raises());
         if (setup_.config.solver.scheme != Scheme::composite) return std::nullopt;
         return described(plan_.convergence());
     }
@@ -187,6 +192,7 @@ void bind(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_hierarchy(nb::module_& module) {
+    nb::class_<FieldState>(module, "FieldState").def(nb::init());
     bind<float>(module, "Hierarchy32");
     bind<double>(module, "Hierarchy64");
 }

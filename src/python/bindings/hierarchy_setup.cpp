@@ -11,23 +11,19 @@ HierarchyConfig read_config(Arguments& arguments) {
     HierarchyConfig config{read_solver_options(arguments), read_execution(arguments)};
     arguments.read("self_cell_weight", config.self_cell_weight);
     arguments.read("limiter", config.limiter);
+    arguments.read("reads_covered_cells", config.reads_covered_cells);
     arguments.read("max_particles", config.max_particles);
     arguments.choose("deposit", config.deposit,
                      {{"ngp", Deposit::ngp}, {"cic", Deposit::cic}, {"tsc", Deposit::tsc}});
     return config;
 }
 
-Hierarchy read_box(Arguments& arguments, Scheme scheme) {
+Hierarchy read_box(Arguments& arguments) {
     Hierarchy box;
     arguments.read("root_cells", box.root_cells);
     arguments.read("patch_size", box.patch_size);
     arguments.read("root_cell_size", box.root_cell_size);
-    const GravityFaces faces = read_gravity_faces(arguments);
-    box.root_gravity =
-        faces[0] == GravityFace::periodic ? RootGravity::periodic : RootGravity::isolated;
-    // With root_gravity alone, the patch method lets the gas's faces differ from gravity's.
-    if (scheme == Scheme::composite || faces != box.faces_for_gravity()) box.gravity_faces = faces;
-    box.faces.fill(faces[0] == GravityFace::periodic ? Boundary::periodic : Boundary::outflow);
+    box.gravity_faces = read_gravity_faces(arguments);
     arguments.choose_faces("gas_faces", box.faces,
                            {{"periodic", Boundary::periodic},
                             {"outflow", Boundary::outflow},
@@ -62,7 +58,7 @@ std::vector<std::vector<Corner>> levels_of(const std::vector<Corners>& arrays) {
 HierarchySetup::HierarchySetup(const std::vector<Corners>& levels, const nb::kwargs& given) {
     Arguments arguments(given);
     config = read_config(arguments);
-    mesh = read_box(arguments, config.solver.scheme);
+    mesh = read_box(arguments);
     arguments.require_all_taken();
     mesh.levels = levels_of(levels);
 }

@@ -103,7 +103,10 @@ public:
         Kick<Real> kick;
         reader.read(kick);
         reader.finish();
-        submit_and_wait(*plan_, kick);
+        without_gil([&] {
+            plan_->submit(kick);
+            plan_->wait();
+        });
     }
 
 private:

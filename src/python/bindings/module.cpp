@@ -10,8 +10,9 @@ void translate(const std::exception_ptr& thrown, void* unavailable) {
     try {
         std::rethrow_exception(thrown);
     } catch (const Error& error) {
+        // In ErrorKind's order.
         const std::array types{PyExc_ValueError, static_cast<PyObject*>(unavailable),
-                               PyExc_MemoryError, PyExc_RuntimeError};  // in ErrorKind's order
+                               PyExc_MemoryError, PyExc_RuntimeError, PyExc_RuntimeError};
         PyErr_SetString(types.at(std::size_t(error.kind())), error.what());
     }
 }

@@ -3,6 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include "detail/plan_access.hpp"
+
 namespace poisson_gravity::python {
 
 void bind_grid(nanobind::module_& module);
@@ -19,9 +21,9 @@ auto without_gil(const Work& work) {
 }
 
 template <class Plan, class Work>
-void submit_and_wait(Plan& plan, const Work& work) {
+void solve_and_wait(Plan& plan, const Work& work, bool raises) {
     without_gil([&] {
-        plan.submit(work);
+        detail::PlanAccess::submit(plan, work, raises);
         plan.wait();
     });
 }

@@ -13,7 +13,7 @@ from ._hierarchy import HierarchyPlan
 from ._kicks import KickPlan
 from ._mesh import balance_patches
 from ._native import GpuUnavailableError, device_count
-from ._results import Communication, Convergence, HierarchyResult, Messages
+from ._results import Communication, Convergence, FieldState, HierarchyResult, Messages
 from ._signatures import hide_annotations
 from ._types import Gravity
 from ._yt import add_fields, sample
@@ -24,6 +24,7 @@ __all__ = [
     "BatchResult",
     "Communication",
     "Convergence",
+    "FieldState",
     "GpuUnavailableError",
     "Gravity",
     "HierarchyPlan",

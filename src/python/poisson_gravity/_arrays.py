@@ -98,9 +98,13 @@ def lent_to_write(name: str, array: Array) -> object:
 
 
 class Outputs:
-    """The arrays that a call writes. New ones are of the library and the place of the density."""
+    """The arrays that a call writes. New ones are of the library and the place of the density.
 
-    def __init__(self, density: Array) -> None:
+    If it writes only a part of them, they start as NaN, or as -1 if they hold integers.
+    """
+
+    def __init__(self, density: Array, in_part: bool = False) -> None:
+        self._in_part = in_part
         self._library = library_of(density)
         self._gpu = gpu_of("density", density)
         self._given: dict[str, Array] = {}
@@ -114,8 +118,10 @@ class Outputs:
             self.lent[name] = lent_to_write(name, given)
         elif self._gpu is None:
             self.lent[name] = np.empty(shape, dtype)
+            if self._in_part:
+                self.lent[name].fill(-1 if dtype == "int32" else np.nan)
         else:
-            self.lent[name] = _native.device_array(shape, dtype, self._gpu)
+            self.lent[name] = _native.device_array(shape, dtype, self._gpu, self._in_part)
 
     def add_gravity(
         self,

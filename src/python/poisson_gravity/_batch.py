@@ -15,7 +15,7 @@ from ._arrays import (
     plan_precision,
 )
 from ._lock import PlanLock
-from ._plain import scalar, scalars
+from ._plain import flag, scalar, scalars
 from ._types import Array, Options
 
 
@@ -88,6 +88,7 @@ class BatchPlan:
         fluid: Array = None,
         time_step: float = 0.0,
         out: Array = None,
+        status: bool = False,
     ) -> BatchResult:
         """Solves ∇²φ = 4πGρ in each patch, and returns when it is done.
 
@@ -100,6 +101,11 @@ class BatchPlan:
                 `cells` with the density, the momentum along x, y and z, and the total energy.
             time_step: Of that kick.
             out: A contiguous array to write the potential into.
+            status: True leaves it to you to read each patch's status, and raises for none.
+
+        Raises:
+            ValueError: Also if a patch is not finite.
+            RuntimeError: If a patch has not converged, unless its count of iterations is fixed.
         """
         if fluid is not None and not self._kicks:
             raise ValueError("fluid needs a plan that was made with kick=True")
@@ -117,6 +123,7 @@ class BatchPlan:
         with self._lock.turn():
             self._plan.solve(
                 patches,
+                not flag("status", status),
                 density=lent("density", density),
                 coarse_potential=lent("coarse_potential", coarse_potential),
                 fluid=lent_to_write("fluid", fluid),

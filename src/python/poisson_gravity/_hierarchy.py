@@ -13,8 +13,8 @@ from ._arrays import Outputs, host_array, lent, packed_array, plan_precision, re
 from ._lock import PlanLock
 from ._mesh import cell_counts, corner_arrays
 from ._particles import lent_particles
-from ._plain import require_plain, scalar, scalars
-from ._results import Communication, HierarchyResult, Messages, checked
+from ._plain import flag, require_plain, scalar, scalars
+from ._results import Communication, Convergence, FieldState, HierarchyResult, Messages
 from ._types import Array, Deposit, Faces, Gravity, Options, six_faces
 
 if TYPE_CHECKING:
@@ -22,7 +22,21 @@ if TYPE_CHECKING:
 
 GAS_FACES = ("periodic", "outflow", "reflecting", "diode", "vacuum")
 # With this weight, a sum of point masses on a cubic lattice has no error of second order.
-ACCURATE_SELF_CELL_WEIGHT = 2.837297
+ACCURATE_SELF_CELL_WEIGHT = 2.837297479
+
+
+def _state_of(given: FieldState | None, out: Gravity | None) -> FieldState:
+    if not isinstance(given, FieldState | None):
+        raise TypeError(f"state is a {type(given).__name__}; allowed: a result's state")
+    return given or getattr(out, "state", None) or FieldState()
+
+
+def _require_coarser_acceleration(out: Gravity | None) -> None:
+    if getattr(out, "acceleration", None) is None:
+        raise ValueError(
+            "particles' clouds reach into the level under first_level, and out has no "
+            "acceleration there; give one, or acceleration=False"
+        )
 
 
 class HierarchyPlan:
@@ -46,6 +60,8 @@ class HierarchyPlan:
             "vacuum". By default they are periodic where gravity is, and otherwise outflow.
         self_cell_weight: The patch method's 1/distance at distance 0. GAMER's default is 3.8.
         limiter: The steepness that the patch method allows when it interpolates the density.
+        reads_covered_cells: True spares the patch method a copy, if covered cells already hold the
+            mean of their children.
         comm: A communicator of mpi4py, whose ranks share the hierarchy. Each gives the same box and
             settings, and its own patches and particles, of which it may have none. All make the
             same calls in the same order, and what one refuses raises the same error on all.
@@ -68,6 +84,7 @@ class HierarchyPlan:
         gas_faces: Faces | None = None,
         self_cell_weight: float = ACCURATE_SELF_CELL_WEIGHT,
         limiter: float = 2.0,
+        reads_covered_cells: bool = False,
         comm: "Comm | None" = None,
         cuda_aware: bool = False,
         **options: Unpack[Options],
@@ -79,7 +96,6 @@ class HierarchyPlan:
 
             self._network = Network(comm, cuda_aware)
         with self._together():
-            self._composite = scalar("scheme", scheme) == "composite"
             self._precision = plan_precision(dtype)
             setup = _native.HierarchySetup(
                 corner_arrays(levels),
@@ -96,6 +112,7 @@ class HierarchyPlan:
                     deposit=deposit,
                     self_cell_weight=self_cell_weight,
                     limiter=limiter,
+                    reads_covered_cells=reads_covered_cells,
                     **options,
                 ),
             )
@@ -156,6 +173,8 @@ class HierarchyPlan:
         last_level: int | None = None,
         earlier_potential: Array = None,
         earlier_weight: float = 0.0,
+        state: FieldState | None = None,
+        status: bool = False,
     ) -> HierarchyResult:
         """Solves ∇²φ = 4πGa(ρ - background_density), and returns when it is done.
 
@@ -165,7 +184,8 @@ class HierarchyPlan:
             particle_mass: Of the shape (n,).
             particle_position: Of the shape (n, 3), from the box's low corner.
             scale_factor: a, for all levels or for each.
-            background_density: With periodic gravity, 0 stands for the mean.
+            background_density: Without an open or dirichlet face, the composite solve takes the
+                mean in its place, and so does the patch method for 0.
             density_floor: For the patch method's refined levels.
             face_potential: Six arrays with a value for each root cell on a dirichlet face, in the
                 order z, y, x without the face's own axis. None stands for 0.
@@ -178,19 +198,22 @@ class HierarchyPlan:
             last_level: It counts as all leaves. Other levels of `out` stay as they are.
             earlier_potential: The input level is blended with this one, laid out as in `out`.
             earlier_weight: Its weight.
+            state: That of this field, if `out` is not its earlier result. A solve that includes
+                the root fills it, and a range above the root reads it.
+            status: True leaves it to you to read the result's status, and raises for none.
 
         Raises:
-            ValueError: Also if the composite solve meets a value that is not finite, or a
-                particle outside the box. At its cycle limit it only warns.
+            ValueError: Also for a value that is not finite, a particle outside the box, or a
+                level whose force single precision cannot hold.
+            RuntimeError: If it does not converge, unless its count of cycles is fixed.
         """
         with self._lock.turn():
             with self._together():
                 acceleration = scalar("acceleration", acceleration)
                 warm_start = scalar("warm_start", warm_start)
                 first_level = scalar("first_level", first_level)
-                if out is None and (
-                    warm_start or first_level != 0 or last_level is not None
-                ):
+                is_range = first_level != 0 or last_level is not None
+                if out is None and (warm_start or is_range):
                     raise ValueError(
                         "warm_start, first_level and last_level need the arrays in out"
                     )
@@ -201,13 +224,18 @@ class HierarchyPlan:
                     inputs["earlier_potential"] = lent(
                         "earlier_potential", earlier_potential
                     )
-                outputs = Outputs(density)
+                outputs = Outputs(density, in_part=is_range)
                 if particle_mass is not None or particle_position is not None:
                     count, particles = lent_particles(particle_mass, particle_position)
                     inputs |= {"particles": count, **particles}
                     self._add_particle_outputs(outputs, count, acceleration)
+                    if count > 0 and acceleration and first_level != 0:
+                        _require_coarser_acceleration(out)
                 self._add_patch_outputs(outputs, acceleration, out)
+                state = _state_of(state, out)
                 submission = self._plan.submission(
+                    state._values,
+                    raises=not flag("status", status),
                     scale_factor=host_array("scale_factor", scale_factor)
                     .ravel()
                     .tolist(),
@@ -224,9 +252,8 @@ class HierarchyPlan:
                     **outputs.lent,
                 )
             ending = self._plan.solve(submission)
-        distributed = self._network is not None
-        convergence = None if ending is None else checked(distributed, **ending)
-        return HierarchyResult(convergence=convergence, **outputs.written())
+        convergence = None if ending is None else Convergence(**ending)
+        return HierarchyResult(convergence=convergence, state=state, **outputs.written())
 
     def _together(self) -> AbstractContextManager[None]:
         return nullcontext() if self._network is None else self._network
@@ -244,9 +271,8 @@ class HierarchyPlan:
         patches, cube = self.patches, (self.patch_size,) * 3
         shapes = (patches, *cube), (patches, 3, *cube)
         outputs.add_gravity(*shapes, self._precision, acceleration, out)
-        if not self._composite:
-            outputs.add("iterations", (patches,), "int32")
-            outputs.add("status", (patches,), "int32")
+        outputs.add("iterations", (patches,), "int32")
+        outputs.add("status", (patches,), "int32")
 
     def _face_arguments(self, faces: Sequence[Array] | None) -> dict[str, object]:
         if faces is None:

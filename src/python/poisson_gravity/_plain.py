@@ -61,5 +61,12 @@ def scalar(name: str, given: Any) -> Any:
     return given.item() if is_single else given
 
 
+def flag(name: str, given: Any) -> bool:
+    value = scalar(name, given)
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} is {given!r}; allowed: True or False")
+    return value
+
+
 def scalars(**given: object) -> dict[str, Any]:
     return {name: scalar(name, value) for name, value in given.items()}

@@ -1,9 +1,9 @@
 """What a solve of a hierarchy gives, and how it ended."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Literal
 
+from . import _native
 from ._types import Array, Gravity
 
 
@@ -12,16 +12,30 @@ class Convergence:
     """How a composite solve ended. A residual is the largest of any leaf, over the largest source.
 
     `level` and `patch`, which counts from 0 on that level, are where it is furthest from converging.
-    In a distributed plan, that patch is one of `rank`'s.
+    In a distributed plan, that patch is one of `rank`'s. `particle` is the first bad one.
     """
 
-    status: Literal["converged", "cycle_limit"]
+    status: Literal["converged", "cycle_limit", "not_finite", "diverged", "bad_particle", "imprecise"]
     cycles: int
     residual: float
     residual_by_cycle: list[float]
     level: int
     patch: int
     rank: int = 0
+    particle: int = 0
+
+
+class FieldState:
+    """What a range of levels takes from the root: the mean density and the potential on open faces.
+
+    Each result holds that of its field. It stays with its process, so a pickled one is empty.
+    """
+
+    def __init__(self) -> None:
+        self._values = _native.FieldState()
+
+    def __reduce__(self) -> tuple[type["FieldState"], tuple[()]]:
+        return FieldState, ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +43,8 @@ class HierarchyResult(Gravity):
     """The potential [patch, z, y, x], the acceleration [patch, component, z, y, x], and more.
 
     With particles, it has their potential [n] and their acceleration [n, 3]. The composite solve
-    gives `convergence`. The patch method gives each patch's `iterations` and `status`, which is
-    0 if it converged, 1 at the iteration limit, and 2 if it is not finite.
+    gives `convergence`. Each patch has its `iterations` and its `status`: 0 if it converged, 1 if
+    not, 2 if it is not finite, 5 if single precision is too coarse, and -1 if it was not solved.
     """
 
     particle_potential: Array = None
@@ -38,6 +52,7 @@ class HierarchyResult(Gravity):
     convergence: Convergence | None = None
     iterations: Array = None
     status: Array = None
+    state: FieldState | None = None
 
 
 @dataclass(frozen=True)
@@ -55,23 +70,3 @@ class Communication:
 
     solve: Messages
     cycle: Messages
-
-
-def checked(
-    distributed: bool, status: str, particle: int, **ending: object
-) -> Convergence:
-    of_rank = f" of rank {ending['rank']}" if distributed else ""
-    where = f"level {ending['level']}, patch {ending['patch']}{of_rank}"
-    if status == "bad_particle":
-        raise ValueError(
-            f"particle {particle}{of_rank} has a particle_mass or particle_position that is not finite, "
-            "or lies beyond a face that is not periodic"
-        )
-    if status == "not_finite":
-        raise ValueError(f"density or the potential is not finite on {where}")
-    if status == "diverged":
-        raise RuntimeError(f"the solve diverged on {where}")
-    if status == "cycle_limit":
-        message = f"the solve stopped at max_cycles, with the residual {ending['residual']:.2g}"
-        warnings.warn(f"{message} on {where}", RuntimeWarning, stacklevel=3)
-    return Convergence(status, **ending)  # type: ignore[arg-type]

@@ -12,7 +12,7 @@ namespace {
 constexpr int most_cycles = 17;
 
 bool floats(const Scene& scene) {
-    return std::ranges::all_of(scene.hierarchy.faces_for_gravity(), [](GravityFace face) {
+    return std::ranges::all_of(*scene.hierarchy.gravity_faces, [](GravityFace face) {
         return face == GravityFace::periodic || face == GravityFace::mirror;
     });
 }

@@ -7,7 +7,7 @@ namespace poisson_gravity::test {
 Leaves::Leaves(const Hierarchy& hierarchy)
     : root_cells_(hierarchy.root_cells),
       root_cell_size_(hierarchy.root_cell_size),
-      faces_(hierarchy.faces_for_gravity()),
+      faces_(*hierarchy.gravity_faces),
       patch_at_(hierarchy.levels.size() + 1),
       covered_(hierarchy.patches() * 512) {
     for (int level = 0; level < std::ssize(hierarchy.levels); ++level)

@@ -23,7 +23,7 @@ void add_patch(Hierarchy& hierarchy, int level, const Corner& corner) {
         for (int axis = 0; axis < 3; ++axis) {
             const std::int64_t cells = std::int64_t{hierarchy.root_cells[axis]} << (level - 1);
             const std::int64_t touched = corner[axis] / 2 + ((vertex >> axis & 1) != 0 ? 4 : -1);
-            const bool wraps = hierarchy.faces_for_gravity()[2 * axis] == GravityFace::periodic;
+            const bool wraps = (*hierarchy.gravity_faces)[2 * axis] == GravityFace::periodic;
             coarse[axis] = (wraps ? (touched + cells) % cells
                                   : std::clamp<std::int64_t>(touched, 0, cells - 1)) /
                            8 * 8;
@@ -82,7 +82,7 @@ void set_face_potential(Scene& scene, const Field& potential) {
     const Hierarchy& hierarchy = scene.hierarchy;
     const double h = hierarchy.root_cell_size;
     for (int face = 0; face < 6; ++face) {
-        if (hierarchy.faces_for_gravity()[face] != GravityFace::dirichlet) continue;
+        if ((*hierarchy.gravity_faces)[face] != GravityFace::dirichlet) continue;
         scene.face_potential[face].resize(hierarchy.face_cells(face));
         for (std::size_t cell = 0; cell < hierarchy.face_cells(face); ++cell) {
             Point at{};

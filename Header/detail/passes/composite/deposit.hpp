@@ -1,7 +1,6 @@
 #pragma once
 
 #include "detail/passes/clouds.hpp"
-#include "detail/passes/composite/state.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -9,26 +8,18 @@ namespace poisson_gravity::detail {
 struct DepositClouds {
     static constexpr int parts = 1;
     Clouds clouds;
-    const double* from_end;  // see ParticleLoad
     int coarsest;
     const double* largest_mass;
     double radix;
     MassSum* sums;  // of all levels, laid out as the density
-    SolveState* state;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
         const double mass = clouds.particles.mass[particle];
-        const bool weighs = mass != 0 && std::isfinite(*largest_mass);
+        if (mass == 0 || !std::isfinite(*largest_mass)) return;
         // A cloud on the next coarser level may spill over.
-        const Clouds::Location at = clouds.locate(particle);
-        if (weighs)
-            clouds.for_each_cell(at, coarsest - 1, [&](const CloudCell& share) {
-                add(share, mass / *largest_mass * share.weight);
-            });
-        if (at.leaf.level == Clouds::nowhere || !std::isfinite(mass))
-            atomic_max_magnitude(state->progress.bad_particles,
-                                 from_end != nullptr ? from_end[particle]
-                                                     : double(clouds.particles.count - particle));
+        clouds.for_each_cell(clouds.locate(particle), coarsest - 1, [&](const CloudCell& share) {
+            add(share, mass / *largest_mass * share.weight);
+        });
     }
 
     PG_INLINE void add(const CloudCell& share, double mass) const {

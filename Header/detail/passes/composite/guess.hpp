@@ -4,8 +4,8 @@
 
 #include "detail/atomics.hpp"
 #include "detail/passes/composite/brick.hpp"
+#include "detail/passes/composite/tallies.hpp"
 #include "detail/passes/composite/transforms.hpp"
-#include "detail/passes/composite/verdict.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -37,13 +37,12 @@ struct LoadPotential {
 };
 
 // The convolution that found the open faces has solved the root too. An item is a row of the root.
-template <class Real>
 struct GuessFromConvolution {
     static constexpr int parts = patch_cells;
     LevelView root;
     ImageAxes axes;
     FftGrid grid;
-    const Real* values;
+    const double* values;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& row = root.rows[item];

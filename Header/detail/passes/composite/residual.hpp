@@ -3,7 +3,7 @@
 
 #include "detail/numerics/stencils.hpp"
 #include "detail/passes/composite/derivatives.hpp"
-#include "detail/passes/composite/verdict.hpp"
+#include "detail/passes/composite/tallies.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -27,6 +27,12 @@ struct ResidualRule {
     }
 };
 
+// What a patch keeps from one cycle to the next, to see how much it has changed.
+struct PatchProbe {
+    double mean_potential;
+    std::array<double, 3> slope;  // the potential's rise in a cell, across some of its leaves
+};
+
 // An item is a row of the level. Finer levels come first: they fill its covered cells, and give
 // the fluxes beside them.
 template <class Real>
@@ -37,18 +43,22 @@ struct FindResidual {
         float of_leaves = 0;
         float of_averages = 0;
         float potential = 0;
+        float force = 0;  // times h, in some of the leaves
 
         PG_INLINE void merge(const Value& other) {
             total += other.total;
             of_leaves = larger(of_leaves, other.of_leaves);
             of_averages = larger(of_averages, other.of_averages);
             potential = larger(potential, other.potential);
+            force = larger(force, other.force);
         }
     };
 
     LevelStack stack;
     const SolveState* state;
-    Tally* tallies;
+    Tally<CycleMaxima>* tallies;
+    PatchProbe* probes;
+    bool after_cycle;  // or else the probes hold nothing yet
 
     PG_INLINE int parts(std::size_t) const { return bricks_per_patch; }
 
@@ -63,20 +73,46 @@ struct FindResidual {
 
     PG_INLINE void finish(std::size_t item, const Value& value) const {
         const LevelShape& shape = stack.level.shape;
-        const double unit = state->unit;
-        const double volume = volume_of(shape);
-        const Slot slot = stack.level.rows[item].slot();
-        Tally& tally = tallies[shape.first + slot];
-        const double earlier_total = tally.total / volume;
-        tally = {.total = value.total * volume,
-                 .residual = unit * value.of_leaves / shape.cell_size / shape.cell_size,
-                 .potential = unit * value.potential,
-                 .change = std::fabs(value.total - earlier_total) / patch_cells,
-                 .excess = std::isfinite(value.total)
-                               ? excess_of(*state, shape, unit * value.of_leaves,
-                                           unit * value.of_averages)
-                               : infinity,
-                 .patch = shape.first_name + slot};
+        const Surroundings& row = stack.level.rows[item];
+        const std::size_t patch = shape.first + row.slot();
+        const PatchProbe now{value.total / patch_cells, slopes_across(row)};
+        const PatchProbe before = after_cycle ? probes[patch] : now;
+        probes[patch] = now;
+
+        const double per_unit = state->per_unit;
+        const auto size = [per_unit](double value) { return std::fabs(float(value * per_unit)); };
+        CycleMaxima largest{
+            .residual = value.of_leaves,
+            .average = value.of_averages,
+            .potential = value.potential,
+            .potential_change = size(now.mean_potential - before.mean_potential),
+            .force = value.force,
+            .refined_at_edge = float(row.covered != 0 && row.meets_coarse_leaves())};
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            largest.component[axis] = size(now.slope[axis]);
+            largest.component_change[axis] = size(now.slope[axis] - before.slope[axis]);
+        }
+        const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
+                                                       : float(infinity);
+        tallies[patch] = {value.total * volume_of(shape),
+                          largest,
+                          {score, std::uint32_t(shape.first_name + row.slot())}};
+    }
+
+    // Over an even count of cells, which makes each a mean of accelerations.
+    PG_INLINE std::array<double, 3> slopes_across(const Surroundings& row) const {
+        if (!row.has_leaves()) return {};
+        int octant = 0;
+        while (row.covers(octant)) ++octant;
+        const Cell at = cell_of<2>(octant);
+        const int span = (row.covered == 0 ? patch_side : octant_side) - 2;
+        const double per_span = row.covered == 0 ? 1.0 / (patch_side - 2) : 1.0 / (octant_side - 2);
+        const Address first{row.slot(), octant_side * cell_index(at[0], at[1], at[2])};
+        const double* phi = stack.level.potential + first.index() + cell_index(1, 1, 1);
+        return {(phi[cell_index(span, 0, 0)] - *phi) * per_span,
+                (phi[cell_index(0, span, 0)] - *phi) * per_span,
+                (phi[cell_index(0, 0, span)] - *phi) * per_span};
     }
 
     PG_INLINE ResidualRule residual_rule() const {
@@ -89,11 +125,13 @@ struct FindResidual {
     PG_INLINE Value of_leaves(const Brick& brick) const {
         const LevelView& level = stack.level;
         const BrickDerivatives<Plain> derivatives(stack, brick);
+        const double half_per_unit = state->per_unit / 2;
         const BrickValues<double> density =
             read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
                        level.shape.tiling);
 
         BrickValues<double> left_side{};
+        float force = 0;
         for_each_face([&](auto axis, auto side) {
             const Quad<double> outward = derivatives.outward(axis, side);
             const Quad<double> across = derivatives.across(axis);
@@ -102,6 +140,9 @@ struct FindResidual {
             for (int spot = 0; spot < 4; ++spot)
                 left_side[brick_cell(axis, side, spot)] +=
                     side == 0 ? outward[spot] + across[spot] : outward[spot] - across[spot];
+            // In the brick's first cell.
+            if (side == 0)
+                force = larger(force, std::fabs(float((across[0] - outward[0]) * half_per_unit)));
         });
 
         const ResidualRule rule = residual_rule();
@@ -110,7 +151,8 @@ struct FindResidual {
         for (int cell = 0; cell < 8; ++cell) residual[cell] = rule(density[cell], left_side[cell]);
         const Value value{.total = sum_of(derivatives.phi) + 0 * sum_of(residual),
                           .of_leaves = largest_of(residual),
-                          .potential = float(largest_of(derivatives.phi) * rule.per_unit)};
+                          .potential = float(largest_of(derivatives.phi) * rule.per_unit),
+                          .force = force};
         restrict_brick(stack, brick, residual);
         store_brick(level.residual + brick.index(), residual);
         return value;

@@ -18,7 +18,6 @@ struct WriteResults {
     LevelOutput<Real> coarser_output;  // its potential is null unless that level is solved too
     Real* borrowed_potential;          // these two continue it
     Real* borrowed_acceleration;
-    bool removes_mean;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Brick brick(stack.level.rows[item], part);
@@ -59,7 +58,7 @@ struct WriteResults {
     // A solve that met bad input must not leave a potential that looks like one.
     PG_INLINE double offset_of_potential() const {
         if (is_bad_input(state->progress.status)) return std::numeric_limits<double>::quiet_NaN();
-        return removes_mean ? state->mean_potential : 0;
+        return state->input.floats ? state->mean_potential : 0;
     }
 
     // Field 0 is the potential, and 1 to 3 are the acceleration.
@@ -107,9 +106,9 @@ struct ReportStatus {
         const SolveStatus outcome = state->progress.outcome();
         if (iterations != nullptr) iterations[patch] = state->progress.cycles;
         if (status != nullptr)
-            status[patch] = outcome == SolveStatus::converged ? PatchStatus::converged
-                            : is_bad_input(outcome)           ? PatchStatus::not_finite
-                                                              : PatchStatus::iteration_limit;
+            status[patch] = outcome == SolveStatus::bad_particle ? PatchStatus::not_finite
+                            : outcome == SolveStatus::diverged   ? PatchStatus::iteration_limit
+                                                                 : PatchStatus(outcome);
     }
 };
 

@@ -221,13 +221,13 @@ struct SmoothCorrection {
         };
         const bool feeds_finer = row.feeds_finer;
         if (row.has_leaves()) {
-            const double unit = state->unit;
+            const PotentialUpdate update = state->update();
             double* potential = stack.level.potential + first;
             team.share(0, patch_cells / 2, [&](int pair) {
                 const Pack<double, 2> old = load_pack<2>(potential + 2 * pair);
                 const Pack<float, 2> step = correction(pair);
-                store_pack<2>(potential + 2 * pair, {old.values[0] + unit * step.values[0],
-                                                     old.values[1] + unit * step.values[1]});
+                store_pack<2>(potential + 2 * pair, {update(old.values[0], step.values[0]),
+                                                     update(old.values[1], step.values[1])});
             });
         }
         if (feeds_finer)

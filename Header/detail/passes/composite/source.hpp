@@ -23,8 +23,9 @@ struct SurveySource {
 
     LevelStack stack;
     const SolveState* state;
-    Tally* tallies;
-    bool averages;  // leaves the mean source of each root cell in place of its potential
+    Tally<SourceMaxima>* tallies;
+    bool of_density;  // takes the density for the source
+    bool averages;    // leaves the mean source of each root cell in place of its potential
 
     PG_INLINE int parts(std::size_t) const { return bricks_per_patch; }
 
@@ -39,7 +40,7 @@ struct SurveySource {
         BrickValues<double> source =
             read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
                        level.shape.tiling);
-        const SourceRule rule = state->source_rule(level.shape.number);
+        const SourceRule rule = of_density ? SourceRule{} : state->source_rule(level.shape.number);
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) source[cell] = rule(source[cell]);
         Value value{.total = sum_of(source), .largest = largest_of(source)};
@@ -54,12 +55,11 @@ struct SurveySource {
         const LevelShape& shape = stack.level.shape;
         const double in_one_cell = value.largest * shape.cell_size * shape.cell_size;
         const Slot slot = stack.level.rows[item].slot();
+        const bool finite = std::isfinite(value.total + in_one_cell + value.on_faces);
         tallies[shape.first + slot] = {
-            .total = value.total * volume_of(shape),
-            .residual = value.largest,
-            .potential = std::fmax(in_one_cell, value.on_faces),
-            .excess = std::isfinite(value.total + in_one_cell + value.on_faces) ? 0 : infinity,
-            .patch = shape.first_name + slot};
+            value.total * volume_of(shape),
+            {value.largest, std::fmax(in_one_cell, value.on_faces)},
+            {finite ? 0 : float(infinity), std::uint32_t(shape.first_name + slot)}};
     }
 
     PG_INLINE void pass_down(const Brick& brick, double sum) const {
@@ -77,6 +77,62 @@ struct SurveySource {
                 largest = std::isnan(value) ? infinity : larger(largest, std::fabs(value));
         });
         return largest;
+    }
+};
+
+// The mean comes out of the density before each level's coefficient is applied, or else different
+// scale factors would give a uniform box a force.
+struct FindMeanDensity {
+    static constexpr int parts = 1;
+    LevelSums<SourceMaxima> levels;
+    SolveState* state;
+
+    PG_INLINE void operator()(std::size_t, int) const {
+        const TallySum<SourceMaxima> density = levels.of_all();
+        const double mean = density.total.value() / state->input.root_cells;
+        const double largest = density.largest.source;
+        // A uniform density is its own mean, which the sum may miss by its round-off.
+        const bool uniform = std::fabs(mean) >= largest * (1 - 64 * double_epsilon);
+        // The source's survey names the patch whose density is not finite.
+        if (std::isfinite(mean))
+            state->removed.mean = uniform ? std::copysign(largest, mean) : mean;
+    }
+};
+
+struct JudgeSource {
+    static constexpr int parts = 1;
+    LevelSums<SourceMaxima> levels;
+    SolveState* state;
+
+    PG_INLINE void operator()(std::size_t, int) const {
+        const SolveInput& input = state->input;
+        const TallySum<SourceMaxima> source = levels.of_all();
+        state->progress.worst_patch = source.worst.name;
+        if (state->particles.from_first_bad > 0)
+            stop(*state, SolveStatus::bad_particle);
+        else if (source.worst.score == infinity)
+            stop(*state, SolveStatus::not_finite);
+        if (state->progress.running == 0)
+            state->progress.residual = state->residual_by_cycle[0] = infinity;
+
+        if (input.floats) remove_rest(source.total.value() / input.root_cells);
+        state->largest_source = source.largest.source;
+        const double size = std::fmax(source.largest.potential, state->largest_given);
+        state->all_zero = size == 0;
+        int exponent = 0;
+        std::frexp(size, &exponent);
+        state->unit = std::ldexp(1.0, std::clamp(exponent, -1000, 1000));
+        state->per_unit = 1 / state->unit;
+    }
+
+    // As a density, so that it follows a later range's scale factors, on later levels too.
+    PG_INLINE void remove_rest(double mean_source) const {
+        if (mean_source == 0) return;
+        double rest = 0;
+        for (int level = levels.first; level < int(max_levels); ++level) {
+            if (level <= levels.last) rest = mean_source / state->input.coefficient[level];
+            state->removed.rest[level] = rest;
+        }
     }
 };
 

@@ -5,24 +5,47 @@
 #include <array>
 #include <cstdint>
 
+#include "detail/failure.hpp"
 #include "detail/mesh/patch_tree.hpp"
+#include "detail/passes/particles.hpp"
+#include "detail/state_access.hpp"
 
 namespace poisson_gravity::detail {
 
+// The errors that a converged solve may have.
+struct ErrorBounds {
+    double residual;   // over the largest source
+    double potential;  // over the largest potential
+    double force;      // on each level, over its largest force
+    double component;  // of the force on each level, over that component's largest value
+
+    // Those of the precision's default tolerance, in proportion.
+    template <class Real>
+    static ErrorBounds at(double tolerance) {
+        const double looser = tolerance / default_composite_tolerance<Real>;
+        const bool single = sizeof(Real) == sizeof(float);
+        return {tolerance, looser * (single ? 1e-5 : 1e-9), looser * (single ? 3e-4 : 1e-7),
+                looser * 1e-2};
+    }
+};
+
 // What the caller asks for.
 struct SolveInput {
-    const void* density;                         // in the plan's precision, particles included
+    const void* density;  // the caller's, or in double with the particles included
     std::array<double, max_levels> coefficient;  // 4 pi G a
     double background;
-    double tolerance;
-    double accuracy;  // of the potential, over its largest value
-    double epsilon;   // of the plan's precision
+    bool floats;  // nothing fixes the potential
+    ErrorBounds bounds;
     int max_cycles;
+    double error_per_change;  // that is left after a cycle, at most
+    // The epsilon of the given level under the first, and what rounding to it may cost. It is 0 in
+    // double precision, or if no level is given.
+    double given_epsilon;
+    ErrorBounds given_bounds;
     int finest_level;
     std::size_t particles;
     double root_cells;  // their count
     double root_cell_size;
-    double longest_side;  // of the box
 };
 
 PG_INLINE bool is_bad_input(SolveStatus status) {
@@ -35,59 +58,53 @@ struct SolveProgress {
     SolveStatus status = SolveStatus::converged;
     int cycles = 0;
     std::uint32_t worst_patch = 0;  // among those of all levels and ranks
-    double bad_particles = 0;  // those from the first bad one on; a double, for its atomic maximum
-    double overflow = 0;       // likewise, falling with the first patch whose results do not fit
+    // Falls with the first patch whose results do not fit; a double, for its atomic maximum.
+    double overflow = 0;
     double residual = 0;
 
     PG_INLINE bool overflowed() const { return overflow > 0 && !is_bad_input(status); }
     PG_INLINE SolveStatus outcome() const {
         return overflowed() ? SolveStatus::not_finite : status;
     }
-    std::size_t named_patch() const {
+    PG_INLINE std::size_t named_patch() const {
         return overflowed() ? max_hierarchy_patches - std::size_t(overflow) : worst_patch;
     }
 };
 
 struct SourceRule {
-    double coefficient;
-    double background;
-    double mean;
+    double coefficient = 1;
+    double background = 0;
+    double rest = 0;  // apart, since it may be below the background's last digit
 
     PG_INLINE double operator()(double density) const {
-        return coefficient * (density - background) - mean;
+        return coefficient * ((density - background) - rest);
     }
 };
 
-// The solve that found the mean source. Together they give the mean density.
-struct MeanOrigin {
-    std::array<double, max_levels> coefficient;
-    double background;
-    int finest_level;
-    std::int32_t removed;  // whether a mean was taken out
+// What a cycle adds to the potential.
+struct PotentialUpdate {
+    double unit;
+    double constant;
 
-    // Relative, of a level's coefficient since then.
-    PG_INLINE double growth(int level, double new_coefficient) const {
-        const double former = coefficient[level < finest_level ? level : finest_level];
-        return former == 0 ? 0 : new_coefficient / former - 1;
+    PG_INLINE double operator()(double potential, float correction) const {
+        return (potential - constant) + unit * correction;
     }
 };
 
 struct SolveState {
     SolveInput input;
     SolveProgress progress;
+    ParticleSurvey particles;
 
-    MeanOrigin mean_origin;
-    std::array<double, max_levels> mean_change;  // since then, by a new coefficient
-    double mean_source;   // taken out if no face fixes the potential, or else 0
-    double source_noise;  // what round-off leaves of that mean
+    MeanDensity removed;  // the background, unless the box has no open or dirichlet face
     double largest_source;
     double largest_given;  // of the potential of the level under the coarsest that is solved
     bool all_zero;         // the source and all that is given, and so the solution
     double unit;           // a power of two that brings the fields into the range of a float
     double per_unit;
     double first_potential;  // the largest, after one cycle
-    double largest_potential;
     double mean_potential;
+    double constant;  // that the next cycle takes out of the potential, to which it costs digits
     std::array<double, 128> residual_by_cycle;
 
     template <class Real>
@@ -97,7 +114,15 @@ struct SolveState {
     }
 
     PG_INLINE SourceRule source_rule(int level) const {
-        return {input.coefficient[level], input.background, mean_source + mean_change[level]};
+        return {input.coefficient[level], removed.mean, removed.rest[level]};
+    }
+
+    PG_INLINE PotentialUpdate update() const { return {unit, constant}; }
+
+    // The first bad particle, or else the patch that the outcome names.
+    PG_INLINE std::size_t culprit() const {
+        return progress.status == SolveStatus::bad_particle ? particles.first_bad(input.particles)
+                                                            : progress.named_patch();
     }
 };
 
@@ -105,22 +130,27 @@ struct StartSolve {
     static constexpr int parts = 1;
     SolveInput input;
     SolveState* state;
-    bool keeps_mean;  // density, since the scale factor may have changed
-    bool removes_mean;
+    const MeanDensity* of_root;  // null unless a range takes it from there
 
     PG_INLINE void operator()(std::size_t, int) const {
-        const double mean_source = keeps_mean ? state->mean_source : 0;
-        const MeanOrigin origin = keeps_mean ? state->mean_origin
-                                             : MeanOrigin{input.coefficient, input.background,
-                                                          input.finest_level, removes_mean};
         *state = {};
         state->input = input;
-        state->mean_source = mean_source;
-        state->mean_origin = origin;
-        if (origin.removed != 0) state->input.background = origin.background;
-        for (int level = 0; keeps_mean && level <= input.finest_level; ++level)
-            state->mean_change[level] =
-                origin.growth(level, input.coefficient[level]) * mean_source;
+        state->removed.mean = input.background;
+        if (of_root != nullptr) state->removed = *of_root;
+    }
+};
+
+struct LogFailure {
+    static constexpr int parts = 1;
+    const SolveState* state;
+    FailureWatch watch;
+
+    PG_INLINE void operator()(std::size_t, int) const {
+        const SolveProgress& progress = state->progress;
+        if (!watch.reports(progress.outcome()) || !watch.log->empty()) return;
+        watch.report(progress.outcome(), state->culprit());
+        watch.log->cycles = progress.cycles;
+        watch.log->residual = progress.residual;
     }
 };
 

@@ -2,6 +2,9 @@
 // one that gives the potential on open faces.
 #pragma once
 
+#include <cstring>
+
+#include "detail/atomics.hpp"
 #include "detail/mesh/fft_grid.hpp"
 #include "detail/mesh/image_grid.hpp"
 #include "detail/mesh/level_view.hpp"
@@ -76,15 +79,13 @@ template <class Real>
 using RootFaces = std::array<Real*, 6>;
 
 // An item is a cell on the largest face, and a part is a face.
-template <class Real>
 struct ReadOpenFaces {
     static constexpr int parts = 6;
     ImageAxes axes;
     FftGrid grid;
     int first_plane;  // of this rank's slab
-    const Real* values;
-    RootFaces<Real> faces;      // null where a face is not open
-    RootFaces<Real> to_caller;  // null where it is not wanted
+    const double* values;
+    RootFaces<double> faces;  // null where a face is not open
 
     PG_INLINE void operator()(std::size_t item, int face) const {
         const ImageAxis& normal = axes[face / 2];
@@ -100,11 +101,47 @@ struct ReadOpenFaces {
         };
         const auto inside_by = [&](int depth) {
             const Cell cell = cell_at(depth);
-            return double(values[grid.index(cell[0], cell[1], cell[2])]);
+            return values[grid.index(cell[0], cell[1], cell[2])];
         };
         if (const int plane = cell_at(0)[2]; plane < 0 || plane >= grid.cells[2]) return;
-        faces[face][item] = Real(face_value_for(inside_by(-1), inside_by(0), inside_by(1)));
-        if (to_caller[face] != nullptr) to_caller[face][item] = faces[face][item];
+        faces[face][item] = face_value_for(inside_by(-1), inside_by(0), inside_by(1));
+    }
+};
+
+// Its items and parts are the same.
+template <class Real>
+struct WriteOpenFaces {
+    static constexpr int parts = 6;
+    ImageAxes axes;
+    RootFaces<double> faces;
+    RootFaces<Real> callers;  // null where it is not wanted
+
+    PG_INLINE void operator()(std::size_t item, int face) const {
+        if (faces[face] != nullptr && callers[face] != nullptr && item < face_cells(axes, face))
+            callers[face][item] = Real(faces[face][item]);
+    }
+};
+
+// Adds up a hash of each value and its position. An item is a run of cells, and a part is a face.
+template <class Real>
+struct HashFaces {
+    static constexpr int parts = 6;
+    static constexpr std::size_t run = patch_area;
+    ImageAxes axes;
+    RootFaces<const Real> given;
+    Word* sum;
+
+    PG_INLINE void operator()(std::size_t item, int face) const {
+        if (given[face] == nullptr || item * run >= face_cells(axes, face)) return;
+        Word hash = item * parts + face;
+        for (std::size_t cell = item * run; cell < (item + 1) * run; ++cell) {
+            const double value = given[face][cell] + 0.0;  // makes -0 into 0
+            Word bits = 0;
+            std::memcpy(&bits, &value, sizeof bits);
+            hash = (hash ^ bits) * 0x9e3779b97f4a7c15;
+            hash ^= hash >> 32;
+        }
+        atomic_add(*sum, static_cast<long long>(hash));
     }
 };
 

@@ -1,172 +1,181 @@
-// When the cycles stop. Each patch leaves a tally, and the sum of the tallies is judged.
+// When the cycles stop. An error shows in the residual if it is rough, and in the latest cycle's
+// change if it is smooth. Each level holds both against its own force: on a deep one that may be
+// a millionth of the root's, or beside a particle 10^12 times as much.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <limits>
 
-#include "detail/numerics/exact_sum.hpp"
-#include "detail/passes/composite/state.hpp"
+#include "detail/passes/composite/tallies.hpp"
 
 namespace poisson_gravity::detail {
 
-inline constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
+// A component that is smaller than this share of its level's force has no bound of its own.
+inline constexpr double least_component = 1e-4;
 
-// Over leaves. Before the first cycle it describes the source, and after that the potential.
-template <class Total>
-struct TallyOf {
-    Total total{};            // weighted by volume, in root cells
-    double residual = 0;      // the largest
-    double potential = 0;     // the largest; of a source, the size of its potential in one cell
-    double change = 0;        // of a patch's mean potential, in the latest cycle
-    double excess = -1;       // the largest residual over what is allowed; infinite if not finite
-    std::uint64_t patch = 0;  // that has this excess, by its name
+// The most error that a residual leaves within a patch, in the potential or in the force times h.
+inline constexpr double error_per_residual = 2;
 
-    PG_INLINE void merge(const TallyOf& other) {
-        total.merge(other.total);
-        residual = std::fmax(residual, other.residual);
-        potential = std::fmax(potential, other.potential);
-        change = std::fmax(change, other.change);
-        if (other.excess > excess || (other.excess == excess && other.patch < patch)) {
-            excess = other.excess;
-            patch = other.patch;
-        }
+PG_INLINE double allowed_error(const ErrorBounds& bounds, const CycleMaxima& level, int axis) {
+    const double component = std::fmax(level.component[axis], least_component * level.force);
+    return std::fmin(bounds.force * level.force, bounds.component * component);
+}
+
+// How often a level exceeds what is allowed. Everything is in the cycles' units.
+class LevelExcess {
+public:
+    // `felt` is the largest potential whose round-off reaches the level, and `largest` that of all.
+    PG_INLINE LevelExcess(const SolveState& state, int level, const CycleMaxima& found, double felt,
+                          double largest)
+        : input_(state.input), found_(found), ulp_(double_epsilon * felt), largest_(largest) {
+        const double h = std::ldexp(input_.root_cell_size, -level);
+        wanted_ = input_.bounds.residual * state.largest_source * h * h * state.per_unit;
+        // An average carries the round-off of the finer fluxes, which doubles with each level.
+        ulp_of_average_ = std::ldexp(double_epsilon * largest, input_.finest_level - level);
     }
+
+    PG_INLINE double of_residual() const { return of_residual(wanted_); }
+
+    PG_INLINE double of_errors() const {
+        double least = input_.bounds.potential * largest_;
+        double excess = of_change(found_.potential_change, least, 64 * double_epsilon * largest_);
+        for (int axis = 0; axis < 3 && has_leaves(); ++axis) {
+            const double allowed = allowed_error(input_.bounds, found_, axis);
+            excess = std::fmax(excess, of_change(found_.component_change[axis], allowed, ulp_));
+            least = std::fmin(least, allowed);
+        }
+        return std::fmax(excess, of_residual(least / error_per_residual));
+    }
+
+private:
+    PG_INLINE bool has_leaves() const { return found_.potential > 0; }
+
+    PG_INLINE static double ratio(double found, double allowed, double round_off) {
+        return found == 0 ? 0 : found / std::fmax(allowed, round_off);
+    }
+
+    PG_INLINE double of_residual(double allowed) const {
+        return std::fmax(ratio(found_.residual, allowed, composite_round_off * ulp_),
+                         ratio(found_.average, allowed, composite_round_off * ulp_of_average_));
+    }
+
+    PG_INLINE double of_change(double change, double allowed, double round_off) const {
+        return ratio(input_.error_per_change * change, allowed, round_off);
+    }
+
+    const SolveInput& input_;
+    const CycleMaxima& found_;
+    double ulp_;
+    double largest_;
+    double wanted_ = 0;
+    double ulp_of_average_ = 0;
 };
-
-using Tally = TallyOf<double>;  // of one patch
-using TallySum = TallyOf<ExactSum>;
-
-// A cell's volume, in root cells.
-PG_INLINE double volume_of(const LevelShape& level) { return std::ldexp(1.0, -3 * level.number); }
-
-// How often a residual, times h^2, exceeds what is allowed. An average over finer leaves carries
-// the round-off of their fluxes, which doubles with each level.
-PG_INLINE double excess_of(const SolveState& state, const LevelShape& level, double of_leaves,
-                           double of_averages) {
-    const SolveInput& input = state.input;
-    const double wanted = std::fmax(input.tolerance * state.largest_source, state.source_noise) *
-                          level.cell_size * level.cell_size;
-    const auto ratio = [&](double residual, double epsilon) {
-        const double round_off = composite_round_off * epsilon * state.largest_potential;
-        return residual == 0 ? 0 : residual / std::fmax(wanted, round_off);
-    };
-    const double of_fluxes = double_epsilon * double(1U << (input.finest_level - level.number));
-    const double excess = std::fmax(ratio(of_leaves, input.epsilon),
-                                    ratio(of_averages, std::fmax(input.epsilon, of_fluxes)));
-    return std::fmin(excess, std::numeric_limits<double>::max());
-}
-
-// A small residual does not bound a smooth error, so the latest correction must be small too. The
-// error that it leaves is at most a third of it.
-PG_INLINE double allowed_change(const SolveState& state) {
-    const SolveInput& input = state.input;
-    return std::fmax(3 * input.accuracy, 256 * input.epsilon) * state.largest_potential +
-           state.source_noise * input.longest_side * input.longest_side;
-}
 
 PG_INLINE void stop(SolveState& state, SolveStatus status) {
     state.progress.running = 0;
     state.progress.status = status;
 }
 
-struct JudgeSource {
-    bool removes_mean;
-
-    PG_INLINE void operator()(SolveState& state, const TallySum& source) const {
-        if (state.progress.running == 0) return;
-        state.progress.worst_patch = std::uint32_t(source.patch);
-        if (state.progress.bad_particles > 0)
-            stop(state, SolveStatus::bad_particle);
-        else if (source.excess == infinity)
-            stop(state, SolveStatus::not_finite);
-        if (state.progress.running == 0)
-            state.progress.residual = state.residual_by_cycle[0] = infinity;
-
-        if (removes_mean) state.mean_source += source.total.value() / state.input.root_cells;
-        state.source_noise = 4 * double_epsilon * std::fabs(state.mean_source);
-        state.largest_source = source.residual;
-        const double h = state.input.root_cell_size;
-        const double given = std::fmax(source.potential, state.largest_given);
-        const double size = std::fmax(given, state.source_noise * h * h);
-        state.all_zero = given == 0;
-        int exponent = 0;
-        std::frexp(size, &exponent);
-        state.unit = std::ldexp(1.0, std::clamp(exponent, -1000, 1000));
-        state.per_unit = 1 / state.unit;
-    }
-};
-
-struct JudgePotential {
+struct JudgeCycle {
+    static constexpr int parts = 1;
+    LevelSums<CycleMaxima> levels;
     int cycles;  // since the last judgement
-
-    PG_INLINE void operator()(SolveState& state, const TallySum& tally) const {
-        SolveProgress& progress = state.progress;
-        state.mean_potential = tally.total.value() / state.input.root_cells;
-        if (progress.running == 0) return;
-        progress.cycles += cycles;
-        progress.worst_patch = std::uint32_t(tally.patch);
-        progress.residual = tally.residual == 0 ? 0 : tally.residual / state.largest_source;
-        if (tally.excess == infinity) progress.residual = infinity;
-        if (progress.cycles < int(state.residual_by_cycle.size()))
-            state.residual_by_cycle[progress.cycles] = progress.residual;
-        state.largest_potential = tally.potential;
-        if (progress.cycles <= 1) state.first_potential = tally.potential;
-
-        // One cycle finds the potential to within a tenth, so a thousand times that is no solution.
-        if (tally.excess == infinity)
-            stop(state, SolveStatus::not_finite);
-        else if (tally.excess <= 1 &&
-                 (cycles == 0 ? tally.residual == 0 : tally.change <= allowed_change(state)))
-            stop(state, SolveStatus::converged);
-        else if (tally.potential > 1000 * state.first_potential)
-            stop(state, SolveStatus::diverged);
-        else if (progress.cycles >= state.input.max_cycles)
-            stop(state, SolveStatus::cycle_limit);
-    }
-};
-
-// In place of a judgement, where other ranks have sums too.
-struct KeepSum {
-    TallySum* kept;
-
-    PG_INLINE void operator()(SolveState&, const TallySum& sum) const { *kept = sum; }
-};
-
-// The tallies are summed in two steps: an item of the first is a group.
-struct SumTallies {
-    using Value = TallySum;
-    const Tally* tallies;
-    std::size_t count;
-    TallySum* sums;
-    std::size_t group = most_groups(count);
-
-    // A warp takes its parts in turn, so both steps get about as many.
-    static std::size_t most_groups(std::size_t count) { return std::size_t(std::sqrt(count)) + 1; }
-
-    PG_INLINE int parts(std::size_t item) const {
-        return int(count - item * group < group ? count - item * group : group);
-    }
-    PG_INLINE TallySum operator()(std::size_t item, int part) const {
-        const Tally one = tallies[item * group + part];
-        return {ExactSum(one.total), one.residual, one.potential,
-                one.change,          one.excess,   one.patch};
-    }
-    PG_INLINE void finish(std::size_t item, const TallySum& sum) const { sums[item] = sum; }
-};
-
-template <class Judge>
-struct JudgeTallies {
-    using Value = TallySum;
-    const TallySum* sums;
-    int count;
-    Judge judge;
     SolveState* state;
 
-    PG_INLINE int parts(std::size_t) const { return count; }
-    PG_INLINE TallySum operator()(std::size_t, int part) const { return sums[part]; }
-    PG_INLINE void finish(std::size_t, const TallySum& sum) const { judge(*state, sum); }
+    PG_INLINE void operator()(std::size_t, int) const {
+        SolveProgress& progress = state->progress;
+        if (progress.running == 0) return;
+        const TallySum<CycleMaxima> all = levels.of_all();
+        const double largest = state->unit * all.largest.potential;
+        const bool finite = all.worst.score < infinity;
+        const Worst worst = worst_level(all.largest.potential);
+
+        progress.cycles += cycles;
+        progress.worst_patch = finite ? levels[worst.level].worst.name : all.worst.name;
+        progress.residual = finite ? relative_residual() : infinity;
+        if (progress.cycles < int(state->residual_by_cycle.size()))
+            state->residual_by_cycle[progress.cycles] = progress.residual;
+        if (progress.cycles <= 1) state->first_potential = largest;
+        state->mean_potential = all.total.value() / state->input.root_cells;
+        const bool is_offset =
+            state->input.floats && std::fabs(state->mean_potential) > largest / 8;
+        state->constant = is_offset ? state->mean_potential : 0;
+
+        // One cycle finds the potential to within a tenth, so a thousand times that is no solution.
+        if (!finite)
+            stop(*state, SolveStatus::not_finite);
+        else if (!is_offset && (cycles == 0 ? all.largest.residual == 0 : worst.excess <= 1))
+            stop_converged();
+        else if (largest > 1000 * state->first_potential)
+            stop(*state, SolveStatus::diverged);
+        else if (progress.cycles >= state->input.max_cycles)
+            stop(*state, SolveStatus::cycle_limit);
+    }
+
+    struct Worst {
+        int level;
+        double excess = 0;
+
+        PG_INLINE void add(int at, double found) {
+            if (found > excess) *this = {at, found};
+        }
+    };
+
+    // By the residual, as long as that exceeds the tolerance.
+    PG_INLINE Worst worst_level(double largest) const {
+        // Round-off reaches all finer levels, and falls off as 1/r on the coarser ones.
+        std::array<float, max_levels + 1> of_finer{};
+        for (int level = levels.last; level >= levels.first; --level)
+            of_finer[level] = larger(levels[level].largest.potential, of_finer[level + 1] / 2);
+        double of_coarser = state->largest_given * state->per_unit;
+        largest = std::fmax(largest, of_coarser);
+
+        Worst by_residual{levels.first}, by_errors{levels.first};
+        for (int level = levels.first; level <= levels.last; ++level) {
+            const CycleMaxima found = levels[level].largest;
+            of_coarser = std::fmax(of_coarser, found.potential);
+            const LevelExcess excess(*state, level, found, std::fmax(of_coarser, of_finer[level]),
+                                     largest);
+            by_residual.add(level, excess.of_residual());
+            by_errors.add(level, excess.of_errors());
+        }
+        return by_residual.excess > 1 ? by_residual : by_errors;
+    }
+
+    PG_INLINE double relative_residual() const {
+        double largest = 0;
+        for (int level = levels.first; level <= levels.last; ++level)
+            largest = std::fmax(largest, std::ldexp(levels[level].largest.residual, 2 * level));
+        const double h = state->input.root_cell_size;
+        return largest == 0 ? 0 : state->unit * largest / h / h / state->largest_source;
+    }
+
+    PG_INLINE void stop_converged() const {
+        stop(*state, SolveStatus::converged);
+        for (int level = levels.last; level >= levels.first; --level) {
+            if (!is_spoilt_by_rounding(level)) continue;
+            stop(*state, SolveStatus::imprecise);
+            state->progress.worst_patch = levels[level].worst.name;
+        }
+    }
+
+    // Rounding moves a given value by half a unit, the ghost cell takes 8/15 of that, and the force
+    // half of the ghost cell's. A patch away from the level's edge, an eighth of the force is left.
+    PG_INLINE bool is_spoilt_by_rounding(int level) const {
+        const SolveInput& input = state->input;
+        const CycleMaxima& first = levels[levels.first].largest;
+        const CycleMaxima& found = levels[level].largest;
+        if (input.given_epsilon == 0 || found.potential == 0) return false;
+        const double share = level == levels.first || first.refined_at_edge > 0 ? 1 : 0.125;
+        const double error =
+            std::ldexp(share * input.given_epsilon * first.potential / 4, levels.first - level);
+        bool spoilt = error > input.given_bounds.force * found.force;
+        for (int axis = 0; axis < 3; ++axis)
+            spoilt |= found.component[axis] > least_component * found.force &&
+                      error > allowed_error(input.given_bounds, found, axis);
+        return spoilt;
+    }
 };
 
 }  // namespace poisson_gravity::detail

@@ -1,0 +1,90 @@
+// The potential on the faces of a composite solve's box.
+#pragma once
+
+#include <algorithm>
+
+#include "detail/methods/composite_cycle.hpp"
+
+namespace poisson_gravity::detail {
+
+template <class Real, class Engine>
+class CompositeFaces {
+public:
+    CompositeFaces(Engine& engine, const CompositeStorage<Real>& plan, Borders& borders,
+                   const HierarchyFields<Real>& fields)
+        : engine_(engine), plan_(plan), borders_(borders), fields_(fields) {}
+
+    // The caller's, on the dirichlet faces alone.
+    RootFaces<const Real> given() const {
+        RootFaces<const Real> given = fields_.face_potential;
+        for (int face = 0; face < 6; ++face)
+            if (plan_.faces[face] != GravityFace::dirichlet) given[face] = nullptr;
+        return given;
+    }
+    bool any_given() const { return std::ranges::count(given(), nullptr) < 6; }
+
+    // Each rank reads the values at its own patches, so different ones would go unnoticed.
+    void require_same_on_all_ranks() const {
+        if (!any_given()) return;
+        Word hash = 0;
+        engine_.clear(plan_.face_hash.data(), 1);
+        engine_.run(HashFaces<Real>{plan_.root_axes, given(), plan_.face_hash.data()},
+                    plan_.largest_face() / HashFaces<Real>::run);
+        engine_.read(&hash, plan_.face_hash.data(), 1);
+        require(hash == borders_.ranks().gather(hash).front(),
+                "this rank and rank 0 differ in face_potential, which each gives whole");
+    }
+
+    void load_dirichlet(Levels levels) const { interpolate(given(), levels); }
+
+    // With the root, they come from its mean source, which the survey has left in place of its
+    // potential.
+    void find_open(Levels levels) const {
+        const double* values = plan_.open_faces.data();
+        if (levels.first == 0)
+            convolve_root();
+        else
+            values = StateAccess::open_faces(*fields_.state);
+        interpolate(plan_.open_faces_in(values), levels);
+    }
+
+private:
+    void convolve_root() const {
+        auto& fft = engine_.open();
+        const LevelView root = plan_[0].view();
+        const Buffer<double>& values = plan_.open_faces;
+        const RootFaces<double> faces = plan_.open_faces_in(values.data());
+        convolve_images(engine_, borders_, fft, plan_.root_axes,
+                        {root.shape.box, plan_.tree.index[0], {}}, borders_.partition.root,
+                        root.potential, root.shape.cell_size * root.shape.cell_size);
+        // Each rank finds the values in its own slab.
+        if (!borders_.alone()) engine_.clear(values.data(), values.size());
+        engine_.run(ReadOpenFaces{plan_.root_axes, fft.grid(), first_plane(fft, borders_),
+                                  fft.values(), faces},
+                    plan_.largest_face());
+        borders_.reduce(engine_, values.data(), values.size(), Reduction::sum);
+
+        if (fields_.state != nullptr)
+            engine_.write(StateAccess::open_faces(*fields_.state), values.data(), values.size());
+        if (std::ranges::count(fields_.open_face_potential, nullptr) < 6)
+            engine_.run(WriteOpenFaces<Real>{plan_.root_axes, faces, fields_.open_face_potential},
+                        plan_.largest_face());
+    }
+
+    template <class Value>
+    void interpolate(const RootFaces<const Value>& on_root, Levels levels) const {
+        for (int number = levels.first; number <= levels.last; ++number) {
+            const CompositeLevel& level = plan_[number];
+            engine_.run(InterpolateFaces<Value>{level.view(), level.rows_at_box_faces.data(),
+                                                plan_.root_axes, on_root},
+                        level.counts.at_box_faces);
+        }
+    }
+
+    Engine& engine_;
+    const CompositeStorage<Real>& plan_;
+    Borders& borders_;
+    const HierarchyFields<Real>& fields_;
+};
+
+}  // namespace poisson_gravity::detail

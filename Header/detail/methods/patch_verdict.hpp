@@ -1,0 +1,62 @@
+// Finds the patch method's failures, whether or not the caller has asked for each patch's status.
+#pragma once
+
+#include "detail/methods/engine.hpp"
+#include "detail/passes/patch_verdict.hpp"
+#include "detail/ranks/borders.hpp"
+
+namespace poisson_gravity::detail {
+
+template <class Real>
+class PatchVerdict {
+public:
+    PatchVerdict(MemorySpace& space, const Mesh& mesh, Borders& borders)
+        : space_(space), mesh_(mesh), borders_(borders), survey_(space, 1) {
+        borders.reserve_for_collectives(sizeof(PatchSurvey));
+    }
+
+    void fit() { status_.resize(space_, mesh_.tiling().patches(mesh_.patches())); }
+
+    PatchStatus* or_own(PatchStatus* callers) const {
+        return callers != nullptr ? callers : status_.data();
+    }
+
+    // `fields` has a status. `particles` is null if there are none.
+    template <class Engine>
+    void judge(Engine& engine, const HierarchyFields<Real>& fields, Levels levels,
+               const ParticleSurvey* particles, std::size_t particle_count,
+               const FailureWatch& watch) const {
+        const bool may_be_imprecise = sizeof(Real) == sizeof(float) && levels.last > 0;
+        if (watch.log == nullptr && !may_be_imprecise) return;
+        const SolvedPieces solved = pieces_of(levels);
+        const std::size_t count = solved.first[levels.last + 1] - solved.first[levels.first];
+        engine.clear(survey_.data(), 1);
+        engine.run(
+            SurveyPatches<Real>{solved, fields.potential, fields.status, watch, survey_.data()},
+            count);
+        borders_.reduce(engine, survey_.data(), 1, Reduction::largest);
+        engine.run(
+            JudgePatches{solved, survey_.data(), particles, particle_count, fields.status, watch},
+            count + 1);
+    }
+
+private:
+    SolvedPieces pieces_of(Levels levels) const {
+        SolvedPieces solved{mesh_.tiling(), levels.first, mesh_.tree().first, {}, {}, levels.last};
+        for (int level = 0; level <= levels.last; ++level) {
+            solved.first_name[level] = std::uint32_t(mesh_[level].shape.first_name);
+            if (level > 0)
+                solved.first_of_all[level] =
+                    solved.first_of_all[level - 1] + mesh_[level - 1].known();
+        }
+        return solved;
+    }
+
+    MemorySpace& space_;
+    const Mesh& mesh_;
+    Borders& borders_;
+    Buffer<PatchSurvey> survey_;
+    Buffer<PatchStatus> status_;
+};
+
+}  // namespace poisson_gravity::detail

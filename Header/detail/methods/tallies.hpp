@@ -1,0 +1,61 @@
+// The tallies of a plan's patches, and their sums over each level and all ranks.
+#pragma once
+
+#include <cmath>
+
+#include "detail/methods/engine.hpp"
+#include "detail/passes/composite/tallies.hpp"
+#include "detail/ranks/borders.hpp"
+
+namespace poisson_gravity::detail {
+
+template <class Maxima>
+class Tallies {
+public:
+    using Sum = TallySum<Maxima>;
+
+    void fit(MemorySpace& space, const Mesh& mesh, Borders& borders) {
+        const std::size_t ranks = borders.alone() ? 0 : borders.ranks().size();
+        const std::size_t levels = mesh.finest() + 1;
+        tree_ = mesh.tree();
+        of_patches_.resize(space, mesh.patches());
+        terms_.resize(space, levels * std::max<std::size_t>(groups({0, mesh.finest()}), ranks));
+        sums_.resize(space, levels);
+        borders.reserve_for_collectives(levels * ranks * sizeof(Sum));
+    }
+
+    Tally<Maxima>* data() const { return of_patches_.data(); }
+
+    template <class Engine>
+    LevelSums<Maxima> sum(Engine& engine, Borders& borders, Levels levels) const {
+        const unsigned count = levels.last - levels.first + 1;
+        SumTallies<Maxima> in_groups{data(), {}, count, groups(levels), terms_.data()};
+        std::copy_n(&tree_.first[levels.first], count + 1, in_groups.first.begin());
+        const auto sum_levels = [&](int terms) {
+            engine.fold(SumLevels<Maxima>{terms_.data(), terms, count, sums_.data()}, count);
+        };
+        engine.fold(in_groups, count * in_groups.groups);
+        sum_levels(int(in_groups.groups));
+        if (!borders.alone()) {
+            borders.gather(engine, sums_.data(), terms_.data(), count);
+            sum_levels(borders.ranks().size());
+        }
+        return {sums_.data(), levels.first, levels.last};
+    }
+
+private:
+    // A warp takes its parts in turn, so both steps get about as many.
+    unsigned groups(Levels levels) const {
+        std::uint32_t most = 0;
+        for (int level = levels.first; level <= levels.last; ++level)
+            most = std::max(most, tree_.first[level + 1] - tree_.first[level]);
+        return unsigned(std::sqrt(most)) + 1;
+    }
+
+    PatchTree tree_{};
+    Buffer<Tally<Maxima>> of_patches_;
+    Buffer<Sum> terms_;
+    Buffer<Sum> sums_;
+};
+
+}  // namespace poisson_gravity::detail

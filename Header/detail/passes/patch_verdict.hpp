@@ -1,0 +1,118 @@
+// Whether the patch method has failed anywhere, once all its levels are solved. An item is a piece,
+// counted from the first that was solved.
+#pragma once
+
+#include <array>
+#include <limits>
+
+#include "detail/failure.hpp"
+#include "detail/mesh/patch_tree.hpp"
+#include "detail/passes/particles.hpp"
+
+namespace poisson_gravity::detail {
+
+// All members are maxima, over threads and over ranks.
+struct PatchSurvey {
+    double from_first_failure;  // a FailureLog's key, counted down from keys
+    std::array<double, max_levels> potential;
+    std::array<double, max_levels> slope;  // of the potential, in a cell
+
+    static constexpr double keys = max_hierarchy_patches * FailureLog::statuses;
+
+    // A level takes its boundary from the rounded potential of the coarser one. That moves the
+    // force by up to a quarter of a unit in the last place over h, which must stay below the
+    // method's own error of 1%.
+    PG_INLINE bool is_imprecise(int level) const {
+        return std::numeric_limits<float>::epsilon() * potential[level] / 4 > 0.01 * slope[level];
+    }
+};
+
+struct SolvedPieces {
+    Tiling tiling;
+    int first_level;
+    std::array<std::uint32_t, max_levels + 1> first;     // of each level, and the end
+    std::array<std::uint32_t, max_levels> first_name;    // see LevelShape
+    std::array<std::uint32_t, max_levels> first_of_all;  // the name of each level's first piece
+    int last_level;
+
+    PG_INLINE std::size_t piece(std::size_t item) const { return first[first_level] + item; }
+
+    PG_INLINE int level_of(std::size_t piece) const {
+        int level = first_level;
+        while (piece >= first[level + 1]) ++level;
+        return level;
+    }
+};
+
+template <class Real>
+struct SurveyPatches {
+    static constexpr int parts = 1;
+    SolvedPieces solved;
+    const Real* potential;
+    const PatchStatus* status;
+    FailureWatch watch;
+    PatchSurvey* survey;
+
+    PG_INLINE void operator()(std::size_t item, int) const {
+        const Tiling tiling = solved.tiling;
+        const std::size_t piece = solved.piece(item);
+        const int level = solved.level_of(piece);
+        const SolveStatus outcome = as_solve_status(status[tiling.patches(piece)]);
+        if (watch.reports(outcome)) {
+            const std::size_t name = solved.first_name[level] + (piece - solved.first[level]);
+            atomic_max_magnitude(
+                survey->from_first_failure,
+                PatchSurvey::keys - double(name * FailureLog::statuses + Word(outcome)));
+        }
+        if (sizeof(Real) > sizeof(float) || level == 0 || outcome == SolveStatus::not_finite)
+            return;
+
+        constexpr int span = patch_side - 2;
+        const Real* phi = potential + tiling.index(tiling.cell(piece, {1, 1, 1}));
+        const auto rise = [&](int i, int j, int k) {
+            return std::fabs(double(phi[tiling.offset(i, j, k)]) - *phi);
+        };
+        atomic_max_magnitude(survey->potential[level], *phi);
+        atomic_max_magnitude(
+            survey->slope[level],
+            std::fmax(std::fmax(rise(span, 0, 0), rise(0, span, 0)), rise(0, 0, span)) / span);
+    }
+};
+
+// It has one more item, which writes the log.
+struct JudgePatches {
+    static constexpr int parts = 1;
+    SolvedPieces solved;
+    const PatchSurvey* survey;
+    const ParticleSurvey* particles;  // null without any
+    std::size_t particle_count;
+    PatchStatus* status;
+    FailureWatch watch;
+
+    PG_INLINE void operator()(std::size_t item, int) const {
+        const std::size_t piece = solved.piece(item);
+        if (piece == solved.first[solved.last_level + 1]) return log_failure();
+        const std::size_t patch = solved.tiling.patches(piece);
+        if (piece == solved.tiling.pieces(patch) && survey->is_imprecise(solved.level_of(piece)) &&
+            status[patch] == PatchStatus::converged)
+            status[patch] = PatchStatus::imprecise;
+    }
+
+    PG_INLINE void log_failure() const {
+        if (particles != nullptr && particles->from_first_bad > 0)
+            return log(SolveStatus::bad_particle, particles->first_bad(particle_count));
+        if (survey->from_first_failure > 0) {
+            const auto key = Word(PatchSurvey::keys - survey->from_first_failure);
+            return log(SolveStatus(key % FailureLog::statuses), key / FailureLog::statuses);
+        }
+        for (int level = solved.first_level; level <= solved.last_level; ++level)
+            if (survey->is_imprecise(level))
+                return log(SolveStatus::imprecise, solved.first_of_all[level]);
+    }
+
+    PG_INLINE void log(SolveStatus outcome, std::size_t index) const {
+        if (watch.reports(outcome) && watch.log->empty()) watch.report(outcome, index);
+    }
+};
+
+}  // namespace poisson_gravity::detail

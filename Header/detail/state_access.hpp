@@ -1,0 +1,34 @@
+// The inside of a FieldState.
+#pragma once
+
+#include <array>
+
+#include "poisson_gravity/hierarchy.hpp"
+
+namespace poisson_gravity::detail {
+
+// What is taken out of the density where no face fixes the potential.
+struct MeanDensity {
+    double mean;
+    // What the source's mean still comes to on each level, through round-off or their scale
+    // factors.
+    std::array<double, max_levels> rest;
+};
+
+// Its values are a MeanDensity, and then the open faces.
+struct StateAccess {
+    static constexpr std::size_t mean_values = sizeof(MeanDensity) / sizeof(double);
+
+    static Array<double>& values(FieldState& state) { return state.values_; }
+    static std::uint64_t& plan(FieldState& state) { return state.plan_; }
+
+    static bool is_filled(const FieldState* state) {
+        return state != nullptr && state->plan_ != 0 && state->values_.size() > 0;
+    }
+    static MeanDensity* mean(FieldState& state) {
+        return reinterpret_cast<MeanDensity*>(state.values_.data());
+    }
+    static double* open_faces(FieldState& state) { return state.values_.data() + mean_values; }
+};
+
+}  // namespace poisson_gravity::detail
