@@ -76,7 +76,7 @@ if(POISSON_GRAVITY_FFTW_THREADS)
 endif()
 target_link_libraries(guest_cases PUBLIC PkgConfig::POISSON_GRAVITY_FFTW)
 
-foreach(script gpu_arch standards cuda_major without_apt)
+foreach(script gpu_arch standards cuda_major mpi_cuda_support without_apt)
   add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -DCXX=${CMAKE_CXX_COMPILER}
     -DMPI_CXX=$<$<TARGET_EXISTS:poisson_gravity_mpi>:${MPI_CXX_COMPILER}>
     -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/${script}.cmake)

@@ -1,27 +1,16 @@
 #include "src/distributed/mpi_network.hpp"
 
-#if __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-#endif
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
 #include "detail/require.hpp"
+#include "src/distributed/cuda_support.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
 
 constexpr std::size_t most_message_bytes = std::size_t{1} << 30;  // MPI counts in an int
-
-bool reports_cuda_support() {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-    return MPIX_Query_cuda_support() != 0;
-#else
-    return false;
-#endif
-}
 
 }  // namespace
 
@@ -53,7 +42,7 @@ MpiNetwork::~MpiNetwork() {
 }
 
 bool MpiNetwork::takes_device_memory() const {
-    return options_.cuda_aware ? *options_.cuda_aware : reports_cuda_support();
+    return options_.cuda_aware ? *options_.cuda_aware : mpi_confirms_cuda_support();
 }
 
 // The corners of max_hierarchy_patches are the most that is gathered, and an int counts their
