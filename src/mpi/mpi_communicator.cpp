@@ -100,21 +100,24 @@ void MpiCommunicator::deliver(std::span<const std::span<const std::byte>> from,
 
 template <class Real>
 HierarchyPlan<Real> MpiCommunicator::shared_plan(const Hierarchy& own,
-                                                 const HierarchyConfig& config) const {
+                                                 const HierarchyConfig& config,
+                                                 std::optional<bool> cuda_aware) const {
     if (size_ == 1) return {own, config};
     meet_or_throw();
-    return distributed_plan<Real>(MPI_COMM_WORLD, own, config);
+    return distributed_plan<Real>(MPI_COMM_WORLD, own, config, {.cuda_aware = cuda_aware});
 }
 
 HierarchyPlan<float> MpiCommunicator::make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                                std::optional<bool> cuda_aware,
                                                 float /*precision*/) const {
-    return shared_plan<float>(own, config);
+    return shared_plan<float>(own, config, cuda_aware);
 }
 
 HierarchyPlan<double> MpiCommunicator::make_plan(const Hierarchy& own,
                                                  const HierarchyConfig& config,
+                                                 std::optional<bool> cuda_aware,
                                                  double /*precision*/) const {
-    return shared_plan<double>(own, config);
+    return shared_plan<double>(own, config, cuda_aware);
 }
 
 }  // namespace poisson_gravity::app

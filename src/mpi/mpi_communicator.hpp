@@ -33,10 +33,12 @@ private:
     std::vector<int> meet_or_throw(const std::string& own = {}) const;
 
     template <class Real>
-    HierarchyPlan<Real> shared_plan(const Hierarchy& own, const HierarchyConfig& config) const;
+    HierarchyPlan<Real> shared_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                    std::optional<bool> cuda_aware) const;
     HierarchyPlan<float> make_plan(const Hierarchy& own, const HierarchyConfig& config,
-                                   float precision) const override;
+                                   std::optional<bool> cuda_aware, float precision) const override;
     HierarchyPlan<double> make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                    std::optional<bool> cuda_aware,
                                     double precision) const override;
     void transpose(std::span<std::size_t> counts) const override;
     void deliver(std::span<const std::span<const std::byte>> from,

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -90,18 +91,21 @@ public:
     }
 
     // The plan's regrid() and submit() wait for all ranks and not for fail(), so each needs a
-    // barrier() right before it.
+    // barrier() right before it. cuda_aware is that of MpiOptions.
     template <class Real>
-    HierarchyPlan<Real> plan(const Hierarchy& own, const HierarchyConfig& config) const {
-        return make_plan(own, config, Real{});
+    HierarchyPlan<Real> plan(const Hierarchy& own, const HierarchyConfig& config,
+                             std::optional<bool> cuda_aware) const {
+        return make_plan(own, config, cuda_aware, Real{});
     }
 
 protected:
     virtual HierarchyPlan<float> make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                           std::optional<bool> /*cuda_aware*/,
                                            float /*precision*/) const {
         return {own, config};
     }
     virtual HierarchyPlan<double> make_plan(const Hierarchy& own, const HierarchyConfig& config,
+                                            std::optional<bool> /*cuda_aware*/,
                                             double /*precision*/) const {
         return {own, config};
     }

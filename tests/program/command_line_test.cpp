@@ -56,6 +56,7 @@ TEST_F(CommandLine, BadFlagsAreNamedWithWhatIsAllowed) {
         {"--problem cusp", {"--problem cusp", "power-law"}},
         {"--repeat 0", {"--repeat 0", "from 1"}},
         {"--gpu-memory 0", {"--gpu-memory 0", "megabytes"}},
+        {"--cuda-aware 1", {"--cuda-aware 1", "yes, no or auto"}},
         {"--root-size 64", {"--root-size", "--problem nested"}},
         {"--problem nested --root-size 20", {"--root-size 20", "multiple of 8"}},
         {"--problem nested --root-size 40 --patch-size 16", {"--root-size 40", "multiple of 16"}},

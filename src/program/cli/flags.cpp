@@ -138,6 +138,13 @@ void set_gpu_memory(const Argument& argument, Options& options) {
     options.gpu_memory_bytes = static_cast<std::size_t>(megabytes * million);
 }
 
+void set_cuda_aware(const Argument& argument, Options& options) {
+    const std::string answer = upper_case(argument.value);
+    if (answer != "YES" && answer != "NO" && answer != "AUTO")
+        refuse_value(argument, "yes, no or auto");
+    options.cuda_aware = answer == "AUTO" ? std::nullopt : std::optional(answer == "YES");
+}
+
 void set_default_dump(const Argument& /*argument*/, Options& options) {
     options.dump = "PoissonGravity.h5";
     options.radial_tables =
@@ -206,6 +213,8 @@ const Flag flags[] = {
      [](Arg a, Options& o) { o.chunk_patches = whole(a, 1, max_batch_patches); }},
     {"Hardware", "gpu-memory", "MB", "most device memory to use (default: what is free)",
      set_gpu_memory},
+    {"Hardware", "cuda-aware", "WORD",
+     "whether MPI takes device memory: yes, no or auto (default: ask MPI)", set_cuda_aware},
     {"Hardware", "list-devices", "", "describe the GPUs and exit",
      [](Arg, Options& o) { o.list_devices = true; }},
 

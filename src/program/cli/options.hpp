@@ -45,6 +45,7 @@ struct Options {
     std::optional<int> threads;
     std::optional<std::size_t> chunk_patches;
     std::optional<std::size_t> gpu_memory_bytes;
+    std::optional<bool> cuda_aware;
 
     // Which tests.
     bool performance_test = true;

@@ -86,8 +86,9 @@ private:
     SolutionShape shape() const { return solution_shape(problem_, share_, result_.scheme); }
 
     HierarchyPlan<Real> make_plan(const Execution& execution) const {
-        return ranks_.plan<Real>(
-            share_.own(), plan_config(harness_.options, problem_, result_.scheme, execution));
+        return ranks_.plan<Real>(share_.own(),
+                                 plan_config(harness_.options, problem_, result_.scheme, execution),
+                                 harness_.options.cuda_aware);
     }
 
     // Each run counts with its slowest rank.
