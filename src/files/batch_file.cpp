@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "files/attributes.hpp"
+#include "files/known_items.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -105,6 +106,7 @@ void write_attributes(const BatchSettings& settings, const hdf5::File& file) {
 
 BatchFile::BatchFile(const std::filesystem::path& path) : file_(hdf5::File::open(path)) {
     check_version(file_);
+    check_batch_names(file_);
     const hdf5::Dataset density = file_.dataset("/density");
     settings_ = read_settings(file_);
     precision_ = precision_of_type(density);

@@ -54,6 +54,18 @@ bool is_numeric(const Handle& type) {
     return kind == H5T_FLOAT || kind == H5T_INTEGER;
 }
 
+// h5py saves a boolean as an enumeration of FALSE and TRUE.
+bool is_boolean(const Handle& type) {
+    return H5Tget_class(type.get()) == H5T_ENUM && H5Tget_nmembers(type.get()) == 2 &&
+           H5Tget_member_index(type.get(), "FALSE") >= 0 &&
+           H5Tget_member_index(type.get(), "TRUE") >= 0;
+}
+
+Shape squeezed(Shape shape) {
+    std::erase(shape, 1);
+    return shape;
+}
+
 // Fortran pads strings with blanks, and C with zeros.
 std::string trimmed(const char* text) {
     std::string trim = text != nullptr ? text : "";
@@ -70,6 +82,10 @@ std::string format_shape(const Shape& shape) {
 std::size_t row_size(const Shape& shape) {
     if (shape.empty()) return 1;
     return std::reduce(shape.begin() + 1, shape.end(), hsize_t{1}, std::multiplies());
+}
+
+std::size_t count_values(const Shape& shape) {
+    return shape.empty() ? 1 : shape.front() * row_size(shape);
 }
 
 void Object::fail(const std::string& cause) const { throw Error(kind_, file_name_ + ": " + cause); }
@@ -91,6 +107,7 @@ Dataset::Dataset(const Object& file, Handle handle, std::string name)
     check(rank, action);
     shape_.resize(rank);
     check(H5Sget_simple_extent_dims(space.get(), shape_.data(), nullptr), action);
+    if (H5Sget_simple_extent_type(space.get()) == H5S_NULL) shape_ = {0};
 }
 
 Handle Dataset::layout() const {
@@ -105,20 +122,25 @@ bool Dataset::is_single_precision() const {
 }
 
 void Dataset::require_shape(const Shape& expected) const {
-    if (!is_numeric(type())) fail(name_ + " must hold real numbers");
+    if (!is_numeric(type()) && !is_boolean(type())) fail(name_ + " must hold real numbers");
     if (shape_ != expected)
         fail(fmt::format("{} is {}, and must be {}", name_, format_shape(shape_),
                          format_shape(expected)));
 }
 
+void Dataset::require_squeezed_shape(const Shape& expected) const {
+    require_shape(squeezed(shape_) == squeezed(expected) ? shape_ : expected);
+}
+
 // The spaces in memory and in the file.
-std::pair<Handle, Handle> Dataset::select_rows(std::size_t first, std::size_t count) const {
+std::pair<Handle, Handle> Dataset::select(std::size_t axis, std::size_t first,
+                                          std::size_t count) const {
     if (shape_.empty()) fail(name_ + " is a scalar, and must be an array");
     const std::string action = "select a part of " + name_;
     Shape start(shape_.size(), 0);
     Shape extent = shape_;
-    start.front() = first;
-    extent.front() = count;
+    start[axis] = first;
+    extent[axis] = count;
     Handle stored = own(H5Dget_space(id()), action);
     check(H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, extent.data(),
                               nullptr),
@@ -151,7 +173,7 @@ void Dataset::require_range_of_floats() const {
     for (std::size_t first = 0; first < shape_.front() && largest < least; first += rows_at_once) {
         const std::size_t count = std::min<std::size_t>(rows_at_once, shape_.front() - first);
         values.resize(count * row_size());
-        transfer_rows(first, count, H5T_NATIVE_DOUBLE, values.data());
+        transfer(0, first, count, H5T_NATIVE_DOUBLE, values.data());
         for (const double value : values) largest = std::max(largest, std::abs(value));
     }
     if (largest > 0 && largest < least)
@@ -168,12 +190,27 @@ void Dataset::read_rows(std::size_t first, std::size_t count, hid_t type, void* 
         if (type == H5T_NATIVE_FLOAT && !is_single_precision()) require_range_of_floats();
         vetted_ = true;
     }
-    transfer_rows(first, count, type, values);
+    transfer(0, first, count, type, values);
 }
 
-void Dataset::transfer_rows(std::size_t first, std::size_t count, hid_t type, void* values) const {
-    const auto [memory, stored] = select_rows(first, count);
-    if (H5Dread(id(), type, memory.get(), stored.get(), H5P_DEFAULT, values) >= 0) return;
+void Dataset::read_rows_of(const Shape& shape, std::size_t first, std::size_t count,
+                           double* values) const {
+    require_squeezed_shape(shape);
+    if (count == 0) return;
+    require_stored(*this);
+    if (count == shape.front()) return transfer(H5S_ALL, H5S_ALL, H5T_NATIVE_DOUBLE, values);
+    const auto axis = std::find(shape_.begin(), shape_.end(), shape.front()) - shape_.begin();
+    transfer(axis, first, count, H5T_NATIVE_DOUBLE, values);
+}
+
+void Dataset::transfer(std::size_t axis, std::size_t first, std::size_t count, hid_t type,
+                       void* values) const {
+    const auto [memory, stored] = select(axis, first, count);
+    transfer(memory.get(), stored.get(), type, values);
+}
+
+void Dataset::transfer(hid_t memory, hid_t stored, hid_t type, void* values) const {
+    if (H5Dread(id(), type, memory, stored, H5P_DEFAULT, values) >= 0) return;
     const std::string cause = latest_cause();
     require_filters();
     fail(fmt::format("cannot read {} ({})", name_, cause));
@@ -182,17 +219,11 @@ void Dataset::transfer_rows(std::size_t first, std::size_t count, hid_t type, vo
 void Dataset::write_rows(std::size_t first, std::size_t count, hid_t type,
                          const void* values) const {
     if (count == 0) return;
-    const auto [memory, stored] = select_rows(first, count);
+    const auto [memory, stored] = select(0, first, count);
     const std::string action = "write " + name_;
     check(H5Dwrite(id(), type, memory.get(), stored.get(), H5P_DEFAULT, values), action);
     // Small writes are buffered, and closing the handle could not report their failure.
     check(H5Dflush(id()), action);
-}
-
-std::size_t Group::members() const {
-    H5G_info_t info;
-    check(H5Gget_info(id(), &info), "list a group");
-    return info.nlinks;
 }
 
 File::File(const std::filesystem::path& name, ErrorKind kind) : Object(name.string(), kind) {
@@ -287,8 +318,7 @@ std::string Object::read_strings(const Handle& attribute, const Handle& type, st
     return fmt::format("{}", fmt::join(texts, " "));
 }
 
-std::optional<std::variant<double, std::string>> Object::read_attribute(
-    const std::string& name) const {
+std::optional<Object::Value> Object::read_attribute(const std::string& name) const {
     const std::string action = "read the attribute " + name;
     const htri_t exists = H5Aexists(id(), name.c_str());
     check(exists, action);
@@ -301,16 +331,20 @@ std::optional<std::variant<double, std::string>> Object::read_attribute(
         return read_strings(attribute, type, values, action);
     if (values != 1)
         fail(fmt::format("the attribute {} has {} values, and must have one", name, values));
-    if (!is_numeric(type)) fail(fmt::format("the attribute {} must be a number or a string", name));
+    if (!is_numeric(type) && !is_boolean(type))
+        fail(fmt::format("the attribute {} must be a number or a string", name));
     double value = 0;
     check(H5Aread(attribute.get(), H5T_NATIVE_DOUBLE, &value), action);
-    return value;
+    return is_boolean(type) ? Value(value != 0) : Value(value);
 }
 
 std::optional<double> Object::number_attribute(const std::string& name) const {
     const auto value = read_attribute(name);
     if (!value) return std::nullopt;
     if (const double* number = std::get_if<double>(&*value)) return *number;
+    // As a number, False would make density_floor a floor at 0.
+    if (std::holds_alternative<bool>(*value))
+        fail(fmt::format("the attribute {} is a boolean, and must be a number", name));
     const std::string& text = std::get<std::string>(*value);
     char* stop = nullptr;
     const double number = std::strtod(text.c_str(), &stop);
@@ -324,6 +358,12 @@ std::optional<std::string> Object::text_attribute(const std::string& name) const
     const auto value = read_attribute(name);
     if (!value) return std::nullopt;
     return std::visit([](const auto& either) { return fmt::format("{}", either); }, *value);
+}
+
+bool Object::flag_attribute(const std::string& name) const {
+    const auto value = read_attribute(name);
+    if (value && std::holds_alternative<bool>(*value)) return std::get<bool>(*value);
+    return number_attribute(name).value_or(0) != 0;
 }
 
 void Object::write_attribute(const std::string& name, hid_t type, const void* value) const {

@@ -24,6 +24,7 @@ using Shape = std::vector<hsize_t>;
 
 std::string format_shape(const Shape& shape);  // "[64][16][16][16]"
 std::size_t row_size(const Shape& shape);      // the values to one index of the first axis
+std::size_t count_values(const Shape& shape);
 
 // Owns an identifier of any kind.
 class Handle {
@@ -72,6 +73,7 @@ public:
     // Its attributes: scalars or arrays of one element. Empty if absent.
     std::optional<double> number_attribute(const std::string& name) const;     // or a string's
     std::optional<std::string> text_attribute(const std::string& name) const;  // or a number's
+    bool flag_attribute(const std::string& name) const;  // a boolean or a number; false if absent
     void set_attribute(const std::string& name, int value) const;
     void set_attribute(const std::string& name, double value) const;
     void set_attribute(const std::string& name, const std::string& value) const;
@@ -86,8 +88,8 @@ protected:
 private:
     std::string read_strings(const Handle& attribute, const Handle& type, std::size_t count,
                              const std::string& action) const;
-    // A number, or a string that is trimmed.
-    std::optional<std::variant<double, std::string>> read_attribute(const std::string& name) const;
+    using Value = std::variant<double, std::string, bool>;  // a string is trimmed
+    std::optional<Value> read_attribute(const std::string& name) const;
     void write_attribute(const std::string& name, hid_t type, const void* value) const;
 
     std::string file_name_;
@@ -99,13 +101,18 @@ public:
     Dataset(const Object& file, Handle handle, std::string name);
 
     const std::string& name() const { return name_; }
-    const Shape& shape() const { return shape_; }  // empty for a scalar
+    const Shape& shape() const { return shape_; }  // empty for a scalar, [0] for no values at all
     std::size_t row_size() const { return hdf5::row_size(shape_); }
     Handle type() const;
     Handle layout() const;  // the properties that it was created with
     bool is_single_precision() const;
     // Fails unless it holds numbers in this shape.
     void require_shape(const Shape& expected) const;
+    // Axes of length 1 do not count here: MATLAB saves a vector as [1][n] or [n][1].
+    void require_squeezed_shape(const Shape& expected) const;
+    // Reads rows of that shape, whatever axes of length 1 the dataset adds or lacks.
+    void read_rows_of(const Shape& shape, std::size_t first, std::size_t count,
+                      double* values) const;
 
     // A row is one index of the first axis. Reading fails where HDF5 would silently give zeros: for
     // values that are not stored, and for a dataset that is too small for floats.
@@ -121,10 +128,12 @@ public:
     void write_rows(std::size_t first, std::size_t count, hid_t type, const void* values) const;
 
 private:
-    std::pair<Handle, Handle> select_rows(std::size_t first, std::size_t count) const;
+    std::pair<Handle, Handle> select(std::size_t axis, std::size_t first, std::size_t count) const;
     void require_filters() const;
     void require_range_of_floats() const;
-    void transfer_rows(std::size_t first, std::size_t count, hid_t type, void* values) const;
+    void transfer(std::size_t axis, std::size_t first, std::size_t count, hid_t type,
+                  void* values) const;
+    void transfer(hid_t memory, hid_t stored, hid_t type, void* values) const;
 
     std::string name_;
     Shape shape_;
@@ -134,8 +143,6 @@ private:
 class Group : public Object {
 public:
     Group(const Object& file, Handle handle) : Object(file, std::move(handle)) {}
-
-    std::size_t members() const;
 };
 
 class File : public Object {

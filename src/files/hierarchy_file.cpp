@@ -10,6 +10,7 @@
 #include "files/attributes.hpp"
 #include "files/batch_file.hpp"
 #include "files/faces.hpp"
+#include "files/known_items.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -40,11 +41,11 @@ std::vector<double> read_checked(const hdf5::File& file, const std::string& path
                                  const std::string& rule, const Allowed& allowed,
                                  std::optional<PatchRange> rows = std::nullopt) {
     const hdf5::Dataset dataset = file.dataset(path);
-    dataset.require_shape(shape);
+    dataset.require_squeezed_shape(shape);
     const std::size_t columns = shape.size() > 1 ? shape.back() : 1;
     const auto [first, count] = rows.value_or(PatchRange{0, shape.front()});
     std::vector<double> values(count * columns);
-    dataset.read_rows(first, count, values.data());
+    dataset.read_rows_of(shape, first, count, values.data());
     for (std::size_t at = 0; at < values.size(); ++at)
         if (!std::isfinite(values[at]) || !allowed(values[at], at % columns))
             file.fail(fmt::format("{} holds {} for {} {}, and must hold {}", path, values[at],
@@ -97,12 +98,12 @@ int patch_size_of(const hdf5::Dataset& density) {
 std::size_t count_particles(const hdf5::File& file) {
     if (!file.has("/particles")) return 0;
     const hdf5::Dataset mass = file.dataset(mass_path);
-    const hsize_t count = mass.shape().empty() ? 1 : mass.shape().front();
-    mass.require_shape({count});
-    // An empty list of positions has no second axis in NumPy.
+    const hsize_t count = hdf5::count_values(mass.shape());
+    if (count > 0) mass.require_squeezed_shape({count});
+    // Each language gives an empty list another shape.
     if (count > 0 ||
-        (file.has(position_path) && file.dataset(position_path).shape() != hdf5::Shape{0}))
-        file.dataset(position_path).require_shape({count, 3});
+        (file.has(position_path) && hdf5::count_values(file.dataset(position_path).shape()) > 0))
+        file.dataset(position_path).require_squeezed_shape({count, 3});
     return count;
 }
 
@@ -184,13 +185,14 @@ void read_particles(const hdf5::File& file, std::size_t count, PatchRange rows,
 }
 
 void read_face_potentials(const hdf5::File& file, HierarchyProblem& problem) {
-    if (!file.has("/faces")) return;
     const Hierarchy& hierarchy = problem.hierarchy;
-    std::size_t known = 0;
+    std::vector<std::string> absent;
     for (int face = 0; face < 6; ++face) {
-        if (!file.has(face_path(face))) continue;
-        ++known;
         if (hierarchy.faces_for_gravity()[face] != GravityFace::dirichlet) continue;
+        if (!file.has(face_path(face))) {
+            absent.push_back(face_path(face));
+            continue;
+        }
         const std::vector<double> values =
             read_finite(file, face_path(face), face_shape(hierarchy, face), "row");
         problem.face_potential.resize(face_start(hierarchy, 6));
@@ -198,8 +200,7 @@ void read_face_potentials(const hdf5::File& file, HierarchyProblem& problem) {
                   &problem.face_potential[face_start(hierarchy, face)]);
     }
     // A misspelt face would be held at 0 without a word.
-    if (file.group("/faces").members() != known)
-        file.fail(fmt::format("/faces holds something other than {}", fmt::join(face_names, ", ")));
+    check_face_names(file, absent);
 }
 
 void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
@@ -259,6 +260,7 @@ void write_face_potentials(const hdf5::File& file, const HierarchyProblem& probl
 
 HierarchyFile::HierarchyFile(const std::filesystem::path& path) : file_(hdf5::File::open(path)) {
     check_version(file_);
+    check_hierarchy_names(file_);
     Hierarchy& hierarchy = settings_.hierarchy;
     const hdf5::Dataset density = file_.dataset(density_path);
     hierarchy.patch_size = patch_size_of(density);
@@ -285,7 +287,7 @@ Method HierarchyFile::potential_method() const {
 }
 
 bool HierarchyFile::potential_is_stale() const {
-    return file_.dataset(potential_path).number_attribute("stale").value_or(0) != 0;
+    return file_.dataset(potential_path).flag_attribute("stale");
 }
 
 bool HierarchyFile::has_face_potential(int face) const { return file_.has(face_path(face)); }

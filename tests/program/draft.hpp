@@ -31,11 +31,14 @@ struct FileDraft {
             write_attribute(file, name, number_type, H5T_NATIVE_DOUBLE, &number);
         write_texts(file, texts);
         for (const auto& [name, dataset] : datasets) write_dataset(file, name, dataset);
+        for (const auto& [name, attributes] : group_texts)
+            write_texts(group_at(file, name), attributes);
     }
 
     std::map<std::string, double> numbers;
     Texts texts;
     std::map<std::string, Texts> dataset_texts;
+    std::map<std::string, Texts> group_texts;  // a missing group is made, if its parent exists
     std::map<std::string, Values> datasets;
     hid_t number_type = H5T_IEEE_F64LE;
     Shape attribute_shape;
@@ -46,6 +49,13 @@ struct FileDraft {
 private:
     static Handle space_of(const Shape& shape) {
         return Handle(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+    }
+
+    static Handle group_at(const Handle& file, const std::string& name) {
+        return Handle(
+            H5Lexists(file.get(), name.c_str(), H5P_DEFAULT) > 0
+                ? H5Gopen2(file.get(), name.c_str(), H5P_DEFAULT)
+                : H5Gcreate2(file.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     }
 
     void write_attribute(const Handle& file, const std::string& name, hid_t stored, hid_t given,
