@@ -290,6 +290,12 @@ bool HierarchyFile::potential_is_stale() const {
     return file_.dataset(potential_path).flag_attribute("stale");
 }
 
+bool HierarchyFile::has_patch_results() const {
+    return std::ranges::any_of(
+        std::array{Scheme::sor, Scheme::mg, Scheme::direct},
+        [this](Scheme scheme) { return file_.has("/results/" + name_of(scheme)); });
+}
+
 bool HierarchyFile::has_face_potential(int face) const { return file_.has(face_path(face)); }
 
 PatchOrder HierarchyFile::complete(HierarchyProblem& problem, PatchRange particles) const {

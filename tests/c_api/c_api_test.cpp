@@ -168,7 +168,7 @@ TEST_P(CApiBackend, GivesAParticleInAnIsolatedBoxItsPointMassPotential) {
     std::fill(wave.density.begin(), wave.density.end(), 0);
     std::fill_n(wave.config.faces, 6, PG_FACE_OUTFLOW);
     wave.config.levels = wave.config.max_particles = wave.fields.particles = 1;
-    wave.config.root_gravity = PG_GRAVITY_ISOLATED;
+    std::fill_n(wave.config.gravity_faces, 6, PG_GRAVITY_FACE_OPEN);
     wave.config.deposit = PG_NGP;
     wave.config.self_cell_weight = 2.5;
     // In cell (1, 2, 3), but off its centre, where only NGP keeps all the mass in one cell.

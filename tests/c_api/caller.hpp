@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -73,6 +74,7 @@ struct Wave {
         config.root_cell_size = 0.5 / size;
         config.patch_size = size;
         config.precision = PG_DOUBLE;
+        std::fill_n(config.gravity_faces, 6, PG_GRAVITY_FACE_PERIODIC);
         fields.density = density.data();
         fields.potential = potential.data();
         fields.acceleration = acceleration.data();

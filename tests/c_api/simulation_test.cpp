@@ -39,6 +39,9 @@ TEST_P(CSimulation, Regrids) {
 
 TEST_P(CSimulation, SolvesARangeFromTwoTimes) {
     options.scheme = PG_DIRECT;
+    ASSERT_TRUE(succeeds(pg_field_state_create(&wave.fields.state, &error)));
+    const std::unique_ptr<pg_field_state, decltype(&pg_field_state_destroy)> state(
+        wave.fields.state, pg_field_state_destroy);
     run(wave);
     const std::vector<double> expected = wave.potential;
     std::vector<double> earlier = expected;
@@ -51,6 +54,31 @@ TEST_P(CSimulation, SolvesARangeFromTwoTimes) {
     ASSERT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
     for (size_t cell = 0; cell < expected.size(); ++cell)
         ASSERT_EQ(wave.potential[cell], cell < Wave::root_values ? 0 : expected[cell]) << cell;
+    wave.fields.state = nullptr;
+    EXPECT_TRUE(fails(pg_plan_submit_hierarchy(plan.get(), &wave.fields, &error), "same state"));
+}
+
+TEST_P(CSimulation, HasTheDefaultsOfTheOtherLanguages) {
+    options.scheme = initialised(pg_options_init).scheme;
+    run(wave);
+    EXPECT_GT(cycles_of(wave.fields), 1);
+    EXPECT_EQ(wave.fields.density_floor, -INFINITY);
+    EXPECT_NEAR(wave.config.self_cell_weight, 2.837297, 1e-6);
+    std::fill_n(wave.config.gravity_faces, 6,
+                initialised(pg_hierarchy_config_init).gravity_faces[0]);
+    EXPECT_TRUE(
+        fails(create(pg_plan_create_hierarchy, wave.config), "gravity_faces must be given"));
+}
+
+TEST_P(CSimulation, AFailureIsAnErrorWithoutAStatusArray) {
+    options.composite_max_cycles = 1;
+    run(wave);
+    wave.fields.status = nullptr;
+    ASSERT_TRUE(succeeds(pg_plan_submit_hierarchy(plan.get(), &wave.fields, &error)));
+    EXPECT_TRUE(fails(pg_plan_wait(plan.get(), &error), "max_cycles", PG_NOT_CONVERGED));
+    wave.density.back() = NAN;
+    ASSERT_TRUE(succeeds(pg_plan_submit_hierarchy(plan.get(), &wave.fields, &error)));
+    EXPECT_TRUE(fails(pg_plan_wait(plan.get(), &error), "not finite on level 1, patch 63"));
 }
 
 TEST_P(CSimulation, TakesStridesAndFillsGhostCells) {

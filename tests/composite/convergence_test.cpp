@@ -14,18 +14,14 @@ using std::numbers::pi;
 class Converging : public OnBackend {};
 INSTANTIATE_TEST_SUITE_P(, Converging, both_backends, backend_name);
 
-// A solve to round-off, which the oracle vouches for, stands for the exact solution.
 void expect_accurate(const Scene& scene) {
-    Scene tight = scene;
-    tight.config.solver.composite.tolerance = 0;
-    const Solution exact = solve<double>(tight);
-    ASSERT_TRUE(solves<double>(tight, exact));
+    const Solution exact = exact_solution(scene);
     const Solution in_double = solve<double>(scene);
     const Solution in_single = solve<float>(scene);
     EXPECT_TRUE(solves<double>(scene, in_double));
     EXPECT_TRUE(solves<float>(scene, in_single));
-    EXPECT_LT(relative_error(in_double.potential, exact.potential), accuracy<double>);
-    EXPECT_LT(relative_error(in_single.potential, exact.potential), accuracy<float>);
+    EXPECT_TRUE(is_accurate<double>(scene, in_double, exact));
+    EXPECT_TRUE(is_accurate<float>(scene, in_single, exact));
 }
 
 TEST_P(Converging, OnRandomMeshes) {
@@ -188,10 +184,13 @@ TEST_P(Converging, APotentialTooLargeForSinglePrecisionIsNotCalledConverged) {
 TEST(Verdict, APotentialThatKeepsGrowingHasDiverged) {
     detail::SolveState state{};
     state.input.max_cycles = 50;
-    state.input.root_cells = state.largest_source = 1;
-    for (double size = 1; state.progress.running != 0; size *= 20)
-        detail::JudgePotential{1}(
-            state, {.residual = size, .potential = size, .excess = 1e10 * size, .patch = 7});
+    state.input.root_cells = state.input.root_cell_size = state.largest_source = 1;
+    state.unit = state.per_unit = 1;
+    for (float size = 1; state.progress.running != 0; size *= 20) {
+        const detail::TallySum<detail::CycleMaxima> root{
+            {}, {.residual = size, .potential = size}, {size, 7}};
+        detail::JudgeCycle{{&root, 0, 0}, 1, &state}(0, 0);
+    }
     EXPECT_EQ(state.progress.status, SolveStatus::diverged);
     EXPECT_EQ(state.progress.cycles, 4);  // 20^3 is the first above a thousand
     EXPECT_EQ(state.progress.worst_patch, 7U);

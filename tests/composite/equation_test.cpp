@@ -38,13 +38,10 @@ TEST_P(Equation, EveryCombinationWithOpenFaces) {
     expect_every_combination({"pp", "mm", "mo", "om", "oo"});
 }
 
-TEST_P(Equation, RootGravityStandsForSixFacesWhateverTheGasDoes) {
+TEST_P(Equation, IgnoresTheFacesOfTheGas) {
     for (const std::string faces : {"pppppp", "oooooo"}) {
         Scene scene = here(small_scene(faces));
         const Solution expected = solve<float>(scene);
-        scene.hierarchy.gravity_faces.reset();
-        scene.hierarchy.root_gravity =
-            faces[0] == 'p' ? RootGravity::periodic : RootGravity::isolated;
         scene.hierarchy.faces = faces[0] == 'p' ? mixed_faces : periodic_faces;
         EXPECT_TRUE(solve<float>(scene) == expected) << faces;
     }

@@ -59,20 +59,7 @@ TEST(CompositeValidation, ThePatchMethodRefusesFacesThatItCannotHonour) {
         for (const std::string faces : {"mooooo", "ppppoo", "dddddd", "mmmmmm"})
             EXPECT_TRUE(is_refused(box({8, 8, 8}, faces), scheme,
                                    "needs six periodic or six open gravity faces"));
-        Hierarchy periodic = box({8, 8, 8}, "pppppp");
-        periodic.faces = mixed_faces;
-        for (const Hierarchy& hierarchy : {periodic, box({8, 8, 8}, "oooooo")})
-            EXPECT_TRUE(
-                is_refused(hierarchy, scheme, "periodic exactly where the gravity faces are"));
     }
-}
-
-TEST(CompositeValidation, ThePatchMethodTakesSixOpenFacesForAnIsolatedRoot) {
-    Scene scene = random_scene({16, 8, 8}, mixed_faces, RootGravity::isolated, 1);
-    const Solution expected = solve<float>(scene);
-    scene.hierarchy.root_gravity = RootGravity::periodic;
-    scene.hierarchy.gravity_faces = box({8, 8, 8}, "oooooo").gravity_faces;
-    EXPECT_TRUE(solve<float>(scene) == expected);
 }
 
 TEST(CompositeValidation, NamesBadOptions) {

@@ -21,8 +21,9 @@ Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
         hierarchy.faces[2 * axis] = hierarchy.faces[2 * axis + 1] =
             static_cast<Boundary>(input.ConsumeIntegralInRange(0, 4));
     }
+    hierarchy.gravity_faces =
+        all_faces(input.PickValueInArray({GravityFace::periodic, GravityFace::open}));
     if (input.ConsumeBool()) {
-        hierarchy.gravity_faces = GravityFaces{};
         for (GravityFace& face : *hierarchy.gravity_faces)
             face = static_cast<GravityFace>(input.ConsumeIntegralInRange(0, 3));
     }
@@ -59,9 +60,9 @@ void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
         case 4: any_of(hierarchy.root_cells) = input.ConsumeIntegral<int>(); break;
         case 5:
             any_of(hierarchy.faces) = static_cast<Boundary>(input.ConsumeIntegral<int>());
+            std::ranges::replace(hierarchy.faces, Boundary::automatic, Boundary::periodic);
             break;
         case 6:
-            hierarchy.gravity_faces = *hierarchy.gravity_faces;
             any_of(*hierarchy.gravity_faces) =
                 static_cast<GravityFace>(input.ConsumeIntegral<int>());
             break;
@@ -87,7 +88,6 @@ bool has_valid_box(const Hierarchy& hierarchy) {
 }
 
 bool has_valid_gravity_faces(const Hierarchy& hierarchy, Scheme scheme) {
-    if (!hierarchy.gravity_faces) return true;
     const GravityFaces& faces = *hierarchy.gravity_faces;
     const std::set<GravityFace> kinds(faces.begin(), faces.end());
     if (*kinds.begin() < GravityFace::periodic || *kinds.rbegin() > GravityFace::open) return false;
@@ -97,7 +97,6 @@ bool has_valid_gravity_faces(const Hierarchy& hierarchy, Scheme scheme) {
         if (periodic && faces[face ^ 1] != faces[face]) return false;
         if (scheme == Scheme::composite) continue;
         if (kinds.size() > 1 || (!periodic && faces[face] != GravityFace::open)) return false;
-        if (periodic != (hierarchy.faces[face] == Boundary::periodic)) return false;
     }
     return true;
 }

@@ -51,6 +51,27 @@ void expect_context_to_stay(void* context) {
 
 using HostsCuda = NeedingGpu<>;
 
+// The density arrives late, through the stream of those who name none.
+TEST_F(HostsCuda, DeviceArraysAreReadAfterTheWorkInTheDefaultStream) {
+    const Scene scene = scene_on_gpu(Scheme::composite);
+    Scene empty = scene;
+    std::ranges::fill(empty.density, 0);
+    SceneArrays<float> arrays(empty, Placement::device), full(scene, Placement::device);
+    empty.config.execution.memory = Memory::device;
+    HierarchyPlan<float> plan(empty.hierarchy, empty.config);
+    void* const default_stream = nullptr;
+    void (*const pause)(void*) = [](void*) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    };
+    use_device(0);
+    call_driver("cuLaunchHostFunc", default_stream, pause, default_stream);
+    call_driver("cuMemcpyDtoDAsync_v2", arrays.fields().density, full.fields().density,
+                scene.density.size() * sizeof(float), default_stream);
+    plan.submit(arrays.fields());
+    plan.wait();
+    EXPECT_TRUE(arrays.solution() == solve<float>(scene));
+}
+
 TEST_F(HostsCuda, AContextOfItsOwnStaysCurrent) {
     std::thread([] {
         void* own = nullptr;

@@ -24,7 +24,7 @@ std::set<std::string> wisdom() {
 
 // FFTW transforms it, since a side has a prime factor above 13.
 Scene periodic_root() {
-    return scene_of(root_level({16, 136, 128}, periodic_faces, RootGravity::periodic), 1);
+    return scene_of(root_level({16, 136, 128}, periodic_faces, GravityFace::periodic), 1);
 }
 
 TEST(HostsFftw, WisdomChangesNoBitAndIsKept) {

@@ -6,7 +6,7 @@ namespace poisson_gravity::test {
 namespace {
 
 // The children of every other root patch, which no other refined patch touches.
-Hierarchy scattered(RootGravity gravity) {
+Hierarchy scattered(GravityFace gravity) {
     Hierarchy hierarchy = root_level({64, 64, 64}, {}, gravity);
     std::vector<Corner> children;
     for (const Corner& patch : hierarchy.levels[0])
@@ -25,13 +25,13 @@ void expect_foreseen(const Hierarchy& hierarchy, const HierarchyConfig& config) 
     const auto taken =
         double(peak_bytes_of([&] { const HierarchyPlan<Real> plan(hierarchy, config); }));
     EXPECT_GT(1.02 * said, taken);
-    const int modes = hierarchy.root_gravity == RootGravity::periodic ? 33 : 65;
+    const int modes = hierarchy.gravity_faces == all_faces(GravityFace::periodic) ? 33 : 65;
     EXPECT_LT(said, taken + cubed(modes) * (sizeof(double) + sizeof(Real)));
     EXPECT_LT(saying, 0.2 * taken);
 }
 
 TEST(HostBytes, AreWhatAPlanThenTakes) {
-    for (const RootGravity gravity : {RootGravity::periodic, RootGravity::isolated})
+    for (const GravityFace gravity : {GravityFace::periodic, GravityFace::open})
         for (const Scheme scheme : {Scheme::direct, Scheme::mg, Scheme::composite})
             for (const std::size_t particles : {0, 1000}) {
                 SCOPED_TRACE(testing::Message() << "gravity " << int(gravity) << ", scheme "
@@ -46,7 +46,7 @@ TEST(HostBytes, AreWhatAPlanThenTakes) {
 }
 
 TEST(HostBytes, OfAGpuPlanLeaveOutItsArraysAndNeedNoGpu) {
-    const Hierarchy hierarchy = scattered(RootGravity::periodic);
+    const Hierarchy hierarchy = scattered(GravityFace::periodic);
     HierarchyConfig config;
     const std::size_t on_cpu = HierarchyPlan<double>::host_bytes(hierarchy, config);
     config.execution.backend = Backend::gpu;
@@ -58,7 +58,7 @@ TEST(HostBytes, OfAGpuPlanLeaveOutItsArraysAndNeedNoGpu) {
 
 // Eight siblings fill 16^3 cells and read 24^3, or 27 patches' worth, of the 64 that they touch.
 TEST(HostBytes, ParticlesAreSummedOnlyInTheCellsThatASolveReads) {
-    const Hierarchy hierarchy = scattered(RootGravity::periodic);
+    const Hierarchy hierarchy = scattered(GravityFace::periodic);
     HierarchyConfig config;
     const std::size_t without = HierarchyPlan<float>::host_bytes(hierarchy, config);
     config.max_particles = 1;

@@ -74,7 +74,7 @@ protected:
         for (const Slot& slot : slots) slot.point(fields, std::exchange(next, next + slot.bytes));
     }
 
-    Scene scene = scene_of(root_level({16, 8, 8}, mixed_faces, RootGravity::isolated), 1);
+    Scene scene = scene_of(root_level({16, 8, 8}, mixed_faces, GravityFace::open), 1);
     std::vector<Slot> slots;
     std::vector<double> memory = std::vector<double>(1 << 14);
     Fields fields;

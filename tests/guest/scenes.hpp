@@ -8,7 +8,7 @@ namespace poisson_gravity::test {
 inline constexpr std::array both_methods{Scheme::direct, Scheme::composite};
 
 inline Scene isolated_scene(Scheme scheme, int threads = 3) {
-    Scene scene = random_scene({16, 16, 8}, mixed_faces, RootGravity::isolated, 9);
+    Scene scene = random_scene({16, 16, 8}, mixed_faces, GravityFace::open, 9);
     add_particles(scene, Deposit::cic, 20);
     scene.config.solver.scheme = scheme;
     scene.config.execution.threads = threads;

@@ -46,14 +46,14 @@ class Accuracy : public OnBackend {};
 INSTANTIATE_TEST_SUITE_P(, Accuracy, both_backends, backend_name);
 
 TEST_P(Accuracy, PeriodicBox) {
-    Scene scene = here(random_scene({16, 24, 8}, periodic_faces, RootGravity::periodic, 1));
+    Scene scene = here(random_scene({16, 24, 8}, periodic_faces, GravityFace::periodic, 1));
     scene.background_density = 2;
     ASSERT_GE(scene.hierarchy.levels.size(), 3U);
     expect_oracle(scene, all_schemes);
 }
 
 TEST_P(Accuracy, IsolatedBoxWithEveryKindOfFace) {
-    Scene scene = here(random_scene({24, 8, 16}, mixed_faces, RootGravity::isolated, 2));
+    Scene scene = here(random_scene({24, 8, 16}, mixed_faces, GravityFace::open, 2));
     scene.config.solver.interpolation = Interpolation::quad;
     scene.config.solver.gradient = Gradient::five_point;
     scene.config.self_cell_weight = 2.5;
@@ -64,7 +64,7 @@ TEST_P(Accuracy, IsolatedBoxWithEveryKindOfFace) {
 TEST_P(Accuracy, NoGasLiesBeyondAVacuumFace) {
     Faces faces = mixed_faces;
     faces[0] = faces[3] = faces[5] = Boundary::vacuum;
-    expect_oracle(here(random_scene({24, 8, 16}, faces, RootGravity::isolated, 2)));
+    expect_oracle(here(random_scene({24, 8, 16}, faces, GravityFace::open, 2)));
 }
 
 TEST_P(Accuracy, RandomBoxesAndBoundaries) {
@@ -78,7 +78,7 @@ TEST_P(Accuracy, RandomBoxesAndBoundaries) {
 }
 
 TEST_P(Accuracy, ComovingWithADensityFloor) {
-    Scene scene = here(random_scene({16, 8, 8}, mixed_faces, RootGravity::isolated, 3));
+    Scene scene = here(random_scene({16, 8, 8}, mixed_faces, GravityFace::open, 3));
     scene.scale_factors = {0.02, 0.021, 0.023, 0.026};
     scene.background_density = 1;
     scene.density_floor = 1.25;
@@ -90,7 +90,9 @@ TEST_P(Accuracy, Particles) {
     faces[2] = faces[3] = Boundary::periodic;
     for (const Deposit deposit : {Deposit::ngp, Deposit::cic, Deposit::tsc}) {
         SCOPED_TRACE(testing::Message() << "deposit " << int(deposit));
-        Scene scene = here(random_scene({16, 8, 16}, faces, RootGravity(int(deposit) % 2), 4));
+        Scene scene = here(
+            random_scene({16, 8, 16}, faces,
+                         deposit == Deposit::cic ? GravityFace::open : GravityFace::periodic, 4));
         scene.density_floor = 0.5;
         add_particles(scene, deposit, 60);
         scene.particle_position[1][0] -= 3 * 8 * scene.hierarchy.root_cell_size;  // wraps back
@@ -102,7 +104,7 @@ TEST_P(Accuracy, Particles) {
 // The roots are periodic, since the oracle's direct sum would take long on these boxes.
 TEST_P(Accuracy, PatchesOfSixteen) {
     for (const Faces& faces : {periodic_faces, mixed_faces}) {
-        const Hierarchy mesh = random_hierarchy({16, 8, 8}, faces, RootGravity::periodic, 3);
+        const Hierarchy mesh = random_hierarchy({16, 8, 8}, faces, GravityFace::periodic, 3);
         Scene scene = here(scene_of(enlarged(mesh, 16), 3));
         ASSERT_GE(scene.hierarchy.levels.size(), 3U);
         scene.hierarchy.levels.resize(3);
@@ -115,7 +117,7 @@ TEST_P(Accuracy, PatchesOfSixteen) {
 TEST_P(Accuracy, PatchesOfThirtyTwo) {
     Faces faces = mixed_faces;
     faces[2] = faces[3] = Boundary::periodic;
-    Hierarchy mesh = root_level({16, 8, 8}, faces, RootGravity::periodic);
+    Hierarchy mesh = root_level({16, 8, 8}, faces, GravityFace::periodic);
     add_children({8, 0, 0}, mesh.levels.emplace_back(), 3);
     Scene scene = here(scene_of(enlarged(mesh, 32), 4));
     scene.config.solver.gradient = Gradient::five_point;
@@ -124,7 +126,7 @@ TEST_P(Accuracy, PatchesOfThirtyTwo) {
 }
 
 TEST_P(Accuracy, LightParticlesBesideAHeavyOne) {
-    Scene scene = here(random_scene({8, 8, 8}, mixed_faces, RootGravity::isolated, 5));
+    Scene scene = here(random_scene({8, 8, 8}, mixed_faces, GravityFace::open, 5));
     add_particles(scene, Deposit::cic, 20);
     const Solution expected = oracle(scene);
     scene.particle_mass.push_back(1e15);
@@ -134,7 +136,7 @@ TEST_P(Accuracy, LightParticlesBesideAHeavyOne) {
 
 // A full grid at the finest level would have 2^57 cells.
 TEST_P(Accuracy, FifteenSparseLevels) {
-    Hierarchy hierarchy = root_level({16, 16, 16}, periodic_faces, RootGravity::periodic);
+    Hierarchy hierarchy = root_level({16, 16, 16}, periodic_faces, GravityFace::periodic);
     for (int level = 1; level <= 15; ++level) {
         const std::int64_t centre = std::int64_t{8} << (level - 1);
         auto& patches = hierarchy.levels.emplace_back();
@@ -151,7 +153,7 @@ TEST_P(Accuracy, FifteenSparseLevels) {
 // From mathematics alone: a cosine is an eigenvector of the seven-point Laplacian.
 TEST_P(Accuracy, RootOfAnAwkwardSizeRecoversACosine) {
     const std::array cells{136, 40, 88};
-    Scene scene = here(scene_of(root_level(cells, periodic_faces, RootGravity::periodic), 0));
+    Scene scene = here(scene_of(root_level(cells, periodic_faces, GravityFace::periodic), 0));
     const std::array wave{2 * std::numbers::pi * 3 / cells[0], 2 * std::numbers::pi / cells[1],
                           2 * std::numbers::pi * 2 / cells[2]};
     const double eigenvalue = 2 * (cos(wave[0]) + cos(wave[1]) + cos(wave[2])) - 6;
@@ -178,7 +180,7 @@ TEST_P(Accuracy, UnitsFarFromOne) {
     for (const Units units :
          {Units{1e-25, 1, 1}, Units{1e25, 1, 1}, Units{1e-27, 3e24, 6.674e-8}}) {
         SCOPED_TRACE(testing::Message() << "density " << units.density);
-        Scene scene = here(random_scene({16, 8, 8}, mixed_faces, RootGravity::isolated, 7));
+        Scene scene = here(random_scene({16, 8, 8}, mixed_faces, GravityFace::open, 7));
         for (double& density : scene.density) density *= units.density;
         scene.hierarchy.root_cell_size *= units.length;
         scene.gravitational_constant = units.gravitational_constant;

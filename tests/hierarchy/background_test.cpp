@@ -13,7 +13,7 @@ INSTANTIATE_TEST_SUITE_P(, Background, both_backends, backend_name);
 
 // From mathematics alone. The root has 270 patches, whose sum takes two rounds.
 TEST_P(Background, RefinedLevelsFeelTheForceOfAWaveOnAMean) {
-    Hierarchy hierarchy = root_level({80, 72, 24}, periodic_faces, RootGravity::periodic);
+    Hierarchy hierarchy = root_level({80, 72, 24}, periodic_faces, GravityFace::periodic);
     add_children({16, 8, 8}, hierarchy.levels.emplace_back());
     Scene scene = here(scene_of(hierarchy, 0));
     const double k = 2 * std::numbers::pi / (80 * hierarchy.root_cell_size);
@@ -39,7 +39,7 @@ TEST_P(Background, RefinedLevelsFeelTheForceOfAWaveOnAMean) {
 
 // A background too small to change any density keeps the plan from looking for the mean.
 TEST_P(Background, AContrastWhoseMeanIsRoundOffKeepsItsBits) {
-    Scene scene = here(random_scene({16, 24, 8}, periodic_faces, RootGravity::periodic, 1));
+    Scene scene = here(random_scene({16, 24, 8}, periodic_faces, GravityFace::periodic, 1));
     scene.density_floor = -INFINITY;
     const auto root_cells = std::ptrdiff_t(scene.hierarchy.levels[0].size()) * patch_cells;
     const double mean =

@@ -77,7 +77,7 @@ void expect_solution(const Scene& scene, const Solution& expected) {
     SceneArrays<Real> arrays(scene, Placement::pageable);
     cpu::Solver<Real, detail::PatchMethod<Real>, HostEngine<Real>>::make(
         detail::patch_layout(scene.hierarchy, scene.config), scene.hierarchy.levels, scene.config)
-        ->submit(arrays.fields());
+        ->submit(arrays.fields(), false);
 
     const Solution found = arrays.solution();
     const double tolerance = std::is_same_v<Real, float> ? 4e-5 : 4e-12;
@@ -94,7 +94,7 @@ void expect_oracle_on_the_host(const Scene& scene) {
 }
 
 TEST(GpuPassesOnTheHost, SolveAPeriodicBox) {
-    Scene scene = random_scene({16, 24, 8}, periodic_faces, RootGravity::periodic, 1);
+    Scene scene = random_scene({16, 24, 8}, periodic_faces, GravityFace::periodic, 1);
     for (const double background : {0, 2}) {
         scene.background_density = background;
         expect_oracle_on_the_host(scene);
@@ -102,7 +102,7 @@ TEST(GpuPassesOnTheHost, SolveAPeriodicBox) {
 }
 
 TEST(GpuPassesOnTheHost, SolveAnIsolatedBoxWithParticles) {
-    Scene scene = random_scene({24, 8, 16}, mixed_faces, RootGravity::isolated, 2);
+    Scene scene = random_scene({24, 8, 16}, mixed_faces, GravityFace::open, 2);
     scene.config.solver.scheme = Scheme::mg;
     scene.config.solver.gradient = Gradient::five_point;
     scene.density_floor = 0.5;
@@ -112,7 +112,7 @@ TEST(GpuPassesOnTheHost, SolveAnIsolatedBoxWithParticles) {
 
 TEST(GpuPassesOnTheHost, SolveLargePatches) {
     for (const int size : {16, 32}) {
-        Hierarchy mesh = root_level({8, 8, 8}, mixed_faces, RootGravity::periodic);
+        Hierarchy mesh = root_level({8, 8, 8}, mixed_faces, GravityFace::periodic);
         add_children({0, 0, 0}, mesh.levels.emplace_back(), size == 16 ? 7 : 2);
         expect_oracle_on_the_host(scene_of(enlarged(mesh, size), 3));
     }

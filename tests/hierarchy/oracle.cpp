@@ -116,9 +116,9 @@ public:
             auto& numbers = patches_.emplace_back();
             for (const Corner& corner : level) numbers[key_of(corner)] = number++;
         }
+        if (!scene.config.reads_covered_cells) average_down();
         const Block root = solve_root();
-        if (background_ == 0 && box_.root_gravity == RootGravity::periodic)
-            background_ = root_mean();
+        if (background_ == 0 && is_periodic()) background_ = root_mean();
         for (const Corner& corner : box_.levels[0]) keep(0, corner, continued(0, root));
         for (int level = 1; level < int(box_.levels.size()); ++level)
             for (const Corner& corner : box_.levels[level])
@@ -128,11 +128,36 @@ public:
     Solution solution;
 
 private:
+    void average_down() {
+        for (int level = int(box_.levels.size()) - 2; level >= 0; --level)
+            for (const Corner& corner : box_.levels[level])
+                for (int index = 0; index < cubed(size_); ++index) {
+                    const Cell cell{corner[0] + index % size_, corner[1] + index / size_ % size_,
+                                    corner[2] + index / size_ / size_};
+                    if (const std::optional<double> mean = mean_of_children(level, cell))
+                        scene_.density[patches_[level].at(key_of(cell)) * cubed(size_) + index] =
+                            *mean;
+                }
+    }
+
+    std::optional<double> mean_of_children(int level, const Cell& cell) const {
+        double sum = 0;
+        for (int octant = 0; octant < 8; ++octant) {
+            const Cell child{2 * cell[0] + octant % 2, 2 * cell[1] + octant / 2 % 2,
+                             2 * cell[2] + octant / 4};
+            const std::optional<double> value = stored(scene_.density, level + 1, child);
+            if (!value) return std::nullopt;
+            sum += *value;
+        }
+        return sum / 8;
+    }
+
     // The same for the cells of one patch, in a box of up to 2^23 cells a side.
     std::int64_t key_of(Cell cell) const {
         return cell[0] / size_ + (cell[1] / size_ << 20) + (cell[2] / size_ << 40);
     }
 
+    bool is_periodic() const { return box_.gravity_faces == all_faces(GravityFace::periodic); }
     bool wraps(int axis) const { return box_.faces[2 * axis] == Boundary::periodic; }
     std::int64_t cells(int level, int axis) const {
         return std::int64_t{box_.root_cells[axis]} << level;
@@ -216,7 +241,7 @@ private:
             return g_a_h2(0) * (stored(scene_.density, 0, cell).value() +
                                 particle_density(0, cell) - scene_.background_density);
         });
-        if (box_.root_gravity == RootGravity::periodic) {
+        if (is_periodic()) {
             Block phi = inverted(source, hartley, [](int n, int k) { return pi * k / n; });
             for (double& value : phi.values) value *= 4 * pi;
             return phi;
@@ -308,7 +333,7 @@ private:
             });
     }
 
-    const Scene& scene_;
+    Scene scene_;
     const Hierarchy& box_;
     int size_ = box_.patch_size;
     double background_ = scene_.background_density;  // of the refined levels

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array schemes{Scheme::sor, Scheme::mg, Scheme::direct};
 
 Scene small_scene(Backend backend, Scheme scheme = Scheme::direct) {
-    Scene scene = random_scene({16, 8, 8}, mixed_faces, RootGravity::isolated, 9);
+    Scene scene = random_scene({16, 8, 8}, mixed_faces, GravityFace::open, 9);
     scene.config.execution.backend = backend;
     scene.config.solver.scheme = scheme;
     return scene;
@@ -107,7 +107,7 @@ TEST_P(Plan, ReportsPatchesThatReachTheIterationLimit) {
 
 // The cell lies within the ghost layers of the next patch along x, and of no other.
 TEST_P(Plan, ABadCellSpoilsOnlyThePatchesThatReadIt) {
-    Hierarchy hierarchy = root_level({24, 8, 8}, mixed_faces, RootGravity::isolated);
+    Hierarchy hierarchy = root_level({24, 8, 8}, mixed_faces, GravityFace::open);
     hierarchy.levels.push_back({{0, 0, 0}, {8, 0, 0}, {16, 0, 0}, {24, 0, 0}});
     for (const Scheme scheme : schemes)
         for (const double bad : {NAN, INFINITY, -INFINITY}) {
@@ -166,7 +166,7 @@ TEST_F(OnGpu, LaterWorkInTheCallersStreamSeesTheResult) {
 
 TEST_F(OnGpu, AHierarchyThatCannotFitSaysHowMuchItNeeds) {
     for (const Scheme scheme : schemes) {
-        Scene scene = random_scene({32, 32, 32}, periodic_faces, RootGravity::isolated, 1);
+        Scene scene = random_scene({32, 32, 32}, periodic_faces, GravityFace::open, 1);
         scene.config = small_scene(Backend::gpu, scheme).config;
         const Solution expected = solve<double>(scene);
         scene.config.execution.device_memory_limit = 1 << 20;
@@ -210,7 +210,7 @@ protected:
 };
 
 TEST_F(EveryKernelOfAHierarchy, AgreesWithTheCpu) {
-    Hierarchy hierarchy = root_level({16, 8, 8}, mixed_faces, RootGravity::isolated);
+    Hierarchy hierarchy = root_level({16, 8, 8}, mixed_faces, GravityFace::open);
     hierarchy.levels.push_back({{0, 0, 0}, {8, 0, 0}});
     std::array<SolverOptions, 3> solvers;
     solvers[1].gradient = Gradient::five_point;
@@ -230,7 +230,7 @@ TEST_F(EveryKernelOfAHierarchy, AgreesWithTheCpu) {
 TEST_F(EveryKernelOfAHierarchy, ConvolvesTheRoot) {
     for (const int cells : {24, 136, 1024}) {
         SCOPED_TRACE(cells);
-        const Scene scene = scene_of(root_level({8, cells, 8}, {}, RootGravity::periodic), 1);
+        const Scene scene = scene_of(root_level({8, cells, 8}, {}, GravityFace::periodic), 1);
         expect_the_cpus_result<float>(scene);
         expect_the_cpus_result<double>(scene);
     }

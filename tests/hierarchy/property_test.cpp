@@ -123,7 +123,7 @@ TEST_P(Property, OrderOfPatchesChangesNoBit) {
 
 TEST_P(Property, ThreadsChunksAndOrderOfParticlesChangeNoBit) {
     for (const Scheme scheme : {Scheme::sor, Scheme::mg, Scheme::direct}) {
-        Scene scene = here(random_scene({24, 16, 16}, mixed_faces, RootGravity::isolated, 8));
+        Scene scene = here(random_scene({24, 16, 16}, mixed_faces, GravityFace::open, 8));
         add_particles(scene, Deposit::tsc, 20000);
         scene.config.solver.scheme = scheme;
         scene.config.execution.threads = 1;

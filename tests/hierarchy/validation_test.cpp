@@ -11,7 +11,7 @@ namespace {
 
 // A periodic root of 2 x 2 x 2 patches with one of them refined.
 Scene valid_scene() {
-    Hierarchy hierarchy = root_level({16, 16, 16}, periodic_faces, RootGravity::periodic);
+    Hierarchy hierarchy = root_level({16, 16, 16}, periodic_faces, GravityFace::periodic);
     add_children({0, 0, 0}, hierarchy.levels.emplace_back());
     return scene_of(hierarchy, 0);
 }
@@ -39,7 +39,7 @@ TEST(Validation, NamesWhatIsWrongWithAHierarchy) {
         {"cell size is nan", [](H& h) { h.root_cell_size = NAN; }},
         {"only one face along y", [](H& h) { h.faces[3] = Boundary::outflow; }},
         {"unknown boundary along x", [](H& h) { h.faces[0] = Boundary(9); }},
-        {"unknown root gravity", [](H& h) { h.root_gravity = RootGravity(-1); }},
+        {"gravity_faces must be given", [](H& h) { h.gravity_faces.reset(); }},
         {"number of levels is 0", [](H& h) { h.levels.clear(); }},
         {"number of levels is 33", [](H& h) { h.levels.resize(33); }},
         {"patch 2 of level 1, at cell (4, 8, 0), does not", [](H& h) { h.levels[1][2][0] = 4; }},

@@ -122,9 +122,9 @@ TEST(KickStaging, GivesTheFormulaPieceByPiece) {
                 field.strides = detail::or_packed(field.strides, 8, role.components);
             });
             detail::kick_through(std::as_writable_bytes(std::span(buffer.data(), buffer.size())),
-                                 kick, config, [&](const auto& piece) {
+                                 kick, config, [&](const auto& piece, std::size_t) {
                                      detail::run_kick<detail::OneLane<double>>(SerialEngine(),
-                                                                               piece, config);
+                                                                               piece, config, {});
                                      ++pieces;
                                  });
         });

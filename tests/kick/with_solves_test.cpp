@@ -59,7 +59,7 @@ TEST_P(KickAfterASolve, OfABatchIsThatBatchsOwnKick) {
 
 // The potential of cos(kx) is -4 pi G cos(kx) / k^2.
 TEST_P(KickAfterASolve, OfAHierarchyMovesGasAndWavesOnAllLevels) {
-    Hierarchy hierarchy = root_level({32, 32, 32}, periodic_faces, RootGravity::periodic);
+    Hierarchy hierarchy = root_level({32, 32, 32}, periodic_faces, GravityFace::periodic);
     hierarchy.root_cell_size = 1;
     add_children({8, 8, 8}, hierarchy.levels.emplace_back());
     constexpr double k = 2 * std::numbers::pi / 32, dt = 0.25;

@@ -231,22 +231,19 @@ TEST_P(HierarchyFiles, BothMethodsSolveTheSameSource) {
     expect_dump_to_repeat({"potential", "acceleration"}, "direct");
 }
 
-TEST_P(HierarchyFiles, WithGasFacesASourceThatIsUnfitForThePatchMethodIsPointedOut) {
+// Uniform gas in a periodic box has no potential.
+TEST_P(HierarchyFiles, WithGasFacesThePatchMethodStillSolvesTheLeaves) {
     draft = HierarchyDraft(/*with_lone_patch=*/false);
     draft.texts = {{"gravity_faces", "periodic"}, {"gas_faces", "periodic"}};
-    const auto is_noted = [this](const char* what) {
-        const Outcome outcome = solve_draft({"--scheme", "direct"});
-        EXPECT_TRUE(passes(outcome));
-        return says(outcome, what);
-    };
+    const std::vector<double> none(draft.density().size());
     std::ranges::fill(draft.density(), 3);
-    EXPECT_FALSE(is_noted("another source"));
-    draft.numbers["background_density"] = 3;
-    EXPECT_FALSE(is_noted("another source"));
     draft.numbers["background_density"] = 1;
-    EXPECT_TRUE(is_noted("is not the mean density, 3,"));
+    ASSERT_TRUE(passes(solve_draft({"--scheme", "direct"})));
+    EXPECT_TRUE(result("potential", "direct") == none);
+    draft.numbers["background_density"] = 3;
     draft.density()[draft.patch_cells() - 1] = 0;  // covered
-    EXPECT_TRUE(is_noted("do not hold their children's mass"));
+    ASSERT_TRUE(passes(solve_draft({"--scheme", "direct"})));
+    EXPECT_TRUE(result("potential", "direct") == none);
 }
 
 // Level 2 touches the low faces, and level 1 does not go on beyond them.

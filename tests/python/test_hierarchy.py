@@ -152,12 +152,6 @@ def test_the_source_has_the_scale_factor_and_the_background():
     assert error(4 * found.potential, plan.solve(DENSITY).potential) < 1e-8
 
 
-def test_warns_at_the_cycle_limit():
-    with pytest.warns(RuntimeWarning, match="max_cycles"):
-        result = nested_plan(max_cycles=1).solve(DENSITY)
-    assert result.convergence.status == "cycle_limit"
-
-
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

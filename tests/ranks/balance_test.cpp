@@ -46,6 +46,22 @@ TEST(Balance, KeepsPatchesWithTheirChildren) {
     }
 }
 
+TEST(Balance, NeedsAValidMeshButNoFaces) {
+    Hierarchy valid = ragged(box({16, 16, 16}, "pppppp"), 2, 3, 1);
+    valid.gravity_faces.reset();
+    EXPECT_EQ(balance_patches(valid, 2).size(), 3U);
+    const std::pair<const char*, void (*)(Hierarchy&)> faults[] = {
+        {"0 cells along x", [](Hierarchy& mesh) { mesh.root_cells = {}; }},
+        {"outside the box", [](Hierarchy& mesh) { mesh.levels[1][0][1] = -8; }},
+        {"does not", [](Hierarchy& mesh) { ++mesh.levels[2][0][0]; }},
+        {"overlaps", [](Hierarchy& mesh) { mesh.levels[0][0] = mesh.levels[0][1]; }}};
+    for (const auto& [cause, spoil] : faults) {
+        Hierarchy mesh = valid;
+        spoil(mesh);
+        EXPECT_TRUE(throws(ErrorKind::invalid_argument, cause, [&] { balance_patches(mesh, 2); }));
+    }
+}
+
 TEST(Balance, NeedsARank) {
     EXPECT_TRUE(throws(ErrorKind::invalid_argument, "the number of ranks is 0", [] {
         balance_patches(box({8, 8, 8}, "pppppp"), 0);

@@ -130,6 +130,39 @@ TEST_P(FailingRank, NamesTheParticleThatIsLost) {
     }
 }
 
+// Only the culprit has left out the status array.
+TEST_P(FailingRank, MakesEveryRanksWaitThrow) {
+    for (const Scheme scheme : both_methods) {
+        const Split split = split_for(scheme);
+        on_ranks(3, [&](int rank, const Connect& connect) {
+            Scene own = split.scene_of(rank);
+            HierarchyPlan<double> plan = plan_on_ranks<double>(own, connect);
+            const auto solve = [&] {
+                solve_with(plan, own, Placement::pageable, {}, [&](auto& fields) {
+                    if (rank == culprit) fields.status = nullptr;
+                });
+            };
+            if (rank == 2) own.density.back() = NAN;
+            EXPECT_TRUE(throws(invalid, "is not finite on level", solve));
+            if (rank == culprit) own.particle_position[0].at(2) = -1;
+            EXPECT_TRUE(throws(invalid, "particle 2 of rank 1", solve));
+        });
+    }
+}
+
+TEST_P(FailingRank, WithOtherFaceValues) {
+    const Split split(here(small_scene("ddppmd")), 3, Deal::balanced);
+    on_ranks(3, [&](int rank, const Connect& connect) {
+        Scene own = split.scene_of(rank);
+        HierarchyPlan<float> plan = plan_on_ranks<float>(own, connect);
+        if (rank == culprit) own.face_potential[5].back() += 1e-3;
+        EXPECT_TRUE(throws(invalid, "rank 1: this rank and rank 0 differ in face_potential",
+                           [&] { solve_with(plan, own); }));
+        EXPECT_EQ(solve_with(plan, split.scene_of(rank)).convergence.status,
+                  SolveStatus::converged);
+    });
+}
+
 INSTANTIATE_TEST_SUITE_P(, FailingRank, both_backends, backend_name);
 
 TEST(Post, TakesNoMoreWhileAPlanIsMadeThanInTheEnd) {

@@ -40,7 +40,7 @@ TEST_P(Distributed, PatchMethodInAnyBox) {
 
 TEST_P(Distributed, OnOneRankAndOnMoreRanksThanPatches) {
     for (const Scheme scheme : both_methods) {
-        Scene scene = scene_of(root_level({8, 16, 8}, periodic_faces, RootGravity::periodic), 1);
+        Scene scene = scene_of(root_level({8, 16, 8}, periodic_faces, GravityFace::periodic), 1);
         add_children({0, 8, 0}, scene.hierarchy.levels.emplace_back(), 3);
         scene = here(scene_of(scene.hierarchy, 1));
         scene.config.solver.scheme = scheme;
@@ -52,7 +52,7 @@ TEST_P(Distributed, OnOneRankAndOnMoreRanksThanPatches) {
 TEST_P(Distributed, WithLargePatches) {
     for (const int size : {16, 32})
         for (const Scheme scheme : both_methods) {
-            Hierarchy mesh = root_level({16, 8, 8}, mixed_faces, RootGravity::isolated);
+            Hierarchy mesh = root_level({16, 8, 8}, mixed_faces, GravityFace::open);
             add_children({8, 0, 0}, mesh.levels.emplace_back(), 5);
             Scene scene = here(scene_of(enlarged(mesh, size), 1));
             scene.config.solver.scheme = scheme;
@@ -68,10 +68,6 @@ TEST_P(Distributed, WithALargeRoot) {
     const auto expect_for = [](std::array<int, 3> cells, const char* faces, Scheme scheme) {
         SCOPED_TRACE(faces);
         Hierarchy mesh = box(cells, faces);
-        if (scheme != Scheme::composite) {
-            mesh.root_gravity = faces[0] == 'p' ? RootGravity::periodic : RootGravity::isolated;
-            mesh.gravity_faces.reset();
-        }
         refine(mesh, 1, {0, 0, 0},
                {16 * mesh.root_cell_size, 16 * mesh.root_cell_size, 40 * mesh.root_cell_size});
         Scene scene = here(composite_scene(mesh));

@@ -1,4 +1,5 @@
 // A caller captures a solve into a CUDA graph, and replays it on new input.
+#include <cmath>
 #include <cstdlib>
 
 #include "simulation/scenes.hpp"
@@ -84,6 +85,7 @@ TEST_F(GraphOnGpu, ReplaysTheRangesOfASubCycledStep) {
     scene.config.execution = execution();
     GuardedArray<float> earlier(scene.density, Placement::device);
     const auto step = [&](HierarchyPlan<float>& plan, HierarchyFields<float> fields) {
+        fields.state = &scene.state;
         plan.submit(fields);
         fields.earlier_potential = earlier.data();
         fields.earlier_weight = 0.5;
@@ -100,6 +102,47 @@ TEST_F(GraphOnGpu, ReplaysTheRangesOfASubCycledStep) {
     replay();
     step(plan, direct.fields());
     EXPECT_TRUE(replayed.solution() == direct.solution());
+}
+
+// The larger mesh frees the buffers that the graph refers to.
+TEST_F(GraphOnGpu, AReplayAfterARegridDoesNothingAndIsReported) {
+    for (const Scheme scheme : both_methods) {
+        Scene larger = scene_for(scheme, true, 2);
+        larger.config.execution = execution();
+        Scene scene = larger;
+        scene.hierarchy.levels.resize(2);
+        scene.density.resize(scene.hierarchy.patches() * patch_cells);
+        HierarchyPlan<double> plan(scene.hierarchy, scene.config);
+        SceneArrays<double> stale(scene, Placement::device), fresh(larger, Placement::device);
+        capture([&] { plan.submit(stale.fields()); });
+        plan.regrid(1, levels_from(larger, 1));
+        replay();
+        EXPECT_TRUE(
+            throws(ErrorKind::invalid_argument, "captured before a regrid", [&] { plan.wait(); }));
+        EXPECT_EQ(stale.solution().iterations, poison<std::int32_t>(scene.hierarchy.patches()));
+
+        capture([&] { plan.submit(fresh.fields()); });
+        replay();
+        plan.wait();
+        EXPECT_TRUE(fresh.solution() == solve<double>(larger, Placement::device));
+    }
+}
+
+TEST_F(GraphOnGpu, AReplayThatFailsIsReported) {
+    for (const Scheme scheme : both_methods) {
+        Scene scene = scene_for(scheme, true, 2);
+        scene.config.execution = execution();
+        scene.density.back() = NAN;
+        HierarchyPlan<float> plan(scene.hierarchy, scene.config);
+        SceneArrays<float> arrays(scene, Placement::device);
+        HierarchyFields<float> fields = arrays.fields();
+        fields.status = nullptr;
+        capture([&] { plan.submit(fields); });
+        for (int time = 0; time < 2; ++time) {
+            replay();
+            EXPECT_TRUE(throws(ErrorKind::invalid_argument, "not finite", [&] { plan.wait(); }));
+        }
+    }
 }
 
 TEST_F(GraphOnGpu, ReplaysABatch) {

@@ -114,6 +114,70 @@ TEST_P(Range, ConvergesAroundOneCoarsePatchInATinyPeriodicBox) {
                                      std::nullopt);
 }
 
+TEST_P(Range, ConvergesInALongBox) {
+    Hierarchy hierarchy = box({384, 8, 8}, "pppppp");
+    const double h = hierarchy.root_cell_size;
+    refine(hierarchy, 1, {96 * h, 0, 0}, {288 * h, 8 * h, 8 * h});
+    expect_fine_levels_again<double>(here(composite_scene(hierarchy)));
+}
+
+// As a correction is solved between the steps of a field.
+TEST_P(Range, TakesTheMeanAndTheOpenFacesOfItsOwnField) {
+    for (const Scheme scheme : both_methods)
+        for (const bool periodic : {false, true}) {
+            const Scene scene = here(scene_for(scheme, periodic, 2));
+            Scene other = scene;
+            for (double& density : other.density) density *= 1e-3;
+            HierarchyPlan<double> plan = plan_for<double>(scene);
+            const std::vector<double> whole = solve_with(plan, scene).potential;
+            const auto range_by = [&](HierarchyPlan<double>& solver) {
+                return solve_with(solver, scene, Placement::pageable, whole,
+                                  [](auto& fields) { fields.levels.first = 1; })
+                    .potential;
+            };
+            const std::vector<double> expected = range_by(plan);
+            EXPECT_LT(relative_error(expected, whole), 2 * accuracy<double>);
+            solve_with(plan, other);
+            plan.regrid(1, levels_from(scene, 1));
+            EXPECT_TRUE(range_by(plan) == expected);
+            plan = plan_for<double>(scene);
+            EXPECT_TRUE(range_by(plan) == expected);
+        }
+}
+
+TEST_P(Range, RefusesTheStateOfAnotherBox) {
+    const Scene scene = here(scene_for(Scheme::composite, true, 2));
+    const Scene other = here(scene_for(Scheme::composite, false, 2));
+    HierarchyPlan<double> plan = plan_for<double>(other);
+    solve_with(plan, other);
+    plan = plan_for<double>(scene);
+    EXPECT_TRUE(throws(ErrorKind::invalid_argument, "state is from a plan of another box", [&] {
+        solve_with(plan, scene, Placement::pageable, scene.density, [&](auto& fields) {
+            fields.levels.first = 1;
+            fields.state = &other.state;
+        });
+    }));
+}
+
+TEST_P(Range, WithoutPatchesHasNoParticle) {
+    for (const Placement placement : placements(backend())) {
+        Scene scene = here(scene_for(Scheme::composite, true, 2));
+        add_particles(scene, Deposit::cic, 5);
+        scene.hierarchy.levels.emplace_back();
+        HierarchyPlan<float> plan = plan_for<float>(scene, placement);
+        SceneArrays<float> arrays(scene, placement);
+        HierarchyFields<float> fields = arrays.fields();
+        plan.submit(fields);
+        fields.levels.first = scene.hierarchy.levels.size() - 1;
+        plan.submit(fields);
+        plan.wait();
+        const Solution found = arrays.solution();
+        EXPECT_TRUE(all_nan(found.particle_potential) && all_nan(found.particle_acceleration));
+        EXPECT_TRUE(std::isfinite(largest(found.potential)));
+        EXPECT_EQ(plan.convergence().cycles, 0);
+    }
+}
+
 TEST_P(Range, ItsLastLevelCountsAsLeaves) {
     for (const Scheme scheme : both_methods) {
         Scene scene = here(scene_for(scheme, false, 2));
@@ -192,6 +256,7 @@ TEST_P(Range, SamplesOnlyTheParticlesOnItsLevels) {
             HierarchyPlan<double> plan = plan_for<double>(scene, placement);
             SceneArrays<double> arrays(scene, placement);
             HierarchyFields<double> fields = arrays.fields();
+            fields.state = &scene.state;
             const auto solved_from = [&](std::size_t first) {
                 fields.levels.first = first;
                 plan.submit(fields);

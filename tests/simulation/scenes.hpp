@@ -16,7 +16,7 @@ inline Scene scene_for(Scheme scheme, bool periodic, unsigned seed, int depth = 
             ? composite_scene(
                   ragged(box({16, 24, 16}, periodic ? "pppppp" : "moppoo"), depth, 6, seed), seed)
             : random_scene({16, 24, 16}, periodic ? periodic_faces : mixed_faces,
-                           periodic ? RootGravity::periodic : RootGravity::isolated, seed);
+                           periodic ? GravityFace::periodic : GravityFace::open, seed);
     scene.config.solver.scheme = scheme;
     return scene;
 }
@@ -45,6 +45,7 @@ Solution solve_with(HierarchyPlan<Real>& plan, const Scene& scene, Placement pla
     HierarchyFields<Real> fields = arrays.fields();
     const std::vector<Real> rounded(potential.begin(), potential.end());
     if (!rounded.empty()) copy_values(fields.potential, rounded.data(), rounded.size(), placement);
+    fields.state = &scene.state;
     change(fields);
     plan.submit(fields);
     plan.wait();

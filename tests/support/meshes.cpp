@@ -52,8 +52,8 @@ void refine_randomly(Hierarchy& hierarchy, std::mt19937& random) {
 
 }  // namespace
 
-Hierarchy root_level(std::array<int, 3> cells, Faces faces, RootGravity gravity) {
-    Hierarchy hierarchy{cells, 0.375, faces, gravity, {{}}};
+Hierarchy root_level(std::array<int, 3> cells, Faces faces, GravityFace gravity) {
+    Hierarchy hierarchy{cells, 0.375, faces, {{}}, all_faces(gravity)};
     for (int z = 0; z < cells[2]; z += 8)
         for (int y = 0; y < cells[1]; y += 8)
             for (int x = 0; x < cells[0]; x += 8) hierarchy.levels[0].push_back({x, y, z});
@@ -66,7 +66,7 @@ void add_children(const Corner& parent, std::vector<Corner>& level, int count) {
                          2 * parent[2] + child / 4 * 8});
 }
 
-Hierarchy random_hierarchy(std::array<int, 3> cells, Faces faces, RootGravity gravity,
+Hierarchy random_hierarchy(std::array<int, 3> cells, Faces faces, GravityFace gravity,
                            unsigned seed) {
     std::mt19937 random(seed);
     Hierarchy hierarchy = root_level(cells, faces, gravity);

@@ -15,11 +15,11 @@ inline constexpr Faces mixed_faces{Boundary::reflecting, Boundary::outflow,    B
                                    Boundary::reflecting, Boundary::reflecting, Boundary::outflow};
 
 // A root level alone, in array order.
-Hierarchy root_level(std::array<int, 3> cells, Faces faces, RootGravity gravity);
+Hierarchy root_level(std::array<int, 3> cells, Faces faces, GravityFace gravity);
 // Appends the first `count` children of a patch.
 void add_children(const Corner& parent, std::vector<Corner>& level, int count = 8);
 // Up to three refined levels, with their patches in random order and some groups incomplete.
-Hierarchy random_hierarchy(std::array<int, 3> cells, Faces faces, RootGravity gravity,
+Hierarchy random_hierarchy(std::array<int, 3> cells, Faces faces, GravityFace gravity,
                            unsigned seed);
 // The same mesh, with each patch of 8 cells a side grown to this size.
 Hierarchy enlarged(Hierarchy hierarchy, int patch_size);

@@ -23,6 +23,7 @@ Scene scene_of(const Hierarchy& hierarchy, unsigned seed) {
     std::mt19937 random(seed);
     Scene scene;
     scene.hierarchy = hierarchy;
+    scene.config.solver.scheme = Scheme::direct;
     const int per_patch = cubed(hierarchy.patch_size);
     scene.density.resize(hierarchy.patches() * per_patch);
     for (std::size_t cell = 0; cell < scene.density.size(); ++cell) {
@@ -32,7 +33,7 @@ Scene scene_of(const Hierarchy& hierarchy, unsigned seed) {
     return scene;
 }
 
-Scene random_scene(std::array<int, 3> cells, Faces faces, RootGravity gravity, unsigned seed) {
+Scene random_scene(std::array<int, 3> cells, Faces faces, GravityFace gravity, unsigned seed) {
     return scene_of(random_hierarchy(cells, faces, gravity, seed), seed);
 }
 
@@ -46,7 +47,8 @@ Scene random_scene(unsigned seed) {
         faces[2 * axis] = Boundary(1 + random() % 3);
         faces[2 * axis + 1] = Boundary(1 + random() % 3);
     }
-    return random_scene(cells, faces, RootGravity(seed % 2), seed);
+    return random_scene(cells, faces, seed % 2 == 0 ? GravityFace::periodic : GravityFace::open,
+                        seed);
 }
 
 // Half of them lie in patches of the finest level. Some sit on the edge or the centre of a cell.

@@ -11,6 +11,13 @@
 
 namespace poisson_gravity::test {
 
+// A copy is another field, and starts empty.
+struct OwnState : FieldState {
+    OwnState() = default;
+    OwnState(const OwnState&) {}
+    OwnState& operator=(const OwnState&) { return *this; }  // NOLINT(*-self-assignment): no members
+};
+
 struct Scene {
     Hierarchy hierarchy;
     HierarchyConfig config;
@@ -22,6 +29,7 @@ struct Scene {
     std::vector<double> particle_mass;
     std::array<std::vector<double>, 3> particle_position;
     std::array<std::vector<double>, 6> face_potential;
+    mutable OwnState state;
 };
 
 // The outputs in double, whatever the precision of the solve.
@@ -38,11 +46,11 @@ struct Solution {
     bool operator==(const Solution& other) const;  // of the arrays
 };
 
-// Rough densities that a float holds exactly. They span signs of slope and sizes of step, which
-// reaches every branch of the limiter.
+// For the patch method. Rough densities that a float holds exactly. They span signs of slope and
+// sizes of step, which reaches every branch of the limiter.
 Scene scene_of(const Hierarchy& hierarchy, unsigned seed);
 // On a random_hierarchy().
-Scene random_scene(std::array<int, 3> cells, Faces faces, RootGravity gravity, unsigned seed);
+Scene random_scene(std::array<int, 3> cells, Faces faces, GravityFace gravity, unsigned seed);
 // The box and the boundaries follow from the seed too.
 Scene random_scene(unsigned seed);
 void add_particles(Scene& scene, Deposit deposit, std::size_t count);

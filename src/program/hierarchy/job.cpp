@@ -45,8 +45,6 @@ public:
         if (options_.runs(Method::composite) || input_.file ||
             (input_.stored && input_.stored->method == Method::composite))
             leaves_.emplace(hierarchy_, share_);
-        if (leaves_ && input_.file && input_.problem.has_gas && options_.runs(Method::patch))
-            note_unfit_source(*leaves_, report);
         fit_source_to_patch_method();
         if (options_.dump) begin_dump();
     }
@@ -121,29 +119,23 @@ private:
                    (density * side * side + mass / h);
     }
 
-    // A file with gas_faces is solved as it stands, so that a snapshot's dump gives the same bits.
-    void note_unfit_source(const Leaves& leaves, Report& report) const {
+    // A file with gas_faces may have a simulation's own covered cells and mean. They stay if they
+    // are right, so that a snapshot's dump gives the same bits, and in the patch method's own dump.
+    bool has_unfit_source() const {
+        if (!leaves_ || !input_.file || input_.file->has_patch_results()) return false;
         constexpr double far = 1e-3;  // round-off and a simulation's drift stay below it
-        const auto note = [&report](const std::string& what, const char* remedy) {
-            report.notices.push_back(fmt::format(
-                "{}, so the patch method solves another source than composite would; {}, or "
-                "remove gas_faces.",
-                what, remedy));
-        };
-        if (covered_mismatch<Real>(leaves, density_.span()) > far)
-            note("The covered cells do not hold their children's mass", "average them down");
         const double background = input_.problem.background_density;
         const double mean = mean_density<Real>(input_.problem, share_, density_.span());
-        if (potential_floats(hierarchy_) && !input_.faces_changed && background != 0 &&
-            std::abs(background - mean) > far * std::abs(background))
-            note(fmt::format("background_density is not the mean density, {:.6g}", mean),
-                 "leave it out");
+        return covered_mismatch<Real>(*leaves_, density_.span()) > far ||
+               (potential_floats(hierarchy_) && background != 0 &&
+                std::abs(background - mean) > far * std::abs(background));
     }
 
     // None of this changes the composite equation.
     void fit_source_to_patch_method() {
         HierarchyProblem& problem = input_.problem;
-        const bool adopts = !problem.has_gas && options_.runs(Method::patch);
+        const bool adopts =
+            options_.runs(Method::patch) && (!problem.has_gas || has_unfit_source());
         if (adopts && leaves_) average_down(*leaves_, density_.span());
         if (count_faces(hierarchy_, GravityFace::periodic) == 6 &&
             (adopts || (problem.has_gas && input_.faces_changed)))

@@ -121,6 +121,29 @@ private:
     std::ostringstream first_faults_;
 };
 
+struct Deviation {
+    double size = 0;
+    double error = 0;  // stays NaN once it is
+
+    void add(double found, double exact) {
+        size = std::max(size, std::abs(exact));
+        if (!std::isnan(error) && !(std::abs(found - exact) <= error))
+            error = std::abs(found - exact);
+    }
+};
+
+struct LevelErrors {
+    Deviation potential;
+    std::array<Deviation, 3> force;
+
+    void add(const Solution& found, const Solution& exact, std::size_t index) {
+        potential.add(found.potential[index], exact.potential[index]);
+        for (int axis = 0; axis < 3; ++axis)
+            force[axis].add(found.acceleration[component_index(index, axis)],
+                            exact.acceleration[component_index(index, axis)]);
+    }
+};
+
 }  // namespace
 
 double largest(std::span<const double> values) {
@@ -174,6 +197,52 @@ AssertionResult solves(const Scene& scene, const Solution& solution) {
 
 template AssertionResult solves<float>(const Scene&, const Solution&);
 template AssertionResult solves<double>(const Scene&, const Solution&);
+
+Solution exact_solution(Scene scene) {
+    scene.config.solver.composite.tolerance = 0;
+    Solution exact = solve<double>(scene);
+    EXPECT_TRUE(solves<double>(scene, exact));
+    return exact;
+}
+
+template <class Real>
+AssertionResult is_accurate(const Scene& scene, const Solution& found, const Solution& exact,
+                            int first) {
+    if (found.convergence.status != SolveStatus::converged)
+        return testing::AssertionFailure() << "status " << int(found.convergence.status);
+    const Leaves leaves(scene.hierarchy);
+    std::vector<LevelErrors> levels(scene.hierarchy.levels.size());
+    for (const std::size_t index : leaves.indices())
+        levels[leaves.cell(index).level].add(found, exact, index);
+
+    const double largest_potential = largest(exact.potential);
+    std::ostringstream faults;
+    double felt = 0;  // the potential whose round-off reaches a level
+    for (int number = 0; number < std::ssize(levels); ++number) {
+        const LevelErrors& level = levels[number];
+        felt = std::max(felt, level.potential.size);
+        const auto require = [&](const char* what, double error, double bound) {
+            if (number >= first && !(error <= bound))
+                faults << "\nlevel " << number << ": the " << what << " is off by " << error
+                       << "; allowed: " << bound;
+        };
+        require("potential", level.potential.error, accuracy<Real> * largest_potential);
+        // Either solve may stop at a residual of composite_round_off units, which leaves a quarter
+        // of that in the force.
+        const double round_off = composite_round_off / 2 * std::numeric_limits<double>::epsilon() *
+                                 felt / leaves.width(number);
+        const double force = std::ranges::max(level.force, {}, &Deviation::size).size;
+        for (const Deviation& component : level.force) {
+            require("force", component.error, std::max(force_accuracy<Real> * force, round_off));
+            if (component.size > 1e-4 * force)
+                require("component", component.error, std::max(0.01 * component.size, round_off));
+        }
+    }
+    return AssertionResult(faults.str().empty()) << faults.str();
+}
+
+template AssertionResult is_accurate<float>(const Scene&, const Solution&, const Solution&, int);
+template AssertionResult is_accurate<double>(const Scene&, const Solution&, const Solution&, int);
 
 void expect_solved(const Scene& scene) {
     const Solution in_double = solve<double>(scene);

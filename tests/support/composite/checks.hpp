@@ -24,6 +24,19 @@ std::vector<double> relative_residual(const Scene& scene, const Solution& soluti
 template <class Real>
 AssertionResult solves(const Scene& scene, const Solution& solution);
 
+// The promised max|acceleration - exact| / max|acceleration| on each level.
+template <class Real>
+inline constexpr double force_accuracy = sizeof(Real) == sizeof(float) ? 3e-4 : 1e-7;
+
+// A solve to round-off, which the oracle vouches for.
+Solution exact_solution(Scene scene);
+
+// On the levels from `first` on, the potential, the force and each of its components are within
+// their promised bounds.
+template <class Real>
+AssertionResult is_accurate(const Scene& scene, const Solution& found, const Solution& exact,
+                            int first = 0);
+
 // In both precisions, which must agree too.
 void expect_solved(const Scene& scene);
 

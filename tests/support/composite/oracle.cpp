@@ -187,12 +187,16 @@ std::vector<double> source_of(const Leaves& leaves, const Scene& scene) {
         for (const Share& share : cloud_of(leaves, scene, particle))
             density[share.index] += scene.particle_mass[particle] * share.weight /
                                     std::pow(leaves.width(leaves.cell(share.index).level), 3);
+    const bool floats = std::ranges::none_of(*scene.hierarchy.gravity_faces, [](GravityFace face) {
+        return face == GravityFace::open || face == GravityFace::dirichlet;
+    });
+    const double background = floats ? leaves.mean(density) : scene.background_density;
     std::vector<double> source(density.size());
     for (const std::size_t index : leaves.indices()) {
         const double a =
             scene.scale_factors.empty() ? 1 : scene.scale_factors[leaves.cell(index).level];
-        source[index] = 4 * std::numbers::pi * scene.gravitational_constant * a *
-                        (density[index] - scene.background_density);
+        source[index] =
+            4 * std::numbers::pi * scene.gravitational_constant * a * (density[index] - background);
     }
     return source;
 }

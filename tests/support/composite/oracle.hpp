@@ -40,7 +40,7 @@ struct Share {
 };
 std::vector<Share> cloud_of(const Leaves& leaves, const Scene& scene, std::size_t particle);
 
-// The right side on each leaf, particles included, before any mean is removed.
+// The right side on each leaf, particles included, before the source's own mean is removed.
 std::vector<double> source_of(const Leaves& leaves, const Scene& scene);
 
 }  // namespace poisson_gravity::test
