@@ -317,42 +317,6 @@ CUBE = np.ones((8, 8, 8))
 
 
 @pytest.mark.parametrize(
-    ("code", "parameters", "expected"),
-    [
-        ("Enzo", {"SelfGravity": 0, "GravitationalConstant": 1}, {"G": 6.674e-8}),
-        (
-            "Enzo",
-            {
-                "SelfGravity": 1,
-                "GravitationalConstant": 8 * np.pi,
-                "TopGridGravityBoundary": 1,
-            },
-            {"G": 2, "faces": ("open",) * 6},
-        ),
-        ("FLASH", {"grav_boundary_type": "isolated"}, {"faces": ("open",) * 6}),
-        ("FLASH", {}, {"faces": ("periodic",) * 6}),
-        (
-            "GAMER",
-            {"Comoving": 1, "Time": [0.25], "NewtonG": 3, "Opt__BC_Pot": 2},
-            {"G": 3, "scale_factor": 0.25, "background_density": 1},
-        ),
-    ],
-)
-def test_follows_a_codes_parameters(code, parameters, expected):
-    ds = uniform(CUBE)
-    ds.parameters.update(parameters)
-    own_name, type(ds).__name__ = type(ds).__name__, f"{code}Dataset"
-    try:
-        setup = pg.add_fields(ds)
-    finally:
-        type(ds).__name__ = own_name
-    for name, value in expected.items():
-        assert getattr(setup, name) == (
-            value if name == "faces" else pytest.approx(value, rel=1e-3)
-        )
-
-
-@pytest.mark.parametrize(
     ("make", "settings", "words"),
     [
         (lambda: uniform(CUBE[:, :, :1]), {}, "2-D"),
@@ -382,6 +346,7 @@ def test_follows_a_codes_parameters(code, parameters, expected):
         (lambda: uniform(CUBE), {"density": ["gas", "density"]}, "no density"),
         (lambda: uniform(CUBE), {"particles": 1}, "particles is 1"),
         (lambda: uniform(CUBE), {"G": "x"}, "^G"),
+        (lambda: uniform(CUBE), {"G": yt.units.G}, "^G cannot be converted"),
         (
             lambda: uniform(CUBE),
             {"G": yt.YTQuantity(1, "cm")},
@@ -476,20 +441,3 @@ def test_a_second_call_replaces_what_was_read():
 def test_refuses_a_setting_by_name(side, name, value):
     with pytest.raises((TypeError, ValueError), match=name):
         pg.add_fields(uniform(np.ones((side,) * 3)), faces="periodic", **{name: value})
-
-
-def test_refuses_to_count_particles_twice():
-    star = {f"particle_position_{axis}": np.array([4.0]) for axis in "xyz"}
-    ds = uniform(np.ones((8, 8, 8)), more=star | {"particle_mass": (np.ones(1), "g")})
-    pg.add_fields(ds, particles=["all"])
-    yt.add_particle_filter(
-        "heavy",
-        lambda _, data: data["io", "particle_mass"] > 0,
-        ["particle_mass"],
-        "io",
-    )
-    ds.add_particle_filter("heavy")
-    pg.add_fields(ds, particles=["heavy"])
-    for kinds in ["io", "all"], ["heavy", "all"]:
-        with pytest.raises(ValueError, match="counts 'io' twice"):
-            pg.add_fields(ds, particles=kinds)

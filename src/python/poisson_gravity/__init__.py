@@ -7,13 +7,13 @@
 from importlib.metadata import version
 
 from ._batch import BatchPlan, BatchResult
-from ._conventions import Setup
 from ._grid import clear_cache, solve
 from ._hierarchy import HierarchyPlan
 from ._kicks import KickPlan
 from ._mesh import balance_patches
 from ._native import GpuUnavailableError, device_count
 from ._results import Communication, Convergence, HierarchyResult, Messages
+from ._setup import Setup
 from ._types import Gravity
 from ._yt import add_fields, sample
 

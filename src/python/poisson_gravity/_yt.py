@@ -1,34 +1,28 @@
 """Gravity as fields of a yt dataset."""
 
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ._arrays import real_array
-from ._conventions import (
-    DENSITY_UNITS,
-    G_UNITS,
-    Dataset,
-    FieldName,
-    Setup,
-    in_code_units,
-    setup_of,
-)
-from ._datasets import low_corner, read_leaves, read_particles, refusal, require_mesh
+from ._codes import record_of
+from ._codes.record import FieldName
+from ._datasets import low_corner, read_leaves, refusal, require_mesh
 from ._field import Field
 from ._hierarchy import HierarchyPlan
 from ._leaves import Solution, solve_leaves
-from ._tree import PATCH_SHAPE, Values
-from ._types import Array, Deposit, Faces, Gravity, Options, six_faces
+from ._particles import read_particles
+from ._setup import Setup, argument, setup_of
+from ._tree import PATCH_SHAPE
+from ._types import Array, Deposit, Faces, Gravity, Options
+from ._units import Dataset
 
-# Each has its name among yt's unit systems, and its code units.
-POTENTIAL = "specific_energy", "code_length**2/code_time**2"
-ACCELERATION = "acceleration", "code_length/code_time**2"
+# Each has its name among yt's unit systems, and the units in which a solution is kept.
+POTENTIAL = "specific_energy", "cm**2/s**2"
+ACCELERATION = "acceleration", "cm/s**2"
 
 _solutions: WeakKeyDictionary[Dataset, Solution] = WeakKeyDictionary()
 
@@ -39,25 +33,8 @@ def _check_settings(deposit: Deposit | None, margin: int, options: Options) -> N
         raise ValueError(f"margin is {margin!r}; allowed: an integer, 0 or more")
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    cloud = Setup.deposit if deposit is None else deposit
+    cloud = "cic" if deposit is None else deposit
     HierarchyPlan(PATCH_SHAPE, [[(0, 0, 0)]], deposit=cloud, **options)
-
-
-def _argument(ds: Dataset, name: str, given: Any, units: str) -> Values:
-    from unyt.exceptions import UnitConversionError
-
-    try:
-        converted = in_code_units(ds, given, units)
-    except UnitConversionError as error:
-        raise ValueError(f"{name} has the wrong units: {error}") from error
-    return np.asarray(real_array(name, converted, "float64"))
-
-
-def _number(ds: Dataset, name: str, given: Any, units: str, default: float) -> float:
-    value = _argument(ds, name, default if given is None else given, units)
-    if value.size != 1 or not np.isfinite(value):
-        raise ValueError(f"{name} is {given!r}; allowed: one finite number")
-    return float(value.item())
 
 
 def add_fields(
@@ -75,14 +52,15 @@ def add_fields(
     """Solves for a dataset's gravity on all its levels at once, and adds it as fields.
 
     They are ("gravity", "potential"), and "acceleration_x", "_y", "_z" and "_magnitude" of the same
-    type. A second call replaces them. What is not given is taken from the dataset.
+    type. A second call replaces them. What is not given is read from the dataset's file, and
+    what that does not record must be given.
 
     Args:
         ds: A Cartesian 3-D dataset of grids or an octree, with cubic cells.
         faces: One kind or six, from -x, +x to +z: "open", "periodic", "mirror" or "dirichlet".
         density: The field of the mass on the mesh. True takes the gas, if any, and False nothing.
         particles: The types of particles that add to it. True takes all, and False none.
-        G: The gravitational constant, with units or in the dataset's code units.
+        G: The gravitational constant, with unyt's or astropy's units, or in code units.
         background_density: Subtracted from the source; likewise. By default it is the cosmic mean
             for all the matter of a cosmological dataset, and otherwise 0.
         deposit: The shape of a particle's cloud.
@@ -91,40 +69,30 @@ def add_fields(
         options: Such as `backend="gpu"`, `threads` and `tolerance`.
 
     Returns:
-        The settings that were used.
+        The settings that were used, and where each came from.
 
     Raises:
-        ValueError: With the reason, for a dataset that cannot be served.
+        ValueError: With the reason, for a dataset that cannot be served, or with the arguments
+            that it needs.
     """
     require_mesh(ds)
     _check_settings(deposit, margin, options)
-    setup = setup_of(ds)
-    if isinstance(particles, str):
-        particles = [particles]
-    if not isinstance(particles, Iterable | bool):
-        raise TypeError(f"particles is {particles!r}; allowed: types, True or False")
-    # Some of the matter, less the mean of all of it, would repel.
-    background = setup.background_density if density and particles is True else 0.0
-    setup = replace(
-        setup,
-        G=_number(ds, "G", G, G_UNITS, setup.G),
-        background_density=_number(
-            ds, "background_density", background_density, DENSITY_UNITS, background
-        ),
-        faces=setup.faces if faces is None else six_faces(faces),
-        density=setup.density if density is True else density or None,
-        particles=setup.particles if particles is True else tuple(particles or ()),
-        deposit=deposit or setup.deposit,
+    record = record_of(ds)
+    setup = setup_of(
+        ds, record, faces, density, particles, G, background_density, deposit
     )
     if setup.density is None and not setup.particles:
         raise refusal(
             ds, "there is neither a gas density nor a particle; name a field as density"
         )
 
-    leaves, sources = read_leaves(ds, setup), read_particles(ds, setup)
+    sources = read_particles(ds, record, setup)
+    leaves = read_leaves(ds, setup.density, setup.background_density)
     solution = solve_leaves(
         leaves, sources, setup.faces, setup.G * setup.scale_factor, margin, **options
     )
+    solution.potential.values[...] *= setup.units.potential
+    solution.acceleration.values[...] *= setup.units.acceleration
     if ds in _solutions:
         _forget_derived_values(ds)
     _solutions[ds] = solution
@@ -146,7 +114,7 @@ def sample(ds: Dataset, points: Array) -> Gravity:
         The potential, of the shape (...), and the acceleration, of the shape (..., 3).
     """
     require_mesh(ds)
-    points = _argument(ds, "points", points, "code_length")
+    points = argument(ds, "points", points, "code_length")
     if points.shape[-1:] != (3,):
         raise ValueError(f"points has the shape {points.shape}; allowed: (..., 3)")
     if ds not in _solutions:
@@ -168,7 +136,8 @@ def sample(ds: Dataset, points: Array) -> Gravity:
 
     def sampled(field: Field, shape: tuple[int, ...], kind: tuple[str, str]) -> Array:
         values = field.at(solution.in_cells(offsets.T)).reshape(shape)
-        return ds.arr(values, kind[1]).to(ds.unit_system[kind[0]])
+        # By name: the unit system's own units know nothing of this dataset's.
+        return ds.arr(values, kind[1]).to(str(ds.unit_system[kind[0]]))
 
     return Gravity(
         sampled(solution.potential, points.shape[:-1], POTENTIAL),
