@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import poisson_gravity as pg
@@ -23,7 +24,23 @@ def backend(request):
 
 
 @pytest.fixture(scope="session")
-def snapshots():
+def sample_data():
     if not os.environ.get("SAMPLE_DATA"):
         pytest.skip("SAMPLE_DATA is not set")
-    return Path(os.environ["SAMPLE_DATA"], "snapshots")
+    return Path(os.environ["SAMPLE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def snapshots(sample_data):
+    return sample_data / "snapshots"
+
+
+@pytest.fixture
+def unpacked(sample_data, tmp_path):
+    """Gives the folder of a fresh copy of a code's output, which a test may change."""
+
+    def unpack(name):
+        shutil.unpack_archive(sample_data / f"outputs/{name}.tar.xz", tmp_path / name)
+        return tmp_path / name
+
+    return unpack
