@@ -1,4 +1,4 @@
-"""Runs the code of docs/python.md, whose blocks continue one another."""
+"""Runs the code of the Python pages. The blocks of each continue one another."""
 
 import re
 from pathlib import Path
@@ -6,18 +6,32 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-PAGE = Path(__file__).parents[2] / "docs/python.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_page_runs(tmp_path, monkeypatch):
-    pytest.importorskip("yt")
+@pytest.fixture
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for block in re.findall(
-        r"^```python\n(.*?)^```", PAGE.read_text(), re.DOTALL | re.MULTILINE
-    ):
-        exec(block, names)  # noqa: S102
+
+    def names_after(page):
+        names = {}
+        text = (DOCS / page).read_text()
+        for block in re.findall(
+            r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE
+        ):
+            exec(block, names)  # noqa: S102
+        return names
+
+    return names_after
+
+
+def test_the_python_page_runs(run):
+    assert run("python.md")["step"].convergence.status == "converged"
+
+
+def test_the_yt_page_runs(run, tmp_path):
+    pytest.importorskip("yt")
+    names = run("yt.md")
     assert (tmp_path / "python.png").stat().st_size > 10_000
     # Freeman's formula for a thin disc. This one's thickness is a quarter of its scale length.
     assert np.allclose(names["circular_speed"].to_value("km/s"), [81.6, 84.4], rtol=0.1)
-    assert names["step"].convergence.status == "converged"
