@@ -121,7 +121,9 @@ class Outputs:
             if self._in_part:
                 self.lent[name].fill(-1 if dtype == "int32" else np.nan)
         else:
-            self.lent[name] = _native.device_array(shape, dtype, self._gpu, self._in_part)
+            self.lent[name] = _native.device_array(
+                shape, dtype, self._gpu, self._in_part
+            )
 
     def add_gravity(
         self,

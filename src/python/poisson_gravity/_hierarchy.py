@@ -253,7 +253,9 @@ class HierarchyPlan:
                 )
             ending = self._plan.solve(submission)
         convergence = None if ending is None else Convergence(**ending)
-        return HierarchyResult(convergence=convergence, state=state, **outputs.written())
+        return HierarchyResult(
+            convergence=convergence, state=state, **outputs.written()
+        )
 
     def _together(self) -> AbstractContextManager[None]:
         return nullcontext() if self._network is None else self._network

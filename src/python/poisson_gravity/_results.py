@@ -15,7 +15,14 @@ class Convergence:
     In a distributed plan, that patch is one of `rank`'s. `particle` is the first bad one.
     """
 
-    status: Literal["converged", "cycle_limit", "not_finite", "diverged", "bad_particle", "imprecise"]
+    status: Literal[
+        "converged",
+        "cycle_limit",
+        "not_finite",
+        "diverged",
+        "bad_particle",
+        "imprecise",
+    ]
     cycles: int
     residual: float
     residual_by_cycle: list[float]
