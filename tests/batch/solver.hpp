@@ -13,7 +13,7 @@ namespace poisson_gravity::test {
 
 struct Solver {
     bool single = true;
-    SolverOptions options;
+    SolverOptions options{.scheme = Scheme::direct, .sor = {}, .multigrid = {}};
     Execution execution;
     Placement placement = Placement::pageable;  // of the arrays
 

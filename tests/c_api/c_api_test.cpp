@@ -134,6 +134,8 @@ TEST_P(CApiBackend, SolvesAComovingHierarchy) {
     wave.fields.scale_factors = scale_factors.data();
     wave.fields.gravitational_constant = 3;
     wave.fields.background_density = 2;
+    options.scheme = PG_DIRECT;
+    wave.config.reads_covered_cells = 1;
     run(wave);
 
     const double coefficient = 4 * std::numbers::pi * 3 * 0.5, kh = Wave::k * Wave::h;
@@ -171,6 +173,7 @@ TEST_P(CApiBackend, GivesAParticleInAnIsolatedBoxItsPointMassPotential) {
     std::fill_n(wave.config.gravity_faces, 6, PG_GRAVITY_FACE_OPEN);
     wave.config.deposit = PG_NGP;
     wave.config.self_cell_weight = 2.5;
+    options.scheme = PG_DIRECT;
     // In cell (1, 2, 3), but off its centre, where only NGP keeps all the mass in one cell.
     const double mass = 5, position[3] = {1.7 * Wave::h, 2.7 * Wave::h, 3.7 * Wave::h};
     wave.fields.particle_mass = &mass;
@@ -298,7 +301,7 @@ TEST_F(CApi, NamesABadOption) {
     const std::pair<const char*, std::function<void(pg_options&)>> cases[] = {
         {"pg_options_init", [](auto& o) { o.struct_size = 0; }},
         {"no newer than the library", [](auto& o) { o.struct_size += 8; }},
-        {"scheme is 7; allowed: 0, 1, 2", [](auto& o) { o.scheme = 7; }},
+        {"scheme is 7; allowed: -1, 0, 1, 2", [](auto& o) { o.scheme = 7; }},
         {"backend", [](auto& o) { o.backend = -1; }},
         {"interpolation", [](auto& o) { o.interpolation = 0; }},
         {"gradient_points", [](auto& o) { o.gradient_points = 4; }},

@@ -150,7 +150,7 @@ void cut_to(Struct& value, std::size_t size) {
     std::memset(reinterpret_cast<char*>(&value) + size, 0x7f, sizeof value - size);
 }
 
-TEST_P(CComposite, ServesCallersWithTheStructsOfTheFirstRelease) {
+TEST_P(CComposite, ServesCallersWhoDeclareOnlyTheLeadingMembers) {
     for (const int scheme : {PG_DIRECT, PG_COMPOSITE}) {
         options = initialised(pg_options_init);
         options.backend = GetParam();
@@ -158,7 +158,7 @@ TEST_P(CComposite, ServesCallersWithTheStructsOfTheFirstRelease) {
         Wave current, released;
         run(current);
         cut_to(options, 112);
-        cut_to(released.config, 112);
+        cut_to(released.config, offsetof(pg_hierarchy_config, patch_size));
         cut_to(released.fields, 120);
         run(released);
         EXPECT_TRUE(released.potential == current.potential) << scheme;

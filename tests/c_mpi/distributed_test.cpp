@@ -154,7 +154,7 @@ TEST_P(CDistributed, NamesTheRankOfAValueThatIsNotFinite) {
     Share share = in_turn(rank, 3);
     if (rank == 2) share.density.back() = std::nan("");
     EXPECT_TRUE(succeeds(distribute(share)));
-    EXPECT_TRUE(succeeds(solve(share)));
+    EXPECT_TRUE(fails(solve(share), "of rank 2"));
     pg_convergence ended{};
     EXPECT_TRUE(succeeds(pg_plan_get_convergence(plan.get(), &ended, sizeof ended, &error)));
     EXPECT_EQ(ended.status, PG_NOT_FINITE);

@@ -108,8 +108,8 @@ TEST_P(Equation, AChequerboardOfPatches) {
 TEST_P(Equation, NestingTooWeakForThePatchMethod) {
     Hierarchy hierarchy = box({16, 16, 16}, "pppppp");
     add_patch(hierarchy, 3, {40, 48, 72});
-    ASSERT_TRUE(
-        throws(ErrorKind::invalid_argument, "not properly nested", [&] { validate(hierarchy); }));
+    ASSERT_TRUE(throws(ErrorKind::invalid_argument, "not properly nested",
+                       [&] { validate(hierarchy, Scheme::direct); }));
     expect_solved(here(composite_scene(hierarchy)));
 }
 

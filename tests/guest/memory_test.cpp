@@ -26,7 +26,9 @@ void expect_foreseen(const Hierarchy& hierarchy, const HierarchyConfig& config) 
         double(peak_bytes_of([&] { const HierarchyPlan<Real> plan(hierarchy, config); }));
     EXPECT_GT(1.02 * said, taken);
     const int modes = hierarchy.gravity_faces == all_faces(GravityFace::periodic) ? 33 : 65;
-    EXPECT_LT(said, taken + cubed(modes) * (sizeof(double) + sizeof(Real)));
+    const bool in_double = config.solver.scheme == Scheme::composite;  // as open faces always are
+    EXPECT_LT(said, taken + cubed(modes) *
+                                (sizeof(double) + (in_double ? sizeof(double) : sizeof(Real))));
     EXPECT_LT(saying, 0.2 * taken);
 }
 

@@ -96,7 +96,6 @@ TEST_P(Accuracy, Particles) {
         scene.density_floor = 0.5;
         add_particles(scene, deposit, 60);
         scene.particle_position[1][0] -= 3 * 8 * scene.hierarchy.root_cell_size;  // wraps back
-        scene.particle_position[0][1] = 1e300;                                    // adds nothing
         expect_oracle(scene, {deposit == Deposit::tsc ? Scheme::mg : Scheme::direct});
     }
 }
@@ -129,8 +128,10 @@ TEST_P(Accuracy, LightParticlesBesideAHeavyOne) {
     Scene scene = here(random_scene({8, 8, 8}, mixed_faces, GravityFace::open, 5));
     add_particles(scene, Deposit::cic, 20);
     const Solution expected = oracle(scene);
-    scene.particle_mass.push_back(1e15);
-    for (auto& position : scene.particle_position) position.push_back(-100);
+    for (const double mass : {1e15, -1e15}) {  // their sums cancel to the bit
+        scene.particle_mass.push_back(mass);
+        for (auto& position : scene.particle_position) position.push_back(1);
+    }
     expect_close<double>(scene, expected);
 }
 

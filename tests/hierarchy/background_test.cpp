@@ -41,6 +41,7 @@ TEST_P(Background, RefinedLevelsFeelTheForceOfAWaveOnAMean) {
 TEST_P(Background, AContrastWhoseMeanIsRoundOffKeepsItsBits) {
     Scene scene = here(random_scene({16, 24, 8}, periodic_faces, GravityFace::periodic, 1));
     scene.density_floor = -INFINITY;
+    scene.config.reads_covered_cells = true;
     const auto root_cells = std::ptrdiff_t(scene.hierarchy.levels[0].size()) * patch_cells;
     const double mean =
         std::accumulate(scene.density.begin(), scene.density.begin() + root_cells, 0.0) /

@@ -51,14 +51,15 @@ TEST_P(Defaults, AHierarchyIsSolvedAsAWhole) {
     EXPECT_TRUE(force(mesh, density) == force(mesh, density, Scheme::composite));
 }
 
-// Both are of second order: (h / 3)^2 is 3% on level 1.
+// The methods differ by the root's truncation: its stencil and its gradient each err by up to
+// (h / a)^2 / 4, which is 2.8% for balls of a = 3 cells.
 TEST_P(Defaults, ThePatchMethodSolvesASignedSourceOnTheLeaves) {
     const Hierarchy mesh = open_box();
     const Leaves leaves(mesh);
     std::vector<double> density = two_balls(mesh, -1);
     for (std::size_t index = 0; index < density.size(); ++index)
         if (leaves.covered(index)) density[index] = NAN;
-    EXPECT_LT(relative_error(force(mesh, density, Scheme::direct), force(mesh, density)), 0.03);
+    EXPECT_LT(relative_error(force(mesh, density, Scheme::direct), force(mesh, density)), 0.056);
 }
 
 TEST_P(Defaults, TheGasFollowsGravity) {

@@ -58,7 +58,7 @@ TEST(Validation, NamesWhatIsWrongWithAHierarchy) {
     for (const Fault<H>& fault : faults) {
         Hierarchy hierarchy = valid_scene().hierarchy;
         fault.apply(hierarchy);
-        expect_refusal(fault.cause, [&] { validate(hierarchy); });
+        expect_refusal(fault.cause, [&] { validate(hierarchy, Scheme::direct); });
         expect_refusal(fault.cause, [&] { HierarchyPlan<float>(hierarchy, {}); });
     }
 }
@@ -82,11 +82,11 @@ TEST(Validation, SpeaksOfTheCallersLargePatches) {
          }},
     };
     const Hierarchy valid = enlarged(valid_scene().hierarchy, 32);
-    EXPECT_NO_THROW(validate(valid));
+    EXPECT_NO_THROW(validate(valid, Scheme::direct));
     for (const Fault<H>& fault : faults) {
         Hierarchy hierarchy = valid;
         fault.apply(hierarchy);
-        expect_refusal(fault.cause, [&] { validate(hierarchy); });
+        expect_refusal(fault.cause, [&] { validate(hierarchy, Scheme::direct); });
     }
 }
 
@@ -94,7 +94,7 @@ TEST(Validation, AParentNeedsNoNeighboursBeyondANonPeriodicFace) {
     Hierarchy hierarchy = valid_scene().hierarchy;
     hierarchy.faces = mixed_faces;
     hierarchy.levels.emplace_back(1, Corner{0, 0, 0});
-    EXPECT_NO_THROW(validate(hierarchy));
+    EXPECT_NO_THROW(validate(hierarchy, Scheme::direct));
 }
 
 TEST(Validation, NamesWhatIsWrongWithTheSettings) {

@@ -46,6 +46,7 @@ std::vector<double> solved_block(const Scene& scene, const Layout& layout, Place
     fields.density_strides = fields.potential_strides = fields.acceleration_strides =
         layout.strides;
     HierarchyPlan<double> plan = plan_for<double>(scene, placement);
+    fields.state = &scene.state;
     change(fields, plan);
     plan.submit(fields);
     plan.wait();

@@ -46,12 +46,15 @@ TEST_F(Nested, EveryPatchSizeGivesTheSameCellsOnEachLevel) {
         }
 }
 
-TEST_F(Nested, TheSmallestBoxesAndTheDeepestLevelsPass) {
+TEST_F(Nested, TheSmallestBoxesAndTheDeepestLevelsPassInDoublePrecision) {
     for (const char* root_cells : {"16", "24"}) {
-        const Outcome outcome =
-            run_once({"--problem", "nested", "--root-size", root_cells, "--levels", "30",
-                      "--scheme", "direct", "--backend", "cpu"});
+        const Words deepest{"--problem", "nested",   "--root-size", root_cells,  "--levels",
+                            "30",        "--scheme", "direct",      "--backend", "cpu"};
+        const Outcome outcome = run_once(deepest + Words{"--precision", "double"});
         EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+        const Outcome in_single = run_once(deepest);
+        EXPECT_EQ(in_single.exit_code, 1);
+        EXPECT_TRUE(says(in_single, "need --precision double"));
     }
 }
 

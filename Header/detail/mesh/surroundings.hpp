@@ -59,12 +59,6 @@ struct Surroundings {
         return !has(direction_through(axis, side)) && !on_box_face(face_number(axis, side));
     }
 
-    PG_INLINE bool meets_coarse_leaves() const {
-        bool meets = false;
-        for_each_face([&](auto axis, auto side) { meets |= meets_coarse_leaves(axis, side); });
-        return meets;
-    }
-
     // Where the values on one of its box faces start, in the level's array of them.
     PG_INLINE std::size_t box_face_start(int face) const {
         int earlier = first_box_face;

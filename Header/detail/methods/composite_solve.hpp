@@ -227,21 +227,21 @@ private:
         const bool is_part = cycle_.ends_on_coarser_level();
         const bool rounded = is_part && sizeof(Real) == sizeof(float);
         const void* with_particles = plan_.total_density.data();
-        SolveInput input{
-            .density = particles_.total > 0 ? with_particles : fields_.density,
-            .coefficient = {},
-            .background = floats() ? 0 : fields_.background_density,
-            .floats = floats(),
-            .bounds = ErrorBounds::at<Real>(tolerance),
-            .max_cycles = options.max_cycles.value_or(default_composite_cycles),
-            // A cycle leaves a quarter of the error at most, or half without an exact bottom.
-            .error_per_change = is_part ? 1 : 1.0 / 3,
-            .given_epsilon = rounded ? std::numeric_limits<Real>::epsilon() : 0,
-            .given_bounds = ErrorBounds::at<Real>(std::max(tolerance, by_default)),
-            .finest_level = last_,
-            .particles = particles_.total,
-            .root_cells = double(root.box.size()) * patch_cells,
-            .root_cell_size = root.cell_size};
+        SolveInput input{.density = particles_.total > 0 ? with_particles : fields_.density,
+                         .coefficient = {},
+                         .background = floats() ? 0 : fields_.background_density,
+                         .floats = floats(),
+                         .bounds = ErrorBounds::at<Real>(tolerance),
+                         .max_cycles = options.max_cycles.value_or(default_composite_cycles),
+                         // A cycle leaves a third of its change at most, or all of it without an
+                         // exact bottom. The samples of the change may miss its peak.
+                         .error_per_change = is_part ? 2.0 : 1.0,
+                         .given_epsilon = rounded ? std::numeric_limits<Real>::epsilon() : 0,
+                         .given_bounds = ErrorBounds::at<Real>(std::max(tolerance, by_default)),
+                         .finest_level = last_,
+                         .particles = particles_.total,
+                         .root_cells = double(root.box.size()) * patch_cells,
+                         .root_cell_size = root.cell_size};
         for (int level = first_; level <= last_; ++level)
             input.coefficient[level] = poisson_coefficient(fields_, level);
         return input;

@@ -77,8 +77,8 @@ private:
         return grid.correction;
     }
 
-    // Two resistances in series: that of the fixed faces, whose capacitance goes with the root of
-    // their area, and that of the way to them, through the box's narrowest cross-section.
+    // It is bound by the fixed faces, whose capacitance goes with the root of their area, or in a
+    // long box by the way to them.
     double lowest_eigenvalue() const {
         const LevelShape& level = stack_.level.shape;
         const auto volume =
@@ -87,7 +87,7 @@ private:
         const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
         const double quarter_wave = 2 / std::numbers::pi * volume / section;
         const double capacitance = 3.5 * std::sqrt(fixed_faces_);
-        return std::min(1 / (volume / capacitance + quarter_wave * quarter_wave), 3.0);
+        return std::min({capacitance / volume, 1 / (quarter_wave * quarter_wave), 3.0});
     }
 
     // With one cell a patch, steps are cheap, and this many cut the error twentyfold. If the lowest

@@ -81,13 +81,11 @@ struct FindResidual {
 
         const double per_unit = state->per_unit;
         const auto size = [per_unit](double value) { return std::fabs(float(value * per_unit)); };
-        CycleMaxima largest{
-            .residual = value.of_leaves,
-            .average = value.of_averages,
-            .potential = value.potential,
-            .potential_change = size(now.mean_potential - before.mean_potential),
-            .force = value.force,
-            .refined_at_edge = float(row.covered != 0 && row.meets_coarse_leaves())};
+        CycleMaxima largest{.residual = value.of_leaves,
+                            .average = value.of_averages,
+                            .potential = value.potential,
+                            .potential_change = size(now.mean_potential - before.mean_potential),
+                            .force = value.force};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             largest.component[axis] = size(now.slope[axis]);

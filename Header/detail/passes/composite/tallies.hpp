@@ -44,7 +44,6 @@ struct CycleMaxima {
     float force = 0;
     std::array<float, 3> component{};  // these two across a patch
     std::array<float, 3> component_change{};
-    float refined_at_edge = 0;  // 1 if a patch that meets coarser leaves has covered cells
 
     PG_INLINE void merge(const CycleMaxima& other) {
         residual = larger(residual, other.residual);
@@ -57,7 +56,6 @@ struct CycleMaxima {
             component[axis] = larger(component[axis], other.component[axis]);
             component_change[axis] = larger(component_change[axis], other.component_change[axis]);
         }
-        refined_at_edge = larger(refined_at_edge, other.refined_at_edge);
     }
 };
 

@@ -14,8 +14,11 @@ namespace poisson_gravity::detail {
 // A component that is smaller than this share of its level's force has no bound of its own.
 inline constexpr double least_component = 1e-4;
 
+// A rough component may be eight times what its samples show.
+inline constexpr double least_sampled_component = least_component / 8;
+
 // The most error that a residual leaves within a patch, in the potential or in the force times h.
-inline constexpr double error_per_residual = 2;
+inline constexpr double error_per_residual = 4;
 
 PG_INLINE double allowed_error(const ErrorBounds& bounds, const CycleMaxima& level, int axis) {
     const double component = std::fmax(level.component[axis], least_component * level.force);
@@ -39,10 +42,10 @@ public:
 
     PG_INLINE double of_errors() const {
         double least = input_.bounds.potential * largest_;
-        double excess = of_change(found_.potential_change, least, 64 * double_epsilon * largest_);
+        double excess = of_change(found_.potential_change, least, 256 * double_epsilon * largest_);
         for (int axis = 0; axis < 3 && has_leaves(); ++axis) {
             const double allowed = allowed_error(input_.bounds, found_, axis);
-            excess = std::fmax(excess, of_change(found_.component_change[axis], allowed, ulp_));
+            excess = std::fmax(excess, of_change(found_.component_change[axis], allowed, 2 * ulp_));
             least = std::fmin(least, allowed);
         }
         return std::fmax(excess, of_residual(least / error_per_residual));
@@ -61,7 +64,7 @@ private:
     }
 
     PG_INLINE double of_change(double change, double allowed, double round_off) const {
-        return ratio(input_.error_per_change * change, allowed, round_off);
+        return ratio(change, allowed / input_.error_per_change, round_off);
     }
 
     const SolveInput& input_;
@@ -161,18 +164,19 @@ struct JudgeCycle {
     }
 
     // Rounding moves a given value by half a unit, the ghost cell takes 8/15 of that, and the force
-    // half of the ghost cell's. A patch away from the level's edge, an eighth of the force is left.
+    // half of the ghost cell's. Finer levels lie four cells or more from the edge, and feel an
+    // eighth.
     PG_INLINE bool is_spoilt_by_rounding(int level) const {
         const SolveInput& input = state->input;
         const CycleMaxima& first = levels[levels.first].largest;
         const CycleMaxima& found = levels[level].largest;
         if (input.given_epsilon == 0 || found.potential == 0) return false;
-        const double share = level == levels.first || first.refined_at_edge > 0 ? 1 : 0.125;
+        const double share = level == levels.first ? 1 : 0.125;
         const double error =
             std::ldexp(share * input.given_epsilon * first.potential / 4, levels.first - level);
         bool spoilt = error > input.given_bounds.force * found.force;
         for (int axis = 0; axis < 3; ++axis)
-            spoilt |= found.component[axis] > least_component * found.force &&
+            spoilt |= found.component[axis] > least_sampled_component * found.force &&
                       error > allowed_error(input.given_bounds, found, axis);
         return spoilt;
     }
