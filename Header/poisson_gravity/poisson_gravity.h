@@ -2,7 +2,7 @@
  *
  * Fill each struct with its pg_*_init function, passing its sizeof, then set what differs from the
  * defaults. Structs only ever grow at the end, and members that a caller's version lacks take their
- * defaults, so that old callers keep working with new libraries.
+ * defaults.
  */
 #ifndef POISSON_GRAVITY_H
 #define POISSON_GRAVITY_H

@@ -59,7 +59,7 @@ TEST(Validation, NamesWhatIsWrongWithAHierarchy) {
         Hierarchy hierarchy = valid_scene().hierarchy;
         fault.apply(hierarchy);
         expect_refusal(fault.cause, [&] { validate(hierarchy, Scheme::direct); });
-        expect_refusal(fault.cause, [&] { HierarchyPlan<float>(hierarchy, {}); });
+        expect_refusal(fault.cause, [&] { HierarchyPlan<float>(hierarchy, valid_scene().config); });
     }
 }
 
