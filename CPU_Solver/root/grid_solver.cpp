@@ -6,7 +6,7 @@
 namespace poisson_gravity::cpu {
 namespace {
 
-template <class Real>
+template <class Real, class Work>
 class CpuGridSolver final : public detail::GridSolver<Real> {
 public:
     CpuGridSolver(const detail::GridLayout& layout, const Execution& execution)
@@ -22,7 +22,7 @@ private:
     detail::GridAxes axes_;
     Engine engine_;
     detail::MemorySpace space_;
-    Convolution<Real> fft_;
+    Convolution<Work> fft_;
 };
 
 }  // namespace
@@ -33,7 +33,9 @@ namespace poisson_gravity::detail {
 template <class Real>
 std::unique_ptr<GridSolver<Real>> make_cpu_grid_solver(const GridLayout& layout,
                                                        const Execution& execution) {
-    return std::make_unique<cpu::CpuGridSolver<Real>>(layout, execution);
+    if (layout.in_double)
+        return std::make_unique<cpu::CpuGridSolver<Real, double>>(layout, execution);
+    return std::make_unique<cpu::CpuGridSolver<Real, Real>>(layout, execution);
 }
 
 template std::unique_ptr<GridSolver<float>> make_cpu_grid_solver(const GridLayout&,

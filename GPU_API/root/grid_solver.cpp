@@ -8,7 +8,7 @@
 namespace poisson_gravity::gpu {
 namespace {
 
-template <class Real>
+template <class Real, class Work>
 class GpuGridSolver final : public detail::GridSolver<Real> {
 public:
     GpuGridSolver(const detail::GridLayout& layout, const Execution& execution)
@@ -34,7 +34,7 @@ private:
     detail::GridAxes axes_;
     Execution execution_;
     DeviceSpace space_;
-    Convolution<Real> fft_;
+    Convolution<Work> fft_;
     Event callers_work_;
     Stream stream_;
 };
@@ -48,7 +48,9 @@ template <class Real>
 std::unique_ptr<GridSolver<Real>> make_gpu_grid_solver(const GridLayout& layout,
                                                        const Execution& execution) {
     const gpu::DeviceScope scope(execution.device);
-    return std::make_unique<gpu::GpuGridSolver<Real>>(layout, execution);
+    if (layout.in_double)
+        return std::make_unique<gpu::GpuGridSolver<Real, double>>(layout, execution);
+    return std::make_unique<gpu::GpuGridSolver<Real, Real>>(layout, execution);
 }
 
 template std::unique_ptr<GridSolver<float>> make_gpu_grid_solver(const GridLayout&,

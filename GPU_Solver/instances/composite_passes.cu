@@ -19,6 +19,7 @@ template Launch pass_launch<RelaxCubes>();
 template Launch pass_launch<ImposeCoarseCorrection>();
 template Launch pass_launch<ReportStatus>();
 template Launch pass_launch<LogFailure>();
+template Launch pass_launch<MarkSolved>();
 template Launch pass_launch<GatherImages<double, double>>();
 template Launch pass_launch<ReadOpenFaces>();
 template Launch pass_launch<GuessFromConvolution>();

@@ -6,9 +6,11 @@ namespace poisson_gravity::gpu {
 
 using namespace detail;
 
-template Launch pass_launch<GatherGrid<float, tuning::warp_size>>();
-template Launch pass_launch<ScatterGrid<float, tuning::warp_size>>();
-template Launch pass_launch<GatherGrid<double, tuning::warp_size>>();
-template Launch pass_launch<ScatterGrid<double, tuning::warp_size>>();
+template Launch pass_launch<GatherGrid<float, float, tuning::warp_size>>();
+template Launch pass_launch<ScatterGrid<float, float, tuning::warp_size>>();
+template Launch pass_launch<GatherGrid<float, double, tuning::warp_size>>();
+template Launch pass_launch<ScatterGrid<float, double, tuning::warp_size>>();
+template Launch pass_launch<GatherGrid<double, double, tuning::warp_size>>();
+template Launch pass_launch<ScatterGrid<double, double, tuning::warp_size>>();
 
 }  // namespace poisson_gravity::gpu

@@ -12,7 +12,7 @@ template Launch pass_launch<CutPatches>();
 template Launch pass_launch<IndexPatches>();
 template Launch pass_launch<FindFaults>();
 template Launch pass_launch<DescribeFault>();
-template Launch pass_launch<FindFresh>();
+template Launch pass_launch<DatePatches>();
 
 template Launch pass_launch<MarkReach>();
 template Launch pass_launch<NumberHalos>();

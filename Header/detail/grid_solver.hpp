@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <type_traits>
 
 #include "detail/passes/grid.hpp"
 
@@ -10,6 +11,7 @@ namespace poisson_gravity::detail {
 struct GridLayout {
     GridAxes axes;
     GreenFunction green;
+    bool in_double = false;  // the convolution, whatever the fields are
 };
 
 template <class Real>
@@ -23,10 +25,11 @@ public:
 template <int Parts, class Real>
 void solve_grid(const auto& engine, const GridAxes& axes, const GridFields<Real>& fields,
                 const auto& fft, const auto& convolve) {
-    const GatherGrid<Real, Parts> gather{axes, fields, fft.grid(), fft.values()};
+    using Work = std::remove_pointer_t<decltype(fft.values())>;
+    const GatherGrid<Real, Work, Parts> gather{axes, fields, fft.grid(), fft.values()};
     engine.run(gather, gather.items());
     convolve();
-    const ScatterGrid<Real, Parts> scatter{axes, fields, fft.grid(), fft.values()};
+    const ScatterGrid<Real, Work, Parts> scatter{axes, fields, fft.grid(), fft.values()};
     engine.run(scatter, scatter.items());
 }
 

@@ -15,11 +15,13 @@ struct MeanDensity {
     std::array<double, max_levels> rest;
 };
 
-// Its values are a MeanDensity, and then the open faces.
+// Its values are a MeanDensity, the LastSolves of the field, and then the open faces.
 struct StateAccess {
     static constexpr std::size_t mean_values = sizeof(MeanDensity) / sizeof(double);
+    static constexpr std::size_t fixed_values = mean_values + max_levels;
 
     static Array<double>& values(FieldState& state) { return state.values_; }
+    static std::optional<int>& gpu(FieldState& state) { return state.gpu_; }
     static std::uint64_t& plan(FieldState& state) { return state.plan_; }
 
     static bool is_filled(const FieldState* state) {
@@ -28,7 +30,8 @@ struct StateAccess {
     static MeanDensity* mean(FieldState& state) {
         return reinterpret_cast<MeanDensity*>(state.values_.data());
     }
-    static double* open_faces(FieldState& state) { return state.values_.data() + mean_values; }
+    static double* last_solves(FieldState& state) { return state.values_.data() + mean_values; }
+    static double* open_faces(FieldState& state) { return state.values_.data() + fixed_values; }
 };
 
 }  // namespace poisson_gravity::detail

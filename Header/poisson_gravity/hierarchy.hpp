@@ -86,9 +86,10 @@ struct HierarchyConfig {
     double limiter = 2;  // the steepness that the patch method allows in interpolating the density
     std::size_t max_particles = 0;
     Deposit deposit = Deposit::cic;
-    // The patch method gives covered cells the mean of their children, in a copy of the density. A
-    // caller who has done that saves the time and the memory by setting this.
-    bool reads_covered_cells = false;
+    // The patch method takes the source as GAMER does: covered cells as they are, which spares a
+    // copy of the density, clouds without what reaches beyond the box, and a periodic box's
+    // background_density as given, unless that is 0.
+    bool source_as_in_gamer = false;
 };
 
 // Positions lie in the box, whose low corner is the origin.
@@ -113,8 +114,7 @@ struct HierarchyFields {
     double gravitational_constant = 1;
     // Comoving runs: one per level, always in host memory. Null means 1.
     const double* scale_factors = nullptr;
-    // Subtracted from the density. Where no face fixes the potential, the composite solve takes the
-    // mean density in its place, and so does the patch method for 0.
+    // Subtracted from the density. Where no face fixes the potential, the mean takes its place.
     double background_density = 0;
     // Of the patch method's refined levels.
     double density_floor = -std::numeric_limits<double>::infinity();
@@ -139,7 +139,7 @@ struct HierarchyFields {
     const Real* earlier_potential = nullptr;  // laid out as `potential`
     double earlier_weight = 0;
     // The composite solve starts from `potential`, and on patches that a regrid has brought since
-    // their level was last solved, from their parents.
+    // their level was last solved for this state, from their parents.
     bool warm_start = false;
 
     Strides density_strides{};
@@ -147,8 +147,8 @@ struct HierarchyFields {
     Strides acceleration_strides{};
     int potential_ghost = 0;  // layers to fill around each patch; the strides leave room for them
 
-    // A solve that includes the root fills it. One above the root needs it, unless the box has a
-    // dirichlet face.
+    // A solve that includes the root fills it. One above the root needs it for the mean density, or
+    // for the composite solve's open faces.
     FieldState* state = nullptr;
 };
 

@@ -131,14 +131,14 @@ typedef struct pg_hierarchy_config {
     int32_t root_cells[3];       /* x, y, z */
     int32_t faces[6];            /* of the gas; PG_DEFAULT follows gravity, or PG_FACE_OUTFLOW... */
     int32_t reserved;
-    int32_t precision;           /* PG_SINGLE, PG_DOUBLE */
-    int32_t deposit;             /* PG_CIC, PG_NGP, PG_TSC */
-    size_t max_particles;        /* 0 */
-    double self_cell_weight;     /* 2.837297479 */
-    double limiter;              /* 2 */
-    int32_t gravity_faces[6];    /* must be set, at -x, +x ... +z: PG_GRAVITY_FACE_OPEN and so on */
-    int32_t patch_size;          /* P: 8, 16, 32; corners and root_cells are multiples of it */
-    int32_t reads_covered_cells; /* 0; otherwise the patch method takes them as they are */
+    int32_t precision;          /* PG_SINGLE, PG_DOUBLE */
+    int32_t deposit;            /* PG_CIC, PG_NGP, PG_TSC */
+    size_t max_particles;       /* 0 */
+    double self_cell_weight;    /* 2.837297479 */
+    double limiter;             /* 2 */
+    int32_t gravity_faces[6];   /* must be set, at -x, +x ... +z: PG_GRAVITY_FACE_OPEN and so on */
+    int32_t patch_size;         /* P: 8, 16, 32; corners and root_cells are multiples of it */
+    int32_t source_as_in_gamer; /* 0; see HierarchyConfig in hierarchy.hpp */
 } pg_hierarchy_config;
 
 /* What a range of levels takes from the root. Hold one for each field that you solve. */

@@ -360,10 +360,10 @@ std::optional<std::string> Object::text_attribute(const std::string& name) const
     return std::visit([](const auto& either) { return fmt::format("{}", either); }, *value);
 }
 
-bool Object::flag_attribute(const std::string& name) const {
+bool Object::flag_attribute(const std::string& name, bool absent) const {
     const auto value = read_attribute(name);
     if (value && std::holds_alternative<bool>(*value)) return std::get<bool>(*value);
-    return number_attribute(name).value_or(0) != 0;
+    return number_attribute(name).value_or(absent ? 1 : 0) != 0;
 }
 
 void Object::write_attribute(const std::string& name, hid_t type, const void* value) const {

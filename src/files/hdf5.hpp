@@ -73,7 +73,8 @@ public:
     // Its attributes: scalars or arrays of one element. Empty if absent.
     std::optional<double> number_attribute(const std::string& name) const;     // or a string's
     std::optional<std::string> text_attribute(const std::string& name) const;  // or a number's
-    bool flag_attribute(const std::string& name) const;  // a boolean or a number; false if absent
+    bool flag_attribute(const std::string& name,
+                        bool absent = false) const;  // a boolean or a number
     void set_attribute(const std::string& name, int value) const;
     void set_attribute(const std::string& name, double value) const;
     void set_attribute(const std::string& name, const std::string& value) const;

@@ -118,6 +118,17 @@ Deposit read_deposit(const hdf5::File& file) {
     return deposit;
 }
 
+// A dump that does not name its source was solved with GAMER's, if the patch method made any of it.
+bool is_of_patch_method(const hdf5::File& file) {
+    const char* expected = HierarchyFile::potential_path;
+    return std::ranges::any_of(
+               std::array{Scheme::sor, Scheme::mg, Scheme::direct},
+               [&](Scheme scheme) { return file.has("/results/" + name_of(scheme)); }) ||
+           (file.has("/results") && file.has(expected) &&
+            named_attribute<Method>(file.dataset(expected), "method", Method::composite) ==
+                Method::patch);
+}
+
 void read_patch_method(const hdf5::File& file, HierarchyProblem& problem) {
     HierarchyConfig& config = problem.config;
     config.solver.interpolation =
@@ -132,6 +143,8 @@ void read_patch_method(const hdf5::File& file, HierarchyProblem& problem) {
         problem.has_gas = true;
         problem.hierarchy.faces = *gas;
     }
+    config.source_as_in_gamer =
+        file.flag_attribute("source_as_in_gamer", problem.has_gas && is_of_patch_method(file));
 }
 
 PatchOrder read_patches(const hdf5::File& file, std::size_t patches, Hierarchy& hierarchy) {
@@ -219,6 +232,7 @@ void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
     file.set_attribute("gradient_points", static_cast<int>(problem.config.solver.gradient));
     file.set_attribute("self_cell_weight", problem.config.self_cell_weight);
     file.set_attribute("limiter", problem.config.limiter);
+    file.set_attribute("source_as_in_gamer", int(problem.config.source_as_in_gamer));
     if (problem.density_floor != no_floor)
         file.set_attribute("density_floor", problem.density_floor);
     if (problem.has_gas) file.set_attribute("gas_faces", faces_text(hierarchy.faces));
@@ -288,12 +302,6 @@ Method HierarchyFile::potential_method() const {
 
 bool HierarchyFile::potential_is_stale() const {
     return file_.dataset(potential_path).flag_attribute("stale");
-}
-
-bool HierarchyFile::has_patch_results() const {
-    return std::ranges::any_of(
-        std::array{Scheme::sor, Scheme::mg, Scheme::direct},
-        [this](Scheme scheme) { return file_.has("/results/" + name_of(scheme)); });
 }
 
 bool HierarchyFile::has_face_potential(int face) const { return file_.has(face_path(face)); }

@@ -29,7 +29,6 @@ public:
     }
     Method potential_method() const;
     bool potential_is_stale() const;
-    bool has_patch_results() const;  // it is a dump of the patch method
     bool has_face_potential(int face) const;
 
     // Adds those three to the settings, whose faces may have changed: all patches, which are not

@@ -95,6 +95,7 @@ void check_hierarchy_names(const hdf5::File& file) {
             {attribute, "/limiter"},
             {attribute, "/density_floor"},
             {attribute, "/gas_faces"},
+            {attribute, "/source_as_in_gamer"},
         }));
 }
 

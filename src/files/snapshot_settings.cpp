@@ -137,6 +137,7 @@ void read_patch_method(const Records& records, HierarchyProblem& problem) {
         input.choice("Opt__Pot_IntScheme", {4, 5}, "4 (cquad) or 5 (quad)", 4));
     const bool five_points = input.choice("Opt__GraP5Gradient", {0, 1}, "0 or 1", 0) == 1;
     config.solver.gradient = five_points ? Gradient::five_point : Gradient::three_point;
+    config.source_as_in_gamer = true;
     problem.has_gas = true;
 }
 

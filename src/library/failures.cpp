@@ -36,7 +36,8 @@ void throw_failure(const Convergence& failure, Scheme scheme, bool distributed) 
         case SolveStatus::imprecise:
             fail(ErrorKind::invalid_argument, "rounding a coarser level's potential to single ",
                  "precision spoils the force on ", where, "; use double precision, or ",
-                 composite ? "start the range on a coarser level" : "the composite scheme");
+                 composite ? "start the range on a coarser level, or give a larger tolerance"
+                           : "the composite scheme");
         case SolveStatus::diverged: fail(ErrorKind::not_converged, "the solve diverged on ", where);
         default: break;
     }

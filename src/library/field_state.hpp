@@ -5,6 +5,9 @@
 
 namespace poisson_gravity::detail {
 
+// No solve may be using it.
+FieldState copy_of(FieldState& state);
+
 class StateKeeper {
 public:
     StateKeeper(const FieldCounts& counts, const HierarchyConfig& config);
@@ -19,7 +22,7 @@ public:
 private:
     std::uint64_t plan_;
     std::size_t values_;
-    Execution execution_;
+    std::optional<int> gpu_;
 };
 
 }  // namespace poisson_gravity::detail

@@ -36,13 +36,14 @@ GridLayout grid_layout(const std::array<int, 3>& cells, const GravityFaces& face
 }  // namespace
 
 template <class Real>
-GridPlan<Real>::GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces,
+GridPlan<Real>::GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces, bool for_force,
                          const Execution& execution) {
     validate_gravity_faces(faces);
     Execution fixed = checked_execution(execution);
     const int threads = cpu::thread_count(execution);
     cpu::with_team(threads, [&] {
-        const GridLayout layout = grid_layout(cells, faces, threads);
+        GridLayout layout = grid_layout(cells, faces, threads);
+        layout.in_double = for_force;
         fixed.threads = threads;
         solver_ =
             held(execution.backend == Backend::gpu ? make_gpu_grid_solver<Real>(layout, fixed)

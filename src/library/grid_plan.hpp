@@ -10,7 +10,9 @@ namespace poisson_gravity::detail {
 template <class Real>
 class GridPlan {
 public:
-    GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces,
+    // Differences of a potential in single precision would drown a weak force in round-off, so a
+    // plan `for_force` convolves in double.
+    GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces, bool for_force,
              const Execution& execution);
     ~GridPlan();
 

@@ -87,8 +87,7 @@ struct HierarchyProblem {
     std::vector<double> particle_mass;
     std::array<std::vector<double>, 3> particle_position;
     std::vector<double> face_potential;  // of all six faces, or empty for 0
-    // Whether the gas's faces, the background and the covered cells are fit for the patch method.
-    bool has_gas = false;
+    bool has_gas = false;                // whose faces the patch method takes
 
     // The fields without their grid arrays. They point into this problem.
     template <class Real>

@@ -258,6 +258,7 @@ HierarchyProblem nested_problem(const NestedSize& size, const std::optional<Grav
     hierarchy.root_cells.fill(size.root_cells);
     hierarchy.root_cell_size = 1.0 / size.root_cells;
     hierarchy.gravity_faces = faces.value_or(all_faces(GravityFace::open));
+    problem.config.source_as_in_gamer = true;  // each level samples the same density
     problem.has_gas = true;
     let_gas_follow_gravity(hierarchy);
     append_cube({0, 0, 0}, size.root_cells, size.patch_size, hierarchy.levels.emplace_back());

@@ -135,7 +135,7 @@ TEST_P(CApiBackend, SolvesAComovingHierarchy) {
     wave.fields.gravitational_constant = 3;
     wave.fields.background_density = 2;
     options.scheme = PG_DIRECT;
-    wave.config.reads_covered_cells = 1;
+    wave.config.source_as_in_gamer = 1;
     run(wave);
 
     const double coefficient = 4 * std::numbers::pi * 3 * 0.5, kh = Wave::k * Wave::h;

@@ -1,4 +1,4 @@
-// A periodic box whose caller gives no background density.
+// The mean density of a periodic box, in the patch method.
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -29,7 +29,10 @@ TEST_P(Background, RefinedLevelsFeelTheForceOfAWaveOnAMean) {
             }
     // Twice the root's truncation error, (kh)^2 / 12.
     const double bound = peak * std::pow(k * hierarchy.root_cell_size, 2) / 6;
-    for (const Solution& found : {solve<float>(scene), solve<double>(scene)})
+    Scene with_other_background = scene;
+    with_other_background.background_density = 1;
+    for (const Solution& found :
+         {solve<float>(scene), solve<double>(scene), solve<double>(with_other_background)})
         for (std::size_t cell = 0; cell < force.size(); ++cell)
             ASSERT_NEAR(
                 found.acceleration[cell / patch_cells * 3 * patch_cells + cell % patch_cells],
@@ -41,7 +44,7 @@ TEST_P(Background, RefinedLevelsFeelTheForceOfAWaveOnAMean) {
 TEST_P(Background, AContrastWhoseMeanIsRoundOffKeepsItsBits) {
     Scene scene = here(random_scene({16, 24, 8}, periodic_faces, GravityFace::periodic, 1));
     scene.density_floor = -INFINITY;
-    scene.config.reads_covered_cells = true;
+    scene.config.source_as_in_gamer = true;
     const auto root_cells = std::ptrdiff_t(scene.hierarchy.levels[0].size()) * patch_cells;
     const double mean =
         std::accumulate(scene.density.begin(), scene.density.begin() + root_cells, 0.0) /

@@ -116,9 +116,10 @@ public:
             auto& numbers = patches_.emplace_back();
             for (const Corner& corner : level) numbers[key_of(corner)] = number++;
         }
-        if (!scene.config.reads_covered_cells) average_down();
+        if (!scene.config.source_as_in_gamer) average_down();
         const Block root = solve_root();
-        if (background_ == 0 && is_periodic()) background_ = root_mean();
+        if (is_periodic() && (background_ == 0 || !scene.config.source_as_in_gamer))
+            background_ = root_mean();
         for (const Corner& corner : box_.levels[0]) keep(0, corner, continued(0, root));
         for (int level = 1; level < int(box_.levels.size()); ++level)
             for (const Corner& corner : box_.levels[level])
@@ -214,15 +215,25 @@ private:
         return potential;
     }
 
+    // A cloud that is folded at the faces is the cloud and its mirror images, within the box.
+    double share_along(int axis, int level, double position, std::int64_t cell) const {
+        const auto n = double(cells(level, axis));
+        const auto of_cell = [&](double index) {
+            return weight(scene_.config.deposit, position - (index + 0.5));
+        };
+        const auto i = double(cell);
+        if (wraps(axis)) return of_cell(i + n * std::round((position - i - 0.5) / n));
+        if (scene_.config.source_as_in_gamer) return of_cell(i);
+        return 0 <= i && i < n ? of_cell(i) + of_cell(-1 - i) + of_cell(2 * n - 1 - i) : 0;
+    }
+
     double particle_density(int level, Cell cell) const {
         double sum = 0;
         for (std::size_t particle = 0; particle < scene_.particle_mass.size(); ++particle) {
             double share = scene_.particle_mass[particle];
-            for (int axis = 0; axis < 3 && share != 0; ++axis) {
-                double d = scene_.particle_position[axis][particle] / h(level) - (cell[axis] + 0.5);
-                if (wraps(axis)) d -= cells(level, axis) * std::round(d / cells(level, axis));
-                share *= weight(scene_.config.deposit, d);
-            }
+            for (int axis = 0; axis < 3 && share != 0; ++axis)
+                share *= share_along(
+                    axis, level, scene_.particle_position[axis][particle] / h(level), cell[axis]);
             sum += share;
         }
         return sum / (h(level) * h(level) * h(level));

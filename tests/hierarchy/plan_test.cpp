@@ -113,7 +113,7 @@ TEST_P(Plan, ABadCellSpoilsOnlyThePatchesThatReadIt) {
         for (const double bad : {NAN, INFINITY, -INFINITY}) {
             Scene scene = here(scene_of(hierarchy, 1));
             scene.config.solver.scheme = scheme;
-            scene.config.reads_covered_cells = true;  // or else the root holds the cell too
+            scene.config.source_as_in_gamer = true;  // or else the root holds the cell too
             const Solution clean = solve<float>(scene);
             scene.density[3 * patch_cells + 7] = bad;
             const Solution spoilt = solve<float>(scene);
@@ -131,7 +131,7 @@ TEST_P(Plan, ABadRootCellOrParticleSpoilsEveryPatch) {
     Scene clean = small_scene(GetParam());
     add_particles(clean, Deposit::ngp, 4);
     std::array scenes{clean, clean, clean};
-    scenes[0].config.reads_covered_cells = true;
+    scenes[0].config.source_as_in_gamer = true;
     scenes[0].density[100] = NAN;
     scenes[1].particle_mass[2] = INFINITY;
     scenes[2].particle_position[1][3] = NAN;

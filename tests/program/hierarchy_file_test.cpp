@@ -246,6 +246,24 @@ TEST_P(HierarchyFiles, WithGasFacesThePatchMethodStillSolvesTheLeaves) {
     EXPECT_TRUE(result("potential", "direct") == none);
 }
 
+// A dump that does not name its source has the patch method's results, or its potential.
+TEST_P(HierarchyFiles, CoveredCellsCountWithGamersSourceAndInItsDumps) {
+    draft = HierarchyDraft(/*with_lone_patch=*/false);
+    draft.texts = {{"gravity_faces", "periodic"}, {"gas_faces", "periodic"}};
+    std::ranges::fill(draft.density(), 3);
+    draft.density()[draft.patch_cells() - 1] = 0;  // covered
+    draft.numbers["source_as_in_gamer"] = 1;
+    ASSERT_TRUE(passes(solve_draft({"--scheme", "direct"})));
+    const std::vector<double> of_gamer = result("potential", "direct");
+    EXPECT_GT(std::ranges::max(of_gamer), 0);
+    expect_dump_to_repeat({"potential"}, "direct");
+
+    draft.numbers.erase("source_as_in_gamer");
+    draft.datasets["results/direct/cpu/iterations"] = {{1}, {0}};
+    ASSERT_TRUE(passes(solve_draft({"--scheme", "direct"})));
+    EXPECT_TRUE(result("potential", "direct") == of_gamer);
+}
+
 // Level 2 touches the low faces, and level 1 does not go on beyond them.
 TEST_P(HierarchyFiles, OnlyTheMethodThatRunsSetsTheRulesOfNesting) {
     draft.datasets = {{"hierarchy/root_cells", {{3}, {16, 16, 16}}}};

@@ -84,5 +84,25 @@ def test_the_patch_method_ignores_covered_cells_unless_told(backend):
     plan = plan_of(backend, "direct")
     right = plan.solve(DENSITY).acceleration
     assert np.array_equal(plan.solve(leaves).acceleration, right)
-    as_given = plan_of(backend, "direct", reads_covered_cells=True).solve(leaves)
+    as_given = plan_of(backend, "direct", source_as_in_gamer=True).solve(leaves)
     assert error(as_given.acceleration, right) > 0.5
+
+
+@pytest.mark.parametrize("deposit", ["ngp", "cic", "tsc"])
+@pytest.mark.parametrize("corner", [0.0, 0.01, 1.0])
+def test_the_patch_method_keeps_a_cloud_at_an_open_corner(backend, deposit, corner):
+    plan = pg.HierarchyPlan(
+        (32, 32, 32),
+        LEVELS[:1],
+        1 / 32,
+        "open",
+        scheme="direct",
+        max_particles=1,
+        deposit=deposit,
+        backend=backend,
+    )
+    potential = plan.solve(
+        np.zeros((64, 8, 8, 8)), particle_mass=[1.0], particle_position=[(corner,) * 3]
+    ).potential
+    # The furthest cell. The cloud lies within a cell, of 32, of the corner's own.
+    assert potential.max() == pytest.approx(-1 / (31 / 32 * 3**0.5), rel=1 / 32)

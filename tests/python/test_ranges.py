@@ -1,5 +1,6 @@
 """What a range of levels takes from its field's earlier result, and what it leaves unsolved."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -27,6 +28,14 @@ def test_the_state_travels_with_the_result(backend, scheme, faces):
     out = pg.Gravity(right.copy())
     plan.solve(DENSITY, out=out, state=whole.state, first_level=1)
     assert error(out.potential, right) < 1e-8
+
+
+def test_a_copied_result_has_a_state_of_its_own(backend):
+    plan = plan_of("open", backend=backend)
+    whole = plan.solve(DENSITY)
+    right, kept = whole.potential.copy(), copy.deepcopy(whole)
+    plan.solve(1e-3 * DENSITY, out=whole)
+    assert error(plan.solve(DENSITY, out=kept, first_level=1).potential, right) < 1e-8
 
 
 def test_a_range_without_its_state_is_refused(backend):

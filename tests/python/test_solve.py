@@ -70,6 +70,17 @@ def test_a_sheet_pulls_evenly():
     assert error(result.acceleration[1, 2, :, 1], -2 * np.pi * np.sign(height)) < 1e-7
 
 
+def test_single_precision_keeps_a_weak_force_beside_a_strong_one():
+    x, _, z = np.indices((16, 16, 2048)) + 0.5
+    density = np.exp(-(((z - 1024) / 64) ** 2)) * (1 + 0.01 * np.cos(np.pi * x / 8))
+    density = density.astype(np.float32)
+    faces = "periodic periodic periodic periodic open open"
+    single = pg.solve(density, faces=faces).acceleration
+    double = pg.solve(density.astype(np.float64), faces=faces).acceleration
+    assert single.dtype == np.float32
+    assert error(single[0], double[0]) < np.finfo(np.float32).eps
+
+
 def unaligned(array):
     return np.frombuffer(b"x" + array.tobytes(), offset=1).reshape(array.shape)
 

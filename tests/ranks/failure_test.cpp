@@ -81,6 +81,7 @@ TEST_P(FailingRank, WithBadFields) {
     expect_no_solve("differ in gravitational_constant",
                     [](Fields& f) { f.gravitational_constant = 2; });
     expect_no_solve("differ in the levels to solve", [](Fields& f) { f.levels.last = 1; });
+    expect_no_solve("differ in whether a state is given", [](Fields& f) { f.state = nullptr; });
     expect_no_solve("differ in whether particle_potential is given",
                     [](Fields& f) { f.particle_potential = nullptr; });
 }

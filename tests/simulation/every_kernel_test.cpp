@@ -19,6 +19,7 @@ std::vector<double> stepped(Scene scene, Backend backend) {
     fields.potential = padded.data() + 111;
     fields.potential_strides = block_strides(10, 1);
     fields.potential_ghost = 1;
+    fields.state = &scene.state;
     plan.submit(fields);
     fields.levels.first = 1;
     fields.warm_start = true;

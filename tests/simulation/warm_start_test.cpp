@@ -56,6 +56,30 @@ TEST_P(WarmStart, NewPatchesStartFromTheirParentsUntilTheyHaveBeenSolved) {
     EXPECT_EQ(solve_from(guess, plan, after).convergence.status, SolveStatus::not_finite);
 }
 
+TEST_P(WarmStart, NewPatchesStayNewToEachFieldUntilItHasBeenSolved) {
+    Hierarchy hierarchy = box({16, 16, 16}, "ddppmd");
+    add_patch(hierarchy, 1, {8, 8, 8});
+    const Scene before = here(composite_scene(hierarchy));
+    add_patch(hierarchy, 3, {40, 40, 40});
+    const Scene after = here(composite_scene(hierarchy));
+    HierarchyPlan<double> plan = plan_for<double>(before);
+    std::array<FieldState, 2> states;
+    std::vector<double> guess;
+    const auto solve = [&](const Scene& scene, FieldState& state, bool warm) {
+        return solve_with(plan, scene, Placement::pageable, guess, [&](auto& fields) {
+            fields.state = &state;
+            fields.warm_start = warm;
+        });
+    };
+    for (FieldState& state : states) guess = solve(before, state, false).potential;
+    guess.resize(after.density.size(), NAN);
+
+    plan.regrid(1, levels_from(after, 1));
+    for (FieldState& state : states) EXPECT_TRUE(solves<double>(after, solve(after, state, true)));
+    for (FieldState& state : states)
+        EXPECT_EQ(solve(after, state, true).convergence.status, SolveStatus::not_finite);
+}
+
 // Of the guess that level 1 takes from this potential on the root.
 double first_residual(const Scene& scene, const Field& potential) {
     HierarchyPlan<double> plan = plan_for<double>(scene);

@@ -37,7 +37,7 @@ struct MeshLevel {
     Buffer<Corner> corners;
     Buffer<Corner> uncut_corners;  // of the caller's patches, if those are larger
     Buffer<Slot> index;
-    Buffer<bool> fresh;
+    Buffer<RegridNumber> brought_by;
 
     Slot known() const { return Slot(corners.size()); }  // its pieces on all ranks
 };
@@ -53,6 +53,7 @@ public:
     const MeshFrame& frame() const { return frame_; }
     Tiling tiling() const { return frame_.tiling; }
     int levels() const { return count_; }  // the empty ones included
+    RegridNumber latest_regrid() const { return latest_regrid_; }
     const MeshLevel& operator[](int level) const { return levels_[level]; }
     std::size_t patches() const { return levels_[count_ - 1].shape.end(); }
     std::size_t borrowed() const {
@@ -112,13 +113,14 @@ public:
             undo();
             throw;
         }
+        if (!is_new) latest_regrid_ = next_regrid_number();
         for (int number = first; number < count_; ++number) {
             const MeshLevel& level = levels_[number];
             if (is_new)
-                engine.clear(level.fresh.data(), level.fresh.size());
+                engine.clear(level.brought_by.data(), level.brought_by.size());
             else
-                engine.run(FindFresh{before, others_[number].fresh.data(), number,
-                                     level.corners.data(), level.fresh.data()},
+                engine.run(DatePatches{before, others_[number].brought_by.data(), latest_regrid_,
+                                       number, level.corners.data(), level.brought_by.data()},
                            level.known());
         }
     }
@@ -165,7 +167,7 @@ private:
         const std::size_t pieces = tiling().pieces(corners.size());
         level.shape = shape_of(number, share);
         level.corners.resize(space_, pieces, Holds::table);
-        level.fresh.resize(space_, pieces, Holds::table);
+        level.brought_by.resize(space_, pieces, Holds::table);
         level.index.resize(
             space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : frame_.root_box.size(),
             Holds::table);
@@ -203,6 +205,7 @@ private:
     int count_ = 0;
     int other_count_ = 0;
     int replaced_from_ = 0;
+    RegridNumber latest_regrid_ = 0;
     Buffer<Slot> first_faulty_;
     Buffer<MeshFault> fault_;
 };

@@ -77,10 +77,8 @@ public:
             if (watch.log != nullptr) engine.run(LogFailure{storage_.state.data(), watch}, 1);
             engine.keep(storage_.state.data());
         });
-        for (int level = levels.first; level <= levels.last; ++level) {
-            if (level > 0) engine.clear(mesh_[level].fresh.data(), mesh_[level].fresh.size());
+        for (int level = levels.first; level <= levels.last; ++level)
             engine.deliver(mesh_[level].shape);
-        }
     }
 
     template <CompositeEngine<Real> E>

@@ -73,6 +73,14 @@ private:
         engine_.repeat(cycle_.kind(), &state()->progress.running,
                        [&] { borders_.count_as_cycle([&] { cycle_.run(engine_); }); });
         write_results();
+        engine_.run(MarkSolved{last_solves(), first_, mesh_.latest_regrid()}, last_ - first_ + 1);
+    }
+
+    LastSolves last_solves() const {
+        const bool of_field =
+            fields_.state != nullptr && (first_ == 0 || StateAccess::is_filled(fields_.state));
+        return {plan_.last_solves.data(),
+                of_field ? StateAccess::last_solves(*fields_.state) : nullptr};
     }
 
     bool has(GravityFace kind) const { return has_face(plan_.faces, kind); }
@@ -106,7 +114,8 @@ private:
             return;
         }
         for (int level = first_; level <= last_; ++level) {
-            const bool* fresh = warm ? mesh_[level].fresh.data() : nullptr;
+            const FreshPatches fresh{warm ? mesh_[level].brought_by.data() : nullptr, last_solves(),
+                                     level};
             if (warm) load_potential(level, fresh);
             if (level > 0)
                 engine_.run(GuessFromCoarser{cycle_.stack(level), fresh}, cycle_.patches(level));
@@ -146,12 +155,12 @@ private:
     }
 
     void load_given_potential() const {
-        load_potential(first_ - 1, nullptr);
+        load_potential(first_ - 1, {});
         share_potential(first_ - 1);
         keep_largest(state()->largest_given);
     }
 
-    void load_potential(int level, const bool* fresh) const {
+    void load_potential(int level, const FreshPatches& fresh) const {
         const LevelView view = plan_[level].view();
         engine_.run(LoadPotential<Real>{fields_.potential + view.shape.first * patch_cells,
                                         view.shape.tiling, view.potential, fresh, state()},

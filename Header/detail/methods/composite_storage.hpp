@@ -25,6 +25,7 @@ public:
           bottom_axes(layout.bottom_axes),
           bottom(layout.bottom),
           state(space, 1, Holds::table),
+          last_solves(space, max_levels, Holds::table),
           space_(space),
           borders_(borders),
           has_particles_(config.max_particles > 0),
@@ -56,7 +57,10 @@ public:
     // For the mesh's levels from `first` on.
     template <class Engine>
     void lay_out(Engine& engine, const Mesh& mesh, int first) {
-        if (tree.index[0] == nullptr) engine.clear(state.data(), 1);  // its padding travels with it
+        if (tree.index[0] == nullptr) {
+            engine.clear(state.data(), 1);  // its padding travels with it
+            engine.clear(last_solves.data(), max_levels);
+        }
         tree = mesh.tree();
         const int from = first == 0 ? coarsest : first;
         engine.clear(counts_.data(), max_levels);
@@ -120,6 +124,7 @@ public:
     Buffer<float> cubes;  // in their place, for solves that start above the root
 
     Buffer<SolveState> state;
+    Buffer<double> last_solves;  // see LastSolves
     Tallies<SourceMaxima> source_tallies;
     Tallies<CycleMaxima> cycle_tallies;
     Buffer<PatchProbe> probes;

@@ -159,7 +159,7 @@ public:
 
 private:
     bool averages(Levels read) const {
-        return !config_.reads_covered_cells && read.first < read.last;
+        return !config_.source_as_in_gamer && read.first < read.last;
     }
 
     template <class E>
@@ -212,9 +212,11 @@ private:
             find_mean(engine, density, &StateAccess::mean(*fields.state)->mean);
         else if (subtracts_mean(fields))
             find_mean(engine, density, mean_density_.data());
-        engine.run(
-            GatherRoot<Real>{root, density, Real(fields.background_density), scale, grid, output},
-            shape.patches);
+        // The transform drops the mean too, but keeps its round-off.
+        const double* mean = config_.source_as_in_gamer ? nullptr : mean_density(fields);
+        engine.run(GatherRoot<Real>{root, density, Real(fields.background_density), mean, scale,
+                                    grid, output},
+                   shape.patches);
         borders_.exchange(engine, push<Real, Real>(in_slabs, {grid}, slab_of(fft)));
         engine.convolve(fft);
         borders_.exchange(engine, pull<Real, Real>(in_slabs, slab_of(fft), {grid}));
@@ -294,7 +296,7 @@ private:
     }
 
     bool subtracts_mean(const Fields& fields) const {
-        return periodic_ && fields.background_density == 0;
+        return periodic_ && !(config_.source_as_in_gamer && fields.background_density != 0);
     }
 
     // Null unless the refined levels subtract it.
@@ -319,7 +321,7 @@ private:
         Real* total = scratch_.total_density.data();
 
         engine.clear(sums, shape.tiling.cells_for(shape.patches + level.halo_slots));
-        engine.run(DepositParticles{particles, config_.deposit, h,
+        engine.run(DepositParticles{particles, config_.deposit, !config_.source_as_in_gamer, h,
                                     level.lookup(mesh_, shape.number), largest_mass, radix, sums},
                    particles.count);
         engine.run(AddParticles<Real>{gas.own, sums, largest_mass, radix, h * h * h, total},

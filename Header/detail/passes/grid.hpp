@@ -44,13 +44,13 @@ struct GridAxis {
 using GridAxes = std::array<GridAxis, 3>;
 
 // In both passes an item is a row, and its parts take its cells in turn.
-template <class Real, int Parts>
+template <class Real, class Work, int Parts>
 struct GatherGrid {
     static constexpr int parts = Parts;
     GridAxes axes;
     GridFields<Real> fields;
     FftGrid grid;
-    Real* values;
+    Work* values;
 
     std::size_t items() const { return std::size_t(grid.cells[1]) * grid.cells[2]; }
 
@@ -63,25 +63,25 @@ struct GatherGrid {
                              fields.gravitational_constant * fields.cell_size * fields.cell_size;
         const auto& strides = fields.density_strides;
         const Real* from = fields.density + y.cell * strides[1] + z.cell * strides[2];
-        Real* to = values + grid.index(0, j, k);
+        Work* to = values + grid.index(0, j, k);
         const int filled = y.sign * z.sign != 0 ? grid.cells[0] : 0;
         int i = part;
         for (; i < filled; i += parts) {
             const Image<int> x = axes[0].image_at(i);
-            to[i] = Real(x.sign * scale * from[x.cell * strides[0]]);
+            to[i] = Work(x.sign * scale * from[x.cell * strides[0]]);
         }
         for (; i < grid.cells[0]; i += parts) to[i] = 0;
     }
 };
 
 // The images, and the empty space beyond an open face, are the gradient's ghost cells.
-template <class Real, int Parts>
+template <class Real, class Work, int Parts>
 struct ScatterGrid {
     static constexpr int parts = Parts;
     GridAxes axes;
     GridFields<Real> fields;
     FftGrid grid;
-    const Real* values;
+    const Work* values;
 
     std::size_t items() const { return std::size_t(axes[1].cells) * axes[2].cells; }
 
@@ -98,12 +98,12 @@ struct ScatterGrid {
             Real* to = field + item * x.cells;
             for (int i = part; i < x.cells; i += parts) to[i] = value(i);
         };
-        const auto store_slope = [&](Real* field, const Real* below, const Real* above) {
+        const auto store_slope = [&](Real* field, const Work* below, const Work* above) {
             store(field, [&](int i) { return Real(scale * (below[i] - above[i])); });
         };
         const int first = x.offset();
-        const Real* own = row(0, 0);
-        store(fields.potential, [&](int i) { return own[first + i]; });
+        const Work* own = row(0, 0);
+        store(fields.potential, [&](int i) { return Real(own[first + i]); });
         if (fields.acceleration[0] == nullptr) return;
         store(fields.acceleration[0], [&](int i) {
             return Real(scale * (own[x.index_of(i - 1)] - own[x.index_of(i + 1)]));

@@ -66,6 +66,7 @@ struct DepositParticles {
     static constexpr int parts = 1;
     Particles particles;
     Deposit deposit;
+    bool folds;  // what reaches beyond a face comes back into the box
     double cell_size;
     HaloLookup places;
     const double* largest_mass;
@@ -85,8 +86,13 @@ struct DepositParticles {
             if (box.wraps[axis] && !(0 <= position && position < cells))
                 position -= cells * std::floor(position / cells);
             if (!(std::fabs(position - cells / 2) < cells / 2 + density_ghost + 2)) return;
-            home[axis] = std::int64_t(std::floor(position));
+            const bool walled = folds && !box.wraps[axis];
+            if (walled) position = std::fmin(std::fmax(position, 0.0), cells);
+            home[axis] = std::int64_t(std::floor(position)) - (walled && position == cells ? 1 : 0);
             weights[axis] = cloud_weights(deposit, position, home[axis]);
+            const auto [below, own, above] = weights[axis];
+            if (walled && position < 1) weights[axis] = {0, below + own, above};
+            if (walled && position >= cells - 1) weights[axis] = {below, own + above, 0};
         }
         spread(mass, home, weights);
     }

@@ -54,6 +54,7 @@ struct GatherRoot {
     RootLayout root;
     const Real* density;
     Real background;
+    const double* mean_density;  // takes its place unless null
     SourceScale<Real> scale;
     Real* grid;
     LevelOutput<Real> output;
@@ -64,10 +65,11 @@ struct GatherRoot {
         const PatchCell at = tiling.cell(root.piece(item), first);
         const auto column =
             read<HalfColumn::cells>(density + tiling.index(at), tiling.offset(0, 0, 1));
+        const Real subtracted = mean_density != nullptr ? Real(*mean_density) : background;
         Real* to = grid + root.grid_index(item, first);
         PG_UNROLL
         for (int k = 0; k < HalfColumn::cells; ++k)
-            to[k * root.grid.plane_size()] = scale(column[k] - background);
+            to[k * root.grid.plane_size()] = scale(column[k] - subtracted);
         if ((at.i | at.j | at.k) == 0) output.report_exact(at.patch, false);
     }
 };

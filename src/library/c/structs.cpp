@@ -160,7 +160,7 @@ HierarchyConfig to_hierarchy_config(const pg_hierarchy_config& config, const pg_
     auto result = config_with<HierarchyConfig>(options);
     result.self_cell_weight = config.self_cell_weight;
     result.limiter = config.limiter;
-    result.reads_covered_cells = config.reads_covered_cells != 0;
+    result.source_as_in_gamer = config.source_as_in_gamer != 0;
     result.max_particles = config.max_particles;
     result.deposit =
         checked<Deposit>("deposit", config.deposit,

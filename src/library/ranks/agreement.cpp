@@ -64,7 +64,7 @@ void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig
                           solver.composite.max_cycles},
                          {"self_cell_weight", config.self_cell_weight},
                          {"the limiter", config.limiter},
-                         {"reads_covered_cells", config.reads_covered_cells},
+                         {"source_as_in_gamer", config.source_as_in_gamer},
                          {"the deposit", config.deposit}});
 }
 
@@ -103,6 +103,7 @@ HierarchyFields<Real> agreed_fields(Ranks& ranks, HierarchyFields<Real> fields,
           std::min(fields.levels.last, counts.levels - 1)},
          {"earlier_weight", fields.earlier_weight},
          {"warm_start", fields.warm_start},
+         {"whether a state is given", fields.state != nullptr},
          {"potential_ghost", fields.potential_ghost}});
     static Real no_values;
     if (particles == 0) {

@@ -33,6 +33,8 @@ void apply_faces(const Options& options, HierarchyInput& input) {
     Hierarchy& hierarchy = input.problem.hierarchy;
     input.faces_changed = options.faces && options.faces != hierarchy.gravity_faces;
     if (options.faces) hierarchy.gravity_faces = options.faces;
+    // The mean takes the place of a background that was meant for other faces.
+    if (input.faces_changed && potential_floats(hierarchy)) input.problem.background_density = 0;
     if (!input.problem.has_gas) let_gas_follow_gravity(hierarchy);
 }
 

@@ -7,7 +7,6 @@
 #include "files/hierarchy_dump.hpp"
 #include "files/names.hpp"
 #include "problems/nested.hpp"
-#include "problems/patch_source.hpp"
 #include "program/cli/text.hpp"
 #include "program/hierarchy/checks.hpp"
 #include "program/hierarchy/memory.hpp"
@@ -42,10 +41,9 @@ public:
             stored_ = Array<Real>(cells);
             input_.read_stored(stored_.span());
         }
-        if (options_.runs(Method::composite) || input_.file ||
+        if (options_.runs(Method::composite) ||
             (input_.stored && input_.stored->method == Method::composite))
             leaves_.emplace(hierarchy_, share_);
-        fit_source_to_patch_method();
         if (options_.dump) begin_dump();
     }
 
@@ -117,30 +115,6 @@ private:
         return largest_value<double>(problem.face_potential) +
                std::abs(problem.gravitational_constant) * factor *
                    (density * side * side + mass / h);
-    }
-
-    // A file with gas_faces may have a simulation's own covered cells and mean. They stay if they
-    // are right, so that a snapshot's dump gives the same bits, and in the patch method's own dump.
-    bool has_unfit_source() const {
-        if (!leaves_ || !input_.file || input_.file->has_patch_results()) return false;
-        constexpr double far = 1e-3;  // round-off and a simulation's drift stay below it
-        const double background = input_.problem.background_density;
-        const double mean = mean_density<Real>(input_.problem, share_, density_.span());
-        return covered_mismatch<Real>(*leaves_, density_.span()) > far ||
-               (potential_floats(hierarchy_) && background != 0 &&
-                std::abs(background - mean) > far * std::abs(background));
-    }
-
-    // None of this changes the composite equation.
-    void fit_source_to_patch_method() {
-        HierarchyProblem& problem = input_.problem;
-        const bool adopts =
-            options_.runs(Method::patch) && (!problem.has_gas || has_unfit_source());
-        if (adopts && leaves_) average_down(*leaves_, density_.span());
-        if (count_faces(hierarchy_, GravityFace::periodic) == 6 &&
-            (adopts || (problem.has_gas && input_.faces_changed)))
-            problem.background_density = mean_density<Real>(problem, share_, density_.span());
-        problem.has_gas = problem.has_gas || adopts;
     }
 
     void begin_dump() {

@@ -228,7 +228,6 @@ HierarchyConfig plan_config(const Options& options, const HierarchyProblem& prob
     config.solver.interpolation = problem.config.solver.interpolation;
     config.solver.gradient = problem.config.solver.gradient;
     config.execution = execution;
-    config.reads_covered_cells = true;  // the job has made them fit, and its dump holds them
     return config;
 }
 

@@ -15,13 +15,15 @@ public:
         Arguments arguments(given);
         std::array<int, 3> shape{};
         arguments.read("shape", shape);
+        bool for_force = true;
+        arguments.read("for_force", for_force);
         const GravityFaces f = read_gravity_faces(arguments);
         execution_ = read_execution(arguments);
         arguments.require_all_taken();
         shape_ = {shape[0], shape[1], shape[2]};
         without_gil([&] {
             plan_.emplace(std::array{shape[2], shape[1], shape[0]},
-                          GravityFaces{f[4], f[5], f[2], f[3], f[0], f[1]}, execution_);
+                          GravityFaces{f[4], f[5], f[2], f[3], f[0], f[1]}, for_force, execution_);
         });
     }
 

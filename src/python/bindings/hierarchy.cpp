@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "detail/require.hpp"
+#include "src/library/field_state.hpp"
 #include "src/python/bindings/arrays.hpp"
 #include "src/python/bindings/hierarchy_setup.hpp"
 #include "src/python/bindings/network.hpp"
@@ -192,7 +193,7 @@ void bind(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_hierarchy(nb::module_& module) {
-    nb::class_<FieldState>(module, "FieldState").def(nb::init());
+    nb::class_<FieldState>(module, "FieldState").def(nb::init()).def("copy", &detail::copy_of);
     bind<float>(module, "Hierarchy32");
     bind<double>(module, "Hierarchy64");
 }

@@ -11,7 +11,7 @@ HierarchyConfig read_config(Arguments& arguments) {
     HierarchyConfig config{read_solver_options(arguments), read_execution(arguments)};
     arguments.read("self_cell_weight", config.self_cell_weight);
     arguments.read("limiter", config.limiter);
-    arguments.read("reads_covered_cells", config.reads_covered_cells);
+    arguments.read("source_as_in_gamer", config.source_as_in_gamer);
     arguments.read("max_particles", config.max_particles);
     arguments.choose("deposit", config.deposit,
                      {{"ngp", Deposit::ngp}, {"cic", Deposit::cic}, {"tsc", Deposit::tsc}});

@@ -33,7 +33,7 @@ def solve(
     """Solves ∇²φ = 4πGρ on a grid of cubic cells, to second order, where the density lies.
 
     Args:
-        density: Any real 3-D array. Float32 and float16 are solved in single precision, and all
+        density: Any real 3-D array. Float32 and float16 give results in single precision, and all
             other types in double.
         cell_size: The width of a cell.
         faces: One kind, or six: the low and the high face of axis 0, then of axes 1 and 2. Beyond
@@ -41,7 +41,7 @@ def solve(
             is 0 on a "dirichlet" face, which does not mix with open ones. With only "periodic"
             faces and mirrors, the mean density drops out.
         G: The gravitational constant.
-        acceleration: False leaves it out.
+        acceleration: False leaves it out, and lets single precision take a faster transform.
         out: Contiguous arrays to write into, such as an earlier result.
         threads: On the CPU; by default, OpenMP's number.
 
@@ -61,6 +61,7 @@ def solve(
     settings: dict[str, object] = {
         "shape": shape,
         "faces": six_faces(faces),
+        "for_force": precision == "float64" or bool(acceleration),
         "threads": scalar("threads", threads),
     }
     if gpu is not None:

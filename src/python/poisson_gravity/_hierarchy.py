@@ -60,8 +60,8 @@ class HierarchyPlan:
             "vacuum". By default they are periodic where gravity is, and otherwise outflow.
         self_cell_weight: The patch method's 1/distance at distance 0. GAMER's default is 3.8.
         limiter: The steepness that the patch method allows when it interpolates the density.
-        reads_covered_cells: True spares the patch method a copy, if covered cells already hold the
-            mean of their children.
+        source_as_in_gamer: The patch method takes covered cells as they are, which spares a copy,
+            drops what a cloud has beyond the box, and takes any background_density but 0 as given.
         comm: A communicator of mpi4py, whose ranks share the hierarchy. Each gives the same box and
             settings, and its own patches and particles, of which it may have none. All make the
             same calls in the same order, and what one refuses raises the same error on all.
@@ -84,7 +84,7 @@ class HierarchyPlan:
         gas_faces: Faces | None = None,
         self_cell_weight: float = ACCURATE_SELF_CELL_WEIGHT,
         limiter: float = 2.0,
-        reads_covered_cells: bool = False,
+        source_as_in_gamer: bool = False,
         comm: "Comm | None" = None,
         cuda_aware: bool = False,
         **options: Unpack[Options],
@@ -112,7 +112,7 @@ class HierarchyPlan:
                     deposit=deposit,
                     self_cell_weight=self_cell_weight,
                     limiter=limiter,
-                    reads_covered_cells=reads_covered_cells,
+                    source_as_in_gamer=source_as_in_gamer,
                     **options,
                 ),
             )
@@ -184,8 +184,7 @@ class HierarchyPlan:
             particle_mass: Of the shape (n,).
             particle_position: Of the shape (n, 3), from the box's low corner.
             scale_factor: a, for all levels or for each.
-            background_density: Without an open or dirichlet face, the composite solve takes the
-                mean in its place, and so does the patch method for 0.
+            background_density: Without an open or dirichlet face, the mean takes its place.
             density_floor: For the patch method's refined levels.
             face_potential: Six arrays with a value for each root cell on a dirichlet face, in the
                 order z, y, x without the face's own axis. None stands for 0.
@@ -193,7 +192,7 @@ class HierarchyPlan:
             out: Arrays to write into, such as an earlier result. If its potential has up to four
                 ghost layers around each patch, they are filled.
             warm_start: Starts from the potential in `out`. Patches that a regrid has brought
-                start from their parents.
+                since this field's last solve start from their parents.
             first_level: Above the root, the next coarser level of `out` is an input.
             last_level: It counts as all leaves. Other levels of `out` stay as they are.
             earlier_potential: The input level is blended with this one, laid out as in `out`.

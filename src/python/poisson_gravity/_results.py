@@ -41,6 +41,13 @@ class FieldState:
     def __init__(self) -> None:
         self._values = _native.FieldState()
 
+    def __deepcopy__(self, memo: object = None) -> "FieldState":
+        copy = FieldState()
+        copy._values = self._values.copy()
+        return copy
+
+    __copy__ = __deepcopy__
+
     def __reduce__(self) -> tuple[type["FieldState"], tuple[()]]:
         return FieldState, ()
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "detail/atomics.hpp"
+#include "detail/mesh/freshness.hpp"
 #include "detail/passes/composite/brick.hpp"
 #include "detail/passes/composite/tallies.hpp"
 #include "detail/passes/composite/transforms.hpp"
@@ -17,21 +18,21 @@ struct LoadPotential {
     const Real* callers;
     Tiling tiling;
     double* potential;
-    const bool* fresh;  // of the patches that have no guess; null if the potential is given
+    FreshPatches fresh;  // not warm if the potential is given
     SolveState* state;
 
     PG_INLINE void operator()(std::size_t patch, int part) const {
-        if (fresh != nullptr && fresh[patch]) return;
+        if (fresh.is_warm() && fresh.has(patch)) return;
         const std::size_t first = patch * patch_cells + part;
         const auto loaded =
             read<run>(callers + tiling.index(Address{Slot(patch), part}), tiling.offset(0, 0, 1));
         // No relative test would ever accept a guess that decays towards zero.
-        const bool drops = fresh != nullptr && state->all_zero;
+        const bool drops = fresh.is_warm() && state->all_zero;
         BrickValues<double> values;
         PG_UNROLL
         for (int i = 0; i < run; ++i)
             potential[first + i * parts] = values[i] = drops ? 0 : loaded[i];
-        if (const double size = largest_of(values); fresh == nullptr && size < infinity)
+        if (const double size = largest_of(values); !fresh.is_warm() && size < infinity)
             atomic_max_magnitude(state->largest_given, size);
     }
 };

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "detail/mesh/freshness.hpp"
 #include "detail/passes/composite/brick.hpp"
 
 namespace poisson_gravity::detail {
@@ -12,7 +13,7 @@ namespace poisson_gravity::detail {
 struct GuessFromCoarser {
     static constexpr int parts = octant_side * octant_side;
     LevelStack stack;
-    const bool* fresh;  // of the patches that need a guess; null if all do
+    FreshPatches fresh;  // in a warm start, they alone need a guess
 
     static constexpr int reach = 2;  // in coarse cells
     static constexpr int taps = 2 * reach + 1;
@@ -21,7 +22,7 @@ struct GuessFromCoarser {
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& row = stack.level.rows[item];
-        if (fresh != nullptr && !fresh[row.slot()]) return;
+        if (fresh.is_warm() && !fresh.has(row.slot())) return;
         const Cell at = cell_of<octant_side>(part * octant_side);
         if (row.box_faces == 0) return guess<false>(row, at[1], at[2]);
         guess<true>(row, at[1], at[2]);

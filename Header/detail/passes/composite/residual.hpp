@@ -123,13 +123,12 @@ struct FindResidual {
     PG_INLINE Value of_leaves(const Brick& brick) const {
         const LevelView& level = stack.level;
         const BrickDerivatives<Plain> derivatives(stack, brick);
-        const double half_per_unit = state->per_unit / 2;
         const BrickValues<double> density =
             read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
                        level.shape.tiling);
 
         BrickValues<double> left_side{};
-        float force = 0;
+        double rise = 0;  // over two cells, at the brick's first
         for_each_face([&](auto axis, auto side) {
             const Quad<double> outward = derivatives.outward(axis, side);
             const Quad<double> across = derivatives.across(axis);
@@ -138,9 +137,7 @@ struct FindResidual {
             for (int spot = 0; spot < 4; ++spot)
                 left_side[brick_cell(axis, side, spot)] +=
                     side == 0 ? outward[spot] + across[spot] : outward[spot] - across[spot];
-            // In the brick's first cell.
-            if (side == 0)
-                force = larger(force, std::fabs(float((across[0] - outward[0]) * half_per_unit)));
+            if (side == 0) rise = larger(rise, std::fabs(across[0] - outward[0]));
         });
 
         const ResidualRule rule = residual_rule();
@@ -150,7 +147,7 @@ struct FindResidual {
         const Value value{.total = sum_of(derivatives.phi) + 0 * sum_of(residual),
                           .of_leaves = largest_of(residual),
                           .potential = float(largest_of(derivatives.phi) * rule.per_unit),
-                          .force = force};
+                          .force = float(rise * rule.per_unit) / 2};
         restrict_brick(stack, brick, residual);
         store_brick(level.residual + brick.index(), residual);
         return value;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detail/atomics.hpp"
+#include "detail/mesh/freshness.hpp"
 #include "detail/mesh/patch_tree.hpp"
 
 namespace poisson_gravity::detail {
@@ -108,18 +109,19 @@ struct FindFaults {
     }
 };
 
-// A patch is fresh from the regrid that brings it until its level is solved.
-struct FindFresh {
+// Notes the regrid that brought each patch: this one, unless the mesh had it before.
+struct DatePatches {
     static constexpr int parts = 1;
     PatchTree before;
-    const bool* fresh_before;
+    const RegridNumber* dates_before;
+    RegridNumber now;
     int level;
     const Corner* corners;
-    bool* fresh;
+    RegridNumber* dates;
 
     PG_INLINE void operator()(std::size_t patch, int) const {
         const Slot earlier = before.find(level, place_of(corners[patch]));
-        fresh[patch] = earlier == no_slot || fresh_before[earlier];
+        dates[patch] = earlier == no_slot ? now : dates_before[earlier];
     }
 };
 
