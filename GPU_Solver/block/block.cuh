@@ -72,7 +72,7 @@ PG_DEVICE void for_each_column(int side, Visit visit) {
 template <int Threads, int Blocks = 1, class Real>
 PG_DEVICE void prefetch_to_l2(const Real* values, int count) {
     for_each_index<Threads, Blocks>((count * int(sizeof(Real)) + 127) / 128, [&](int line) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(values + line * (128 / sizeof(Real))));
+        detail::prefetch(values + line * (128 / sizeof(Real)));
     });
 }
 

@@ -21,4 +21,11 @@ PG_INLINE void store_pack(Real* first, const Pack<Real, Count>& pack) {
     *reinterpret_cast<Pack<Real, Count>*>(first) = pack;
 }
 
+// A GPU starts to load this line into its L2 cache.
+PG_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 }  // namespace poisson_gravity::detail

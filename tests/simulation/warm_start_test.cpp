@@ -41,12 +41,16 @@ TEST_P(WarmStart, AfterASmallChangeTakesFewerCycles) {
 }
 
 // Their part of the array is NaN, so it is seen whether it is read.
-TEST_P(WarmStart, NewPatchesStartFromTheirParentsUntilTheyHaveBeenSolved) {
+Scene refined_to(int level) {
     Hierarchy hierarchy = box({16, 16, 16}, "ddppmd");
     add_patch(hierarchy, 1, {8, 8, 8});
-    const Scene before = here(composite_scene(hierarchy));
-    add_patch(hierarchy, 3, {40, 40, 40});
-    const Scene after = here(composite_scene(hierarchy));
+    if (level > 1) add_patch(hierarchy, level, {40, 40, 40});
+    return composite_scene(hierarchy);
+}
+
+TEST_P(WarmStart, NewPatchesStartFromTheirParentsUntilTheyHaveBeenSolved) {
+    const Scene before = here(refined_to(1));
+    const Scene after = here(refined_to(3));
     HierarchyPlan<double> plan = plan_for<double>(before);
     std::vector<double> guess = solve_with(plan, before).potential;
     guess.resize(after.density.size(), NAN);
@@ -57,11 +61,8 @@ TEST_P(WarmStart, NewPatchesStartFromTheirParentsUntilTheyHaveBeenSolved) {
 }
 
 TEST_P(WarmStart, NewPatchesStayNewToEachFieldUntilItHasBeenSolved) {
-    Hierarchy hierarchy = box({16, 16, 16}, "ddppmd");
-    add_patch(hierarchy, 1, {8, 8, 8});
-    const Scene before = here(composite_scene(hierarchy));
-    add_patch(hierarchy, 3, {40, 40, 40});
-    const Scene after = here(composite_scene(hierarchy));
+    const Scene before = here(refined_to(1));
+    const Scene after = here(refined_to(3));
     HierarchyPlan<double> plan = plan_for<double>(before);
     std::array<FieldState, 2> states;
     std::vector<double> guess;

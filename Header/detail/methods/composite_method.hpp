@@ -48,6 +48,8 @@ public:
     template <CompositeEngine<Real> E>
     void prepare(E& engine) {
         storage_.add_up_counts();
+        engine.clear(storage_.probes.data(), storage_.probes.size());
+        storage_.cycle_tallies.prepare(engine);
         const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
         engine.prepare(all, &storage_.state.data()->progress.running,
                        [&] { CompositeCycle<Real>(storage_, borders_, all).run(engine); });

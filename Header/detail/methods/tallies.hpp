@@ -24,6 +24,12 @@ public:
         borders.reserve_for_collectives(levels * ranks * sizeof(Sum));
     }
 
+    // The sums' padding travels with them.
+    template <class Engine>
+    void prepare(Engine& engine) const {
+        engine.clear(sums_.data(), sums_.size());
+    }
+
     Tally<Maxima>* data() const { return of_patches_.data(); }
 
     template <class Engine>

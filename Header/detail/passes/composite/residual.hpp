@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detail/numerics/stencils.hpp"
+#include "detail/pack.hpp"
 #include "detail/passes/composite/derivatives.hpp"
 #include "detail/passes/composite/tallies.hpp"
 
@@ -28,7 +29,7 @@ struct ResidualRule {
 };
 
 // What a patch keeps from one cycle to the next, to see how much it has changed.
-struct PatchProbe {
+struct alignas(16) PatchProbe {
     double mean_potential;
     std::array<double, 3> slope;  // the potential's rise in a cell, across some of its leaves
 };
@@ -58,12 +59,15 @@ struct FindResidual {
     const SolveState* state;
     Tally<CycleMaxima>* tallies;
     PatchProbe* probes;
-    bool after_cycle;  // or else the probes hold nothing yet
+    bool after_cycle;  // or else the probes are of an earlier solve
 
     PG_INLINE int parts(std::size_t) const { return bricks_per_patch; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
         const Brick brick(stack.level.rows[item], part);
+        // Waiting for it in finish() would cost a GPU 4% of a solve.
+        if (part == bricks_per_patch / 2)
+            prefetch(probes + stack.level.shape.first + brick.row.slot());
         if (brick.row.plain) return of_leaves<true>(brick);
         if (!brick.covered()) return of_leaves<false>(brick);
         const BrickValues<float> averages = load_brick(stack.level.residual + brick.index());
@@ -75,24 +79,25 @@ struct FindResidual {
         const LevelShape& shape = stack.level.shape;
         const Surroundings& row = stack.level.rows[item];
         const std::size_t patch = shape.first + row.slot();
+        const PatchProbe before = probes[patch];
         const PatchProbe now{value.total / patch_cells, slopes_across(row)};
-        const PatchProbe before = after_cycle ? probes[patch] : now;
-        probes[patch] = now;
 
         const double per_unit = state->per_unit;
         const auto size = [per_unit](double value) { return std::fabs(float(value * per_unit)); };
+        const auto change = [&](double difference) { return after_cycle ? size(difference) : 0; };
         CycleMaxima largest{.residual = value.of_leaves,
                             .average = value.of_averages,
                             .potential = value.potential,
-                            .potential_change = size(now.mean_potential - before.mean_potential),
+                            .potential_change = change(now.mean_potential - before.mean_potential),
                             .force = value.force};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             largest.component[axis] = size(now.slope[axis]);
-            largest.component_change[axis] = size(now.slope[axis] - before.slope[axis]);
+            largest.component_change[axis] = change(now.slope[axis] - before.slope[axis]);
         }
         const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
                                                        : float(infinity);
+        probes[patch] = now;
         tallies[patch] = {value.total * volume_of(shape),
                           largest,
                           {score, std::uint32_t(shape.first_name + row.slot())}};
