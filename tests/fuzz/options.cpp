@@ -24,7 +24,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     if (options.help || options.version || options.list_devices) return 0;
     if (options.schemes.empty() || options.command.find('\n') != std::string::npos) std::abort();
-    for (const Scheme scheme : options.schemes) detail::validate_options(options.solver(scheme));
-    detail::validate_execution(options.execution(Backend::gpu));
+    for (const Scheme scheme : options.schemes)
+        detail::checked_options(options.solver(scheme), scheme);
+    detail::checked_execution(options.execution(Backend::gpu));
     return 0;
 }
