@@ -58,7 +58,7 @@ public:
 
     template <class E>
     void find_residual(E& engine, int cycles_since) const {
-        if (with_particles_)
+        if (with_particles_)  // NOLINT(bugprone-branch-clone): alike only in double
             residual_of<double>(engine, cycles_since > 0);
         else
             residual_of<Real>(engine, cycles_since > 0);

@@ -98,7 +98,7 @@ private:
         for (int level = last_; level >= first_; --level) {
             borders_.exchange(engine_, push(borders_[level].octants, plan_[level].view().potential,
                                             averages && level < last_));
-            if (particles_.total > 0)
+            if (particles_.total > 0)  // NOLINT(bugprone-branch-clone): alike only in double
                 on_level.template operator()<double>(level);
             else
                 on_level.template operator()<Real>(level);
