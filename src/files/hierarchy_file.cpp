@@ -120,13 +120,12 @@ Deposit read_deposit(const hdf5::File& file) {
 
 // A dump that does not name its source was solved with GAMER's, if the patch method made any of it.
 bool is_of_patch_method(const hdf5::File& file) {
+    if (!file.has("/results")) return false;
+    for (const Scheme scheme : {Scheme::sor, Scheme::mg, Scheme::direct})
+        if (file.has("/results/" + name_of(scheme))) return true;
     const char* expected = HierarchyFile::potential_path;
-    return std::ranges::any_of(
-               std::array{Scheme::sor, Scheme::mg, Scheme::direct},
-               [&](Scheme scheme) { return file.has("/results/" + name_of(scheme)); }) ||
-           (file.has("/results") && file.has(expected) &&
-            named_attribute<Method>(file.dataset(expected), "method", Method::composite) ==
-                Method::patch);
+    return file.has(expected) && named_attribute<Method>(file.dataset(expected), "method",
+                                                         Method::composite) == Method::patch;
 }
 
 void read_patch_method(const hdf5::File& file, HierarchyProblem& problem) {

@@ -14,7 +14,7 @@ namespace poisson_gravity::app {
 class ChildMeans {
 public:
     // `level` is the children's, and each has `components` values.
-    ChildMeans(const Leaves& leaves, std::size_t level, std::size_t components = 1)
+    ChildMeans(const Leaves& leaves, std::size_t level, std::size_t components)
         : leaves_(leaves),
           level_(level),
           components_(components),
@@ -41,7 +41,7 @@ public:
     }
 
     // and then this for any of its covered cells.
-    double of(const Site& covered, std::size_t component = 0) const {
+    double of(const Site& covered, std::size_t component) const {
         const Site child = leaves_.child(covered, 0);
         return delivered_->of(child.patch)[place(child, component)] / 8;
     }

@@ -48,8 +48,7 @@ inline bool is_periodic_or_isolated(const Hierarchy& hierarchy) {
            count_faces(hierarchy, GravityFace::open) == 6;
 }
 
-// For a problem without gas of its own, whose dump still names the faces that the patch method
-// took.
+// For a problem without gas of its own. The program's checks read the faces that a plan will take.
 inline void let_gas_follow_gravity(Hierarchy& hierarchy) {
     const GravityFaces gravity = *hierarchy.gravity_faces;
     for (std::size_t face = 0; face < gravity.size(); ++face)

@@ -71,15 +71,9 @@ public:
     }
     std::size_t finest_level_within(std::size_t patch) const { return finest_within_[patch]; }
 
-    // Calls visit(Site) for each of this rank's cells of a level, with the patches in parallel.
-    template <class Visit>
-    void for_cells(std::size_t level, const Visit& visit) const {
-        share_.for_patches(level,
-                           [&](const OwnPatch& patch) { for_cells_of(level, patch, visit); });
-    }
-
-    // The same with visit(Sum&, Site) and a Sum for each patch. It returns those of all ranks,
-    // joined as by Share::fold_patches().
+    // Calls visit(Sum&, Site) for each of this rank's cells of a level, with the patches in
+    // parallel and a Sum for each. It returns those of all ranks, joined as by
+    // Share::fold_patches().
     template <class Sum, class Visit>
     Sum fold_cells(std::size_t level, const Visit& visit) const {
         return share_.fold_patches<Sum>(level, [&](const OwnPatch& patch) {
