@@ -1,4 +1,4 @@
-// Shares the pieces of a kick's patches among OpenMP threads.
+// Shares the blocks of a kick's patches among OpenMP threads.
 #include "detail/kick/kicker.hpp"
 
 #include <bit>

@@ -12,8 +12,8 @@ public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
         : LevelEngine(space, layout.sharing, config.execution),
-          bottom_(space, layout.bottom_green, threads(), post()) {
-        if (layout.open) open_.emplace(space, *layout.open, threads(), post());
+          bottom_(space, layout.bottom_green, threads(), messages()) {
+        if (layout.open) open_.emplace(space, *layout.open, threads(), messages());
     }
 
     Convolution<float>& bottom() { return bottom_; }
@@ -37,7 +37,7 @@ public:
         while (*running != 0) work();
     }
 
-    void fit(const detail::Mesh&) { kept_ = {}; }
+    void fit(const detail::Mesh&, const detail::BoxCover&) { kept_ = {}; }
     void keep(const detail::SolveState* state) { kept_ = *state; }
     const detail::SolveState& kept() const { return kept_; }
     std::vector<double> level_seconds(int) const { return {}; }
@@ -58,24 +58,24 @@ using CompositeSolver = Solver<Real, detail::CompositeMethod<Real>, CompositeEng
 namespace poisson_gravity::detail {
 
 template <class Real>
-SolverPointer<Real> make_cpu_solver(const CompositeLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_cpu_solver(const CompositeLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config) {
-    return cpu::CompositeSolver<Real>::make(layout, levels, config);
+    return cpu::CompositeSolver<Real>::make(layout, mesh, config);
 }
 
 template <class Real>
-std::size_t cpu_solver_bytes(const CompositeLayout& layout, LevelCorners levels,
+std::size_t cpu_solver_bytes(const CompositeLayout& layout, const MeshUpdate& mesh,
                              const HierarchyConfig& config) {
-    return cpu::CompositeSolver<Real>::bytes_for(layout, levels, config);
+    return cpu::CompositeSolver<Real>::bytes_for(layout, mesh, config);
 }
 
-template std::size_t cpu_solver_bytes<float>(const CompositeLayout&, LevelCorners,
+template std::size_t cpu_solver_bytes<float>(const CompositeLayout&, const MeshUpdate&,
                                              const HierarchyConfig&);
-template std::size_t cpu_solver_bytes<double>(const CompositeLayout&, LevelCorners,
+template std::size_t cpu_solver_bytes<double>(const CompositeLayout&, const MeshUpdate&,
                                               const HierarchyConfig&);
-template SolverPointer<float> make_cpu_solver(const CompositeLayout&, LevelCorners,
+template SolverPointer<float> make_cpu_solver(const CompositeLayout&, const MeshUpdate&,
                                               const HierarchyConfig&);
-template SolverPointer<double> make_cpu_solver(const CompositeLayout&, LevelCorners,
+template SolverPointer<double> make_cpu_solver(const CompositeLayout&, const MeshUpdate&,
                                                const HierarchyConfig&);
 
 }  // namespace poisson_gravity::detail

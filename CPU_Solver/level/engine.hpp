@@ -35,11 +35,11 @@ public:
 
     template <class T>
     void clear(T* array, std::size_t count, int byte = 0) const {
-        constexpr std::size_t piece = 1 << 16;
-#pragma omp parallel for num_threads(threads_) if (count > piece)
-        for (std::size_t first = 0; first < count; first += piece)
+        constexpr std::size_t block = 1 << 16;
+#pragma omp parallel for num_threads(threads_) if (count > block)
+        for (std::size_t first = 0; first < count; first += block)
             std::memset(static_cast<void*>(array + first), byte,
-                        std::min(piece, count - first) * sizeof(T));
+                        std::min(block, count - first) * sizeof(T));
     }
 
     template <class T>
@@ -50,6 +50,7 @@ public:
     void read(T* to, const T* from, std::size_t count) const {
         std::copy_n(from, count, to);
     }
+    void synchronize() const {}
 
 private:
     // Flattened, since a pass is made of lambdas whose arguments are constants only once inlined.

@@ -16,15 +16,15 @@ PG_INLINE void with_known_tiling(detail::Tiling tiling, const Use& use) {
     use.template operator()<detail::Tiling{2}>();
 }
 
-// Fills a piece's share of its patch's cube, by bars of run_cells^2 rows. A bar crosses three
-// patches, and first_cell(i, j, k) finds it in each, as the piece's own cube counts.
+// Fills a block's share of its patch's cube, by bars of run_cells^2 rows. A bar crosses three
+// patches, and first_cell(i, j, k) finds it in each, as the block's own cube counts.
 template <detail::Tiling tiling, int own, int ghost, class Real, class Find>
-PG_INLINE void gather_share(Real* values, std::size_t piece, const Find& first_cell) {
+PG_INLINE void gather_share(Real* values, std::size_t block, const Find& first_cell) {
     constexpr int run = detail::run_cells;
-    constexpr int side = own * tiling.pieces_along() + 2 * ghost;
+    constexpr int side = own * tiling.blocks_along() + 2 * ghost;
     static_assert(ghost == run);
-    const auto share = [&](int axis) { return tiling.share(piece, axis, ghost, own); };
-    const auto start = [&](int axis) { return ghost + own * tiling.position(piece, axis); };
+    const auto share = [&](int axis) { return tiling.share(block, axis, ghost, own); };
+    const auto start = [&](int axis) { return ghost + own * tiling.position(block, axis); };
     for (int k = share(2).first; k < share(2).end; k += run)
         for (int j = share(1).first; j < share(1).end; j += run) {
             const Real* below = first_cell(0, ghost + j, ghost + k);
@@ -50,13 +50,13 @@ template <int vector_bytes, class Real>
     with_known_tiling(level.tiling(), [&]<detail::Tiling tiling>() {
         const auto fine = tiling.imposed_on(level.density);
         const auto coarse = tiling.imposed_on(level.coarse_potential);
-        for (std::size_t piece = 0; piece < tiling.pieces(1); ++piece) {
-            const detail::Neighbours& around = level.neighbours[tiling.pieces(patch) + piece];
-            gather_share<tiling, detail::patch_side, detail::density_ghost>(
-                density, piece,
+        for (std::size_t block = 0; block < tiling.blocks(1); ++block) {
+            const detail::Neighbours& around = level.neighbours[tiling.blocks(patch) + block];
+            gather_share<tiling, detail::block_side, detail::density_ghost>(
+                density, block,
                 [&](int i, int j, int k) { return fine[around.find_density(i, j, k)]; });
             gather_share<tiling, detail::octant_side, detail::coarse_ghost>(
-                coarse_potential, piece,
+                coarse_potential, block,
                 [&](int i, int j, int k) { return coarse[around.potential.find(i, j, k)]; });
         }
     });

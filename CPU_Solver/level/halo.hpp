@@ -10,7 +10,7 @@
 
 namespace poisson_gravity::cpu {
 
-// From [octant_side + 2][count] values to [patch_side][count].
+// From [octant_side + 2][count] values to [block_side][count].
 template <int count, class Real>
 PG_INLINE void refine_axis(const Real* __restrict from, Real* __restrict to, Real limiter) {
     for (int parent = 0; parent < detail::octant_side; ++parent, from += count, to += 2 * count)
@@ -49,7 +49,7 @@ PG_INLINE void load_coarse_cells(const detail::InterpolateHalos<Real>& pass,
 template <int vector_bytes, class Real>
 [[gnu::flatten]] void interpolate_halo(const detail::InterpolateHalos<Real>& pass,
                                        std::size_t item) {
-    constexpr int fine = detail::patch_side;
+    constexpr int fine = detail::block_side;
     constexpr int half = detail::octant_side;
     constexpr int coarse = half + 2;
     constexpr int rows = coarse * coarse;

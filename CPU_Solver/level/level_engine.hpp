@@ -13,18 +13,19 @@ public:
     LevelEngine(detail::MemorySpace& space, const detail::Sharing& sharing,
                 const Execution& execution)
         : Engine(execution),
-          post_(sharing.ranks ? std::make_unique<detail::Post>(space, *sharing.ranks) : nullptr) {}
+          messages_(sharing.ranks ? std::make_unique<detail::MessageBuffers>(space, *sharing.ranks)
+                                  : nullptr) {}
 
-    detail::Post* post() const { return post_.get(); }
+    detail::MessageBuffers* messages() const { return messages_.get(); }
 
     void regrid(const auto& work) const { work(); }
-    void submit(const auto& traffic, const auto& make_room, const auto& work) const {
-        make_room(traffic.fields);
-        work(traffic);
+    void submit(const auto& job, const auto& prepare, const auto& work) const {
+        prepare(job);
+        work(job);
     }
-    void receive(const detail::LevelShape&) const {}
+    void receive(int) const {}
     void compute(const auto& work) const { work(); }
-    void deliver(const detail::LevelShape&) const {}
+    void deliver(int) const {}
     std::optional<Timings> wait() const { return Timings{}; }
     detail::FailureLog* failure_log() { return &failures_; }
 
@@ -45,7 +46,7 @@ protected:
     }
 
 private:
-    std::unique_ptr<detail::Post> post_;
+    std::unique_ptr<detail::MessageBuffers> messages_;
     detail::FailureLog failures_;
 };
 

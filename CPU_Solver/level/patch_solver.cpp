@@ -46,7 +46,7 @@ public:
     PatchEngine(detail::MemorySpace& space, const detail::PatchLayout& layout,
                 const HierarchyConfig& config)
         : LevelEngine(space, layout.sharing, config.execution),
-          root_(space, layout.root, threads(), post()) {
+          root_(space, layout.root, threads(), messages()) {
         for (int thread = 0; thread < threads(); ++thread)
             workers_.emplace_back(space, layout.frame.tiling.geometry(), config.solver,
                                   group_size_);
@@ -54,7 +54,7 @@ public:
 
     Convolution<Real>& root() { return root_; }
     detail::GridSlabs slabs() const { return {&root_.slabs(), nullptr}; }
-    void fit(const detail::Mesh&) {}
+    void fit(const detail::Mesh&, const detail::BoxCover&) {}
     std::vector<double> level_seconds(int levels) const {
         return {seconds_.begin(), seconds_.begin() + levels};
     }
@@ -108,24 +108,24 @@ using PatchSolver = Solver<Real, detail::PatchMethod<Real>, PatchEngine<Real>>;
 namespace poisson_gravity::detail {
 
 template <class Real>
-SolverPointer<Real> make_cpu_solver(const PatchLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_cpu_solver(const PatchLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config) {
-    return cpu::PatchSolver<Real>::make(layout, levels, config);
+    return cpu::PatchSolver<Real>::make(layout, mesh, config);
 }
 
 template <class Real>
-std::size_t cpu_solver_bytes(const PatchLayout& layout, LevelCorners levels,
+std::size_t cpu_solver_bytes(const PatchLayout& layout, const MeshUpdate& mesh,
                              const HierarchyConfig& config) {
-    return cpu::PatchSolver<Real>::bytes_for(layout, levels, config);
+    return cpu::PatchSolver<Real>::bytes_for(layout, mesh, config);
 }
 
-template std::size_t cpu_solver_bytes<float>(const PatchLayout&, LevelCorners,
+template std::size_t cpu_solver_bytes<float>(const PatchLayout&, const MeshUpdate&,
                                              const HierarchyConfig&);
-template std::size_t cpu_solver_bytes<double>(const PatchLayout&, LevelCorners,
+template std::size_t cpu_solver_bytes<double>(const PatchLayout&, const MeshUpdate&,
                                               const HierarchyConfig&);
-template SolverPointer<float> make_cpu_solver(const PatchLayout&, LevelCorners,
+template SolverPointer<float> make_cpu_solver(const PatchLayout&, const MeshUpdate&,
                                               const HierarchyConfig&);
-template SolverPointer<double> make_cpu_solver(const PatchLayout&, LevelCorners,
+template SolverPointer<double> make_cpu_solver(const PatchLayout&, const MeshUpdate&,
                                                const HierarchyConfig&);
 
 }  // namespace poisson_gravity::detail

@@ -14,9 +14,9 @@ namespace poisson_gravity::cpu {
 // Fills the own cells and `reach` layers on each face.
 template <int reach, class Real, class View>
 void pad_root_patch(const detail::DifferentiateRoot<Real>& pass, std::size_t item, View phi) {
-    constexpr int side = detail::patch_side;
+    constexpr int side = detail::block_side;
     const detail::Tiling tiling = pass.output.tiling;
-    const Real* own = pass.potential_of(pass.root.piece(item));
+    const Real* own = pass.potential_of(pass.root.block(item));
     for (int k = 0; k < side; ++k)
         for (int j = 0; j < side; ++j)
             std::copy_n(own + tiling.offset(0, j, k), side, &phi(0, j, k));
@@ -36,7 +36,7 @@ void pad_root_patch(const detail::DifferentiateRoot<Real>& pass, std::size_t ite
 template <Gradient gradient, class Real>
 [[gnu::flatten]] void differentiate_root(const detail::DifferentiateRoot<Real>& pass,
                                          std::size_t item) {
-    constexpr int side = detail::patch_side;
+    constexpr int side = detail::block_side;
     constexpr int reach = detail::gradient_reach(gradient);
     std::array<Real, cubed(side + 2 * reach)> padded;
     const auto phi = shifted(detail::CubeView(padded.data(), side + 2 * reach), reach);
@@ -44,15 +44,15 @@ template <Gradient gradient, class Real>
 
     detail::LevelOutput<Real> output = pass.output;
     output.gradient = gradient;
-    const detail::PatchCell first = output.tiling.cell(pass.root.piece(item));
+    const detail::BoxCell first = output.tiling.cell(pass.root.block(item));
     std::array<detail::HealthCheck<Real>, side> health{};
     for (int k = 0; k < side; ++k)
         for (int j = 0; j < side; ++j)
 #pragma omp simd
             for (int i = 0; i < side; ++i)
-                output.store_acceleration({first.patch, first.i + i, first.j + j, first.k + k}, phi,
+                output.store_acceleration({first.box, first.i + i, first.j + j, first.k + k}, phi,
                                           {i, j, k}, health[i]);
-    for (const auto& of_column : health) output.report(first.patch, of_column);
+    for (const auto& of_column : health) output.report(first.box, of_column);
 }
 
 }  // namespace poisson_gravity::cpu

@@ -10,8 +10,9 @@ constexpr std::size_t least_points = 1 << 14;
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                               int threads, detail::Post* post, const InstructionSet& instructions)
-    : Convolution(space, green, threads, {green.grid, post, least_points}, instructions) {}
+                               int threads, detail::MessageBuffers* messages,
+                               const InstructionSet& instructions)
+    : Convolution(space, green, threads, {green.grid, messages, least_points}, instructions) {}
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,

@@ -16,7 +16,7 @@ class Convolution {
 public:
     // With a post, all ranks make it together, and all call convolve().
     Convolution(detail::MemorySpace& space, const detail::GreenFunction& green, int threads,
-                detail::Post* post = nullptr,
+                detail::MessageBuffers* messages = nullptr,
                 const InstructionSet& instructions = best_instruction_set());
 
     const detail::Slabs& slabs() const { return slabs_; }

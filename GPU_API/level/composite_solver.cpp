@@ -17,9 +17,9 @@ public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
         : Base(space, layout.frame, layout.sharing, config),
-          bottom_(space, layout.bottom_green, Base::post()),
+          bottom_(space, layout.bottom_green, Base::messages()),
           arriving_(1, Placement::pinned, config.execution.device) {
-        if (layout.open) open_.emplace(space, *layout.open, Base::post());
+        if (layout.open) open_.emplace(space, *layout.open, Base::messages());
     }
     ~CompositeEngine() { Base::wait_quietly(); }
 
@@ -29,8 +29,8 @@ public:
         return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
     }
 
-    void fit(const detail::Mesh& mesh) {
-        Base::fit(mesh);
+    void fit(const detail::Mesh&, const detail::BoxCover& cover) {
+        Base::fit(cover);
         loops_.clear();
         kept_ = *arriving_.data() = {};
     }
@@ -70,7 +70,7 @@ public:
 
 private:
     // Messages need the host.
-    bool loops_on_device() const { return devices_loop() && Base::post() == nullptr; }
+    bool loops_on_device() const { return devices_loop() && Base::messages() == nullptr; }
 
     void capture(const std::int32_t* running, const auto& work) {
         capture_loop(Base::stream(), running, body_stream_.get(),
@@ -94,15 +94,15 @@ using CompositeSolver = Solver<Real, detail::CompositeMethod<Real>, CompositeEng
 namespace poisson_gravity::detail {
 
 template <class Real>
-SolverPointer<Real> make_gpu_solver(const CompositeLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_gpu_solver(const CompositeLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config) {
     const gpu::DeviceScope scope(config.execution.device);
-    return gpu::CompositeSolver<Real>::make(layout, levels, config, config.execution);
+    return gpu::CompositeSolver<Real>::make(layout, mesh, config, config.execution);
 }
 
-template SolverPointer<float> make_gpu_solver(const CompositeLayout&, LevelCorners,
+template SolverPointer<float> make_gpu_solver(const CompositeLayout&, const MeshUpdate&,
                                               const HierarchyConfig&);
-template SolverPointer<double> make_gpu_solver(const CompositeLayout&, LevelCorners,
+template SolverPointer<double> make_gpu_solver(const CompositeLayout&, const MeshUpdate&,
                                                const HierarchyConfig&);
 
 }  // namespace poisson_gravity::detail

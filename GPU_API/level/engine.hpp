@@ -51,8 +51,10 @@ public:
     template <class T>
     void read(T* to, const T* from, std::size_t count) const {
         copy_async(to, from, count, stream_);
-        synchronize(stream_);
+        synchronize();
     }
+
+    void synchronize() const { gpu::synchronize(stream_); }
 
 protected:
     // The body of a graph's loop or branch is a graph of its own, and has its own stream.

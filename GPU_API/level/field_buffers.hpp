@@ -10,52 +10,55 @@ template <class Real>
 class FieldBuffers {
 public:
     using Fields = HierarchyFields<Real>;
-    using Traffic = detail::Traffic<Real>;
+    using Job = detail::Submission<Real>;
+    using Field = detail::Field;
 
     FieldBuffers(detail::MemorySpace& space, const detail::MeshFrame& frame,
                  const HierarchyConfig& config)
         : space_(space),
-          tiling_(frame.tiling),
-          density_(tiling_),
-          potential_(tiling_),
-          earlier_potential_(tiling_),
-          acceleration_(tiling_, 3),
           mass_(space, config.max_particles),
           particle_potential_(space, config.max_particles),
           particle_acceleration_(space, 3 * config.max_particles) {
         for (auto& coordinate : position_) coordinate = {space, config.max_particles};
         if (config.solver.scheme != Scheme::composite) return;
         for (int face = 0; face < 6; ++face) {
-            const std::size_t size =
-                frame.root_box.size() / frame.root_box.extent[face / 2] * detail::patch_area;
+            const detail::Cell& cells = frame.domain.cells;
+            const std::size_t size = std::size_t(cells[detail::first_tangent(face / 2)]) *
+                                     cells[detail::second_tangent(face / 2)];
             if (frame.faces[face] == GravityFace::dirichlet) given_faces_[face] = {space, size};
             if (frame.faces[face] == GravityFace::open) open_faces_[face] = {space, size};
         }
     }
 
-    void fit(std::size_t pieces) {
-        const std::size_t patches = tiling_.patches(pieces);
-        density_.resize(space_, patches);
-        potential_.resize(space_, patches);
-        acceleration_.resize(space_, patches);
-        iterations_.resize(space_, patches);
-        status_.resize(space_, patches);
+    void fit(const detail::BoxCover& cover) {
+        copy_of(Field::density).resize(space_, cover, {});
+        copy_of(Field::potential).resize(space_, cover, {});
+        copy_of(Field::acceleration).resize(space_, cover, {.components = 3});
+        iterations_.resize(space_, cover.boxes());
+        status_.resize(space_, cover.boxes());
     }
 
-    // The same fields, as the kernels see them. It makes room for what few solves have.
-    Fields on_device(Fields fields) {
-        potential_.resize(space_, status_.size(), fields.potential_ghost);
-        if (fields.earlier_potential != nullptr)
-            earlier_potential_.resize(space_, status_.size(), fields.potential_ghost);
+    // The same fields, as the kernels see them. It allocates what few solves have.
+    Fields on_device(const Job& job) {
+        for (const Field field : detail::all_fields)
+            if (job.has(field)) copy_of(field).resize(space_, job.cover, job.shape(field));
+        Fields fields = job.fields;
         const auto replace_if_given = [](auto*& array, auto* copy) {
             if (array != nullptr) array = copy;
         };
-        fields.density = density_.first_own_cell();
-        fields.potential = potential_.first_own_cell();
-        replace_if_given(fields.earlier_potential, earlier_potential_.first_own_cell());
-        replace_if_given(fields.acceleration, acceleration_.first_own_cell());
-        fields.density_strides = fields.acceleration_strides = {};
-        fields.potential_strides = potential_.strides();
+        const auto replace_patches = [&](auto*& array, Field field) {
+            const BoxView<Real> first = copy_of(field).view(job.cover, 0);
+            replace_if_given(array, first.first);
+            return first.strides;
+        };
+        if (fields.boxes != nullptr) {
+            fields.boxes = views_of_copies(job);
+        } else if (job.cover.has_only_patches()) {
+            fields.density_strides = replace_patches(fields.density, Field::density);
+            fields.potential_strides = replace_patches(fields.potential, Field::potential);
+            fields.acceleration_strides = replace_patches(fields.acceleration, Field::acceleration);
+            replace_patches(fields.earlier_potential, Field::earlier_potential);
+        }
         fields.particles.mass = mass_.data();
         for (int axis = 0; axis < 3; ++axis)
             fields.particles.position[axis] = position_[axis].data();
@@ -70,12 +73,10 @@ public:
         return fields;
     }
 
-    // After on_device(), so that no upload allocates.
-    void make_room_for_gaps(const Fields& fields) {
-        density_.make_room_for_gaps(fields.density_strides);
-        potential_.make_room_for_gaps(fields.potential_strides);
-        earlier_potential_.make_room_for_gaps(fields.potential_strides);
-        acceleration_.make_room_for_gaps(fields.acceleration_strides);
+    // After on_device().
+    void reserve_staging(const Job& job) {
+        for (const Field field : detail::all_fields)
+            if (job.has(field) && job.cover.boxes() > 0) copy_of(field).reserve_staging(job, field);
     }
 
     // The input that belongs to no level.
@@ -89,29 +90,28 @@ public:
             copy_async(position_[axis].data(), particles.position[axis], particles.count, stream);
     }
 
-    void upload(const Traffic& traffic, const detail::LevelShape& level, cudaStream_t stream) {
-        const detail::LevelInput<Real> input = traffic.input(level.number);
-        density_.upload(input.density, level, stream);
-        potential_.upload(input.potential, level, stream);
-        earlier_potential_.upload(input.earlier_potential, level, stream);
-        acceleration_.upload(input.acceleration, level, stream);
+    void upload(const Job& job, int level, cudaStream_t stream) {
+        for (const Field field : detail::all_fields)
+            if (job.has(field) && job.read(field).has(level) && job.boxes_of({level, level}) > 0)
+                copy_of(field).upload(job, field, level, stream);
     }
 
-    void download(const Traffic& traffic, const detail::LevelShape& level, cudaStream_t stream) {
-        potential_.download(traffic.potential(), level, stream);
-        acceleration_.download(traffic.acceleration(), level, stream);
+    void download(const Job& job, int level, cudaStream_t stream) {
+        for (const Field field : detail::all_fields)
+            if (job.has(field) && job.written(field).has(level) && job.boxes_of({level, level}) > 0)
+                copy_of(field).download(job, field, level, stream);
     }
 
-    // The output that is not taken level by level, of the levels from the one to the other.
-    void download_shared(const Fields& fields, const detail::LevelShape& coarsest,
-                         const detail::LevelShape& finest, cudaStream_t stream) const {
-        const std::size_t first = tiling_.patches(coarsest.first);
-        const std::size_t end = tiling_.patches(finest.end());
+    // The output that is not taken level by level.
+    void download_shared(const Job& job, cudaStream_t stream) const {
+        const Fields& fields = job.fields;
+        const std::size_t first = job.cover.first_box[job.box_levels.first];
+        const std::size_t end = first + job.boxes_of(job.box_levels);
         if (fields.iterations != nullptr)
             copy_async(fields.iterations + first, iterations_.data() + first, end - first, stream);
         if (fields.status != nullptr)
             copy_async(fields.status + first, status_.data() + first, end - first, stream);
-        for (int face = 0; coarsest.number == 0 && face < 6; ++face)
+        for (int face = 0; job.levels.first == 0 && face < 6; ++face)
             copy_async(fields.open_face_potential[face], open_faces_[face].data(),
                        open_faces_[face].size(), stream);
         const std::size_t particles = fields.particles.count;
@@ -121,12 +121,22 @@ public:
     }
 
 private:
+    FieldCopy<Real>& copy_of(Field field) { return copies_[int(field)]; }
+
+    const BoxFields<Real>* views_of_copies(const Job& job) {
+        views_.assign(job.cover.boxes(), {});
+        for (const Field field : detail::all_fields)
+            for (std::size_t box = 0; job.has(field) && box < views_.size(); ++box)
+                detail::with_view(views_[box], field, [&](auto& view) {
+                    const BoxView<Real> copy = copy_of(field).view(job.cover, box);
+                    view = {copy.first, copy.strides};
+                });
+        return views_.data();
+    }
+
     detail::MemorySpace& space_;
-    detail::Tiling tiling_;
-    FieldCopy<Real> density_;
-    FieldCopy<Real> potential_;
-    FieldCopy<Real> earlier_potential_;
-    FieldCopy<Real> acceleration_;
+    std::array<FieldCopy<Real>, detail::all_fields.size()> copies_;
+    std::vector<BoxFields<Real>> views_;
     detail::Buffer<std::int32_t> iterations_;
     detail::Buffer<PatchStatus> status_;
     detail::Buffer<double> mass_;

@@ -11,7 +11,7 @@
 #include "GPU_API/level/replay_guard.hpp"
 #include "GPU_API/level/streams.hpp"
 #include "GPU_API/root/convolution.hpp"
-#include "GPU_API/runtime/device_post.hpp"
+#include "GPU_API/runtime/device_messages.hpp"
 #include "GPU_API/runtime/device_space.hpp"
 #include "detail/methods/method_solver.hpp"
 
@@ -25,14 +25,15 @@ public:
         : Engine(nullptr),
           execution_(config.execution),
           space_(space),
-          streams_(config.execution, max_levels + 1) {
+          streams_(config.execution, max_levels + 3) {
         stream_ = streams_.solves();
         if (streams_.from_host()) buffers_.emplace(space, frame, config);
         if (sharing.ranks)
-            post_ = std::make_unique<DevicePost>(space, *sharing.ranks, execution_.device, stream_);
+            messages_ =
+                std::make_unique<DeviceMessages>(space, *sharing.ranks, execution_.device, stream_);
     }
 
-    detail::Post* post() const { return post_.get(); }
+    detail::MessageBuffers* messages() const { return messages_.get(); }
     detail::FailureLog* failure_log() { return failures_.get(); }
 
     void regrid(const auto& work) {
@@ -40,52 +41,50 @@ public:
         refuse_capture(execution_.stream, "making or regridding a plan");
         streams_.wait();
         work();
-        synchronize(stream());
+        synchronize();
     }
 
-    void fit(const detail::Mesh& mesh) {
-        mesh_ = &mesh;
+    void fit(const detail::BoxCover& cover) {
         guard_.outdate_graphs();
-        if (buffers_) buffers_->fit(mesh.patches());
+        if (buffers_) buffers_->fit(cover);
     }
 
-    void submit(const detail::Traffic<Real>& callers, const auto& make_room, const auto& work) {
+    void submit(const detail::Submission<Real>& callers, const auto& prepare, const auto& work) {
         const DeviceScope scope(execution_.device);
-        if (post_) refuse_capture(execution_.stream, "a distributed solve");
+        if (messages_) refuse_capture(execution_.stream, "a distributed solve");
+        if (callers.fields.boxes != nullptr)
+            refuse_capture(execution_.stream, "a solve with a view for each box");
         if (!buffers_ && is_capturing(execution_.stream)) ReplayGuard::require_support();
         const RelaxedCapture relaxed;
-        const HierarchyFields<Real> fields =
-            buffers_ ? buffers_->on_device(callers.fields) : callers.fields;
-        if (buffers_ && post_) buffers_->make_room_for_gaps(callers.fields);
-        make_room(fields);
+        detail::Submission<Real> job = callers;
+        if (buffers_) job.fields = buffers_->on_device(callers);
+        if (buffers_ && messages_) buffers_->reserve_staging(callers);
+        prepare(job);
         callers_ = &callers;
         received_.reset();
-        const auto solve = [&] {
-            work(detail::Traffic<Real>{fields, callers.patch_size, callers.levels,
-                                       callers.reads_coarser_density});
-        };
         streams_.submit([&] {
             if (captured())
-                return guard_.capture(stream(), [&](cudaStream_t body) { in_stream(body, solve); });
-            solve();
+                return guard_.capture(
+                    stream(), [&](cudaStream_t body) { in_stream(body, [&] { work(job); }); });
+            work(job);
             // Last, since a download into pageable memory blocks until it is done.
             if (buffers_) download();
         });
     }
 
-    void receive(const detail::LevelShape& level) {
-        if (!buffers_ || received_[level.number]) return;
+    void receive(int level) {
+        if (!buffers_ || received_[level]) return;
         streams_.upload([&](cudaStream_t stream) {
             if (received_.none()) buffers_->upload_shared(callers_->fields, stream);
             buffers_->upload(*callers_, level, stream);
         });
-        received_.set(level.number);
+        received_.set(level);
     }
 
     void compute(const auto& work) { streams_.compute(work); }
 
-    void deliver(const detail::LevelShape& level) const {
-        if (buffers_) delivered_[level.number].record(stream());
+    void deliver(int level) const {
+        if (buffers_) delivered_[level].record(stream());
     }
 
     template <class Value>
@@ -116,30 +115,25 @@ protected:
 
 private:
     void download() {
-        const detail::Mesh& mesh = *mesh_;
-        const auto [first, last] = callers_->levels;
         solved_.record(stream());
-        for (int level = first; level <= last; ++level)
+        for (int level = callers_->box_levels.first; level <= callers_->box_levels.last; ++level)
             streams_.download(delivered_[level], [&](cudaStream_t stream) {
-                buffers_->download(*callers_, mesh[level].shape, stream);
+                buffers_->download(*callers_, level, stream);
             });
-        streams_.download(solved_, [&](cudaStream_t stream) {
-            buffers_->download_shared(callers_->fields, mesh[callers_->levels.first].shape,
-                                      mesh[callers_->levels.last].shape, stream);
-        });
+        streams_.download(
+            solved_, [&](cudaStream_t stream) { buffers_->download_shared(*callers_, stream); });
     }
 
     Execution execution_;
     const detail::MemorySpace& space_;
-    const detail::Mesh* mesh_ = nullptr;
-    const detail::Traffic<Real>* callers_ = nullptr;  // during a submission
+    const detail::Submission<Real>* callers_ = nullptr;  // during a submission
     std::optional<FieldBuffers<Real>> buffers_;
     std::bitset<max_levels> received_;
     std::array<Event, max_levels> delivered_;
     Event solved_;
     PinnedValue<detail::FailureLog> failures_{execution_.device};
     ReplayGuard guard_{execution_.device};
-    std::unique_ptr<DevicePost> post_;
+    std::unique_ptr<DeviceMessages> messages_;
     HierarchyStreams streams_;
 };
 

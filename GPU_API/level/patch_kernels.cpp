@@ -8,7 +8,7 @@ namespace {
 
 // Enough that a chunk's last, partly filled wave of blocks hardly counts: 250 MB in single.
 std::size_t default_chunk_patches(detail::Tiling tiling) {
-    return 8192 / (tiling.pieces_along() * tiling.pieces_along());
+    return 8192 / (tiling.blocks_along() * tiling.blocks_along());
 }
 
 template <class Real>
@@ -34,10 +34,10 @@ PatchKernels<Real>::PatchKernels(detail::MemorySpace& space, detail::Tiling tili
 }
 
 template <class Real>
-void PatchKernels<Real>::fit(std::size_t most_pieces) {
+void PatchKernels<Real>::fit(std::size_t most_blocks) {
     const PatchGeometry geometry = tiling_.geometry();
-    if (gathers_on_chip_) return fit_scratch(tiling_.patches(most_pieces));
-    std::size_t chunk = std::min(tiling_.patches(most_pieces), wanted_chunk_);
+    if (gathers_on_chip_) return fit_scratch(tiling_.patches(most_blocks));
+    std::size_t chunk = std::min(tiling_.patches(most_blocks), wanted_chunk_);
     if (chunk <= chunk_patches_) return;
     for (auto* buffer : {&density_, &coarse_potential_, &potential_, &scratch_}) *buffer = {};
     chunk_patches_ = 0;

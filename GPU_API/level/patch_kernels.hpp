@@ -14,7 +14,7 @@ public:
     PatchKernels(detail::MemorySpace& space, detail::Tiling tiling, const HierarchyConfig& config);
 
     // Chunks shrink to fit what is left of the space, so this is the last to take from it.
-    void fit(std::size_t most_pieces);
+    void fit(std::size_t most_blocks);
 
     std::string name() const { return kernel_.name(); }
     std::size_t chunk_patches() const { return chunk_patches_; }

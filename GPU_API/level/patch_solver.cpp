@@ -14,16 +14,16 @@ public:
     PatchEngine(detail::MemorySpace& space, const detail::PatchLayout& layout,
                 const HierarchyConfig& config)
         : Base(space, layout.frame, layout.sharing, config),
-          root_(space, layout.root, Base::post()),
+          root_(space, layout.root, Base::messages()),
           kernels_(space, layout.frame.tiling, config) {}
     ~PatchEngine() { Base::wait_quietly(); }
 
     Convolution<Real>& root() { return root_; }
     detail::GridSlabs slabs() const { return {&root_.slabs(), nullptr}; }
 
-    void fit(const detail::Mesh& mesh) {
-        Base::fit(mesh);
-        kernels_.fit(mesh.most_refined_patches());
+    void fit(const detail::Mesh& mesh, const detail::BoxCover& cover) {
+        Base::fit(cover);
+        kernels_.fit(mesh.most_refined_blocks());
     }
 
     void submit(const auto&... arguments) {
@@ -83,15 +83,15 @@ using PatchSolver = Solver<Real, detail::PatchMethod<Real>, PatchEngine<Real>>;
 namespace poisson_gravity::detail {
 
 template <class Real>
-SolverPointer<Real> make_gpu_solver(const PatchLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_gpu_solver(const PatchLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config) {
     const gpu::DeviceScope scope(config.execution.device);
-    return gpu::PatchSolver<Real>::make(layout, levels, config, config.execution);
+    return gpu::PatchSolver<Real>::make(layout, mesh, config, config.execution);
 }
 
-template SolverPointer<float> make_gpu_solver(const PatchLayout&, LevelCorners,
+template SolverPointer<float> make_gpu_solver(const PatchLayout&, const MeshUpdate&,
                                               const HierarchyConfig&);
-template SolverPointer<double> make_gpu_solver(const PatchLayout&, LevelCorners,
+template SolverPointer<double> make_gpu_solver(const PatchLayout&, const MeshUpdate&,
                                                const HierarchyConfig&);
 
 }  // namespace poisson_gravity::detail

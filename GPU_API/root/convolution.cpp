@@ -17,8 +17,8 @@ std::size_t least_points(const detail::FftGrid& grid) {
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                               detail::Post* post)
-    : Convolution(space, green, {green.grid, post, least_points<Real>(green.grid)}) {}
+                               detail::MessageBuffers* messages)
+    : Convolution(space, green, {green.grid, messages, least_points<Real>(green.grid)}) {}
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,

@@ -14,7 +14,7 @@ class Convolution {
 public:
     // With a post, all ranks make it together, and all call convolve() with the post's stream.
     Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                detail::Post* post = nullptr);
+                detail::MessageBuffers* messages = nullptr);
 
     const detail::Slabs& slabs() const { return slabs_; }
     const detail::FftGrid& grid() const { return grid_; }  // this rank's slab

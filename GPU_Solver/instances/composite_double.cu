@@ -1,5 +1,5 @@
 #include "GPU_Solver/level/passes.cuh"
-#include "detail/methods/composite_solve.hpp"
+#include "detail/methods/composite_method.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -11,5 +11,9 @@ template Launch pass_launch<detail::GuessFromFaces<double>>();
 template Launch fold_launch<detail::FindResidual<double>>();
 template Launch pass_launch<detail::WriteResults<double>>();
 template Launch pass_launch<detail::LoadPotential<double>>();
+template Launch pass_launch<detail::LoadWallValues<double>>();
+template Launch pass_launch<detail::WriteResidual<double>>();
+template Launch pass_launch<detail::FindFaceGradients<double>>();
+template Launch pass_launch<detail::KeepDetail<double>>();
 
 }  // namespace poisson_gravity::gpu

@@ -1,6 +1,6 @@
 // The composite solve's passes that serve both precisions.
 #include "GPU_Solver/level/passes.cuh"
-#include "detail/methods/composite_solve.hpp"
+#include "detail/methods/composite_method.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -17,6 +17,8 @@ template Launch pass_launch<RestrictCubes>();
 template Launch pass_launch<InterpolateCubes>();
 template Launch pass_launch<RelaxCubes>();
 template Launch pass_launch<ImposeCoarseCorrection>();
+template Launch fold_launch<SurveyGuess>();
+template Launch pass_launch<AveragePotential>();
 template Launch pass_launch<ReportStatus>();
 template Launch pass_launch<LogFailure>();
 template Launch pass_launch<MarkSolved>();

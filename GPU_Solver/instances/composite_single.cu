@@ -1,5 +1,5 @@
 #include "GPU_Solver/level/passes.cuh"
-#include "detail/methods/composite_solve.hpp"
+#include "detail/methods/composite_method.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -11,6 +11,10 @@ template Launch pass_launch<detail::GuessFromFaces<float>>();
 template Launch fold_launch<detail::FindResidual<float>>();
 template Launch pass_launch<detail::WriteResults<float>>();
 template Launch pass_launch<detail::LoadPotential<float>>();
+template Launch pass_launch<detail::LoadWallValues<float>>();
+template Launch pass_launch<detail::WriteResidual<float>>();
+template Launch pass_launch<detail::FindFaceGradients<float>>();
+template Launch pass_launch<detail::KeepDetail<float>>();
 template Launch pass_launch<detail::AddParticles<float, double>>();
 
 }  // namespace poisson_gravity::gpu

@@ -1,7 +1,7 @@
 // The passes that work out a mesh's tables.
 #include "GPU_Solver/level/passes.cuh"
+#include "detail/mesh/indexing.hpp"
 #include "detail/passes/tables/ghost_lists.hpp"
-#include "detail/passes/tables/index.hpp"
 #include "detail/passes/tables/surroundings.hpp"
 
 namespace poisson_gravity::gpu {
@@ -9,10 +9,11 @@ namespace poisson_gravity::gpu {
 using namespace detail;
 
 template Launch pass_launch<CutPatches>();
-template Launch pass_launch<IndexPatches>();
+template Launch pass_launch<IndexBlocks>();
 template Launch pass_launch<FindFaults>();
 template Launch pass_launch<DescribeFault>();
-template Launch pass_launch<DatePatches>();
+template Launch pass_launch<DateBlocks>();
+template Launch pass_launch<RenewBlocks>();
 
 template Launch pass_launch<MarkReach>();
 template Launch pass_launch<NumberHalos>();

@@ -4,7 +4,7 @@
 //   this level      |....dddd|dddddddd|dddd....|     three patches, the middle one its own
 //   coarser level        |....cccc|cccccccc|         two patches; an upper child starts at 0
 //
-// A larger patch finds each cell through the nearest of its pieces. Thread (i, j) reads the
+// A larger patch finds each cell through the nearest of its blocks. Thread (i, j) reads the
 // density's column along z, and bundles of the coarse cube.
 #include "GPU_Solver/direct/direct_shared.cuh"
 #include "GPU_Solver/direct/direct_slabs.cuh"
@@ -30,13 +30,13 @@ PG_DEVICE const Real* opaque(const Real* pointer) {
 }
 
 // One patch of a level, with the members of BatchPatch that the direct solvers use.
-template <class Real, int Cells, int Threads, int Reach>
+template <class Real, int Cells, int Threads, int HaloReach>
 class LevelPatch {
 public:
     PG_DEVICE LevelPatch(const LevelWork<Real>& work, std::size_t index)
         : work_(work),
           level_(work.level),
-          pieces_(level_.neighbours + tiling().pieces(index)),
+          blocks_(level_.neighbours + tiling().blocks(index)),
           index_(index),
           contrast_(level_.contrast()) {}
 
@@ -44,11 +44,11 @@ public:
     PG_DEVICE const detail::SolverSettings<Real>& settings() const { return work_.settings; }
     PG_DEVICE LineTables<Real> tables() const { return work_.tables; }
 
-    // A thread reads a column, so it looks up each piece that this crosses only once.
+    // A thread reads a column, so it looks up each block that this crosses only once.
     PG_DEVICE Real source(int i, int j, int k) const {
-        const int above_start = detail::within_patch(k - detail::density_ghost);
+        const int above_start = detail::within_block(k - detail::density_ghost);
         detail::Cell at{i, j, k - above_start};
-        const auto& around = nearest_piece<detail::patch_side, detail::density_ghost>(at);
+        const auto& around = nearest_block<detail::block_side, detail::density_ghost>(at);
         const Real* column =
             opaque(tiling().imposed_on(level_.density)[around.find_density(at[0], at[1], at[2])]);
         const Real density = __ldg(column + tiling().offset(0, 0, above_start));
@@ -112,43 +112,44 @@ private:
         return {std::integral_constant<int, detail::Tiling::of(Cells).bits>::value};
     }
 
-    PG_DEVICE int reach() const { return Reach == any_gra_ghost ? work_.reach : Reach; }
+    PG_DEVICE int reach() const { return HaloReach == any_gra_ghost ? work_.reach : HaloReach; }
 
-    // Turns a cell of the patch's cube into one of that piece's.
+    // Turns a cell of the patch's cube into one of that block's.
     template <int Own, int Ghost>
-    PG_DEVICE const detail::Neighbours& nearest_piece(detail::Cell& at) const {
+    PG_DEVICE const detail::Neighbours& nearest_block(detail::Cell& at) const {
         detail::Cell position{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             position[axis] = tiling().template nearest<Own>(at[axis] - Ghost);
             at[axis] -= Own * position[axis];
         }
-        return pieces_[tiling().piece_at(0, position)];
+        return blocks_[tiling().block_at(0, position)];
     }
 
     PG_DEVICE const Real* find_coarse(detail::Cell at) const {
-        const auto& around = nearest_piece<detail::octant_side, detail::coarse_ghost>(at);
+        const auto& around = nearest_block<detail::octant_side, detail::coarse_ghost>(at);
         return tiling().imposed_on(
             level_.coarse_potential)[around.potential.find(at[0], at[1], at[2])];
     }
 
-    PG_DEVICE void store_cell(const detail::PatchCell& at, Real value) {
+    PG_DEVICE void store_cell(const detail::BoxCell& at, Real value) {
         tiling().imposed_on(level_.output).store_potential(at, value + reference_, health_);
     }
 
     const LevelWork<Real>& work_;
     const detail::RefinedLevel<Real>& level_;
-    const detail::Neighbours* pieces_;
+    const detail::Neighbours* blocks_;
     std::size_t index_;
     detail::Contrast<Real> contrast_;
     Real reference_ = 0;
     detail::HealthCheck<Real> health_;
 };
 
-template <class Real, int Cells, int Reach, class Storage = DirectStorage<Real, LevelShape<Cells>>>
+template <class Real, int Cells, int HaloReach,
+          class Storage = DirectStorage<Real, LevelShape<Cells>>>
 __global__ __launch_bounds__(Storage::threads,
                              Storage::blocks) void direct_level(const LevelWork<Real> work) {
-    LevelPatch<Real, Cells, Storage::threads, Reach> patch(work, blockIdx.x);
+    LevelPatch<Real, Cells, Storage::threads, HaloReach> patch(work, blockIdx.x);
     solve_direct<Real, LevelShape<Cells>>(patch);
 }
 
@@ -162,10 +163,10 @@ __global__ __launch_bounds__(Threads, 2 / tuning::words<Real>) void direct_level
     }
 }
 
-template <class Real, int Cells, int Reach>
+template <class Real, int Cells, int HaloReach>
 Launch launch_of() {
     using Storage = DirectStorage<Real, LevelShape<Cells>>;
-    return {address_of(direct_level<Real, Cells, Reach>), Storage::threads, sizeof(Storage)};
+    return {address_of(direct_level<Real, Cells, HaloReach>), Storage::threads, sizeof(Storage)};
 }
 
 }  // namespace

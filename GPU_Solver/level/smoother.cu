@@ -1,4 +1,4 @@
-// The composite solve's smoother. A block takes a patch, and a thread keeps a row of its tile in
+// The composite solve's smoother. A block takes a block, and a thread keeps a row of its tile in
 // registers.
 #include "GPU_Solver/block/block.cuh"
 #include "GPU_Solver/block/shapes.cuh"
@@ -15,10 +15,10 @@ struct BlockTeam {
     struct Rows {
         template <class Visit>
         PG_DEVICE void each(int count, const Visit& visit) {
-            if (count == threads || thread_index() < count) visit(row, thread_index());
+            if (count == threads || thread_index() < count) visit(block, thread_index());
         }
 
-        Row row;
+        Row block;
     };
 
     template <class Visit>

@@ -10,7 +10,8 @@ struct ArraySpan {
     enum Use { input, output };
 
     const char* name = "";
-    int index = -1;  // in a list of arrays of that name, if it is in one
+    int index = -1;           // in a list of arrays of that name, if it is in one
+    std::ptrdiff_t box = -1;  // whose view it is, if it is one
     const std::byte* first = nullptr;
     std::size_t bytes = 0;  // 0 if it is absent
     Use use = input;
@@ -25,6 +26,7 @@ struct ArraySpan {
           use(use) {}
 
     friend std::ostream& operator<<(std::ostream& out, const ArraySpan& array) {
+        if (array.box >= 0) out << "boxes[" << array.box << "].";
         return array.index < 0 ? out << array.name : out << array.name << '[' << array.index << ']';
     }
 };

@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "detail/mesh/composite_layout.hpp"
-#include "detail/mesh/patch_level.hpp"
+#include "detail/methods/composite_layout.hpp"
+#include "detail/methods/patch_level.hpp"
+#include "detail/methods/submission.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -14,39 +15,39 @@ template <class Real>
 class HierarchySolver {
 public:
     virtual ~HierarchySolver() = default;
-    virtual void regrid(int first, LevelCorners levels) = 0;
-    virtual void submit(const HierarchyFields<Real>& fields, bool reports_failure) = 0;
+    virtual void regrid(const MeshUpdate& update) = 0;
+    virtual const BoxCover& cover() const = 0;
+    virtual std::vector<Corner> own_corners(int level) = 0;  // as the latest update gave them
+    virtual void submit(const Submission<Real>& job) = 0;
     virtual std::optional<Timings> wait() = 0;  // empty during a capture, when nothing has finished
     virtual std::optional<Convergence> take_failure() = 0;  // after wait()
     virtual PlanInfo info() const = 0;
-    // The patch method has the first of these, and the composite solve the second.
-    virtual std::vector<double> level_seconds() const = 0;
-    virtual Convergence convergence() const = 0;
-    virtual Ranks* ranks() const = 0;  // null unless the plan is distributed
+    virtual std::vector<double> level_seconds() const = 0;  // of the patch method
+    virtual Convergence convergence() const = 0;            // of the composite solve
 };
 
 template <class Real>
 using SolverPointer = std::unique_ptr<HierarchySolver<Real>>;
 
 template <class Real>
-SolverPointer<Real> make_cpu_solver(const PatchLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_cpu_solver(const PatchLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config);
 template <class Real>
-SolverPointer<Real> make_gpu_solver(const PatchLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_gpu_solver(const PatchLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config);
 template <class Real>
-SolverPointer<Real> make_cpu_solver(const CompositeLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_cpu_solver(const CompositeLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config);
 template <class Real>
-SolverPointer<Real> make_gpu_solver(const CompositeLayout& layout, LevelCorners levels,
+SolverPointer<Real> make_gpu_solver(const CompositeLayout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config);
 
 // What make_cpu_solver would allocate.
 template <class Real>
-std::size_t cpu_solver_bytes(const PatchLayout& layout, LevelCorners levels,
+std::size_t cpu_solver_bytes(const PatchLayout& layout, const MeshUpdate& mesh,
                              const HierarchyConfig& config);
 template <class Real>
-std::size_t cpu_solver_bytes(const CompositeLayout& layout, LevelCorners levels,
+std::size_t cpu_solver_bytes(const CompositeLayout& layout, const MeshUpdate& mesh,
                              const HierarchyConfig& config);
 
 }  // namespace poisson_gravity::detail

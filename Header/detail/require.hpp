@@ -9,10 +9,15 @@
 namespace poisson_gravity::detail {
 
 template <class... Parts>
+std::string text_of(const Parts&... parts) {
+    std::ostringstream text;
+    (text << ... << parts);
+    return text.str();
+}
+
+template <class... Parts>
 [[noreturn]] void fail(ErrorKind kind, const Parts&... parts) {
-    std::ostringstream message;
-    (message << ... << parts);
-    throw Error(kind, message.str());
+    throw Error(kind, text_of(parts...));
 }
 
 template <class... Parts>

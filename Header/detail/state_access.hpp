@@ -23,6 +23,8 @@ struct StateAccess {
     static Array<double>& values(FieldState& state) { return state.values_; }
     static std::optional<int>& gpu(FieldState& state) { return state.gpu_; }
     static std::uint64_t& plan(FieldState& state) { return state.plan_; }
+    static Array<double>& detail(FieldState& state) { return state.detail_; }
+    static std::uint32_t& cover(FieldState& state) { return state.cover_; }
 
     static bool is_filled(const FieldState* state) {
         return state != nullptr && state->plan_ != 0 && state->values_.size() > 0;

@@ -14,13 +14,16 @@ constexpr Strides or_packed(const Strides& given, int side, int components = 1) 
     return packed ? block_strides(side, components) : given;
 }
 
-// One component of one patch, indexed (x, y, z) like a CubeView. Ghost cells may be negative.
+// One component of one box or block, indexed (x, y, z) like a CubeView. Ghost cells may be
+// negative.
 template <class Value>
-struct StridedCube {
+struct CellView {
     Value* origin;
     std::ptrdiff_t x, y, z;
 
-    PG_INLINE Value& operator()(int i, int j, int k) const { return origin[i * x + j * y + k * z]; }
+    PG_INLINE Value& operator()(std::ptrdiff_t i, std::ptrdiff_t j, std::ptrdiff_t k) const {
+        return origin[i * x + j * y + k * z];
+    }
 };
 
 template <class Value>
@@ -30,7 +33,7 @@ struct StridedField {
 
     PG_INLINE explicit operator bool() const { return first != nullptr; }
 
-    PG_INLINE StridedCube<Value> cube(std::size_t patch, int component = 0) const {
+    PG_INLINE CellView<Value> cube(std::size_t patch, int component = 0) const {
         return {first + std::ptrdiff_t(patch) * strides.patch + component * strides.component,
                 strides.x, strides.y, strides.z};
     }

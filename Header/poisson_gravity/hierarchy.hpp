@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "poisson_gravity/batch.hpp"
+#include "poisson_gravity/box.hpp"
 #include "poisson_gravity/field_state.hpp"
-#include "poisson_gravity/strides.hpp"
 
 namespace poisson_gravity {
 
@@ -23,8 +23,9 @@ namespace poisson_gravity {
 inline constexpr PatchGeometry hierarchy_geometry{8, 5, 2};
 
 inline constexpr int max_root_cells = 1 << 20;  // along one axis
-inline constexpr std::size_t max_levels = 32;   // the root included
-// Of 8 cells a side. Larger patches may have as many cells in all.
+// The root included. A ratio of 4 counts as two levels, and one of 8 as three.
+inline constexpr std::size_t max_levels = 32;
+// Of 8 cells a side, with those that the solver adds. Other boxes may have as many cells in all.
 inline constexpr std::size_t max_hierarchy_patches = std::size_t{1} << 26;
 inline constexpr std::size_t max_hierarchy_particles = std::size_t{1} << 36;
 
@@ -32,7 +33,7 @@ inline constexpr std::size_t max_hierarchy_particles = std::size_t{1} << 36;
 enum class Boundary { automatic = -1, periodic, outflow, reflecting, diode, vacuum };
 enum class Deposit { ngp, cic, tsc };
 
-// Gravity at a face of the box. `open` and `dirichlet` do not mix.
+// Gravity at a face of the domain. `open` and `dirichlet` do not mix.
 enum class GravityFace {
     periodic,   // both faces of an axis or neither
     mirror,     // a plane of symmetry
@@ -46,19 +47,30 @@ constexpr std::array<Face, 6> all_faces(Face kind) {
     return {kind, kind, kind, kind, kind, kind};
 }
 
-// A patch's first cell (x, y, z), counted in cells of its own level: multiples of the patch size.
-using Corner = std::array<std::int64_t, 3>;
-
-// Patches are numbered level by level, root first, in the order given here.
+// Boxes of one level do not overlap, and those of all levels together cover the domain. The finest
+// box at a point gives its density, and finer boxes cover a cell wholly or not at all. Boxes are
+// numbered level by level, root first, in the order given here.
 struct Hierarchy {
     std::array<int, 3> root_cells{};  // x, y, z
-    double root_cell_size = 1;        // halves on each level
+    double root_cell_size = 1;
     // The gas at -x, +x, -y, +y, -z, +z, which decides the patch method's ghost cells.
-    std::array<Boundary, 6> faces = all_faces(Boundary::automatic);
+    std::array<Boundary, 6> gas_faces = all_faces(Boundary::automatic);
+    // A patch is a cubic box of patch_size cells, given by its first cell.
     std::vector<std::vector<Corner>> levels;
     // They must be given. The patch method refuses all but six periodic or six open.
     std::optional<GravityFaces> gravity_faces{};
     int patch_size = hierarchy_geometry.cells;  // P, the cells along a patch: 8, 16 or 32
+
+    // Only the composite solve takes boxes, ratios above 2 and unequal widths.
+    std::vector<std::vector<Box>> boxes{};  // in place of `levels`
+    std::vector<int> ratios{};  // from each level to the next: 2, 4 or 8; those left out are 2
+    std::optional<std::array<double, 3>> root_cell_widths{};  // in place of root_cell_size
+    std::array<double, 3> origin{};                           // the domain's low corner
+
+    std::array<double, 3> root_widths() const {
+        return root_cell_widths.value_or(
+            std::array{root_cell_size, root_cell_size, root_cell_size});
+    }
 
     PatchGeometry geometry() const {
         return {patch_size, hierarchy_geometry.pot_ghost, hierarchy_geometry.gra_ghost};
@@ -69,9 +81,11 @@ struct Hierarchy {
         return std::size_t(root_cells[(face / 2 + 1) % 3]) * root_cells[(face / 2 + 2) % 3];
     }
 
+    // Or boxes.
     std::size_t patches() const {
         std::size_t count = 0;
         for (const auto& level : levels) count += level.size();
+        for (const auto& level : boxes) count += level.size();
         return count;
     }
 };
@@ -92,7 +106,7 @@ struct HierarchyConfig {
     bool source_as_in_gamer = false;
 };
 
-// Positions lie in the box, whose low corner is the origin.
+// Positions lie in the domain, which starts at Hierarchy::origin.
 struct Particles {
     std::size_t count = 0;
     const double* mass = nullptr;
@@ -150,6 +164,23 @@ struct HierarchyFields {
     // A solve that includes the root fills it. One above the root needs it for the mean density, or
     // for the composite solve's open faces.
     FieldState* state = nullptr;
+
+    // The rest is for the composite solve alone.
+
+    // One for each box, in host memory. They take the place of the density, potential, acceleration
+    // and earlier_potential above, which serve only patches.
+    const BoxFields<Real>* boxes = nullptr;
+
+    // The density is the right side of laplacian(potential) = density: no 4 pi G, scale factor or
+    // background applies.
+    bool plain_source = false;
+    std::optional<double> tolerance{};  // in place of CompositeOptions::tolerance
+    // A solve also ends, converged, once no leaf's residual exceeds this.
+    double absolute_tolerance = 0;
+    // There is no solve: the potential is an input, of which the other outputs are found.
+    bool evaluate_only = false;
+    // Otherwise a face under finer ones has its own level's difference, and not their mean.
+    bool average_face_gradients = true;
 };
 
 enum class SolveStatus : std::int32_t {
@@ -168,11 +199,12 @@ struct Convergence {
     double residual = 0;  // the largest of any leaf, over the largest source
     // The same before the first cycle and after each, up to the 127th.
     std::vector<double> residual_by_cycle;
-    // Where it is furthest from converging, or not finite. Patches count from 0 on each level.
+    // Where it is furthest from converging, or not finite. Boxes count from 0 on each level.
     std::size_t level = 0;
     std::size_t patch = 0;
     std::size_t particle = 0;  // the first bad one
     int rank = 0;              // that has this particle, or else this patch, and numbers it so
+    double absolute_residual = 0;
 };
 
 // What one rank of a distributed plan has sent to the others.
@@ -190,18 +222,7 @@ struct Communication {
 namespace detail {
 class Network;
 template <class Real>
-class HierarchySolver;
-
-// What decides the sizes of the caller's arrays.
-struct FieldCounts {
-    std::size_t levels;
-    std::array<std::size_t, max_levels + 1>
-        patches_before;  // each level, and the one after the last
-    GravityFaces faces;
-    std::array<std::size_t, 6> face_cells;
-    int patch_size;
-    double root_cell_size;
-};
+class HierarchyPlanImpl;
 }  // namespace detail
 
 // Builds the neighbour tables once, then solves any number of densities. It follows the rules of
@@ -221,10 +242,10 @@ public:
     // tables to find out, but none of its arrays, and touches no GPU.
     static std::size_t host_bytes(const Hierarchy& hierarchy, const HierarchyConfig& config);
 
-    // Replaces all levels from `first` on, which is at least 1, by these: as many, more or none. It
-    // begins with wait(). If it throws, the plan keeps its mesh. A distributed plan takes 0 too, to
-    // move the root's patches among its ranks.
+    // Replaces all levels from `first` on by these: as many, more or none. It begins with wait().
+    // If it throws, the plan keeps its mesh.
     void regrid(std::size_t first, const std::vector<std::vector<Corner>>& levels);
+    void regrid_boxes(std::size_t first, const std::vector<std::vector<Box>>& levels);
 
     void submit(const HierarchyFields<Real>& fields);
     // On either backend, it throws if any solve since the last wait() has failed. The plan stays
@@ -241,19 +262,15 @@ public:
 
 private:
     friend detail::PlanAccess;
-    void submit(const HierarchyFields<Real>& fields, bool reports_failure);
-
-    HierarchyConfig config_;
-    detail::FieldCounts counts_;
-    std::unique_ptr<detail::HierarchySolver<Real>, detail::DestroySolver> solver_;
+    std::unique_ptr<detail::HierarchyPlanImpl<Real>> impl_;
 };
 
-// Throws unless the root level tiles the box and the other patches lie in it, do not overlap and
-// are properly nested. The composite solve needs the coarse cells that touch a patch, and the patch
-// method its parent's 26 neighbours, but for those beyond a non-periodic face.
+// Throws unless the boxes follow the rules of Hierarchy. The patch method also needs a root that is
+// tiled, corners at multiples of the patch size, and the 26 neighbours of each patch's parent, but
+// for those beyond a face that is not periodic.
 void validate(const Hierarchy& hierarchy, Scheme scheme = Scheme::automatic);
 
-// A rank for each patch of each level. Every level is shared evenly, along a Hilbert curve. It
+// A rank for each box of each level. Every level is shared evenly, along a Hilbert curve. It
 // needs no faces, and throws for a mesh that none would make valid.
 std::vector<std::vector<int>> balance_patches(const Hierarchy& hierarchy, int ranks);
 

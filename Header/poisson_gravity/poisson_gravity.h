@@ -129,7 +129,7 @@ typedef struct pg_hierarchy_config {
     const int64_t* corners;      /* [patches][3]: x, y, z of the first cell, in its level's cells */
     double root_cell_size;       /* 1 */
     int32_t root_cells[3];       /* x, y, z */
-    int32_t faces[6];            /* of the gas; PG_DEFAULT follows gravity, or PG_FACE_OUTFLOW... */
+    int32_t gas_faces[6];        /* PG_DEFAULT follows gravity, or PG_FACE_OUTFLOW... */
     int32_t reserved;
     int32_t precision;          /* PG_SINGLE, PG_DOUBLE */
     int32_t deposit;            /* PG_CIC, PG_NGP, PG_TSC */

@@ -20,7 +20,7 @@ void validate_combination(const std::array<Kind, 6>& faces) {
     if constexpr (std::is_same_v<Kind, GravityFace>)
         one_patch.gravity_faces = faces;
     else
-        one_patch.faces = faces;
+        one_patch.gas_faces = faces;
     validate(one_patch);
 }
 

@@ -140,7 +140,7 @@ void read_patch_method(const hdf5::File& file, HierarchyProblem& problem) {
         file.number_attribute("density_floor") ? finite_attribute(file, "density_floor") : no_floor;
     if (const auto gas = faces_attribute<Boundary>(file, "gas_faces")) {
         problem.has_gas = true;
-        problem.hierarchy.faces = *gas;
+        problem.hierarchy.gas_faces = *gas;
     }
     config.source_as_in_gamer =
         file.flag_attribute("source_as_in_gamer", problem.has_gas && is_of_patch_method(file));
@@ -234,7 +234,7 @@ void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
     file.set_attribute("source_as_in_gamer", int(problem.config.source_as_in_gamer));
     if (problem.density_floor != no_floor)
         file.set_attribute("density_floor", problem.density_floor);
-    if (problem.has_gas) file.set_attribute("gas_faces", faces_text(hierarchy.faces));
+    if (problem.has_gas) file.set_attribute("gas_faces", faces_text(hierarchy.gas_faces));
 }
 
 void write_patches(const hdf5::File& file, const Hierarchy& hierarchy, const PatchOrder& order) {

@@ -97,9 +97,9 @@ void read_gas_faces(const SettingsRecord& input, Hierarchy& hierarchy) {
     // The fourth is the user's code, which is not in the file.
     constexpr std::array boundaries{Boundary::periodic, Boundary::outflow, Boundary::reflecting,
                                     Boundary::vacuum, Boundary::diode};
-    const std::vector<double> codes = input.numbers("Opt__BC_Flu", hierarchy.faces.size());
-    for (std::size_t face = 0; face < hierarchy.faces.size(); ++face)
-        hierarchy.faces[face] = boundaries.at(
+    const std::vector<double> codes = input.numbers("Opt__BC_Flu", hierarchy.gas_faces.size());
+    for (std::size_t face = 0; face < hierarchy.gas_faces.size(); ++face)
+        hierarchy.gas_faces[face] = boundaries.at(
             whole_number(input, element("Opt__BC_Flu", face), codes[face], 1, boundaries.size()) -
             1);
 }

@@ -20,9 +20,9 @@ void throw_if_failed(const FailureLog& of_batches) {
          " has a value that is not finite, or a fluid density that is not positive");
 }
 
-void throw_failure(const Convergence& failure, Scheme scheme, bool distributed) {
+void throw_failure(const Convergence& failure, Scheme scheme, bool distributed, const char* noun) {
     const std::string of_rank = distributed ? " of rank " + std::to_string(failure.rank) : "";
-    const std::string where = "level " + std::to_string(failure.level) + ", patch " +
+    const std::string where = "level " + std::to_string(failure.level) + ", " + noun + " " +
                               std::to_string(failure.patch) + of_rank;
     const bool composite = scheme == Scheme::composite;
     switch (failure.status) {

@@ -20,6 +20,7 @@ Timings wait_for_patches(Solver& solver) {
 }
 
 // `failure` is not converged. It has cycles only if the composite solve made it.
-[[noreturn]] void throw_failure(const Convergence& failure, Scheme scheme, bool distributed);
+[[noreturn]] void throw_failure(const Convergence& failure, Scheme scheme, bool distributed,
+                                const char* noun);
 
 }  // namespace poisson_gravity::detail

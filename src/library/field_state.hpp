@@ -1,7 +1,7 @@
 // A plan's dealings with the caller's FieldState.
 #pragma once
 
-#include "poisson_gravity/hierarchy.hpp"
+#include "detail/mesh/box_cover.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -10,14 +10,14 @@ FieldState copy_of(FieldState& state);
 
 class StateKeeper {
 public:
-    StateKeeper(const FieldCounts& counts, const HierarchyConfig& config);
+    // The hierarchy's domain is valid.
+    StateKeeper(const Hierarchy& hierarchy, const HierarchyConfig& config);
 
-    // Before and after a solve that includes the root.
-    void reserve(FieldState& state) const;
+    // Before a solve. For a range above the root an empty state passes: the method may not need it.
+    void prepare(FieldState& state, Levels levels, const BoxCover& cover) const;
+
+    // After a solve that includes the root.
     void mark_filled(FieldState& state) const;
-
-    // Before a range above the root. A state that is empty passes: the method may not need it.
-    void require_fit(FieldState& state) const;
 
 private:
     std::uint64_t plan_;

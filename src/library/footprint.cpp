@@ -43,31 +43,36 @@ bool reachable(std::ptrdiff_t distance, std::span<const Axis> axes) {
 }  // namespace
 
 Footprint::Footprint(const char* name, const void* first_own_cell, const Strides& strides,
-                     const FieldExtent& extent, ArraySpan::Use use) {
-    const std::ptrdiff_t across = extent.cells + 2 * extent.ghost - 1;
-    const std::array<Axis, 5> in_values{{{strides.x, across},
-                                         {strides.y, across},
-                                         {strides.z, across},
+                     const FieldExtent& extent, ArraySpan::Use use, std::ptrdiff_t box) {
+    span_.name = name;
+    span_.box = box;
+    span_.use = use;
+    const auto across = [&](int axis) -> std::ptrdiff_t {
+        return extent.cells[axis] + 2 * extent.ghost - 1;
+    };
+    const std::array<Axis, 5> in_values{{{strides.x, across(0)},
+                                         {strides.y, across(1)},
+                                         {strides.z, across(2)},
                                          {strides.component, extent.components - 1},
                                          {strides.patch, std::ptrdiff_t(extent.patches) - 1}}};
     constexpr std::ptrdiff_t address_space = std::ptrdiff_t{1} << 56;
     axes_[0] = {1, extent.value_bytes - 1};
     for (std::size_t at = 0; at < in_values.size(); ++at) {
         const auto [stride, steps] = in_values[at];
-        require(stride >= 0, name, " has the stride ", stride, "; none may be negative");
-        require(stride <= address_space / extent.value_bytes / (steps + 1), name,
+        require(stride >= 0, span_, " has the stride ", stride, "; none may be negative");
+        require(stride <= address_space / extent.value_bytes / (steps + 1), span_,
                 " has the stride ", stride, ", which reaches beyond any memory");
         axes_[at + 1] = {stride * extent.value_bytes, steps};
     }
-    require(extent.ghost == 0 || nested(std::array{axes_[1], axes_[2], axes_[3]}), name, " needs ",
+    require(extent.ghost == 0 || nested(std::array{axes_[1], axes_[2], axes_[3]}), span_, " needs ",
             extent.ghost, " ghost layer(s), and its strides leave no room for that");
-    require(use == ArraySpan::input || nested(axes_), name,
+    require(use == ArraySpan::input || nested(axes_), span_,
             " is written, and its strides let cells, components or patches overlap");
 
     const std::ptrdiff_t before =
         extent.ghost * (axes_[1].stride + axes_[2].stride + axes_[3].stride);
-    span_ = {name, static_cast<const std::byte*>(first_own_cell) - before,
-             std::size_t(reach(axes_) + 1), use};
+    span_.first = static_cast<const std::byte*>(first_own_cell) - before;
+    span_.bytes = std::size_t(reach(axes_) + 1);
 }
 
 void Footprint::require_apart_from(const Footprint& other) const {

@@ -1,4 +1,4 @@
-// The bytes that a strided field takes, which need not be one piece.
+// The bytes that a strided field takes, which need not be one block.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@ namespace poisson_gravity::detail {
 struct FieldExtent {
     std::size_t patches;
     int components;
-    int cells;
+    std::array<int, 3> cells;
     int ghost;  // layers that are used
     int value_bytes;
 };
@@ -23,7 +23,7 @@ public:
     // Throws Error (invalid_argument) if a stride is negative or too large, if the strides leave no
     // room for the ghost layers, or if cells of an output coincide.
     Footprint(const char* name, const void* first_own_cell, const Strides& strides,
-              const FieldExtent& extent, ArraySpan::Use use);
+              const FieldExtent& extent, ArraySpan::Use use, std::ptrdiff_t box = -1);
 
     // From its first byte to its last.
     const ArraySpan& span() const { return span_; }

@@ -5,7 +5,7 @@
 
 #include "CPU_Solver/root/spectrum.hpp"
 #include "CPU_Solver/team/team.hpp"
-#include "detail/mesh/composite_layout.hpp"
+#include "detail/methods/composite_layout.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/settings.hpp"
 #include "src/library/solver_handle.hpp"

@@ -3,199 +3,204 @@
 
 #include "CPU_Solver/team/team.hpp"
 #include "detail/arithmetic.hpp"
-#include "detail/hierarchy_solver.hpp"
+#include "detail/plan_access.hpp"
 #include "detail/require.hpp"
 #include "poisson_gravity/hierarchy.hpp"
-#include "src/library/arrays.hpp"
 #include "src/library/failures.hpp"
 #include "src/library/field_state.hpp"
+#include "src/library/mesh/caller_mesh.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/ranks/agreement.hpp"
 #include "src/library/ranks/divide.hpp"
 #include "src/library/settings.hpp"
 #include "src/library/solver_handle.hpp"
+#include "src/library/submission_check.hpp"
 
 namespace poisson_gravity {
+namespace detail {
 namespace {
-
-using detail::present;
-using detail::require;
 
 // With the default count of threads filled in, since OpenMP's may change or differ among threads.
 HierarchyConfig validated(HierarchyConfig config) {
-    const detail::DefaultArithmetic arithmetic;
-    config.solver = detail::checked_options(config.solver, Scheme::composite);
-    config.execution = detail::checked_execution(config.execution);
+    const DefaultArithmetic arithmetic;
+    config.solver = checked_options(config.solver, Scheme::composite);
+    config.execution = checked_execution(config.execution);
     require(std::isfinite(config.self_cell_weight), "self_cell_weight is not finite");
     require(std::isfinite(config.limiter) && config.limiter >= 0, "the limiter is ", config.limiter,
             "; allowed: a finite number, at least 0");
-    detail::require_within("max_particles", config.max_particles, std::size_t{0},
-                           max_hierarchy_particles);
+    require_within("max_particles", config.max_particles, std::size_t{0}, max_hierarchy_particles);
     require(Deposit::ngp <= config.deposit && config.deposit <= Deposit::tsc,
             "unknown deposit; allowed: ngp, cic, tsc");
     config.execution.threads = cpu::thread_count(config.execution);
     return config;
 }
 
-void validate_particles(const Particles& particles, std::size_t max_particles) {
-    require(particles.count <= max_particles, "there are ", particles.count,
-            " particles; the plan was made for at most ", max_particles);
-    const auto& [x, y, z] = particles.position;
-    for (const double* array : {particles.mass, x, y, z})
-        require(particles.count == 0 || array != nullptr,
-                "particles need the mass array and three position arrays");
-}
-
-template <class Real>
-void validate_fields(const HierarchyFields<Real>& fields, std::size_t levels, bool has_patches) {
-    require(!has_patches || (fields.density != nullptr && fields.potential != nullptr),
-            "a hierarchy needs the density and potential arrays");
-    require(
-        !has_patches || fields.particle_acceleration == nullptr || fields.acceleration != nullptr,
-        "particle_acceleration is interpolated from the acceleration array, which is null");
-    require(std::isfinite(fields.gravitational_constant), "gravitational_constant is not finite");
-    require(std::isfinite(fields.background_density), "background_density is not finite");
-    require(fields.density_floor < INFINITY, "density_floor is ", fields.density_floor,
-            "; allowed: a finite number, or minus infinity for none");
-    for (std::size_t level = 0; fields.scale_factors != nullptr && level < levels; ++level)
-        require(std::isfinite(fields.scale_factors[level]) && fields.scale_factors[level] > 0,
-                "the scale factor of level ", level, " is ", fields.scale_factors[level],
-                "; allowed: a finite number above 0");
-    detail::require_within("levels.first", fields.levels.first, std::size_t{0},
-                           std::min(fields.levels.last, levels - 1));
-    require(std::isfinite(fields.earlier_weight), "earlier_weight is not finite");
-    require(!has_patches || fields.earlier_weight == 0 || fields.earlier_potential != nullptr,
-            "earlier_weight is ", fields.earlier_weight, ", but earlier_potential is null");
-    detail::require_within("potential_ghost", fields.potential_ghost, 0, max_potential_ghost);
-}
-
-template <class Real>
-void validate_composite_fields(const HierarchyFields<Real>& fields, Scheme scheme) {
-    const auto given = [](const auto& faces) { return std::ranges::count(faces, nullptr) < 6; };
-    require(scheme == Scheme::composite ||
-                !(given(fields.face_potential) || given(fields.open_face_potential)),
-            "only the composite scheme has face potentials");
-}
-
-template <class Real>
-void validate_submission(const HierarchyFields<Real>& fields, const detail::FieldCounts& counts,
-                         const HierarchyConfig& config) {
-    const detail::DefaultArithmetic arithmetic;
-    validate_fields(fields, counts.levels, counts.patches_before[counts.levels] > 0);
-    validate_particles(fields.particles, config.max_particles);
-    validate_composite_fields(fields, config.solver.scheme);
-    detail::validate_arrays(fields, counts, config.execution);
-}
-
-void count_levels(detail::FieldCounts& counts, std::size_t first, detail::LevelCorners levels) {
-    counts.levels = first;
-    for (const std::vector<Corner>& level : levels) {
-        counts.patches_before[counts.levels + 1] =
-            counts.patches_before[counts.levels] + level.size();
-        ++counts.levels;
-    }
-}
-
-// For a valid hierarchy.
-detail::FieldCounts counts_of(const Hierarchy& hierarchy) {
-    detail::FieldCounts counts{
-        0, {}, *hierarchy.gravity_faces, {}, hierarchy.patch_size, hierarchy.root_cell_size};
-    count_levels(counts, 0, hierarchy.levels);
-    for (int face = 0; face < 6; ++face) counts.face_cells[face] = hierarchy.face_cells(face);
-    return counts;
-}
-
 // On its way from double precision to the solver.
 template <class Real>
-std::size_t spectrum_bytes(const detail::GreenFunction& green) {
+std::size_t spectrum_bytes(const GreenFunction& green) {
     return green.grid.spectrum_size() * (sizeof(double) + sizeof(Real));
 }
 
 template <class Real>
-std::size_t bytes_while_planning(const detail::PatchLayout& layout) {
+std::size_t bytes_while_planning(const PatchLayout& layout) {
     return spectrum_bytes<Real>(layout.root);
 }
 
 template <class Real>
-std::size_t bytes_while_planning(const detail::CompositeLayout& layout) {
+std::size_t bytes_while_planning(const CompositeLayout& layout) {
     return std::max(spectrum_bytes<float>(layout.bottom_green),
                     layout.open ? spectrum_bytes<double>(*layout.open) : 0);
 }
 
-// A GPU plan's host has nothing to share among threads, once the plan is made.
-int working_threads(const Execution& execution) {
-    return execution.backend == Backend::cpu ? cpu::thread_count(execution) : 1;
-}
-
-// Calls use(layout) with that of the config's method. The patches are those of `ranks`, if any.
+// Calls use(layout, update) with the layout of the config's method, and with the mesh's blocks.
 template <class Use>
-void with_layout(const Hierarchy& hierarchy, const HierarchyConfig& config, detail::Ranks* ranks,
-                 const Use& use) {
-    const auto check_and_use = [&](auto layout) {
-        const std::size_t own = hierarchy.levels[0].size();
-        detail::require_root_tiled(layout.frame, ranks != nullptr ? ranks->sum(own) : own);
-        use(layout);
+void with_first_mesh(CallerMesh& mesh, const Hierarchy& hierarchy, const HierarchyConfig& config,
+                     const Use& use) {
+    const auto with = [&](const auto& make_layout) {
+        // It has the root's size, so it waits until the boxes are known to fill that.
+        std::optional<decltype(make_layout(hierarchy, config))> layout;
+        mesh.replace(0, levels_of(hierarchy), [&](const MeshUpdate& update) {
+            if (!layout) layout = make_layout(hierarchy, config);
+            use(*layout, update);
+        });
     };
     cpu::with_team(cpu::thread_count(config.execution), [&] {
-        if (config.solver.scheme == Scheme::composite)
-            check_and_use(detail::composite_layout(hierarchy, config));
-        else
-            check_and_use(detail::patch_layout(hierarchy, config));
+        config.solver.scheme == Scheme::composite ? with(composite_layout) : with(patch_layout);
     });
-}
-
-template <class Real, class Layout>
-detail::SolverPointer<Real> make_solver(const Layout& layout, detail::LevelCorners levels,
-                                        const HierarchyConfig& config) {
-    return config.execution.backend == Backend::gpu
-               ? detail::make_gpu_solver<Real>(layout, levels, config)
-               : detail::make_cpu_solver<Real>(layout, levels, config);
 }
 
 }  // namespace
 
 template <class Real>
-HierarchyPlan<Real>::HierarchyPlan(const Hierarchy& hierarchy, const HierarchyConfig& config)
-    : config_(validated(config)), counts_{} {
-    with_layout(hierarchy, config_, nullptr, [&](const auto& layout) {
-        solver_ =
-            detail::held(make_solver<Real>(layout, hierarchy.levels, config_), config_.execution);
-    });
-    counts_ = counts_of(hierarchy);
+class HierarchyPlanImpl {
+public:
+    // The config has been validated. `ranks` is null unless the plan is distributed.
+    HierarchyPlanImpl(const Hierarchy& hierarchy, const HierarchyConfig& config,
+                      std::shared_ptr<Ranks> ranks)
+        : config_(config),
+          ranks_(std::move(ranks)),
+          mesh_(hierarchy, config.solver.scheme, ranks_.get()),
+          check_(hierarchy, config),
+          states_(hierarchy, config) {
+        // A rank without particles of its own still gets those of others.
+        const bool shares_particles = ranks_ && ranks_->sum(config.max_particles) > 0;
+        HierarchyConfig of_solver = config;
+        of_solver.max_particles = std::max(config.max_particles, std::size_t{shares_particles});
+        with_first_mesh(mesh_, hierarchy, config, [&](auto& layout, const MeshUpdate& update) {
+            if (ranks_) share(layout, ranks_, shares_particles);
+            solver_ = held(config.execution.backend == Backend::gpu
+                               ? make_gpu_solver<Real>(layout, update, of_solver)
+                               : make_cpu_solver<Real>(layout, update, of_solver),
+                           config.execution);
+        });
+    }
+
+    Ranks* ranks() const { return ranks_.get(); }
+    const HierarchySolver<Real>& solver() const { return *solver_; }
+    bool is_composite() const { return config_.solver.scheme == Scheme::composite; }
+
+    void regrid(std::size_t first, const GivenLevels& levels) {
+        wait();  // a failure names a box of the mesh that it met
+        together([&] {
+            if (ranks_) require_same_regrid(*ranks_, first, count_of(levels), levels.index());
+            require_within("the first level to replace", first, std::size_t{0},
+                           std::size_t(solver_->cover().box_levels()));
+            with_team([&] {
+                mesh_.replace(
+                    int(first), levels, [&](const MeshUpdate& update) { solver_->regrid(update); },
+                    [&](int level) { return solver_->own_corners(level); });
+            });
+        });
+    }
+
+    void submit(const HierarchyFields<Real>& fields, bool reports_failure) {
+        const auto solve = [&] {
+            check_.validate_settings(fields, solver_->cover());
+            Submission<Real> job(fields, solver_->cover(), is_composite());
+            job.reports_failure = reports_failure;
+            if (ranks_) agree_on(job, *ranks_, check_.faces());
+            check_.validate_arrays(job);
+            if (fields.state != nullptr) states_.prepare(*fields.state, job.levels, job.cover);
+            with_team([&] { solver_->submit(job); });
+            if (fields.state != nullptr && job.levels.first == 0)
+                states_.mark_filled(*fields.state);
+        };
+        if (!ranks_) return solve();
+        ranks_->count(&Communication::solve, [&] { together(solve); });
+    }
+
+    Timings wait() {
+        const std::optional<Timings> timings = solver_->wait();
+        if (!timings) return {};
+        if (const std::optional<Convergence> failure = solver_->take_failure())
+            throw_failure(*failure, config_.solver.scheme, ranks_ != nullptr, mesh_.noun());
+        return *timings;
+    }
+
+private:
+    void together(const auto& work) const { ranks_ ? ranks_->together(work) : work(); }
+
+    // A GPU plan's host has nothing to share among threads, once the plan is made.
+    void with_team(const auto& work) const {
+        const Execution& execution = config_.execution;
+        cpu::with_team(execution.backend == Backend::cpu ? cpu::thread_count(execution) : 1, work);
+    }
+
+    HierarchyConfig config_;
+    std::shared_ptr<Ranks> ranks_;
+    CallerMesh mesh_;
+    SubmissionCheck<Real> check_;
+    StateKeeper states_;
+    std::unique_ptr<HierarchySolver<Real>, DestroySolver> solver_;
+};
+
+template <class Real>
+void PlanAccess::submit(HierarchyPlan<Real>& plan, const HierarchyFields<Real>& fields,
+                        bool reports_failure) {
+    present(plan.impl_).submit(fields, reports_failure);
 }
 
 template <class Real>
+Ranks* PlanAccess::ranks(const HierarchyPlan<Real>& plan) {
+    return plan.impl_ != nullptr ? plan.impl_->ranks() : nullptr;
+}
+
+template void PlanAccess::submit(HierarchyPlan<float>&, const HierarchyFields<float>&, bool);
+template void PlanAccess::submit(HierarchyPlan<double>&, const HierarchyFields<double>&, bool);
+template Ranks* PlanAccess::ranks(const HierarchyPlan<float>&);
+template Ranks* PlanAccess::ranks(const HierarchyPlan<double>&);
+
+}  // namespace detail
+
+using detail::present;
+
+template <class Real>
+HierarchyPlan<Real>::HierarchyPlan(const Hierarchy& hierarchy, const HierarchyConfig& config)
+    : impl_(std::make_unique<detail::HierarchyPlanImpl<Real>>(hierarchy, detail::validated(config),
+                                                              nullptr)) {}
+
+template <class Real>
 HierarchyPlan<Real>::HierarchyPlan(const Hierarchy& own, const HierarchyConfig& config,
-                                   std::unique_ptr<detail::Network> network)
-    : counts_{} {
+                                   std::unique_ptr<detail::Network> network) {
     const auto ranks = std::make_shared<detail::Ranks>(std::move(network));
     ranks->together([&] {
-        config_ = validated(config);
-        detail::require_same_plan(*ranks, own, config_, sizeof(Real));
-        // A rank without particles of its own still gets those of others.
-        const bool has_particles = ranks->sum(config_.max_particles) > 0;
-        HierarchyConfig shared = config_;
-        shared.max_particles = std::max(shared.max_particles, std::size_t{has_particles});
-        with_layout(own, config_, ranks.get(), [&](auto& layout) {
-            detail::share(layout, ranks, has_particles);
-            solver_ =
-                detail::held(make_solver<Real>(layout, own.levels, shared), config_.execution);
-        });
+        const HierarchyConfig valid = detail::validated(config);
+        detail::require_same_plan(*ranks, own, valid, sizeof(Real));
+        impl_ = std::make_unique<detail::HierarchyPlanImpl<Real>>(own, valid, ranks);
     });
-    counts_ = counts_of(own);
 }
 
 template <class Real>
 std::size_t HierarchyPlan<Real>::host_bytes(const Hierarchy& hierarchy,
                                             const HierarchyConfig& config) {
-    const HierarchyConfig valid = validated(config);
+    const HierarchyConfig valid = detail::validated(config);
+    const bool on_cpu = valid.execution.backend == Backend::cpu;
+    if (!on_cpu) validate(hierarchy, valid.solver.scheme);
+    detail::CallerMesh mesh(hierarchy, valid.solver.scheme, nullptr);
     std::size_t bytes = 0;
-    with_layout(hierarchy, valid, nullptr, [&](const auto& layout) {
-        bytes = bytes_while_planning<Real>(layout);
-        if (valid.execution.backend == Backend::cpu)
-            bytes += detail::cpu_solver_bytes<Real>(layout, hierarchy.levels, valid);
-        else
-            validate(hierarchy, valid.solver.scheme);
+    detail::with_first_mesh(mesh, hierarchy, valid, [&](const auto& layout, const auto& update) {
+        bytes = detail::bytes_while_planning<Real>(layout) +
+                (on_cpu ? detail::cpu_solver_bytes<Real>(layout, update, valid) : 0);
     });
     return bytes;
 }
@@ -210,84 +215,46 @@ HierarchyPlan<Real>::~HierarchyPlan() = default;
 template <class Real>
 void HierarchyPlan<Real>::regrid(std::size_t first,
                                  const std::vector<std::vector<Corner>>& levels) {
-    detail::HierarchySolver<Real>& solver = present(solver_);
-    detail::Ranks* ranks = solver.ranks();
-    wait();  // a failure names a patch of the mesh that it met
-    const auto replace = [&](std::size_t least_first) {
-        detail::require_within("the first level to replace", first, least_first, counts_.levels);
-        detail::require_within("the number of levels", first + levels.size(), std::size_t{1},
-                               max_levels);
-        cpu::with_team(working_threads(config_.execution),
-                       [&] { solver.regrid(int(first), levels); });
-        count_levels(counts_, first, levels);
-    };
-    if (ranks == nullptr) return replace(1);
-    ranks->together([&] {
-        detail::require_same_regrid(*ranks, first, levels.size());
-        replace(0);
-    });
+    present(impl_).regrid(first, std::span(levels));
+}
+
+template <class Real>
+void HierarchyPlan<Real>::regrid_boxes(std::size_t first,
+                                       const std::vector<std::vector<Box>>& levels) {
+    present(impl_).regrid(first, std::span(levels));
 }
 
 template <class Real>
 void HierarchyPlan<Real>::submit(const HierarchyFields<Real>& fields) {
-    submit(fields, fields.status == nullptr);
-}
-
-template <class Real>
-void HierarchyPlan<Real>::submit(const HierarchyFields<Real>& fields, bool reports_failure) {
-    detail::HierarchySolver<Real>& solver = present(solver_);
-    detail::Ranks* ranks = solver.ranks();
-    const auto solve = [&](const HierarchyFields<Real>& agreed) {
-        validate_submission(agreed, counts_, config_);
-        const detail::StateKeeper keeper(counts_, config_);
-        const bool fills_state = agreed.state != nullptr && agreed.levels.first == 0;
-        if (fills_state)
-            keeper.reserve(*agreed.state);
-        else if (agreed.state != nullptr)
-            keeper.require_fit(*agreed.state);
-        cpu::with_team(working_threads(config_.execution),
-                       [&] { solver.submit(agreed, reports_failure); });
-        if (fills_state) keeper.mark_filled(*agreed.state);
-    };
-    if (ranks == nullptr) return solve(fields);
-    ranks->count(&Communication::solve, [&] {
-        ranks->together([&] {
-            reports_failure = detail::any_reports_failure(*ranks, reports_failure, counts_);
-            solve(detail::agreed_fields(*ranks, fields, counts_));
-        });
-    });
+    present(impl_).submit(fields, fields.status == nullptr);
 }
 
 template <class Real>
 Timings HierarchyPlan<Real>::wait() {
-    detail::HierarchySolver<Real>& solver = present(solver_);
-    const std::optional<Timings> timings = solver.wait();
-    if (!timings) return {};
-    if (const std::optional<Convergence> failure = solver.take_failure())
-        detail::throw_failure(*failure, config_.solver.scheme, solver.ranks() != nullptr);
-    return *timings;
+    return present(impl_).wait();
 }
 
 template <class Real>
 PlanInfo HierarchyPlan<Real>::info() const {
-    return present(solver_).info();
+    return present(impl_).solver().info();
 }
 
 template <class Real>
 std::vector<double> HierarchyPlan<Real>::level_seconds() const {
-    return present(solver_).level_seconds();
+    return present(impl_).solver().level_seconds();
 }
 
 template <class Real>
 Convergence HierarchyPlan<Real>::convergence() const {
-    require(config_.solver.scheme == Scheme::composite,
-            "only the composite scheme converges as a whole; the others give each patch a status");
-    return present(solver_).convergence();
+    detail::require(
+        present(impl_).is_composite(),
+        "only the composite scheme converges as a whole; the others give each patch a status");
+    return impl_->solver().convergence();
 }
 
 template <class Real>
 Communication HierarchyPlan<Real>::communication() const {
-    const detail::Ranks* ranks = present(solver_).ranks();
+    const detail::Ranks* ranks = present(impl_).ranks();
     return ranks != nullptr ? ranks->latest() : Communication{};
 }
 

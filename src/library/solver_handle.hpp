@@ -22,8 +22,8 @@ std::unique_ptr<Solver, DestroySolver> held(std::unique_ptr<Solver> solver,
     return {solver.release(), {execution.backend, execution.device}};
 }
 
-template <class Solver>
-Solver& present(const std::unique_ptr<Solver, DestroySolver>& solver) {
+template <class Solver, class Destroy>
+Solver& present(const std::unique_ptr<Solver, Destroy>& solver) {
     require(solver != nullptr, "the plan has been moved from");
     return *solver;
 }

@@ -52,7 +52,7 @@ inline bool is_periodic_or_isolated(const Hierarchy& hierarchy) {
 inline void let_gas_follow_gravity(Hierarchy& hierarchy) {
     const GravityFaces gravity = *hierarchy.gravity_faces;
     for (std::size_t face = 0; face < gravity.size(); ++face)
-        hierarchy.faces[face] =
+        hierarchy.gas_faces[face] =
             gravity[face] == GravityFace::periodic ? Boundary::periodic : Boundary::outflow;
 }
 

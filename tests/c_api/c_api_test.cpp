@@ -168,7 +168,7 @@ TEST_P(CApiBackend, SolvesAHierarchyOfLargePatchesByEitherMethod) {
 TEST_P(CApiBackend, GivesAParticleInAnIsolatedBoxItsPointMassPotential) {
     Wave wave;
     std::fill(wave.density.begin(), wave.density.end(), 0);
-    std::fill_n(wave.config.faces, 6, PG_FACE_OUTFLOW);
+    std::fill_n(wave.config.gas_faces, 6, PG_FACE_OUTFLOW);
     wave.config.levels = wave.config.max_particles = wave.fields.particles = 1;
     std::fill_n(wave.config.gravity_faces, 6, PG_GRAVITY_FACE_OPEN);
     wave.config.deposit = PG_NGP;

@@ -193,7 +193,7 @@ TEST(Verdict, APotentialThatKeepsGrowingHasDiverged) {
     }
     EXPECT_EQ(state.progress.status, SolveStatus::diverged);
     EXPECT_EQ(state.progress.cycles, 4);  // 20^3 is the first above a thousand
-    EXPECT_EQ(state.progress.worst_patch, 7U);
+    EXPECT_EQ(state.progress.worst_block, 7U);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ TEST_P(Equation, IgnoresTheFacesOfTheGas) {
     for (const std::string faces : {"pppppp", "oooooo"}) {
         Scene scene = here(small_scene(faces));
         const Solution expected = solve<float>(scene);
-        scene.hierarchy.faces = faces[0] == 'p' ? mixed_faces : periodic_faces;
+        scene.hierarchy.gas_faces = faces[0] == 'p' ? mixed_faces : periodic_faces;
         EXPECT_TRUE(solve<float>(scene) == expected) << faces;
     }
 }

@@ -41,8 +41,8 @@ std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorr
     const detail::CompositeLayout layout = detail::composite_layout(scene.hierarchy, scene.config);
     detail::Mesh mesh(space, layout.frame);
     mesh.replace(engine, 0, scene.hierarchy.levels);
-    detail::Borders borders(layout.sharing, layout.added_levels);
-    detail::CompositeStorage<double> plan(space, borders, layout, scene.config);
+    detail::HaloExchange halo(layout.sharing, layout.added_levels);
+    detail::CompositeStorage<double> plan(space, halo, layout, scene.config);
     plan.lay_out(engine, mesh, 0);
     std::mt19937 random(1);
     const auto draw = [&] { return std::uniform_real_distribution<float>(-1, 1)(random); };
@@ -57,7 +57,7 @@ std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorr
         const detail::LevelView& view = stack.level;
         std::generate_n(view.residual, level.cells(), draw);
         std::fill_n(view.potential, level.cells(), 0);
-        for (int item = 0; item < level.shape.patches; ++item) smooth({stack, &state}, item);
+        for (int item = 0; item < level.shape.blocks; ++item) smooth({stack, &state}, item);
         potential.insert(potential.end(), view.potential, view.potential + level.cells());
     }
     return potential;

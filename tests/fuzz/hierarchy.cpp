@@ -18,7 +18,7 @@ Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
     const std::int64_t side = hierarchy.patch_size = input.PickValueInArray({8, 16, 32});
     for (int axis = 0; axis < 3; ++axis) {
         hierarchy.root_cells[axis] = hierarchy.patch_size * input.ConsumeIntegralInRange(1, 3);
-        hierarchy.faces[2 * axis] = hierarchy.faces[2 * axis + 1] =
+        hierarchy.gas_faces[2 * axis] = hierarchy.gas_faces[2 * axis + 1] =
             static_cast<Boundary>(input.ConsumeIntegralInRange(0, 4));
     }
     hierarchy.gravity_faces =
@@ -59,8 +59,8 @@ void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
         case 3: level.push_back(Corner(any_of(level))); break;
         case 4: any_of(hierarchy.root_cells) = input.ConsumeIntegral<int>(); break;
         case 5:
-            any_of(hierarchy.faces) = static_cast<Boundary>(input.ConsumeIntegral<int>());
-            std::ranges::replace(hierarchy.faces, Boundary::automatic, Boundary::periodic);
+            any_of(hierarchy.gas_faces) = static_cast<Boundary>(input.ConsumeIntegral<int>());
+            std::ranges::replace(hierarchy.gas_faces, Boundary::automatic, Boundary::periodic);
             break;
         case 6:
             any_of(*hierarchy.gravity_faces) =
@@ -78,7 +78,7 @@ bool has_valid_box(const Hierarchy& hierarchy) {
     double cells = 1;
     for (int axis = 0; axis < 3; ++axis) {
         const auto [low, high] =
-            std::minmax(hierarchy.faces[2 * axis], hierarchy.faces[2 * axis + 1]);
+            std::minmax(hierarchy.gas_faces[2 * axis], hierarchy.gas_faces[2 * axis + 1]);
         if (low < Boundary::periodic || high > Boundary::vacuum) return false;
         if (low == Boundary::periodic && high != low) return false;
         if (hierarchy.root_cells[axis] <= 0 || hierarchy.root_cells[axis] % side != 0) return false;
@@ -115,7 +115,7 @@ bool is_nested(const Hierarchy& hierarchy, Scheme scheme, std::size_t level, con
             const std::int64_t side = std::int64_t{hierarchy.root_cells[axis]} << (level - 1);
             next[axis] = size * ((corner[axis] / size + (weakly ? 1 : 2) * step[axis]) >> 1);
             if (weakly ? (*hierarchy.gravity_faces)[2 * axis] == GravityFace::periodic
-                       : hierarchy.faces[2 * axis] == Boundary::periodic)
+                       : hierarchy.gas_faces[2 * axis] == Boundary::periodic)
                 next[axis] = (next[axis] + side) % side;
             inside = inside && next[axis] >= 0 && next[axis] < side;
         }

@@ -14,8 +14,9 @@ namespace {
 template <class Real>
 void expect_close(const Scene& scene, const Solution& expected) {
     const double allowance =
-        scene.config.solver.scheme == Scheme::direct && scene.hierarchy.faces == periodic_faces ? 1
-                                                                                                : 4;
+        scene.config.solver.scheme == Scheme::direct && scene.hierarchy.gas_faces == periodic_faces
+            ? 1
+            : 4;
     const double tolerance = allowance * (std::is_same_v<Real, float> ? 1e-5 : 1e-12);
     const Solution found = solve<Real>(scene);
     EXPECT_LT(worst_level_error(scene.hierarchy, found.potential, expected.potential), tolerance);

@@ -1,4 +1,4 @@
-// The root's transforms, for lengths that reach each radix in each place.
+// The root's transforms, for lengths that reach each radix in each position.
 #include "CPU_Solver/root/convolution.hpp"
 
 #include <cmath>

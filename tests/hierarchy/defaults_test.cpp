@@ -69,7 +69,7 @@ TEST_P(Defaults, TheGasFollowsGravity) {
         const std::vector<double> density = scene_of(mesh, 1).density;
         const std::vector<double> by_default = force(mesh, density, Scheme::direct);
         for (const Boundary gas : {Boundary::periodic, Boundary::outflow}) {
-            mesh.faces.fill(gas);
+            mesh.gas_faces.fill(gas);
             EXPECT_EQ(force(mesh, density, Scheme::direct) == by_default,
                       (gas == Boundary::periodic) == periodic);
         }

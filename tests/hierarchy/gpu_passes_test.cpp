@@ -7,6 +7,7 @@
 #include "detail/methods/patch_method.hpp"
 #include "detail/passes/composite/smoother.hpp"
 #include "hierarchy/oracle.hpp"
+#include "src/library/mesh/caller_mesh.hpp"
 #include "src/library/mesh/layout.hpp"
 
 namespace poisson_gravity::test {
@@ -45,7 +46,7 @@ public:
         }
     }
 
-    void fit(const detail::Mesh&) const {}
+    void fit(const detail::Mesh&, const detail::BoxCover&) const {}
     std::vector<double> level_seconds(int) const { return {}; }
     cpu::Convolution<Real>& root() { return root_; }
     detail::GridSlabs slabs() const { return {&root_.slabs(), nullptr}; }
@@ -75,9 +76,13 @@ private:
 template <class Real>
 void expect_solution(const Scene& scene, const Solution& expected) {
     SceneArrays<Real> arrays(scene, Placement::pageable);
-    cpu::Solver<Real, detail::PatchMethod<Real>, HostEngine<Real>>::make(
-        detail::patch_layout(scene.hierarchy, scene.config), scene.hierarchy.levels, scene.config)
-        ->submit(arrays.fields(), false);
+    const detail::PatchLayout layout = detail::patch_layout(scene.hierarchy, scene.config);
+    detail::CallerMesh mesh(scene.hierarchy, scene.config.solver.scheme, nullptr);
+    mesh.replace(0, detail::levels_of(scene.hierarchy), [&](const detail::MeshUpdate& update) {
+        cpu::Solver<Real, detail::PatchMethod<Real>, HostEngine<Real>>::make(layout, update,
+                                                                             scene.config)
+            ->submit({arrays.fields(), *update.cover, false});
+    });
 
     const Solution found = arrays.solution();
     const double tolerance = std::is_same_v<Real, float> ? 4e-5 : 4e-12;
@@ -137,7 +142,7 @@ TEST(GpuPassesOnTheHost, MultiplyEachModeByItsFactor) {
             }
 }
 
-// Each range of rows has as many distinct positions as its shape has places.
+// Each range of rows has as many distinct positions as its shape has positions.
 TEST(GpuPassesOnTheHost, ATileNumbersEachRowOnce) {
     using detail::Tile;
     const auto outside = [](int cell) { return std::max({0, -cell, cell - 7}); };

@@ -159,7 +159,7 @@ private:
     }
 
     bool is_periodic() const { return box_.gravity_faces == all_faces(GravityFace::periodic); }
-    bool wraps(int axis) const { return box_.faces[2 * axis] == Boundary::periodic; }
+    bool wraps(int axis) const { return box_.gas_faces[2 * axis] == Boundary::periodic; }
     std::int64_t cells(int level, int axis) const {
         return std::int64_t{box_.root_cells[axis]} << level;
     }
@@ -174,7 +174,7 @@ private:
         for (int axis = 0; axis < 3; ++axis) {
             const std::int64_t n = cells(level, axis);
             std::int64_t& i = cell[axis];
-            const Boundary face = box_.faces[2 * axis + (i < 0 ? 0 : 1)];
+            const Boundary face = box_.gas_faces[2 * axis + (i < 0 ? 0 : 1)];
             if (wraps(axis)) i = (i + n) % n;
             if (may_mirror && face == Boundary::reflecting)
                 i = i < 0 ? -1 - i : std::min(i, 2 * n - 1 - i);
@@ -185,8 +185,9 @@ private:
 
     bool in_vacuum(int level, Cell cell) const {
         for (int axis = 0; axis < 3; ++axis)
-            if ((cell[axis] < 0 && box_.faces[2 * axis] == Boundary::vacuum) ||
-                (cell[axis] >= cells(level, axis) && box_.faces[2 * axis + 1] == Boundary::vacuum))
+            if ((cell[axis] < 0 && box_.gas_faces[2 * axis] == Boundary::vacuum) ||
+                (cell[axis] >= cells(level, axis) &&
+                 box_.gas_faces[2 * axis + 1] == Boundary::vacuum))
                 return true;
         return false;
     }

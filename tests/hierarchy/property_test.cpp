@@ -69,7 +69,7 @@ TEST_P(Property, MirrorsWithTheBox) {
         const std::vector<double> expected = rearranged(solve<double>(scene).potential, mirror);
         scene.density = rearranged(scene.density, mirror);
         Hierarchy& box = scene.hierarchy;
-        std::swap(box.faces[0], box.faces[1]);
+        std::swap(box.gas_faces[0], box.gas_faces[1]);
         for (std::size_t level = 0; level < box.levels.size(); ++level)
             for (Corner& corner : box.levels[level])
                 corner[0] = (box.root_cells[0] << level) - 8 - corner[0];
@@ -85,7 +85,7 @@ TEST_P(Property, FollowsASwapOfAxes) {
         scene.density = rearranged(scene.density, swap);
         Hierarchy& box = scene.hierarchy;
         std::swap(box.root_cells[0], box.root_cells[2]);
-        std::swap_ranges(&box.faces[0], &box.faces[2], &box.faces[4]);
+        std::swap_ranges(&box.gas_faces[0], &box.gas_faces[2], &box.gas_faces[4]);
         for (auto& level : box.levels)
             for (Corner& corner : level) std::swap(corner[0], corner[2]);
         expect_potential(scene, expected);

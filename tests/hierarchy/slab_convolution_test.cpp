@@ -10,7 +10,7 @@
 
 #ifdef HAS_CUDA
 #include "GPU_API/root/convolution.hpp"
-#include "GPU_API/runtime/device_post.hpp"
+#include "GPU_API/runtime/device_messages.hpp"
 #include "GPU_API/runtime/device_space.hpp"
 #endif
 
@@ -22,10 +22,10 @@ using detail::GreenFunction;
 struct OnCpu {
     static constexpr Placement placement = Placement::pageable;
 
-    detail::Post post(detail::Ranks& ranks) { return {space, ranks}; }
+    detail::MessageBuffers messages(detail::Ranks& ranks) { return {space, ranks}; }
     template <class Real>
-    auto plan(const GreenFunction& green, detail::Post* post) {
-        return std::make_unique<cpu::Convolution<Real>>(space, green, 1, post);
+    auto plan(const GreenFunction& green, detail::MessageBuffers* messages) {
+        return std::make_unique<cpu::Convolution<Real>>(space, green, 1, messages);
     }
     static void convolve(auto& convolution) { convolution.convolve(); }
 
@@ -63,9 +63,9 @@ void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
     const auto work = [&](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
         Side side;
-        auto post = side.post(ranks);
-        decltype(side.template plan<Real>(green, &post)) convolution;
-        ranks.together([&] { convolution = side.template plan<Real>(green, &post); });
+        auto messages = side.messages(ranks);
+        decltype(side.template plan<Real>(green, &messages)) convolution;
+        ranks.together([&] { convolution = side.template plan<Real>(green, &messages); });
         ranks.count(&Communication::solve, [&] {
             ranks.committed([&] { convolve_slab(side, *convolution, rank, shared); });
         });
@@ -130,8 +130,8 @@ TEST(SlabsOnCpu, ARankAsksOnlyForItsPart) {
         detail::Ranks ranks(connect());
         detail::MemorySpace space(0);
         detail::MemorySpace boxes(0);
-        detail::Post post(boxes, ranks);
-        const cpu::Convolution<float> slab(space, green, 1, &post);
+        detail::MessageBuffers messages(boxes, ranks);
+        const cpu::Convolution<float> slab(space, green, 1, &messages);
         EXPECT_LT(space.used(), whole.used() / 4 * 21 / 20);
         EXPECT_LT(boxes.used(), whole.used() / 4 * 2);
     });
@@ -141,13 +141,14 @@ TEST(SlabsOnCpu, RefusesDifferentInstructionSets) {
     on_ranks(3, [](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
         OnCpu side;
-        detail::Post post = side.post(ranks);
+        detail::MessageBuffers messages = side.messages(ranks);
         cpu::InstructionSet instructions = cpu::baseline;
         if (rank == 2) instructions.vector_bytes *= 2;
         std::string message;
         try {
             ranks.together([&] {
-                cpu::Convolution<float>(side.space, periodic({8, 8, 8}), 1, &post, instructions);
+                cpu::Convolution<float>(side.space, periodic({8, 8, 8}), 1, &messages,
+                                        instructions);
             });
         } catch (const Error& error) {
             message = error.what();
@@ -162,10 +163,10 @@ TEST(SlabsOnCpu, RefusesDifferentInstructionSets) {
 struct OnGpu {
     static constexpr Placement placement = Placement::device;
 
-    gpu::DevicePost post(detail::Ranks& ranks) { return {space, ranks, 0, stream.get()}; }
+    gpu::DeviceMessages messages(detail::Ranks& ranks) { return {space, ranks, 0, stream.get()}; }
     template <class Real>
-    auto plan(const GreenFunction& green, detail::Post* post) {
-        return std::make_unique<gpu::Convolution<Real>>(space, green, post);
+    auto plan(const GreenFunction& green, detail::MessageBuffers* messages) {
+        return std::make_unique<gpu::Convolution<Real>>(space, green, messages);
     }
     void convolve(auto& convolution) const {
         convolution.convolve(stream.get());
@@ -199,8 +200,8 @@ TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
     on_ranks(2, [](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
         OnGpu side;
-        gpu::DevicePost post = side.post(ranks);
-        EXPECT_EQ(side.plan<float>(periodic({209, 72, 96}), &post)->grid().cells[2],
+        gpu::DeviceMessages messages = side.messages(ranks);
+        EXPECT_EQ(side.plan<float>(periodic({209, 72, 96}), &messages)->grid().cells[2],
                   rank == 0 ? 96 : 0);
     });
 }

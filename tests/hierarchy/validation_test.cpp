@@ -37,8 +37,8 @@ TEST(Validation, NamesWhatIsWrongWithAHierarchy) {
         {"has 7 patches, but it takes 8", [](H& h) { h.levels[0].pop_back(); }},
         {"cell size is 0", [](H& h) { h.root_cell_size = 0; }},
         {"cell size is nan", [](H& h) { h.root_cell_size = NAN; }},
-        {"only one face along y", [](H& h) { h.faces[3] = Boundary::outflow; }},
-        {"unknown boundary along x", [](H& h) { h.faces[0] = Boundary(9); }},
+        {"only one face along y", [](H& h) { h.gas_faces[3] = Boundary::outflow; }},
+        {"unknown boundary along x", [](H& h) { h.gas_faces[0] = Boundary(9); }},
         {"gravity_faces must be given", [](H& h) { h.gravity_faces.reset(); }},
         {"number of levels is 0", [](H& h) { h.levels.clear(); }},
         {"number of levels is 33", [](H& h) { h.levels.resize(33); }},
@@ -92,7 +92,7 @@ TEST(Validation, SpeaksOfTheCallersLargePatches) {
 
 TEST(Validation, AParentNeedsNoNeighboursBeyondANonPeriodicFace) {
     Hierarchy hierarchy = valid_scene().hierarchy;
-    hierarchy.faces = mixed_faces;
+    hierarchy.gas_faces = mixed_faces;
     hierarchy.levels.emplace_back(1, Corner{0, 0, 0});
     EXPECT_NO_THROW(validate(hierarchy, Scheme::direct));
 }

@@ -1,5 +1,5 @@
 // What goes wrong on one rank is told to all, in the same words, and none is left waiting.
-#include "detail/ranks/post.hpp"
+#include "detail/ranks/message_buffers.hpp"
 #include "ranks/split.hpp"
 
 namespace poisson_gravity::test {
@@ -170,13 +170,13 @@ TEST(Post, TakesNoMoreWhileAPlanIsMadeThanInTheEnd) {
     on_ranks(1, [](int, const Connect& connect) {
         detail::Ranks ranks(connect());
         detail::MemorySpace space(5000);
-        detail::Post post(space, ranks);
-        post.reserve(1000);
-        post.reserve(2000);
+        detail::MessageBuffers messages(space, ranks);
+        messages.reserve(1000);
+        messages.reserve(2000);
         space.enforce_limit();
-        EXPECT_TRUE(throws(ErrorKind::out_of_memory, "needs", [&] { post.reserve(2400); }));
-        EXPECT_NE(post.outbox(), nullptr);
-        EXPECT_NE(post.inbox(), nullptr);
+        EXPECT_TRUE(throws(ErrorKind::out_of_memory, "needs", [&] { messages.reserve(2400); }));
+        EXPECT_NE(messages.outbox(), nullptr);
+        EXPECT_NE(messages.inbox(), nullptr);
         EXPECT_EQ(space.used(), 4000U);
     });
 }

@@ -210,7 +210,7 @@ TEST_P(ForceBound, ThePatchMethodIsRefusedWhereSinglePrecisionCostsAPercent) {
             refine(mesh, level, {centre[0] - half, centre[1] - half, centre[2] - half},
                    {centre[0] + half, centre[1] + half, centre[2] + half});
         }
-        mesh.faces = all_faces(Boundary::automatic);
+        mesh.gas_faces = all_faces(Boundary::automatic);
         Scene scene = here(with_density(mesh, [&](const Point& at) {
             return std::pow(1 + squared_distance(at, centre), -2.5);
         }));

@@ -19,7 +19,7 @@ bool can_be_refined(const Hierarchy& hierarchy, const Corner& patch) {
         for (int axis = 0; axis < 3; ++axis) {
             const int cells = hierarchy.root_cells[axis] << (hierarchy.levels.size() - 1);
             next[axis] = patch[axis] + 8 * step[axis];
-            if (hierarchy.faces[2 * axis] == Boundary::periodic)
+            if (hierarchy.gas_faces[2 * axis] == Boundary::periodic)
                 next[axis] = (next[axis] + cells) % cells;
             inside = inside && next[axis] >= 0 && next[axis] < cells;
         }
@@ -33,7 +33,7 @@ void refine_randomly(Hierarchy& hierarchy, std::mt19937& random) {
     const bool is_first = hierarchy.levels.size() == 1;
     const auto in_corner = [&](const Corner& patch) {
         for (int axis = 0; axis < 3; ++axis) {
-            const bool wraps = hierarchy.faces[2 * axis] == Boundary::periodic;
+            const bool wraps = hierarchy.gas_faces[2 * axis] == Boundary::periodic;
             if (patch[axis] != 0 && !(wraps && patch[axis] == hierarchy.root_cells[axis] - 8))
                 return false;
         }

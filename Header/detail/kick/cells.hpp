@@ -34,7 +34,7 @@ class KickedCells {
 public:
     using Value = typename Lanes::Value;
 
-    PG_INLINE explicit KickedCells(const PatchCell& first) : at_(first) {}
+    PG_INLINE explicit KickedCells(const BoxCell& first) : at_(first) {}
 
     template <class T>
     PG_INLINE Value load(const KickField<T>& field, int component = 0) const {
@@ -60,7 +60,7 @@ public:
     template <class T>
     PG_INLINE auto around(const KickField<T>& field) const {
         const Strides& s = field.strides;
-        return [cube = StridedCube<T>{address(field, 0), s.x, s.y, s.z}](int i, int j, int k) {
+        return [cube = CellView<T>{address(field, 0), s.x, s.y, s.z}](int i, int j, int k) {
             return Lanes::load(&cube(i, j, k), cube.x);
         };
     }
@@ -69,10 +69,10 @@ private:
     template <class T>
     PG_INLINE T* address(const KickField<T>& field, int component) const {
         const StridedField<T> whole{field.values, field.strides};
-        return &whole.cube(at_.patch, component)(at_.i, at_.j, at_.k);
+        return &whole.cube(at_.box, component)(at_.i, at_.j, at_.k);
     }
 
-    PatchCell at_;
+    BoxCell at_;
     HealthCheck<typename Lanes::Scalar, Value> health_;
 };
 

@@ -32,14 +32,14 @@ public:
     // Once the plan has asked for everything. From then on, a request past the limit throws.
     void enforce_limit() {
         enforced_ = true;
-        require_room(used_);
+        require_capacity(used_);
     }
 
 private:
     template <class T>
     friend class Buffer;
 
-    void require_room(std::size_t bytes) const {
+    void require_capacity(std::size_t bytes) const {
         if (enforced_ && bytes > limit_)
             fail(ErrorKind::out_of_memory, "the hierarchy needs ", megabytes(bytes), " MB of ",
                  name_, " memory, and ", limit_ >> 20, " MB may be used");
@@ -80,7 +80,7 @@ public:
         std::size_t bytes = array_bytes(size, sizeof(T));
         if (bytes > held) {
             const std::size_t others = space.used_ - held;
-            space.require_room(others + bytes);
+            space.require_capacity(others + bytes);
             if (held > 0 && others + bytes + bytes / 8 <= space.limit_) bytes += bytes / 8;
             *this = {};
             const bool real = holds == Holds::table || others + bytes <= space.limit_;

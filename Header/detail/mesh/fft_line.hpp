@@ -130,7 +130,7 @@ public:
 
     const FftLine<Real>& line() const { return line_; }
 
-    // The modes that a row of the grid holds in these places, as far as it has such.
+    // The modes that a row of the grid holds in these positions, as far as it has such.
     std::vector<int> modes_in_row(std::size_t first, std::size_t end) const {
         return {row_order_.begin() + std::min(first, row_order_.size()),
                 row_order_.begin() + std::min(end, row_order_.size())};

@@ -1,11 +1,11 @@
-// Which patches a regrid has brought since a field was last solved. They have no guess.
+// Which blocks a regrid has brought since a field was last solved. They have no guess.
 #pragma once
 
 #include <atomic>
 #include <cmath>
 #include <cstdint>
 
-#include "detail/mesh/patch.hpp"
+#include "detail/mesh/block.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -42,13 +42,13 @@ struct MarkSolved {
     }
 };
 
-struct FreshPatches {
+struct FreshBlocks {
     const RegridNumber* brought_by = nullptr;  // null unless the solve starts warm
     LastSolves last{};
     int level = 0;
 
     PG_INLINE bool is_warm() const { return brought_by != nullptr; }
-    PG_INLINE bool has(std::size_t patch) const { return brought_by[patch] > last.on(level); }
+    PG_INLINE bool has(std::size_t block) const { return brought_by[block] > last.on(level); }
 };
 
 }  // namespace poisson_gravity::detail

@@ -5,25 +5,25 @@
 #include <array>
 #include <cstdint>
 
-#include "detail/mesh/places.hpp"
+#include "detail/mesh/block_coords.hpp"
 
 namespace poisson_gravity::detail {
 
 struct Neighbours {
     std::array<Slot, directions> density;
-    CoarsePatches potential;
-    // Of a patch's first piece: where the solve's reference cell lies in the coarser level's array.
+    CoarseBlocks potential;
+    // Of a patch's first block: where the solve's reference cell lies in the coarser level's array.
     std::size_t reference;
 
     // Cell (i, j, k) of the density cube.
     PG_INLINE Address find_density(int i, int j, int k) const {
-        constexpr int cube_start = patch_side - density_ghost;
+        constexpr int cube_start = block_side - density_ghost;
         return address_in<3>(density, i + cube_start, j + cube_start, k + cube_start);
     }
 };
 
-// Where the density of a place is kept. The ghost cells reach only half way into a halo, so halos
-// that need different octants share a slot.
+// Where the density of a position is kept. The ghost cells reach only half way into a halo, so
+// halos that need different octants share a slot.
 struct Share {
     static constexpr std::uint8_t whole = (1U << octants) - 1;
     Slot slot;
@@ -38,7 +38,7 @@ static_assert(density_ghost <= octant_side);
 // A halo inside the box, where the level has no patch.
 struct InnerHalo {
     Share share;
-    CoarsePatches density;
+    CoarseBlocks density;
     Cell first;  // the part of the coarse cube that lies inside the box
     Cell last;
 };
@@ -46,7 +46,7 @@ struct InnerHalo {
 // A halo beyond one, two or three faces.
 struct OuterHalo {
     Share share;
-    Slot inside;                  // the nearest place in the box
+    Slot inside;                  // the nearest position in the box
     std::array<int, 3> side;      // -1 below the box, 1 above it, 0 along it
     std::array<bool, 3> mirrors;  // whether that face reflects
     bool in_vacuum;               // whether any of those faces has no gas beyond it

@@ -1,10 +1,11 @@
-// Where the patch method keeps the density of each place that a level reaches: first its patches,
-// the borrowed ones too, then the halos inside the box, then those beyond it.
+// Where the patch method keeps the density of each position that a level reaches: first its
+// patches, the ghost ones too, then the halos inside the box, then those beyond it.
 #pragma once
 
+#include "detail/mesh/block_tree.hpp"
 #include "detail/mesh/ghost_lists.hpp"
 #include "detail/mesh/halves.hpp"
-#include "detail/mesh/patch_tree.hpp"
+#include "detail/mesh/reach.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -19,33 +20,33 @@ struct OuterReach {
     }
 };
 
-// What a level's patches read of a place inside the box.
-struct Reach {
+// What a level's patches read of a position inside the box.
+struct HaloReach {
     std::uint32_t halves;  // 0 unless it is a halo
     Slot rank;             // among the halos with those halves
     Slot listed;           // among all halos inside
     OuterReach outer;
 };
 
-// A place as seen from inside the box.
+// A position as seen from inside the box.
 struct Nearest {
-    Place inside;
+    BlockCoord inside;
     int direction;  // from there to the place
 
-    PG_INLINE Nearest(const LevelBox& box, const Place& anywhere) {
-        const Place place = box.wrapped(anywhere);
-        inside = box.nearest_inside(place);
-        direction = direction_of(int(place[0] - inside[0]), int(place[1] - inside[1]),
-                                 int(place[2] - inside[2]));
+    PG_INLINE Nearest(const LevelBox& box, const BlockCoord& anywhere) {
+        const BlockCoord coord = box.wrapped(anywhere);
+        inside = box.nearest_inside(coord);
+        direction = direction_of(int(coord[0] - inside[0]), int(coord[1] - inside[1]),
+                                 int(coord[2] - inside[2]));
     }
 
     PG_INLINE bool beyond() const { return direction != direction_of(0, 0, 0); }
 };
 
 struct HaloLookup {
-    PatchTree tree;
+    BlockTree tree;
     int level;
-    Reach* reach;  // laid out as the level's index; the root has none
+    HaloReach* reach;  // laid out as the level's index; the root has none
     std::array<Slot, octants> first_of_family;
     Slot first_outer;
     Slot held;  // the patches that have a density here
@@ -54,12 +55,12 @@ struct HaloLookup {
     PG_INLINE LevelBox box() const { return tree.box(level); }
 
     // It holds nothing if the level does not reach the place, which lies at most one beyond a face.
-    PG_INLINE Share share_of(const Place& place) const {
+    PG_INLINE Share share_of(const BlockCoord& coord) const {
         if (level == 0) {
-            const Slot slot = tree.find(0, place);
+            const Slot slot = tree.find(0, coord);
             return slot == no_slot || slot >= held ? Share{} : Share{slot, Share::whole};
         }
-        const Nearest nearest(box(), place);
+        const Nearest nearest(box(), coord);
         const Slot parent = tree.find(level - 1, parent_of(nearest.inside));
         if (parent == no_slot || parent >= coarse_held) return {};
         return share_at(entry_of(parent, octant_of(nearest.inside)), nearest.direction);
@@ -68,7 +69,7 @@ struct HaloLookup {
     PG_INLINE Share share_at(std::size_t entry, int direction = direction_of(0, 0, 0)) const {
         const Slot patch = tree.index[level][entry];
         if (patch >= held) return {};
-        const Reach& found = reach[entry];
+        const HaloReach& found = reach[entry];
         Halves halves{patch != no_slot ? Halves::kinds - 1 : found.halves};
         if (direction == direction_of(0, 0, 0))
             return {patch != no_slot ? patch : first_of_family[halves.family()] + found.rank,

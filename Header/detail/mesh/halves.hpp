@@ -1,15 +1,15 @@
 #pragma once
 
-#include "detail/mesh/places.hpp"
+#include "detail/mesh/block_coords.hpp"
 
 namespace poisson_gravity::detail {
 
-// A box of a place's octants: two bits an axis, for its lower and its upper half.
+// A box of a position's octants: two bits an axis, for its lower and its upper half.
 struct Halves {
     static constexpr int kinds = 64;
     unsigned bits;
 
-    // Those of the neighbour in this direction that touch a patch.
+    // Those of the neighbour in this direction that touch a block.
     PG_INLINE static Halves facing(int direction) {
         Halves halves{0};
         PG_UNROLL

@@ -2,12 +2,13 @@
 // levels of its own, which have negative numbers and carry only corrections.
 #pragma once
 
-#include "detail/mesh/patch_tree.hpp"
+#include "detail/mesh/block_tree.hpp"
+#include "detail/mesh/reach.hpp"
 #include "detail/mesh/surroundings.hpp"
 
 namespace poisson_gravity::detail {
 
-// A patch's face borders this many coarse cells.
+// A block's face borders this many coarse cells.
 inline constexpr int fluxes_per_face = octant_side * octant_side;
 // Seen as a field whose planes are the faces.
 inline constexpr Strides flux_strides{1, octant_side, fluxes_per_face, 0, 6 * fluxes_per_face};
@@ -15,14 +16,14 @@ inline constexpr Strides flux_strides{1, octant_side, fluxes_per_face, 0, 6 * fl
 // Fields are [slot][z][y][x].
 struct LevelView {
     LevelShape shape;
-    const Surroundings* rows;
+    const Surroundings* surroundings;
     const Slot* children;  // the finer level's index; null if all its cells count as leaves
     double* potential;
     // Cycles work in single precision, in units of SolveState::unit.
     float* residual;  // h^2 times the source, minus the left side
     float* correction;
-    double* fluxes;       // [slot][face][fluxes_per_face]: what coarser leaves lose to the patch
-    double* face_values;  // the potential on the box, where the level's patches touch it
+    double* fluxes;       // [slot][face][fluxes_per_face]: what coarser leaves lose to the block
+    double* face_values;  // the potential on the box, where the level's blocks touch it
 
     PG_INLINE Slot child(Slot slot, int octant) const {
         return children != nullptr ? children[entry_of(slot, octant)] : no_slot;

@@ -15,19 +15,25 @@ namespace poisson_gravity::detail {
 
 using LevelCorners = std::span<const std::vector<Corner>>;
 
-// What no regrid changes. The root level has at least as many patches as its box has places.
+// What no regrid changes. The root level has at least as many patches as its box has positions.
 struct MeshFrame {
     LevelBox root_box;
-    double root_cell_size;
+    Domain domain;
     Nesting nesting;
     GravityFaces faces;  // as the particles and the potential's ghost cells see them
-    Tiling tiling;
+    Tiling tiling;       // of the patch method; the composite solve is given blocks
+
+    // Whether the root's blocks end with the domain.
+    bool has_whole_blocks() const {
+        return same_coord(corner_of(root_box.extent),
+                          {domain.cells[0], domain.cells[1], domain.cells[2]});
+    }
 };
 
 // How many of a level's patches a rank owns and borrows, and how many the ranks before it own.
 struct LevelShare {
     std::size_t own;
-    std::size_t borrowed;
+    std::size_t ghosts;
     std::size_t before;
 };
 
@@ -39,7 +45,7 @@ struct MeshLevel {
     Buffer<Slot> index;
     Buffer<RegridNumber> brought_by;
 
-    Slot known() const { return Slot(corners.size()); }  // its pieces on all ranks
+    Slot known() const { return Slot(corners.size()); }  // its blocks on all ranks
 };
 
 class Mesh {
@@ -55,9 +61,9 @@ public:
     int levels() const { return count_; }  // the empty ones included
     RegridNumber latest_regrid() const { return latest_regrid_; }
     const MeshLevel& operator[](int level) const { return levels_[level]; }
-    std::size_t patches() const { return levels_[count_ - 1].shape.end(); }
-    std::size_t borrowed() const {
-        return levels_[count_ - 1].shape.first_borrowed + levels_[count_ - 1].shape.borrowed;
+    std::size_t blocks() const { return levels_[count_ - 1].shape.end(); }
+    std::size_t ghosts() const {
+        return levels_[count_ - 1].shape.first_ghost + levels_[count_ - 1].shape.ghosts;
     }
 
     // The finest level that has patches.
@@ -67,23 +73,23 @@ public:
         return level;
     }
 
-    Slot most_refined_patches() const {
+    Slot most_refined_blocks() const {
         Slot most = 0;
         for (int level = 1; level < count_; ++level)
-            most = std::max(most, levels_[level].shape.patches);
+            most = std::max(most, levels_[level].shape.blocks);
         return most;
     }
 
-    PatchTree tree() const { return tree(finest()); }
+    BlockTree tree() const { return tree(finest()); }
 
     // As if this level were the finest.
-    PatchTree tree(int last) const {
-        PatchTree tree{frame_.root_box, frame_.root_cell_size, last, tiling(), {}, {}, {}};
+    BlockTree tree(int last) const {
+        BlockTree tree{frame_.root_box, frame_.domain, last, tiling(), {}, {}, {}};
         for (int level = 0; level < count_; ++level) {
             const LevelShape& shape = levels_[level].shape;
             tree.index[level] = levels_[level].index.data();
             tree.first[level + 1] = std::uint32_t(shape.end());
-            tree.first_borrowed[level] = std::uint32_t(patches() + shape.first_borrowed);
+            tree.first_ghost[level] = std::uint32_t(blocks() + shape.first_ghost);
         }
         return tree;
     }
@@ -94,7 +100,7 @@ public:
     void replace(Engine& engine, int first, LevelCorners corners,
                  std::span<const LevelShare> shares = {}) {
         require_counts(first, corners);
-        const PatchTree before = tree();
+        const BlockTree before = tree();
         const bool is_new = count_ == 0;
         replaced_from_ = first;
         other_count_ = first + int(corners.size());
@@ -106,7 +112,7 @@ public:
                      shares.empty() ? LevelShare{all.size(), 0, 0} : shares[level - first]);
             }
             for (int level = first; level < count_; ++level)
-                engine.run(IndexPatches{rules(level), levels_[level].index.data()},
+                engine.run(IndexBlocks{rules(level), levels_[level].index.data()},
                            levels_[level].known());
             if (shares.empty()) check(engine, first, corners);
         } catch (...) {
@@ -119,10 +125,32 @@ public:
             if (is_new)
                 engine.clear(level.brought_by.data(), level.brought_by.size());
             else
-                engine.run(DatePatches{before, others_[number].brought_by.data(), latest_regrid_,
-                                       number, level.corners.data(), level.brought_by.data()},
+                engine.run(DateBlocks{before, others_[number].brought_by.data(), latest_regrid_,
+                                      number, level.corners.data(), level.brought_by.data()},
                            level.known());
         }
+    }
+
+    // Counts these blocks as brought by the latest regrid.
+    template <class Engine>
+    void renew(Engine& engine, int level, const std::vector<Corner>& corners) {
+        if (corners.empty()) return;
+        Buffer<Corner> listed(space_, corners.size(), Holds::table);
+        engine.write(listed.data(), corners.data(), corners.size());
+        engine.run(RenewBlocks{tree(), level, listed.data(), latest_regrid_,
+                               levels_[level].brought_by.data()},
+                   corners.size());
+        engine.synchronize();
+    }
+
+    // The corners of the rank's own blocks, or patches, as replace() took them.
+    template <class Engine>
+    std::vector<Corner> own_corners(Engine& engine, int number) const {
+        const MeshLevel& level = levels_[number];
+        std::vector<Corner> corners(tiling().patches(level.shape.blocks));
+        const Buffer<Corner>& given = tiling().bits > 0 ? level.uncut_corners : level.corners;
+        engine.read(corners.data(), given.data(), corners.size());
+        return corners;
     }
 
     void undo() {
@@ -144,17 +172,12 @@ private:
     }
 
     LevelShape shape_of(int number, const LevelShare& share) const {
-        LevelShape shape{.number = number,
-                         .first = 0,
-                         .patches = Slot(tiling().pieces(share.own)),
-                         .cell_size = std::ldexp(frame_.root_cell_size, -number),
-                         .box = tree().box(number),
-                         .tiling = tiling(),
-                         .borrowed = Slot(tiling().pieces(share.borrowed)),
-                         .first_name = tiling().pieces(share.before)};
+        LevelShape shape = tree().shape(number, Slot(tiling().blocks(share.own)));
+        shape.ghosts = Slot(tiling().blocks(share.ghosts));
+        shape.first_name = tiling().blocks(share.before);
         for (const MeshLevel& coarser : std::span(levels_).first(number)) {
-            shape.first += coarser.shape.patches;
-            shape.first_borrowed += coarser.shape.borrowed;
+            shape.first += coarser.shape.blocks;
+            shape.first_ghost += coarser.shape.ghosts;
             shape.first_name += coarser.known();
         }
         return shape;
@@ -164,19 +187,19 @@ private:
     void load(Engine& engine, int number, const std::vector<Corner>& corners,
               const LevelShare& share) {
         MeshLevel& level = levels_[number];
-        const std::size_t pieces = tiling().pieces(corners.size());
+        const std::size_t blocks = tiling().blocks(corners.size());
         level.shape = shape_of(number, share);
-        level.corners.resize(space_, pieces, Holds::table);
-        level.brought_by.resize(space_, pieces, Holds::table);
+        level.corners.resize(space_, blocks, Holds::table);
+        level.brought_by.resize(space_, blocks, Holds::table);
         level.index.resize(
             space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : frame_.root_box.size(),
             Holds::table);
         engine.clear(level.index.data(), level.index.size(), no_slot);
-        if (pieces == corners.size())
-            return engine.write(level.corners.data(), corners.data(), pieces);
+        if (blocks == corners.size())
+            return engine.write(level.corners.data(), corners.data(), blocks);
         level.uncut_corners.resize(space_, corners.size(), Holds::table);
         engine.write(level.uncut_corners.data(), corners.data(), corners.size());
-        engine.run(CutPatches{tiling(), level.uncut_corners.data(), level.corners.data()}, pieces);
+        engine.run(CutPatches{tiling(), level.uncut_corners.data(), level.corners.data()}, blocks);
     }
 
     template <class Engine>
@@ -184,7 +207,7 @@ private:
         engine.clear(first_faulty_.data(), max_levels, no_slot);
         for (int level = first; level < count_; ++level)
             engine.run(FindFaults{rules(level), first_faulty_.data() + level},
-                       levels_[level].shape.patches);
+                       levels_[level].shape.blocks);
         std::array<Slot, max_levels> faulty{};
         engine.read(faulty.data(), first_faulty_.data(), max_levels);
         for (int level = first; level < count_; ++level) {

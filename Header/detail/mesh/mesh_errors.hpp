@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "detail/passes/tables/index.hpp"
+#include "detail/mesh/indexing.hpp"
 #include "detail/require.hpp"
 
 namespace poisson_gravity::detail {
@@ -26,7 +26,7 @@ inline void require_few_enough(std::size_t patches, Tiling tiling) {
 }
 
 [[noreturn]] inline void refuse(const PatchName& patch, const MeshFault& fault, Nesting nesting) {
-    const Place& extent = patch.level.box.extent;
+    const BlockCoord& extent = patch.level.box.extent;
     const int coarser = patch.level.number - 1;
     const Tiling tiling = patch.level.tiling;
     const auto lacking = [&](int axis) {
@@ -34,8 +34,8 @@ inline void require_few_enough(std::size_t patches, Tiling tiling) {
     };
     require(fault.rule != MeshFault::misaligned, patch, " does not start at a multiple of ",
             tiling.side());
-    require(fault.rule != MeshFault::outside, patch, " lies outside the box of ",
-            extent[0] * patch_side, " x ", extent[1] * patch_side, " x ", extent[2] * patch_side,
+    require(fault.rule != MeshFault::outside, patch, " lies outside the domain of ",
+            extent[0] * block_side, " x ", extent[1] * block_side, " x ", extent[2] * block_side,
             " cells");
     require(fault.rule != MeshFault::overlaps, patch, " overlaps patch ",
             tiling.patches(fault.other));

@@ -1,11 +1,11 @@
-// What the composite solve works out once about the places around a patch.
+// What the composite solve works out once about the places around a block.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <type_traits>
 
-#include "detail/mesh/places.hpp"
+#include "detail/mesh/block_coords.hpp"
 #include "detail/numerics/faces.hpp"
 
 namespace poisson_gravity::detail {
@@ -33,11 +33,11 @@ PG_INLINE void for_each_face(const Visit& visit) {
 }
 
 struct Surroundings {
-    Place place;
-    std::array<Slot, directions> beside;  // no_slot where the level has no patch
-    CoarsePatches coarse;                 // no_slot beyond the box
-    std::uint32_t present;                // a bit for each of `beside` that is a patch
-    std::int32_t first_box_face;          // among those of the level's patches
+    BlockCoord coord;
+    std::array<Slot, directions> beside;  // no_slot where the level has no block
+    CoarseBlocks coarse;                  // no_slot beyond the box
+    std::uint32_t present;                // a bit for each of `beside` that is a block
+    std::int32_t first_box_face;          // among those of the level's blocks
     std::uint8_t box_faces;               // a bit for each non-periodic face that it touches
     std::uint8_t covered;                 // a bit for each octant that has a child
     bool plain;                           // all that its cells touch are leaves of its level
@@ -50,7 +50,7 @@ struct Surroundings {
     PG_INLINE bool covers(int octant) const { return (covered >> octant & 1) != 0; }
     PG_INLINE bool on_box_face(int face) const { return (box_faces >> face & 1) != 0; }
 
-    // Whether a step of -1, 0 or 1 places along an axis leaves the box.
+    // Whether a step of -1, 0 or 1 positions along an axis leaves the box.
     PG_INLINE bool leaves_box(int axis, int step) const {
         return step != 0 && on_box_face(face_number(axis, step > 0 ? 1 : 0));
     }
@@ -63,10 +63,10 @@ struct Surroundings {
     PG_INLINE std::size_t box_face_start(int face) const {
         int earlier = first_box_face;
         for (int other = 0; other < face; ++other) earlier += on_box_face(other) ? 1 : 0;
-        return std::size_t(earlier) * patch_area;
+        return std::size_t(earlier) * block_area;
     }
 
-    // Coarse cells count from the first one under the patch.
+    // Coarse cells count from the first one under the block.
     PG_INLINE Address coarse_address(const Cell& cell) const {
         return coarse.find(cell[0] + coarse_ghost, cell[1] + coarse_ghost, cell[2] + coarse_ghost);
     }
@@ -74,9 +74,9 @@ struct Surroundings {
         return coarse_address(cell).index();
     }
 
-    // Whether such a cell, at most a patch away, is in the box and not covered.
+    // Whether such a cell, at most a block away, is in the box and not covered.
     PG_INLINE bool is_coarse_leaf(const Cell& cell) const {
-        const Cell step{patches_to(2 * cell[0]), patches_to(2 * cell[1]), patches_to(2 * cell[2])};
+        const Cell step{blocks_to(2 * cell[0]), blocks_to(2 * cell[1]), blocks_to(2 * cell[2])};
         return !has(direction_of(step[0], step[1], step[2])) && !leaves_box(0, step[0]) &&
                !leaves_box(1, step[1]) && !leaves_box(2, step[2]);
     }

@@ -1,32 +1,31 @@
-// The mesh's patches all have 8^3 cells. A larger one of the caller's is cut into such pieces,
-// which follow one another in array order. Only the tables see the cuts: its cells stay where they
-// are.
+// A patch of more than 8^3 cells is cut into blocks, which follow one another in array order. The
+// patch method solves such a patch whole, so its passes index their fields through a Tiling.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 
-#include "detail/mesh/patch.hpp"
+#include "detail/mesh/block.hpp"
 #include "detail/numerics/cube_view.hpp"
 
 namespace poisson_gravity::detail {
 
-// A cell of one of the caller's patches.
-struct PatchCell {
-    std::size_t patch;
+// A cell of one of the caller's boxes.
+struct BoxCell {
+    std::size_t box;
     int i, j, k;
 };
 
 struct Tiling {
-    int bits = 0;  // that number the pieces along one side
+    int bits = 0;  // that number the blocks along one side
 
     PG_INLINE static constexpr Tiling of(int patch_size) {
-        return {std::countr_zero(unsigned(patch_size / patch_side))};
+        return {std::countr_zero(unsigned(patch_size / block_side))};
     }
 
-    PG_INLINE constexpr int side() const { return patch_side << bits; }
-    PG_INLINE constexpr int pieces_along() const { return 1 << bits; }
+    PG_INLINE constexpr int side() const { return block_side << bits; }
+    PG_INLINE constexpr int blocks_along() const { return 1 << bits; }
     PG_INLINE constexpr PatchGeometry geometry() const {
         return {side(), hierarchy_geometry.pot_ghost, hierarchy_geometry.gra_ghost};
     }
@@ -39,40 +38,40 @@ struct Tiling {
     }
 
     // These two turn counts and numbers of the one kind into the other.
-    PG_INLINE constexpr std::size_t pieces(std::size_t patches) const {
+    PG_INLINE constexpr std::size_t blocks(std::size_t patches) const {
         return patches << 3 * bits;
     }
-    PG_INLINE constexpr std::size_t patches(std::size_t pieces) const { return pieces >> 3 * bits; }
+    PG_INLINE constexpr std::size_t patches(std::size_t blocks) const { return blocks >> 3 * bits; }
 
-    // The values of an array that has room for this many pieces.
+    // The values of an array that has room for this many blocks.
     PG_INLINE constexpr std::size_t cells_for(std::size_t count) const {
-        return pieces(patches(count + pieces(1) - 1)) * patch_cells;
+        return blocks(patches(count + blocks(1) - 1)) * block_cells;
     }
 
-    // Where a piece lies in its patch, in pieces.
-    PG_INLINE constexpr int position(std::size_t piece, int axis) const {
-        return int(unsigned(piece) >> axis * bits) & (pieces_along() - 1);
+    // Where a block lies in its patch, in blocks.
+    PG_INLINE constexpr int position(std::size_t block, int axis) const {
+        return int(unsigned(block) >> axis * bits) & (blocks_along() - 1);
     }
 
-    PG_INLINE constexpr std::size_t piece_at(std::size_t patch, const Cell& position) const {
-        return pieces(patch) + (position[0] + ((position[1] + (position[2] << bits)) << bits));
+    PG_INLINE constexpr std::size_t block_at(std::size_t patch, const Cell& position) const {
+        return blocks(patch) + (position[0] + ((position[1] + (position[2] << bits)) << bits));
     }
 
-    PG_INLINE constexpr PatchCell cell(std::size_t piece, const Cell& at = {}) const {
-        return {patches(piece), patch_side * position(piece, 0) + at[0],
-                patch_side * position(piece, 1) + at[1], patch_side * position(piece, 2) + at[2]};
+    PG_INLINE constexpr BoxCell cell(std::size_t block, const Cell& at = {}) const {
+        return {patches(block), block_side * position(block, 0) + at[0],
+                block_side * position(block, 1) + at[1], block_side * position(block, 2) + at[2]};
     }
 
-    // The outer pieces look after a patch's ghost cells. On the coarser level, `own` is halved.
-    PG_INLINE CellRange share(std::size_t piece, int axis, int ghost, int own = patch_side) const {
-        const int at = position(piece, axis);
-        return {at == 0 ? -ghost : 0, at == pieces_along() - 1 ? own + ghost : own};
+    // The outer blocks look after a patch's ghost cells. On the coarser level, `own` is halved.
+    PG_INLINE CellRange share(std::size_t block, int axis, int ghost, int own = block_side) const {
+        const int at = position(block, axis);
+        return {at == 0 ? -ghost : 0, at == blocks_along() - 1 ? own + ghost : own};
     }
 
-    // The position of the piece whose share holds a cell of the patch.
+    // The position of the block whose share holds a cell of the patch.
     template <int Own>
     PG_INLINE constexpr int nearest(int cell) const {
-        return std::clamp(cell >> std::countr_zero(unsigned{Own}), 0, pieces_along() - 1);
+        return std::clamp(cell >> std::countr_zero(unsigned{Own}), 0, blocks_along() - 1);
     }
 
     // The rest is for packed arrays: [patch][component][z][y][x].
@@ -80,31 +79,17 @@ struct Tiling {
         return i + side() * (j + side() * k);
     }
 
-    PG_INLINE constexpr std::size_t index(const PatchCell& at, int component = 0,
+    PG_INLINE constexpr std::size_t index(const BoxCell& at, int component = 0,
                                           int components = 1) const {
-        return pieces(at.patch * components + component) * patch_cells + offset(at.i, at.j, at.k);
+        return blocks(at.box * components + component) * block_cells + offset(at.i, at.j, at.k);
     }
 
     PG_INLINE constexpr std::size_t index(Address at) const {
-        return index(cell(unsigned(at.slot), cell_of<patch_side>(at.cell)));
+        return index(cell(unsigned(at.slot), cell_of<block_side>(at.cell)));
     }
 };
 
-// The caller's array, continued by one of the plan's.
-template <class Real>
-struct JoinedArray {
-    const Real* own;
-    const Real* rest;
-    std::size_t own_size;
-
-    PG_INLINE const Real& operator[](std::size_t index) const {
-        const Real* const first = own;  // copies, or nvcc would select an address to load
-        const Real* const second = rest;
-        return index < own_size ? first[index] : second[index - own_size];
-    }
-};
-
-// A field on one level: its own patches are in the caller's array, and its borrowed ones and its
+// A field on one level: its own patches are in the caller's array, and its ghost ones and its
 // halos in the plan's, which is laid out alike.
 template <class Real>
 struct PatchStore {
@@ -121,8 +106,12 @@ struct PatchStore {
                tiling.index(Address{is_own ? at.slot : at.slot - own_count, at.cell});
     }
 
-    PG_INLINE JoinedArray<Real> joined() const {
-        return {own, halos, std::size_t(own_count) * patch_cells};
+    // As if the two arrays were one.
+    PG_INLINE const Real& at_index(std::size_t index) const {
+        const Real* const own_patches = own;
+        const Real* const halo_patches = halos;
+        const std::size_t own_size = std::size_t(own_count) * block_cells;
+        return index < own_size ? own_patches[index] : halo_patches[index - own_size];
     }
 };
 

@@ -23,11 +23,8 @@ struct CycleKind {
 template <class Real>
 class CompositeCycle {
 public:
-    CompositeCycle(const CompositeStorage<Real>& plan, Borders& borders, CycleKind kind)
-        : plan_(plan),
-          borders_(borders),
-          levels_(kind.levels),
-          with_particles_(kind.with_particles) {}
+    CompositeCycle(const CompositeStorage<Real>& plan, HaloExchange& halo, CycleKind kind)
+        : plan_(plan), halo_(halo), levels_(kind.levels), with_particles_(kind.with_particles) {}
 
     CycleKind kind() const { return {levels_, with_particles_}; }
 
@@ -38,106 +35,115 @@ public:
     void run(E& engine) const {
         const int coarsest = ends_on_coarser_level() ? levels_.first : plan_.coarsest;
         for (int level = levels_.first - 1; level >= coarsest; --level) {
-            borders_.exchange(engine, restricted_residual(level));
-            engine.run(RestrictResidual{stack(level)}, patches(level));
+            halo_.exchange(engine, restricted_residual(level));
+            engine.run(RestrictResidual{stack(level)}, blocks(level));
         }
         if (ends_on_coarser_level())
-            CubeCycle(stack(coarsest), plan_.totals(coarsest), plan_.cubes.data(), borders_)
+            CubeCycle(stack(coarsest), plan_.totals(coarsest), plan_.cubes.data(), halo_)
                 .run(engine);
         else
             solve_bottom(engine);
         for (int level = coarsest; level <= levels_.last; ++level) {
             if (level > levels_.first)
-                engine.run(
-                    ImposeCoarseCorrection{stack(level), plan_[level].rows_at_coarse_leaves.data()},
-                    plan_[level].counts.at_coarse_leaves);
+                engine.run(ImposeCoarseCorrection{stack(level),
+                                                  plan_[level].items_at_coarse_leaves.data()},
+                           plan_[level].counts.at_coarse_leaves);
             smooth(engine, level);
         }
-        find_residual(engine, 1);
+        find_residual(engine, true);
+        judge(engine, 1);
     }
 
     template <class E>
-    void find_residual(E& engine, int cycles_since) const {
+    void find_residual(E& engine, bool after_cycle) const {
         if (with_particles_)  // NOLINT(bugprone-branch-clone): alike only in double
-            residual_of<double>(engine, cycles_since > 0);
+            residual_of<double>(engine, after_cycle);
         else
-            residual_of<Real>(engine, cycles_since > 0);
-        engine.run(JudgeCycle{plan_.cycle_tallies.sum(engine, borders_, levels_), cycles_since,
+            residual_of<Real>(engine, after_cycle);
+    }
+
+    template <class E>
+    void judge(E& engine, int cycles_since) const {
+        engine.run(JudgeCycle{plan_.cycle_tallies.sum(engine, halo_, levels_), cycles_since,
                               plan_.state.data()},
                    1);
     }
 
-    LevelStack stack(int level, Slot first_row = 0) const {
+    LevelStack stack(int level, Slot first_item = 0) const {
         LevelStack stack = plan_.stack(level, levels_.last);
-        stack.level.rows += first_row;
+        stack.level.surroundings += first_item;
         return stack;
     }
-    Slot patches(int level) const { return plan_[level].shape.patches; }
+    Slot blocks(int level) const { return plan_[level].shape.blocks; }
 
 private:
     template <class Density, class E>
     void residual_of(E& engine, bool after_cycle) const {
         for (int level = levels_.last; level >= levels_.first; --level) {
-            const auto on_rows = [&](Slot first, Slot end) {
+            const auto on_items = [&](Slot first, Slot end) {
                 engine.fold(FindResidual<Density>{stack(level, first), plan_.state.data(),
                                                   plan_.cycle_tallies.data(), plan_.probes.data(),
                                                   after_cycle},
                             end - first);
             };
-            const Slot inner = plan_[level].inner_rows;
-            borders_.overlap(
-                engine, [&] { on_rows(0, inner); }, restricted_residual(level), fluxes(level));
-            on_rows(inner, patches(level));
+            const Slot interior = plan_[level].interior_items;
+            const auto from_finer = halo_.start(engine, restricted_residual(level), fluxes(level));
+            on_items(0, interior);
+            halo_.finish(engine, from_finer);
+            on_items(interior, blocks(level));
         }
     }
 
-    // Half of the inner rows hide the wait for the residual, and half that for the results.
+    // Half of the interior blocks hide the wait for the residual, and half that for the results.
     template <class E>
     void smooth(E& engine, int level) const {
-        const auto on_rows = [&](Slot first, Slot end) {
+        const auto on_items = [&](Slot first, Slot end) {
             engine.smooth(SmoothCorrection{stack(level, first), plan_.state.data()}, end - first);
         };
-        const SharedLevel& shared = borders_[level];
+        const SharedLevel& shared = halo_[level];
         const LevelView view = plan_[level].view();
-        const Slot inner = plan_[level].inner_rows;
-        const Slot half = borders_.alone() ? inner : inner / 2;
-        borders_.overlap(
-            engine, [&] { on_rows(0, half); }, pull(shared.beside, view.residual));
-        on_rows(inner, patches(level));
-        borders_.overlap(
-            engine, [&] { on_rows(half, inner); },
-            pull(shared.under, view.correction, level < levels_.last),
-            pull(shared.beside, view.potential, level >= levels_.first));
+        const Slot interior = plan_[level].interior_items;
+        const Slot half = halo_.alone() ? interior : interior / 2;
+        const auto residual = halo_.start(engine, pull(shared[Halo::beside], view.residual));
+        on_items(0, half);
+        halo_.finish(engine, residual);
+        on_items(interior, blocks(level));
+        const auto results = halo_.start(
+            engine, pull(shared[Halo::under], view.correction).only_if(level < levels_.last),
+            pull(shared[Halo::beside], view.potential).only_if(level >= levels_.first));
+        on_items(half, interior);
+        halo_.finish(engine, results);
     }
 
-    // These two are what the finer level's patches on other ranks leave for this level.
-    Parcel<float> restricted_residual(int level) const {
-        return push(borders_[level].octants, plan_[level].view().residual, level < levels_.last);
+    // The finer level's blocks on other ranks leave a residual and fluxes for this level.
+    Transfer<float> restricted_residual(int level) const {
+        return push(halo_[level][Halo::octants], plan_[level].view().residual)
+            .only_if(level < levels_.last);
     }
 
-    Parcel<double> fluxes(int level) const {
-        const PartField<double> field{stack(level).finer.fluxes, 0, flux_strides};
-        return pull(borders_[level].fluxes, field, field, level < levels_.last ? 1 : 0);
+    Transfer<double> fluxes(int level) const {
+        if (level == levels_.last) return pull(halo_[level][Halo::fluxes], BlockField<double>{});
+        return pull(halo_[level + 1][Halo::fluxes],
+                    blocks_in(stack(level).finer.fluxes, flux_strides));
     }
 
     template <class E>
     void solve_bottom(E& engine) const {
         auto& fft = engine.bottom();
         const FullLevel bottom{plan_.bottom.box, nullptr, plan_.bottom.origin};
-        const SlabPatterns& patterns = borders_.partition.bottom;
+        const SlabCopies& copies = halo_.partition.bottom;
         float* correction = plan_.bottom_correction.data();
-        convolve_images(engine, borders_, fft, plan_.bottom_axes, bottom, patterns,
+        convolve_images(engine, halo_, fft, plan_.bottom_axes, bottom, copies,
                         plan_.bottom_residual.data(), 1.0F);
-        if (borders_.alone())
+        if (halo_.alone())
             engine.run(ScatterBottom{bottom, fft.grid(), fft.values(), correction},
                        bottom.box.size());
         else
-            borders_.exchange(engine,
-                              pull<float, float>(patterns.cells, slab_of(fft), {correction}));
+            halo_.exchange(engine, pull(copies.cells, slab_of(fft), blocks_in(correction)));
     }
 
     const CompositeStorage<Real>& plan_;
-    Borders& borders_;
+    HaloExchange& halo_;
     Levels levels_;
     bool with_particles_;
 };

@@ -3,8 +3,10 @@
 
 #include <span>
 
+#include "detail/methods/composite_outputs.hpp"
 #include "detail/methods/composite_solve.hpp"
 #include "detail/methods/outcome.hpp"
+#include "detail/passes/ghost_cells.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -29,22 +31,24 @@ template <class Real>
 class CompositeMethod {
 public:
     using Layout = CompositeLayout;
-    static constexpr bool reads_coarser_density = false;
-    static constexpr bool deposits_on_every_level = false;
+    static constexpr bool is_composite = true;
 
-    CompositeMethod(MemorySpace& space, const Mesh& mesh, Borders& borders, const Layout& layout,
+    static std::vector<Reach> reach() {
+        return reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
+                        GuessFromCoarser, WriteResults<Real>, FindFaceGradients<Real>,
+                        SampleClouds<Real>, FillGhostCells<Real>>();
+    }
+
+    CompositeMethod(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, const Layout& layout,
                     const HierarchyConfig& config)
-        : mesh_(mesh),
-          borders_(borders),
-          config_(config),
-          storage_(space, borders, layout, config) {}
+        : mesh_(mesh), halo_(halo), config_(config), storage_(space, halo, layout, config) {}
 
     template <class E>
     void lay_out(E& engine, int first) {
         storage_.lay_out(engine, mesh_, first);
     }
 
-    // Once there is room for everything.
+    // Once everything has been allocated.
     template <CompositeEngine<Real> E>
     void prepare(E& engine) {
         storage_.add_up_counts();
@@ -52,7 +56,7 @@ public:
         storage_.cycle_tallies.prepare(engine);
         const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
         engine.prepare(all, &storage_.state.data()->progress.running,
-                       [&] { CompositeCycle<Real>(storage_, borders_, all).run(engine); });
+                       [&] { CompositeCycle<Real>(storage_, halo_, all).run(engine); });
     }
 
     // Of a range above the root. A first level that fills the box finds its own mean.
@@ -64,23 +68,34 @@ public:
     // Once the caller's input has been received. It may throw.
     template <class E>
     void require_same_input(E& engine, const HierarchyFields<Real>& fields) const {
-        CompositeFaces<Real, E>(engine, storage_, borders_, fields).require_same_on_all_ranks();
+        CompositeFaces<Real, E>(engine, storage_, halo_, fields).require_same_on_all_ranks();
     }
 
     template <CompositeEngine<Real> E>
-    void solve(E& engine, const HierarchyFields<Real>& fields, const ParticleLoad& particles,
-               Levels levels, const FailureWatch& watch) const {
-        for (int level = std::max(levels.first - 1, 0); level <= levels.last; ++level)
-            engine.receive(mesh_[level].shape);
+    void solve(E& engine, const Submission<Real>& job, const BlockFields<Real>& blocks,
+               const ParticleLoad& particles, const FailureWatch& watch) const {
         engine.compute([&] {
-            CompositeSolve<Real, E>(engine, storage_, mesh_, borders_, config_, fields, particles,
-                                    levels)
-                .run();
+            as_finest(engine, job.levels.last, [&] {
+                CompositeSolve<Real, E>(engine, storage_, mesh_, halo_, config_, job, blocks,
+                                        particles)
+                    .run();
+                CompositeOutputs<Real, E>(engine, storage_, halo_, job, blocks).write();
+            });
             if (watch.log != nullptr) engine.run(LogFailure{storage_.state.data(), watch}, 1);
             engine.keep(storage_.state.data());
         });
-        for (int level = levels.first; level <= levels.last; ++level)
-            engine.deliver(mesh_[level].shape);
+    }
+
+    // Once the potential that the caller has got has been gathered again.
+    template <class E>
+    void keep_detail(E& engine, Levels levels, const BlockFields<Real>& blocks) const {
+        for (int level = levels.first; level <= levels.last; ++level) {
+            const LevelView view = storage_[level].view();
+            const std::size_t first = view.shape.first * block_cells;
+            engine.run(KeepDetail<Real>{mesh_.tree(levels.last), view, storage_.state.data(),
+                                        blocks.potential.data() + first, blocks.detail + first},
+                       view.shape.blocks);
+        }
     }
 
     template <CompositeEngine<Real> E>
@@ -89,14 +104,34 @@ public:
         const SolveProgress& progress = ended.progress;
         const auto history = std::span(ended.residual_by_cycle);
         const auto kept = history.first(std::min(history.size(), std::size_t(progress.cycles) + 1));
-        return {
-            {progress.outcome(), progress.cycles, progress.residual, {kept.begin(), kept.end()}},
-            ended.culprit()};
+        return {{.status = progress.outcome(),
+                 .cycles = progress.cycles,
+                 .residual = progress.residual,
+                 .residual_by_cycle = {kept.begin(), kept.end()},
+                 .absolute_residual = progress.absolute_residual},
+                ended.culprit()};
     }
 
 private:
+    // During work(), the level is all leaves.
+    template <class E>
+    void as_finest(E& engine, int level, const auto& work) const {
+        if (level == mesh_.finest()) return work();
+        const auto cover_again = [&] {
+            storage_[level].mark_cover(engine, storage_.children_of(level, mesh_.finest()));
+        };
+        storage_[level].mark_cover(engine, nullptr);
+        try {
+            work();
+        } catch (...) {
+            cover_again();
+            throw;
+        }
+        cover_again();
+    }
+
     const Mesh& mesh_;
-    Borders& borders_;
+    HaloExchange& halo_;
     HierarchyConfig config_;
     CompositeStorage<Real> storage_;
 };

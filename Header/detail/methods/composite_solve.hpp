@@ -7,10 +7,10 @@
 
 #include "detail/methods/composite_faces.hpp"
 #include "detail/methods/particle_load.hpp"
+#include "detail/methods/submission.hpp"
 #include "detail/passes/composite/deposit.hpp"
 #include "detail/passes/composite/guess.hpp"
 #include "detail/passes/composite/refined_guess.hpp"
-#include "detail/passes/composite/results.hpp"
 #include "detail/passes/composite/source.hpp"
 
 namespace poisson_gravity::detail {
@@ -18,41 +18,25 @@ namespace poisson_gravity::detail {
 template <class Real, class Engine>
 class CompositeSolve {
 public:
-    // The fields are packed, and in the engine's memory.
     CompositeSolve(Engine& engine, const CompositeStorage<Real>& plan, const Mesh& mesh,
-                   Borders& borders, const HierarchyConfig& config,
-                   const HierarchyFields<Real>& fields, const ParticleLoad& particles,
-                   Levels levels)
+                   HaloExchange& halo, const HierarchyConfig& config, const Submission<Real>& job,
+                   const BlockFields<Real>& blocks, const ParticleLoad& particles)
         : engine_(engine),
           plan_(plan),
           mesh_(mesh),
-          borders_(borders),
+          halo_(halo),
           config_(config),
-          fields_(fields),
+          job_(job),
+          fields_(job.fields),
+          blocks_(blocks),
           particles_(particles),
-          first_(levels.first),
-          last_(levels.last),
-          cycle_(plan, borders, {levels, particles.total > 0}),
-          faces_(engine, plan, borders, fields) {}
+          first_(job.levels.first),
+          last_(job.levels.last),
+          cycle_(plan, halo, {job.levels, particles.total > 0}),
+          faces_(engine, plan, halo, job.fields) {}
 
+    // Leaves the solution in the levels' potential.
     void run() const {
-        if (last_ == mesh_.finest()) return solve();
-        // For this solve alone, the last level is all leaves.
-        const auto cover_again = [&] {
-            plan_[last_].mark_cover(engine_, plan_.children_of(last_, mesh_.finest()));
-        };
-        plan_[last_].mark_cover(engine_, nullptr);
-        try {
-            solve();
-        } catch (...) {
-            cover_again();
-            throw;
-        }
-        cover_again();
-    }
-
-private:
-    void solve() const {
         const bool is_part = cycle_.ends_on_coarser_level();
         const bool takes_mean = is_part && !fixes_potential(plan_.faces);
         engine_.run(
@@ -61,7 +45,7 @@ private:
         if (first_ > 0) load_given_potential();
         if (is_part) engine_.clear(plan_[first_ - 1].view().correction, plan_[first_ - 1].cells());
         if (particles_.total > 0) add_particles();
-        if (has(GravityFace::dirichlet)) faces_.load_dirichlet({first_, last_});
+        if (has(GravityFace::dirichlet)) faces_.load_dirichlet({first_, last_}, blocks_.walls);
         if (floats()) engine_.run(FindMeanDensity{survey(true), state()}, 1);
         engine_.run(JudgeSource{survey(false), state()}, 1);
         if (floats() && first_ == 0 && fields_.state != nullptr)
@@ -69,13 +53,16 @@ private:
         if (has(GravityFace::open)) faces_.find_open({first_, last_});
 
         guess_potential();
-        cycle_.find_residual(engine_, 0);
+        cycle_.find_residual(engine_, false);
+        if (fields_.warm_start) survey_guess();
+        cycle_.judge(engine_, 0);
         engine_.repeat(cycle_.kind(), &state()->progress.running,
-                       [&] { borders_.count_as_cycle([&] { cycle_.run(engine_); }); });
-        write_results();
+                       [&] { halo_.count_as_cycle([&] { cycle_.run(engine_); }); });
+        if (fields_.evaluate_only) return;
         engine_.run(MarkSolved{last_solves(), first_, mesh_.latest_regrid()}, last_ - first_ + 1);
     }
 
+private:
     LastSolves last_solves() const {
         const bool of_field =
             fields_.state != nullptr && (first_ == 0 || StateAccess::is_filled(fields_.state));
@@ -93,20 +80,27 @@ private:
         const auto on_level = [&]<class Density>(int level) {
             engine_.fold(SurveySource<Density>{cycle_.stack(level), state(),
                                                plan_.source_tallies.data(), of_density, averages},
-                         cycle_.patches(level));
+                         cycle_.blocks(level));
         };
         for (int level = last_; level >= first_; --level) {
-            borders_.exchange(engine_, push(borders_[level].octants, plan_[level].view().potential,
-                                            averages && level < last_));
+            halo_.exchange(engine_, push(halo_[level][Halo::octants], plan_[level].view().potential)
+                                        .only_if(averages && level < last_));
             if (particles_.total > 0)  // NOLINT(bugprone-branch-clone): alike only in double
                 on_level.template operator()<double>(level);
             else
                 on_level.template operator()<Real>(level);
         }
-        return plan_.source_tallies.sum(engine_, borders_, {first_, last_});
+        return plan_.source_tallies.sum(engine_, halo_, {first_, last_});
     }
 
     void guess_potential() const {
+        if (fields_.evaluate_only) {
+            for (int level = first_; level <= last_; ++level) {
+                load_potential(level, {});
+                share_potential(level);
+            }
+            return;
+        }
         const bool warm = fields_.warm_start;
         if (first_ == 0 && !warm && !guess_root()) {
             for (int level = 0; level <= last_; ++level)
@@ -114,44 +108,49 @@ private:
             return;
         }
         for (int level = first_; level <= last_; ++level) {
-            const FreshPatches fresh{warm ? mesh_[level].brought_by.data() : nullptr, last_solves(),
-                                     level};
+            const FreshBlocks fresh{warm ? mesh_[level].brought_by.data() : nullptr, last_solves(),
+                                    level};
             if (warm) load_potential(level, fresh);
             if (level > 0)
-                engine_.run(GuessFromCoarser{cycle_.stack(level), fresh}, cycle_.patches(level));
+                engine_.run(GuessFromCoarser{cycle_.stack(level), fresh}, cycle_.blocks(level));
             share_potential(level);
         }
     }
 
+    void survey_guess() const {
+        engine_.fold(SurveyGuess{plan_[first_].view().residual, state()}, cycle_.blocks(first_));
+        keep_largest(state()->smooth_residual);
+    }
+
     void share_potential(int level) const {
         double* potential = plan_[level].view().potential;
-        borders_.exchange(engine_, pull(borders_[level].beside, potential),
-                          pull(borders_[level].under, potential, level < last_));
+        halo_.exchange(engine_, pull(halo_[level][Halo::beside], potential),
+                       pull(halo_[level][Halo::under], potential).only_if(level < last_));
     }
 
     void keep_largest(double& of_each_rank) const {
-        borders_.reduce(engine_, &of_each_rank, 1, Reduction::largest);
+        halo_.reduce(engine_, &of_each_rank, 1, Reduction::largest);
     }
 
     // Returns whether the faces suggest anything but zero.
     bool guess_root() const {
         const LevelView root = plan_[0].view();
-        const bool given = faces_.any_given();
+        const bool given = faces_.any_given() && !blocks_.walls;
         if (given)
             engine_.run(GuessFromFaces<Real>{root, plan_.root_axes, fields_.face_potential},
-                        root.shape.patches);
+                        root.shape.blocks);
         if (has(GravityFace::open)) guess_from_convolution(root);
         return given || has(GravityFace::open);
     }
 
     void guess_from_convolution(const LevelView& root) const {
         auto& fft = engine_.open();
-        if (borders_.alone())
+        if (halo_.alone())
             engine_.run(GuessFromConvolution{root, plan_.root_axes, fft.grid(), fft.values()},
-                        root.shape.patches);
+                        root.shape.blocks);
         else
-            borders_.exchange(engine_, pull<double, double>(borders_.partition.root.cells,
-                                                            slab_of(fft), {root.potential}));
+            halo_.exchange(
+                engine_, pull(halo_.partition.root.cells, slab_of(fft), blocks_in(root.potential)));
     }
 
     void load_given_potential() const {
@@ -160,108 +159,89 @@ private:
         keep_largest(state()->largest_given);
     }
 
-    void load_potential(int level, const FreshPatches& fresh) const {
+    void load_potential(int level, const FreshBlocks& fresh) const {
         const LevelView view = plan_[level].view();
-        engine_.run(LoadPotential<Real>{fields_.potential + view.shape.first * patch_cells,
-                                        view.shape.tiling, view.potential, fresh, state()},
-                    view.shape.patches);
+        const double* detail = blocks_.detail;
+        if (detail != nullptr) detail += view.shape.first * block_cells;
+        engine_.run(LoadPotential<Real>{blocks_.potential.on(view.shape), detail, view.potential,
+                                        fresh, state()},
+                    view.shape.blocks);
     }
 
     void add_particles() const {
         const Clouds clouds{particles_.here, config_.deposit, plan_.faces, mesh_.tree(last_)};
         const double radix = MassSum::radix_for(particles_.total);
         const double* largest_mass = &state()->particles.largest_mass;
-        const std::size_t start = mesh_[first_].shape.first * patch_cells;
-        survey_particles(engine_, borders_, particles_, clouds, &state()->particles);
+        const std::size_t start = mesh_[first_].shape.first * block_cells;
+        survey_particles(engine_, halo_, particles_, clouds, &state()->particles);
         engine_.clear(plan_.mass_sums.data() + start,
-                      mesh_[last_].shape.end() * patch_cells - start);
+                      mesh_[last_].shape.end() * block_cells - start);
         engine_.run(DepositClouds{clouds, first_, largest_mass, radix, plan_.mass_sums.data()},
                     clouds.particles.count);
         for (int level = first_; level <= last_; ++level) {
             const LevelShape& shape = mesh_[level].shape;
-            const std::size_t first = shape.first * patch_cells;
-            const double h = shape.cell_size;
+            const std::size_t first = shape.first * block_cells;
             engine_.run(
-                AddParticles<Real, double>{fields_.density + first, plan_.mass_sums.data() + first,
-                                           largest_mass, radix, h * h * h,
+                AddParticles<Real, double>{blocks_.density + first, plan_.mass_sums.data() + first,
+                                           largest_mass, radix, shape.cell_volume(),
                                            plan_.total_density.data() + first},
-                shape.patches);
+                shape.blocks);
         }
     }
 
-    void write_results() const {
-        const Tiling tiling = mesh_.tiling();
-        const LevelOutput<Real> whole{fields_.potential,
-                                      fields_.acceleration,
-                                      fields_.iterations,
-                                      fields_.status,
-                                      tiling,
-                                      {},
-                                      {}};
-        const auto output_of = [&](int level) {
-            return level < first_ ? LevelOutput<Real>{}
-                                  : whole.from(tiling.patches(mesh_[level].shape.first));
-        };
-        for (int level = last_; level >= first_; --level) {
-            if (level < last_) collect_means(level, output_of(level));
-            engine_.run(WriteResults<Real>{cycle_.stack(level), state(), output_of(level),
-                                           output_of(level - 1), plan_.borrowed_potential.data(),
-                                           plan_.borrowed_acceleration.data()},
-                        cycle_.patches(level));
+    // In cells of the least width. A level is no longer than all its blocks in a row.
+    double longest_way() const {
+        const Domain& domain = mesh_.frame().domain;
+        double longest = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const double cells = std::fmin(std::ldexp(domain.cells[axis], first_),
+                                           double(mesh_[first_].known()) * block_side);
+            longest = std::fmax(longest, cells * domain.widths[axis] / domain.least_width());
         }
-        keep_largest(state()->progress.overflow);
-        if (fields_.iterations != nullptr || fields_.status != nullptr)
-            engine_.run(
-                ReportStatus{state(), output_of(first_).iterations, output_of(first_).status},
-                tiling.patches(mesh_[last_].shape.end() - mesh_[first_].shape.first));
-    }
-
-    // Those that the finer level has left in borrowed patches go to their owners.
-    void collect_means(int level, const LevelOutput<Real>& output) const {
-        const auto parcel = [&](const Buffer<Real>& borrowed, Real* own, int components) {
-            return push(borders_[level].octants,
-                        tiled(borrowed.data(), output.tiling, cycle_.patches(level), components),
-                        tiled(own, output.tiling, 0, components), components);
-        };
-        borders_.exchange(engine_, parcel(plan_.borrowed_potential, output.potential, 1),
-                          parcel(plan_.borrowed_acceleration, output.acceleration,
-                                 output.acceleration != nullptr ? 3 : 0));
+        return longest;
     }
 
     SolveInput input() const {
         const CompositeOptions& options = config_.solver.composite;
         const LevelShape& root = mesh_[0].shape;
         constexpr double by_default = default_composite_tolerance<Real>;
-        const double tolerance = options.tolerance.value_or(by_default);
+        const double tolerance = fields_.tolerance.value_or(options.tolerance.value_or(by_default));
         const bool is_part = cycle_.ends_on_coarser_level();
         const bool rounded = is_part && sizeof(Real) == sizeof(float);
         const void* with_particles = plan_.total_density.data();
-        SolveInput input{.density = particles_.total > 0 ? with_particles : fields_.density,
-                         .coefficient = {},
-                         .background = floats() ? 0 : fields_.background_density,
-                         .floats = floats(),
-                         .bounds = ErrorBounds::at<Real>(tolerance),
-                         .max_cycles = options.max_cycles.value_or(default_composite_cycles),
-                         // A cycle leaves a third of its change at most, or all of it without an
-                         // exact bottom. The samples of the change may miss its peak.
-                         .error_per_change = is_part ? 2.0 : 1.0,
-                         .given_epsilon = rounded ? std::numeric_limits<Real>::epsilon() : 0,
-                         .given_bounds = ErrorBounds::at<Real>(std::max(tolerance, by_default)),
-                         .finest_level = last_,
-                         .particles = particles_.total,
-                         .root_cells = double(root.box.size()) * patch_cells,
-                         .root_cell_size = root.cell_size};
+        SolveInput input{
+            .density = particles_.total > 0 ? with_particles : blocks_.density,
+            .coefficient = {},
+            .background = floats() || fields_.plain_source ? 0 : fields_.background_density,
+            .floats = floats(),
+            .bounds = ErrorBounds::at<Real>(tolerance),
+            .absolute_tolerance = fields_.absolute_tolerance,
+            .max_cycles = options.max_cycles.value_or(default_composite_cycles),
+            .is_warm = fields_.warm_start,
+            .evaluates_only = fields_.evaluate_only,
+            .longest_way = longest_way(),
+            // A cycle leaves a third of its change at most, or all of it without an
+            // exact bottom. The samples of the change may miss its peak.
+            .error_per_change = is_part ? 2.0 : 1.0,
+            .given_epsilon = rounded ? std::numeric_limits<Real>::epsilon() : 0,
+            .given_bounds = ErrorBounds::at<Real>(std::max(tolerance, by_default)),
+            .finest_level = last_,
+            .particles = particles_.total,
+            .root_cells = mesh_.frame().domain.cell_count(),
+            .root_cell_size = root.cell_size};
         for (int level = first_; level <= last_; ++level)
-            input.coefficient[level] = poisson_coefficient(fields_, level);
+            input.coefficient[level] = poisson_coefficient(fields_, job_.cover.box_level_at(level));
         return input;
     }
 
     Engine& engine_;
     const CompositeStorage<Real>& plan_;
     const Mesh& mesh_;
-    Borders& borders_;
+    HaloExchange& halo_;
     const HierarchyConfig& config_;
+    const Submission<Real>& job_;
     const HierarchyFields<Real>& fields_;
+    const BlockFields<Real>& blocks_;
     const ParticleLoad& particles_;
     int first_;
     int last_;

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "detail/mesh/composite_layout.hpp"
-#include "detail/mesh/composite_level.hpp"
+#include "detail/methods/composite_layout.hpp"
+#include "detail/methods/composite_level.hpp"
 #include "detail/methods/cube_cycle.hpp"
 #include "detail/methods/tallies.hpp"
 #include "detail/passes/composite/residual.hpp"
@@ -17,7 +17,7 @@ namespace poisson_gravity::detail {
 template <class Real>
 class CompositeStorage {
 public:
-    CompositeStorage(MemorySpace& space, Borders& borders, const CompositeLayout& layout,
+    CompositeStorage(MemorySpace& space, HaloExchange& halo, const CompositeLayout& layout,
                      const HierarchyConfig& config)
         : faces(layout.frame.faces),
           root_axes(layout.root_axes),
@@ -27,7 +27,7 @@ public:
           state(space, 1, Holds::table),
           last_solves(space, max_levels, Holds::table),
           space_(space),
-          borders_(borders),
+          halo_(halo),
           has_particles_(config.max_particles > 0),
           levels_(layout.added_levels + max_levels),
           counts_(space, max_levels, Holds::table) {
@@ -35,8 +35,8 @@ public:
         for (int face = 0; face < 6; ++face)
             if (faces[face] == GravityFace::open) open_cells += face_cells(root_axes, face);
         open_faces = {space, open_cells};
-        if (!borders.alone()) face_hash = {space, 1};
-        borders.reserve_for_collectives(open_cells * sizeof(double));
+        if (!halo.alone()) face_hash = {space, 1};
+        halo.reserve_for_collectives(open_cells * sizeof(double));
     }
 
     // Within an array that holds them one after the other. The others are null.
@@ -64,32 +64,33 @@ public:
         tree = mesh.tree();
         const int from = first == 0 ? coarsest : first;
         engine.clear(counts_.data(), max_levels);
-        for (int number = from; number <= tree.finest; ++number) find_rows(engine, mesh, number);
+        for (int number = from; number <= tree.finest; ++number)
+            find_surroundings(engine, mesh, number);
         for (int number = std::max(from - 1, coarsest); number <= tree.finest; ++number)
             at(number).mark_cover(engine, children_of(number, tree.finest));
 
-        std::array<RowCounts, max_levels> counts{};
+        std::array<BlockCounts, max_levels> counts{};
         engine.read(counts.data(), counts_.data(), max_levels);
         for (int number = from; number <= tree.finest; ++number)
-            at(number).fit_fields(space_, number < 0 ? RowCounts{} : counts[number]);
+            at(number).fit_fields(space_, number < 0 ? BlockCounts{} : counts[number]);
         fit_fields(mesh);
     }
 
     // Once every rank has laid out its levels.
     void add_up_counts() {
-        if (borders_.alone()) return;
-        std::array<RowCounts, max_levels> own{};
+        if (halo_.alone()) return;
+        std::array<BlockCounts, max_levels> own{};
         for (int number = 0; number <= tree.finest; ++number) own[number] = at(number).counts;
-        for (const auto& of_rank : borders_.ranks().gather(own))
+        for (const auto& of_rank : halo_.ranks().gather(own))
             for (int number = 0; number <= tree.finest; ++number) {
-                RowCounts& totals = borders_.partition[number].totals;
+                BlockCounts& totals = halo_.partition[number].totals;
                 totals.at_coarse_leaves += of_rank[number].at_coarse_leaves;
                 totals.fixed_faces += of_rank[number].fixed_faces;
             }
     }
 
-    const RowCounts& totals(int number) const {
-        return borders_.alone() ? (*this)[number].counts : borders_[number].totals;
+    const BlockCounts& totals(int number) const {
+        return halo_.alone() ? (*this)[number].counts : halo_[number].totals;
     }
 
     const CompositeLevel& operator[](int number) const { return levels_[number - coarsest]; }
@@ -111,7 +112,7 @@ public:
     GravityFaces faces;
     ImageAxes root_axes;
     int coarsest;
-    PatchTree tree{};
+    BlockTree tree{};
     // In double whatever the precision: a float's round-off would swamp a deep level's force.
     Buffer<double> open_faces;
     Buffer<Word> face_hash;
@@ -127,11 +128,7 @@ public:
     Buffer<double> last_solves;  // see LastSolves
     Tallies<SourceMaxima> source_tallies;
     Tallies<CycleMaxima> cycle_tallies;
-    Buffer<PatchProbe> probes;
-
-    // The levels take turns with these, for the means that they leave in borrowed patches.
-    Buffer<Real> borrowed_potential;
-    Buffer<Real> borrowed_acceleration;
+    Buffer<BlockProbe> probes;
 
     Buffer<MassSum> mass_sums;  // these two for particles
     Buffer<double> total_density;
@@ -140,18 +137,16 @@ private:
     CompositeLevel& at(int number) { return levels_[number - coarsest]; }
 
     LevelShape added_shape(int number) const {
-        const LevelBox box = tree.box(number);
-        LevelShape shape{number, 0, Slot(box.size()), std::ldexp(tree.root_cell_size, -number),
-                         box};
-        if (!borders_.alone()) shape.patches = Slot(borders_[number].corners.size());
-        shape.borrowed = borders_[number].borrowed;
+        LevelShape shape = tree.shape(number, Slot(tree.box(number).size()));
+        if (!halo_.alone()) shape.blocks = Slot(halo_[number].corners.size());
+        shape.ghosts = halo_[number].ghosts;
         return shape;
     }
 
     template <class Engine>
-    void find_rows(Engine& engine, const Mesh& mesh, int number) {
+    void find_surroundings(Engine& engine, const Mesh& mesh, int number) {
         const MeshLevel& level = mesh[std::max(number, 0)];
-        const SharedLevel& shared = borders_[number];
+        const SharedLevel& shared = halo_[number];
         const FindSurroundings finding{
             .tree = tree,
             .level = number,
@@ -162,45 +157,40 @@ private:
             .bottom = bottom,
             .slots = shared.slots.data(),
             .coarser_slots =
-                (number == coarsest ? borders_.partition.bottom_slots : borders_[number - 1].slots)
+                (number == coarsest ? halo_.partition.bottom_slots : halo_[number - 1].slots)
                     .data(),
-            .rows = nullptr,
-            .rows_at_coarse_leaves = nullptr,
-            .rows_at_box_faces = nullptr,
+            .surroundings = nullptr,
+            .items_at_coarse_leaves = nullptr,
+            .items_at_box_faces = nullptr,
             .counts = counts_.data() + level.shape.number};
-        at(number).find_rows(engine, space_, number < 0 ? added_shape(number) : level.shape,
-                             finding, number > 0 ? &at(number - 1) : nullptr,
-                             borders_.alone() ? nullptr : &shared);
+        at(number).find_surroundings(engine, space_, number < 0 ? added_shape(number) : level.shape,
+                                     finding, number > 0 ? &at(number - 1) : nullptr,
+                                     halo_.alone() ? nullptr : &shared);
     }
 
     // Those that belong to no one level.
     void fit_fields(const Mesh& mesh) {
-        const std::size_t bottom_places =
-            borders_.alone() ? bottom.box.size() : borders_.partition.bottom_places;
-        bottom_residual.resize(space_, bottom_places * patch_cells);
-        bottom_correction.resize(space_, bottom_places * patch_cells);
-        source_tallies.fit(space_, mesh, borders_);
-        cycle_tallies.fit(space_, mesh, borders_);
-        probes.resize(space_, mesh.patches());
+        const std::size_t bottom_blocks =
+            halo_.alone() ? bottom.box.size() : halo_.partition.bottom_blocks;
+        bottom_residual.resize(space_, bottom_blocks * block_cells);
+        bottom_correction.resize(space_, bottom_blocks * block_cells);
+        source_tallies.fit(space_, mesh, halo_);
+        cycle_tallies.fit(space_, mesh, halo_);
+        probes.resize(space_, mesh.blocks());
         Slot most_refined = 0;
-        std::size_t most_borrowed = 0;
-        for (int number = 1; number <= tree.finest; ++number) {
+        for (int number = 1; number <= tree.finest; ++number)
             most_refined = std::max(most_refined, mesh[number].shape.held());
-            most_borrowed = std::max<std::size_t>(most_borrowed, mesh[number - 1].shape.borrowed);
-        }
         cubes.resize(space_, CubeCycle::values_for(most_refined));
-        borrowed_potential.resize(space_, most_borrowed * patch_cells);
-        borrowed_acceleration.resize(space_, 3 * most_borrowed * patch_cells);
         if (!has_particles_) return;
-        mass_sums.resize(space_, mesh.patches() * patch_cells);
-        total_density.resize(space_, mesh.patches() * patch_cells);
+        mass_sums.resize(space_, mesh.blocks() * block_cells);
+        total_density.resize(space_, mesh.blocks() * block_cells);
     }
 
     MemorySpace& space_;
-    Borders& borders_;
+    HaloExchange& halo_;
     bool has_particles_;
     std::vector<CompositeLevel> levels_;
-    Buffer<RowCounts> counts_;
+    Buffer<BlockCounts> counts_;
 };
 
 }  // namespace poisson_gravity::detail

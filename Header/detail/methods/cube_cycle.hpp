@@ -5,20 +5,21 @@
 #include <numbers>
 #include <utility>
 
-#include "detail/mesh/composite_level.hpp"
+#include "detail/methods/composite_level.hpp"
 #include "detail/passes/composite/cubes.hpp"
-#include "detail/ranks/borders.hpp"
+#include "detail/ranks/halo_exchange.hpp"
 
 namespace poisson_gravity::detail {
 
 class CubeCycle {
 public:
-    static std::size_t values_for(Slot patches) {
-        return std::size_t(patches) * fields * (cubed(4) + cubed(2) + 1);
+    static std::size_t values_for(Slot blocks) {
+        return std::size_t(blocks) * fields * (cubed(4) + cubed(2) + 1);
     }
 
-    CubeCycle(const LevelStack& stack, const RowCounts& totals, float* scratch, Borders& borders)
-        : stack_(stack), fixed_faces_(totals.fixed_faces), scratch_(scratch), borders_(borders) {}
+    CubeCycle(const LevelStack& stack, const BlockCounts& totals, float* scratch,
+              HaloExchange& halo)
+        : stack_(stack), fixed_faces_(totals.fixed_faces), scratch_(scratch), halo_(halo) {}
 
     // From the residual of the level under it to that level's correction, which is 0 elsewhere.
     template <class Engine>
@@ -27,9 +28,9 @@ public:
         engine.run(CopyCubes{top.cubes, top.residual, stack_.coarser.residual, false}, top.cells);
         engine.run(CopyCubes{top.cubes, solve(engine, top), stack_.coarser.correction, true},
                    top.cells);
-        const SharedLevel& coarser = borders_[stack_.coarser.shape.number];
-        borders_.exchange(engine, push(coarser.octants, stack_.coarser.correction));
-        borders_.exchange(engine, pull(coarser.under, stack_.coarser.correction));
+        const SharedLevel& coarser = halo_[stack_.coarser.shape.number];
+        halo_.exchange(engine, push(coarser[Halo::octants], stack_.coarser.correction));
+        halo_.exchange(engine, pull(coarser[Halo::under], stack_.coarser.correction));
     }
 
 private:
@@ -37,7 +38,7 @@ private:
 
     struct Grid {
         CubeGrid cubes;
-        std::size_t cells;  // without the borrowed ones
+        std::size_t cells;  // without the ghost ones
         float* residual;
         float* correction;
         float* spare;
@@ -48,8 +49,8 @@ private:
     }
 
     Grid grid_at(float* first, int side) const {
-        return {{stack_.level.rows, stack_.faces, side},
-                std::size_t(stack_.level.shape.patches) * cubed(side),
+        return {{stack_.level.surroundings, stack_.faces, side},
+                std::size_t(stack_.level.shape.blocks) * cubed(side),
                 first,
                 first + field_size(side),
                 first + 2 * field_size(side)};
@@ -58,9 +59,9 @@ private:
     // Returns the field, with the cubes that the rank borrows filled in.
     template <class Engine>
     float* completed(Engine& engine, float* field, int side) const {
-        const PartField<float> cubes{field, 0, {.component = 1, .patch = cubed(side)}};
-        borders_.exchange(
-            engine, pull(borders_[stack_.level.shape.number].cubes, cubes, cubes, cubed(side)));
+        const BlockField<float> cubes =
+            blocks_in(field, {.component = 1, .patch = cubed(side)}, cubed(side));
+        halo_.exchange(engine, pull(halo_[stack_.level.shape.number][Halo::cubes], cubes));
         return field;
     }
 
@@ -82,7 +83,7 @@ private:
     double lowest_eigenvalue() const {
         const LevelShape& level = stack_.level.shape;
         const auto volume =
-            double(borders_.alone() ? level.patches : borders_[level.number].starts.back());
+            double(halo_.alone() ? level.blocks : halo_[level.number].starts.back());
         const auto [x, y, z] = level.box.extent;
         const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
         const double quarter_wave = 2 / std::numbers::pi * volume / section;
@@ -90,7 +91,7 @@ private:
         return std::min({capacitance / volume, 1 / (quarter_wave * quarter_wave), 3.0});
     }
 
-    // With one cell a patch, steps are cheap, and this many cut the error twentyfold. If the lowest
+    // With one cell a block, steps are cheap, and this many cut the error twentyfold. If the lowest
     // eigenvalue is below its estimate, the cycles slow down but converge.
     template <class Engine>
     float* solve_by_chebyshev(Engine& engine, Grid grid) const {
@@ -118,7 +119,7 @@ private:
     LevelStack stack_;
     int fixed_faces_;
     float* scratch_;
-    Borders& borders_;
+    HaloExchange& halo_;
 };
 
 }  // namespace poisson_gravity::detail

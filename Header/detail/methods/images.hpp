@@ -2,28 +2,28 @@
 #pragma once
 
 #include "detail/passes/composite/transforms.hpp"
-#include "detail/ranks/borders.hpp"
+#include "detail/ranks/halo_exchange.hpp"
 
 namespace poisson_gravity::detail {
 
 // Of this rank's slab.
 template <class Fft>
-int first_plane(const Fft& fft, const Borders& borders) {
-    return borders.alone() ? 0 : fft.slabs().of(borders.ranks().rank()).first;
+int first_plane(const Fft& fft, const HaloExchange& halo) {
+    return halo.alone() ? 0 : fft.slabs().of(halo.ranks().rank()).first;
 }
 
-// `level` finds the field's cells if one rank has them all, and `patterns` collect them if not.
+// `level` finds the field's cells if one rank has them all, and `copies` collect them if not.
 template <class Engine, class Fft, class From>
-void convolve_images(Engine& engine, Borders& borders, Fft& fft, const ImageAxes& axes,
-                     FullLevel level, const SlabPatterns& patterns, From* field, From scale) {
-    if (!borders.alone()) {
-        auto* layers = reinterpret_cast<From*>(patterns.layer_values.data());
-        borders.exchange(engine, push<From, From>(patterns.images, {field}, {layers}));
-        level = patterns.layers;
+void convolve_images(Engine& engine, HaloExchange& halo, Fft& fft, const ImageAxes& axes,
+                     FullLevel level, const SlabCopies& copies, From* field, From scale) {
+    if (!halo.alone()) {
+        auto* layers = reinterpret_cast<From*>(copies.layer_values.data());
+        halo.exchange(engine, push(copies.images, blocks_in(field), blocks_in(layers)));
+        level = copies.layers;
         field = layers;
     }
     const GatherImages<From, std::remove_pointer_t<decltype(fft.values())>> gather{
-        level, field, scale, axes, fft.grid(), first_plane(fft, borders), fft.values()};
+        level, field, scale, axes, fft.grid(), first_plane(fft, halo), fft.values()};
     engine.run(gather, gather.items());
     engine.convolve(fft);
 }

@@ -3,84 +3,92 @@
 
 #include "detail/failure.hpp"
 #include "detail/hierarchy_solver.hpp"
+#include "detail/methods/box_transfer.hpp"
 #include "detail/methods/outcome.hpp"
-#include "detail/methods/packing.hpp"
 #include "detail/passes/clouds.hpp"
-#include "detail/ranks/borrowed_outputs.hpp"
-#include "detail/ranks/particle_post.hpp"
+#include "detail/ranks/particle_exchange.hpp"
 #include "detail/state_access.hpp"
 
 namespace poisson_gravity::detail {
 
 // Beyond what the method asks of it, the engine has:
-//   regrid(work)           calls work() once the submitted work is done, and waits for what it adds
-//   fit(mesh)              sizes its own buffers
-//   submit(traffic, make_room, work)
-//                          calls the two with the same fields in the engine's memory
+//   regrid(work)                calls work() once the submitted work is done, and waits for it
+//   fit(mesh, cover)            sizes its own buffers
+//   submit(job, prepare, work)  calls the two with the same job, its fields in the engine's memory
 //   slabs(), wait(), failure_log(), info(), level_seconds()
 template <class Real, class Method, class Engine, class Space>
 class MethodSolver final : public HierarchySolver<Real> {
 public:
     using Layout = typename Method::Layout;
+    using Job = Submission<Real>;
 
     template <class... SpaceArguments>
-    static SolverPointer<Real> make(const Layout& layout, LevelCorners levels,
+    static SolverPointer<Real> make(const Layout& layout, const MeshUpdate& mesh,
                                     const HierarchyConfig& config,
                                     const SpaceArguments&... arguments) {
-        std::unique_ptr<MethodSolver> solver(
-            new MethodSolver(layout, levels, config, arguments...));
+        std::unique_ptr<MethodSolver> solver(new MethodSolver(layout, mesh, config, arguments...));
         solver->space_.enforce_limit();
         solver->engine_.regrid([&] { solver->method_.prepare(solver->engine_); });
         return solver;
     }
 
     // What make() would take. Only the tables are allocated.
-    static std::size_t bytes_for(const Layout& layout, LevelCorners levels,
+    static std::size_t bytes_for(const Layout& layout, const MeshUpdate& mesh,
                                  const HierarchyConfig& config) {
-        return MethodSolver(layout, levels, config, std::size_t{0}).space_.used();
+        return MethodSolver(layout, mesh, config, std::size_t{0}).space_.used();
     }
 
-    void regrid(int first, LevelCorners levels) override {
+    void regrid(const MeshUpdate& update) override {
         engine_.regrid([&] {
-            Partition former = replace_mesh(first, levels);
-            const int changed = borders_.alone() ? first : 0;
+            Partition former = replace_mesh(update);
+            const int changed = halo_.alone() ? update.first : 0;
             try {
-                lay_out(changed);
+                lay_out(changed, *update.cover);
+                for (std::size_t level = 0; level < update.cover->levels.size(); ++level)
+                    mesh_.renew(engine_, int(level), update.cover->levels[level].renewed);
                 method_.prepare(engine_);
-                if (!borders_.alone()) borders_.ranks().agree();
+                if (!halo_.alone()) halo_.ranks().agree();
             } catch (...) {
                 mesh_.undo();
-                if (!borders_.alone()) borders_.partition = std::move(former);
-                lay_out(changed);
+                if (!halo_.alone()) halo_.partition = std::move(former);
+                lay_out(changed, *cover_);
                 throw;
             }
+            cover_ = update.cover;
         });
     }
 
-    void submit(const HierarchyFields<Real>& fields, bool reports_failure) override {
-        const Levels levels{int(fields.levels.first),
-                            int(std::min(fields.levels.last, std::size_t(mesh_.finest())))};
-        const Traffic<Real> callers{fields, mesh_.tiling().side(), levels,
-                                    Method::reads_coarser_density};
-        const bool has_patches = levels.first <= levels.last;
-        require(levels.first == 0 || !has_patches || StateAccess::is_filled(fields.state) ||
-                    !method_.needs_state(fields, levels.first),
-                "a solve from level ", levels.first,
+    const BoxCover& cover() const override { return *cover_; }
+
+    std::vector<Corner> own_corners(int level) override {
+        std::vector<Corner> corners;
+        engine_.regrid([&] { corners = mesh_.own_corners(engine_, level); });
+        return corners;
+    }
+
+    void submit(const Job& callers) override {
+        const bool has_boxes = !callers.box_levels.empty();
+        require(callers.levels.first == 0 || !has_boxes ||
+                    StateAccess::is_filled(callers.fields.state) ||
+                    !method_.needs_state(callers.fields, callers.levels.first),
+                "a solve from level ", callers.box_levels.first,
                 " takes the mean density or the open faces from one that includes the root; give "
                 "both the same state");
-        const FailureWatch watch{reports_failure ? engine_.failure_log() : nullptr, fixed_count_};
+        SolverOptions options = options_;
+        if (callers.fields.tolerance) options.composite.tolerance = callers.fields.tolerance;
+        const FailureWatch watch{callers.reports_failure ? engine_.failure_log() : nullptr,
+                                 has_fixed_count(options)};
         engine_.submit(
             callers,
-            [&](const HierarchyFields<Real>& here) {
-                packing_.make_room(here);
-                borrowed_.make_room(engine_, here);
+            [&](const Job& job) {
+                if (has_boxes) transfer_.prepare(engine_, job);
             },
-            [&](const Traffic<Real>& here) {
-                if (!has_patches) return sample_nothing(here);
-                if (!borders_.alone()) return solve_with_others(here, watch);
-                solve(here, {here.fields.particles, here.fields.particles.count}, watch);
+            [&](const Job& job) {
+                if (!has_boxes) return sample_nothing(job);
+                if (!halo_.alone()) return solve_with_others(job, watch);
+                solve(job, {job.fields.particles, job.fields.particles.count}, watch);
             });
-        was_empty_ = !has_patches;
+        was_empty_ = !has_boxes;
     }
 
     std::optional<Timings> wait() override { return engine_.wait(); }
@@ -98,45 +106,93 @@ public:
     Convergence convergence() const override {
         return was_empty_ ? Convergence{} : located(method_.outcome(engine_));
     }
-    Ranks* ranks() const override { return borders_.alone() ? nullptr : &borders_.ranks(); }
 
 private:
     template <class... SpaceArguments>
-    MethodSolver(const Layout& layout, LevelCorners levels, const HierarchyConfig& config,
+    MethodSolver(const Layout& layout, const MeshUpdate& mesh, const HierarchyConfig& config,
                  const SpaceArguments&... arguments)
-        : deposit_(config.deposit),
+        : options_(config.solver),
+          deposit_(config.deposit),
           has_particles_(config.max_particles > 0),
-          fixed_count_(has_fixed_count(config.solver)),
+          cover_(mesh.cover),
           space_(arguments...),
           mesh_(space_, layout.frame),
-          borders_(layout.sharing, layout.added_levels),
-          method_(space_, mesh_, borders_, layout, config),
-          packing_(space_, mesh_),
-          borrowed_(space_, mesh_, borders_),
-          particle_post_(space_, mesh_, borders_),
+          halo_(layout.sharing, layout.added_levels),
+          method_(space_, mesh_, halo_, layout, config),
+          transfer_(space_, mesh_, halo_, Method::is_composite),
+          particle_exchange_(space_, mesh_, halo_),
           engine_(space_, layout, config) {
         engine_.regrid([&] {
-            replace_mesh(0, levels);
-            lay_out(0);
+            replace_mesh(mesh);
+            lay_out(0, *cover_);
         });
     }
 
-    // Returns the former partition. Other patches are borrowed then, so a distributed plan numbers
-    // all its levels anew.
-    Partition replace_mesh(int first, LevelCorners levels) {
-        if (borders_.alone()) {
-            mesh_.replace(engine_, first, levels);
-            return {};
+    void solve(const Job& job, const ParticleLoad& particles, const FailureWatch& watch) {
+        transfer_.gather(engine_, job);
+        method_.solve(engine_, job, transfer_.blocks(), particles, watch);
+        transfer_.fetch_ghost_results(engine_, job);
+        if (job.wants_samples() && particles.total > 0) sample(job, particles);
+        transfer_.scatter(engine_, job);
+        if constexpr (Method::is_composite) {
+            if (!transfer_.keeps_detail(job)) return;
+            transfer_.gather_returned_potential(engine_, job);
+            method_.keep_detail(engine_, job.levels, transfer_.blocks());
         }
-        Partition next = borders_.divide(space_, first, levels, engine_.slabs());
-        engine_.post()->reserve(next.most_bytes);
-        mesh_.replace(engine_, 0, next.corners, next.shares);
-        return std::exchange(borders_.partition, std::move(next));
     }
 
-    void lay_out(int first) {
+    void solve_with_others(const Job& job, const FailureWatch& watch) {
+        receive_particles(job);
+        method_.require_same_input(engine_, job.fields);
+        if (has_particles_)
+            particle_exchange_.prepare(engine_, clouds_of(job.fields.particles, job.levels),
+                                       job.levels.first, !Method::is_composite);
+        halo_.ranks().committed([&] { solve(job, particle_exchange_.deliver(engine_), watch); });
+    }
+
+    void sample(const Job& job, const ParticleLoad& particles) {
+        const SampleClouds<Real> pass{
+            clouds_of(particles.here, job.levels), job.levels.first,
+            transfer_.blocks().potential,          transfer_.blocks().acceleration,
+            job.fields.particle_potential,         job.fields.particle_acceleration};
+        if (halo_.alone())
+            engine_.run(pass, particles.total);
+        else
+            particle_exchange_.sample(engine_, pass);
+    }
+
+    // No particle lies on a range without boxes. All bits set make a NaN.
+    void sample_nothing(const Job& job) {
+        const HierarchyFields<Real>& fields = job.fields;
+        receive_particles(job);
+        if (fields.particle_potential != nullptr)
+            engine_.clear(fields.particle_potential, fields.particles.count, -1);
+        if (fields.particle_acceleration != nullptr)
+            engine_.clear(fields.particle_acceleration, 3 * fields.particles.count, -1);
+    }
+
+    // They come with the first level that is received.
+    void receive_particles(const Job& job) {
+        engine_.receive(std::max(job.box_levels.first - 1, 0));
+    }
+
+    // Returns the former partition. Other blocks are ghosts then, so a distributed plan numbers all
+    // its levels anew.
+    Partition replace_mesh(const MeshUpdate& update) {
+        if (halo_.alone()) {
+            mesh_.replace(engine_, update.first, update.corners);
+            return {};
+        }
+        Partition next = halo_.divide(space_, update.first, update.corners, engine_.slabs());
+        engine_.messages()->reserve(next.most_bytes);
+        mesh_.replace(engine_, 0, next.corners, next.shares);
+        return std::exchange(halo_.partition, std::move(next));
+    }
+
+    void lay_out(int first, const BoxCover& cover) {
         method_.lay_out(engine_, first);
-        engine_.fit(mesh_);
+        transfer_.fit(cover);
+        engine_.fit(mesh_, cover);
     }
 
     Clouds clouds_of(const Particles& particles, Levels levels) const {
@@ -144,59 +200,20 @@ private:
     }
 
     Convergence located(const Outcome& outcome) const {
-        return outcome.located(mesh_, borders_, particle_post_.starts());
+        return outcome.located(mesh_, *cover_, halo_, particle_exchange_.starts());
     }
 
-    // No particle lies on a range without patches. All bits set make a NaN.
-    void sample_nothing(const Traffic<Real>& traffic) {
-        const HierarchyFields<Real>& fields = traffic.fields;
-        engine_.receive(mesh_[traffic.first_read()].shape);
-        if (fields.particle_potential != nullptr)
-            engine_.clear(fields.particle_potential, fields.particles.count, -1);
-        if (fields.particle_acceleration != nullptr)
-            engine_.clear(fields.particle_acceleration, 3 * fields.particles.count, -1);
-    }
-
-    void solve_with_others(const Traffic<Real>& traffic, const FailureWatch& watch) {
-        engine_.receive(mesh_[traffic.first_read()].shape);  // the particles come with it
-        method_.require_same_input(engine_, traffic.fields);
-        if (has_particles_)
-            particle_post_.prepare(engine_, clouds_of(traffic.fields.particles, traffic.levels),
-                                   traffic.levels.first, Method::deposits_on_every_level);
-        borders_.ranks().committed([&] { solve(traffic, particle_post_.deliver(engine_), watch); });
-    }
-
-    void solve(const Traffic<Real>& traffic, const ParticleLoad& particles,
-               const FailureWatch& watch) {
-        const HierarchyFields<Real> packed = packing_.pack(engine_, traffic);
-        method_.solve(engine_, packed, particles, traffic.levels, watch);
-        borrowed_.fetch(engine_, traffic, packed);
-        if (wants_samples(packed) && particles.total > 0) {
-            const SampleClouds<Real> sample{clouds_of(particles.here, traffic.levels),
-                                            traffic.levels.first,
-                                            borrowed_.potential(packed.potential),
-                                            borrowed_.acceleration(packed.acceleration),
-                                            packed.particle_potential,
-                                            packed.particle_acceleration};
-            if (borders_.alone())
-                engine_.run(sample, particles.total);
-            else
-                particle_post_.sample(engine_, sample);
-        }
-        packing_.unpack(engine_, traffic, borrowed_.potential(packed.potential));
-    }
-
+    SolverOptions options_;
     Deposit deposit_;
     bool has_particles_;
-    bool fixed_count_;
     bool was_empty_ = false;  // the latest range
+    std::shared_ptr<const BoxCover> cover_;
     Space space_;
     Mesh mesh_;
-    Borders borders_;
+    HaloExchange halo_;
     Method method_;
-    Packing<Real> packing_;
-    BorrowedOutputs<Real> borrowed_;
-    ParticlePost<Real> particle_post_;
+    BoxTransfer<Real> transfer_;
+    ParticleExchange<Real> particle_exchange_;
     Engine engine_;  // last, so that it waits for its work before the buffers go
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "detail/passes/clouds.hpp"
-#include "detail/ranks/borders.hpp"
+#include "detail/ranks/halo_exchange.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -15,11 +15,11 @@ struct ParticleLoad {
 
 // Of all ranks' particles. `clouds` has those that are here.
 template <class Engine>
-void survey_particles(Engine& engine, Borders& borders, const ParticleLoad& particles,
+void survey_particles(Engine& engine, HaloExchange& halo, const ParticleLoad& particles,
                       const Clouds& clouds, ParticleSurvey* survey) {
     engine.clear(survey, 1);
     engine.run(SurveyParticles{clouds, particles.from_end, survey}, particles.here.count);
-    borders.reduce(engine, survey, 1, Reduction::largest);
+    halo.reduce(engine, survey, 1, Reduction::largest);
 }
 
 }  // namespace poisson_gravity::detail

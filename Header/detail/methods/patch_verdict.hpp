@@ -3,19 +3,19 @@
 
 #include "detail/methods/engine.hpp"
 #include "detail/passes/patch_verdict.hpp"
-#include "detail/ranks/borders.hpp"
+#include "detail/ranks/halo_exchange.hpp"
 
 namespace poisson_gravity::detail {
 
 template <class Real>
 class PatchVerdict {
 public:
-    PatchVerdict(MemorySpace& space, const Mesh& mesh, Borders& borders)
-        : space_(space), mesh_(mesh), borders_(borders), survey_(space, 1) {
-        borders.reserve_for_collectives(sizeof(PatchSurvey));
+    PatchVerdict(MemorySpace& space, const Mesh& mesh, HaloExchange& halo)
+        : space_(space), mesh_(mesh), halo_(halo), survey_(space, 1) {
+        halo.reserve_for_collectives(sizeof(PatchSurvey));
     }
 
-    void fit() { status_.resize(space_, mesh_.tiling().patches(mesh_.patches())); }
+    void fit() { status_.resize(space_, mesh_.tiling().patches(mesh_.blocks())); }
 
     PatchStatus* or_own(PatchStatus* callers) const {
         return callers != nullptr ? callers : status_.data();
@@ -28,21 +28,21 @@ public:
                const FailureWatch& watch) const {
         const bool may_be_imprecise = sizeof(Real) == sizeof(float) && levels.last > 0;
         if (watch.log == nullptr && !may_be_imprecise) return;
-        const SolvedPieces solved = pieces_of(levels);
+        const SolvedBlocks solved = blocks_of(levels);
         const std::size_t count = solved.first[levels.last + 1] - solved.first[levels.first];
         engine.clear(survey_.data(), 1);
         engine.run(
             SurveyPatches<Real>{solved, fields.potential, fields.status, watch, survey_.data()},
             count);
-        borders_.reduce(engine, survey_.data(), 1, Reduction::largest);
+        halo_.reduce(engine, survey_.data(), 1, Reduction::largest);
         engine.run(
             JudgePatches{solved, survey_.data(), particles, particle_count, fields.status, watch},
             count + 1);
     }
 
 private:
-    SolvedPieces pieces_of(Levels levels) const {
-        SolvedPieces solved{mesh_.tiling(), levels.first, mesh_.tree().first, {}, {}, levels.last};
+    SolvedBlocks blocks_of(Levels levels) const {
+        SolvedBlocks solved{mesh_.tiling(), levels.first, mesh_.tree().first, {}, {}, levels.last};
         for (int level = 0; level <= levels.last; ++level) {
             solved.first_name[level] = std::uint32_t(mesh_[level].shape.first_name);
             if (level > 0)
@@ -54,7 +54,7 @@ private:
 
     MemorySpace& space_;
     const Mesh& mesh_;
-    Borders& borders_;
+    HaloExchange& halo_;
     Buffer<PatchSurvey> survey_;
     Buffer<PatchStatus> status_;
 };

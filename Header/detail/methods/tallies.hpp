@@ -1,11 +1,11 @@
-// The tallies of a plan's patches, and their sums over each level and all ranks.
+// The tallies of a plan's blocks, and their sums over each level and all ranks.
 #pragma once
 
 #include <cmath>
 
 #include "detail/methods/engine.hpp"
 #include "detail/passes/composite/tallies.hpp"
-#include "detail/ranks/borders.hpp"
+#include "detail/ranks/halo_exchange.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -14,14 +14,14 @@ class Tallies {
 public:
     using Sum = TallySum<Maxima>;
 
-    void fit(MemorySpace& space, const Mesh& mesh, Borders& borders) {
-        const std::size_t ranks = borders.alone() ? 0 : borders.ranks().size();
+    void fit(MemorySpace& space, const Mesh& mesh, HaloExchange& halo) {
+        const std::size_t ranks = halo.alone() ? 0 : halo.ranks().size();
         const std::size_t levels = mesh.finest() + 1;
         tree_ = mesh.tree();
-        of_patches_.resize(space, mesh.patches());
+        of_blocks_.resize(space, mesh.blocks());
         terms_.resize(space, levels * std::max<std::size_t>(groups({0, mesh.finest()}), ranks));
         sums_.resize(space, levels);
-        borders.reserve_for_collectives(levels * ranks * sizeof(Sum));
+        halo.reserve_for_collectives(levels * ranks * sizeof(Sum));
     }
 
     // The sums' padding travels with them.
@@ -30,10 +30,10 @@ public:
         engine.clear(sums_.data(), sums_.size());
     }
 
-    Tally<Maxima>* data() const { return of_patches_.data(); }
+    Tally<Maxima>* data() const { return of_blocks_.data(); }
 
     template <class Engine>
-    LevelSums<Maxima> sum(Engine& engine, Borders& borders, Levels levels) const {
+    LevelSums<Maxima> sum(Engine& engine, HaloExchange& halo, Levels levels) const {
         const unsigned count = levels.last - levels.first + 1;
         SumTallies<Maxima> in_groups{data(), {}, count, groups(levels), terms_.data()};
         std::copy_n(&tree_.first[levels.first], count + 1, in_groups.first.begin());
@@ -42,9 +42,9 @@ public:
         };
         engine.fold(in_groups, count * in_groups.groups);
         sum_levels(int(in_groups.groups));
-        if (!borders.alone()) {
-            borders.gather(engine, sums_.data(), terms_.data(), count);
-            sum_levels(borders.ranks().size());
+        if (!halo.alone()) {
+            halo.gather(engine, sums_.data(), terms_.data(), count);
+            sum_levels(halo.ranks().size());
         }
         return {sums_.data(), levels.first, levels.last};
     }
@@ -58,8 +58,8 @@ private:
         return unsigned(std::sqrt(most)) + 1;
     }
 
-    PatchTree tree_{};
-    Buffer<Tally<Maxima>> of_patches_;
+    BlockTree tree_{};
+    Buffer<Tally<Maxima>> of_blocks_;
     Buffer<Sum> terms_;
     Buffer<Sum> sums_;
 };

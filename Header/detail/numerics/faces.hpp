@@ -1,6 +1,7 @@
 // What a cell of the composite equation sees where its level ends. The discretisation is AMReX's.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -111,16 +112,37 @@ struct Parabola {
 };
 
 // At the centre of a cell that is `times` levels finer. It may lie beyond a face without images.
+// Between two such faces, two cells give a line and one a constant.
 PG_INLINE Parabola parabola_at(std::int64_t cell, int times, std::int64_t cells, GravityFace lower,
                                GravityFace upper) {
-    std::int64_t middle = cell >> times;
-    if (middle < 1 && !has_images(lower)) middle = 1;
-    if (middle > cells - 2 && !has_images(upper)) middle = cells - 2;
-    const double t =
-        (double(cell - (middle << times)) + 0.5) / double(std::int64_t{1} << times) - 0.5;
+    const auto offset_from = [&](std::int64_t centre) {
+        return (double(cell - (centre << times)) + 0.5) / double(std::int64_t{1} << times) - 0.5;
+    };
+    const std::int64_t least = has_images(lower) ? 0 : 1;
+    const std::int64_t most = has_images(upper) ? cells - 1 : cells - 2;
+    if (least > most) {
+        const double t = cells > 1 ? offset_from(0) : 0;
+        return {{0, 0, cells - 1}, {0, 1 - t, t}};
+    }
+    const std::int64_t middle = std::clamp(cell >> times, least, most);
+    const double t = offset_from(middle);
     const auto inside = [&](std::int64_t at) { return image_of(at, cells, lower, upper).cell; };
     return {{inside(middle - 1), middle, inside(middle + 1)},
             {t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2}};
+}
+
+// Their tensor product, of value(x, y, z). Differences keep the digits of a large offset.
+template <class Value>
+PG_INLINE double interpolated(const Parabola& x, const Parabola& y, const Parabola& z,
+                              const Value& value) {
+    const double middle = value(x.cells[1], y.cells[1], z.cells[1]);
+    double rise = 0;
+    for (int point = 0; point < 27; ++point) {
+        const int i = point % 3, j = point / 3 % 3, k = point / 9;
+        const double weight = x.weights[i] * y.weights[j] * z.weights[k];
+        if (weight != 0) rise += weight * (value(x.cells[i], y.cells[j], z.cells[k]) - middle);
+    }
+    return middle + rise;
 }
 
 }  // namespace poisson_gravity::detail

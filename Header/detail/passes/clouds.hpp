@@ -2,7 +2,7 @@
 // the same cloud deposits its mass and samples its potential and acceleration.
 #pragma once
 
-#include "detail/mesh/patch_tree.hpp"
+#include "detail/mesh/block_field.hpp"
 #include "detail/numerics/faces.hpp"
 #include "detail/passes/particles.hpp"
 
@@ -10,7 +10,7 @@ namespace poisson_gravity::detail {
 
 // One of the cells that a cloud overlaps. It is a leaf, or its eight children are.
 struct CloudCell {
-    PatchTree::Node node;
+    BlockTree::Node node;
     Corner cell;
     double weight;
     std::array<bool, 3> mirrored;  // the cloud has been folded back at a mirror
@@ -20,12 +20,12 @@ struct Clouds {
     Particles particles;
     Deposit deposit;
     GravityFaces faces;
-    PatchTree tree;
+    BlockTree tree;
 
     static constexpr int nowhere = -1;
 
     struct Location {
-        PatchTree::Node leaf;            // its level is `nowhere` for a bad position
+        BlockTree::Node leaf;            // its level is `nowhere` for a bad position
         Corner cell;                     // on that level
         std::array<double, 3> position;  // in root cells
     };
@@ -63,18 +63,18 @@ struct Clouds {
         }
     }
 
-    // The patch that holds a share's leaf, or its eight.
-    PG_INLINE PatchTree::Node leaves_of(const CloudCell& share) const {
-        const Corner first{2 * share.cell[0], 2 * share.cell[1], 2 * share.cell[2]};
-        const Slot child = tree.child(share.node, octant_of(place_of(first)));
-        return child == no_slot ? share.node : PatchTree::Node{share.node.level + 1, child};
+    // The block that holds a share's leaf, or its eight.
+    PG_INLINE BlockTree::Node leaves_of(const CloudCell& share) const {
+        const Slot child = tree.child_over(share.node, share.cell);
+        return child == no_slot ? share.node : BlockTree::Node{share.node.level + 1, child};
     }
 
     // In root cells, and the nearest one if it returns false. A position in single precision may
     // miss a face by its round-off.
     PG_INLINE bool position_in_box(std::size_t particle, int axis, double& position) const {
         const auto cells = double(tree.cells_along(axis, 0));
-        position = particles.position[axis][particle] / tree.root_cell_size;
+        position = (particles.position[axis][particle] - tree.domain.origin[axis]) /
+                   tree.domain.widths[axis];
         if (tree.root_box.wraps[axis]) position -= cells * std::floor(position / cells);
         const bool inside = std::fabs(position - cells / 2) <= cells * (0.5 + 1e-6);
         position = std::fmin(std::fmax(position, 0.0), cells);
@@ -100,14 +100,8 @@ struct Clouds {
 
     // A cell of this level, or else the leaf that holds it.
     PG_INLINE CloudCell find(const Corner& cell, int level) const {
-        const PatchTree::Node node = tree.descend(level, place_of(cell));
+        const BlockTree::Node node = tree.descend(level, block_of(cell));
         return {node, coarsened(cell, level - node.level), 0, {}};
-    }
-
-    // Of a cell that lies in this patch.
-    PG_INLINE PatchCell callers_cell(PatchTree::Node node, const Corner& cell) const {
-        return tree.tiling.cell(tree.patch_of(node), {within_patch(cell[0]), within_patch(cell[1]),
-                                                      within_patch(cell[2])});
     }
 
     PG_INLINE static Corner coarsened(const Corner& cell, int times) {
@@ -141,11 +135,13 @@ struct SurveyParticles {
 
 template <class Real>
 struct SampleClouds {
+    static constexpr std::array reach{Reach{Halo::outputs, Region::own, 1, 0},
+                                      Reach{Halo::outputs, Region::coarse, 1, 1}};
     static constexpr int parts = 1;
     Clouds clouds;
     int coarsest;  // particles on coarser leaves get NaN, and so do those on another rank's
-    JoinedArray<Real> potential;
-    JoinedArray<Real> acceleration;
+    BlockField<Real> potential;
+    BlockField<Real> acceleration;
     Real* particle_potential;  // either of these two may be null
     Real* particle_acceleration;
 
@@ -155,13 +151,17 @@ struct SampleClouds {
         const Clouds::Location home = clouds.locate(particle);
         const bool found = home.leaf.level >= coarsest && clouds.tree.owns(home.leaf);
         const auto add = [&](const CloudCell& share) {
-            const PatchCell at = clouds.callers_cell(share.node, share.cell);
-            phi += share.weight * potential[clouds.tree.tiling.index(at)];
+            const auto value_of = [&](const BlockField<Real>& field, int component) {
+                return field(Slot(clouds.tree.number_of(share.node)), component)(
+                    within_block(share.cell[0]), within_block(share.cell[1]),
+                    within_block(share.cell[2]));
+            };
+            phi += share.weight * value_of(potential, 0);
             if (particle_acceleration == nullptr) return;
             PG_UNROLL
             for (int axis = 0; axis < 3; ++axis)
                 pull[axis] += (share.mirrored[axis] ? -share.weight : share.weight) *
-                              acceleration[clouds.tree.tiling.index(at, axis, 3)];
+                              value_of(acceleration, axis);
         };
         if (found) clouds.for_each_cell(home, coarsest, add);
         const auto result = [&](double value) {

@@ -1,96 +1,145 @@
-// Fills the ghost cells of the caller's potential. They take the values of the level's own patches,
+// Fills the ghost cells of the caller's potential. They take the values of the level's own blocks,
 // and where it has none, parabolas through the coarser level. Beyond a face they are images if it
 // is periodic or a mirror, and otherwise continue the parabola through the last three cells.
+//
+// After a composite solve, the first layer beside a box's faces is the equation's own instead: its
+// difference from the cell inside is the face gradient.
 #pragma once
 
-#include "detail/mesh/patch_tree.hpp"
-#include "detail/numerics/faces.hpp"
-#include "detail/strided_field.hpp"
+#include "detail/mesh/face_gradients.hpp"
+#include "detail/mesh/reach.hpp"
 
 namespace poisson_gravity::detail {
 
-// An item is a piece, and a part is a column of its padded cube.
+// An item is an overlap, counted from `first`. A part is a column of it, or of the ghost cells that
+// it has where it ends its box.
 template <class Real>
 struct FillGhostCells {
     static constexpr int parts =
-        (patch_side + 2 * max_potential_ghost) * (patch_side + 2 * max_potential_ghost);
-    PatchTree tree;
+        (block_side + 2 * max_potential_ghost) * (block_side + 2 * max_potential_ghost);
+    static constexpr std::array reach{Reach{Halo::outputs, Region::own, max_potential_ghost, 0},
+                                      Reach{Halo::outputs, Region::coarse, max_potential_ghost, 1}};
+    BlockTree tree;
     GravityFaces faces;
     int level;
     const Corner* corners;
-    JoinedArray<Real> packed;
-    StridedField<Real> padded;
+    BoxMap map;
+    std::size_t first;
+    BlockField<Real> potential;
+    FaceGradients<Real> gradients;  // absent for the patch method
+    bool adds_cells;                // a covered cell may then be a leaf to the caller
+    BoxField<Real> padded;
     int ghost;
 
-    // Reads cells of one level, and walks the tree only when the place changes.
+    // Reads cells of one level, and walks the tree only when the block changes.
     struct Reader {
         const FillGhostCells& pass;
         int level;
-        Place place{-1, -1, -1};
-        const Real* cells = nullptr;  // null where the level has no patch
+        BlockCoord coord{-1, -1, -1};
+        Slot slot = no_slot;
+        CellView<Real> cells{};
 
+        // Null where the level has no block.
         PG_INLINE const Real* find(const Corner& cell) {
-            const Tiling tiling = pass.tree.tiling;
-            if (!same_place(place_of(cell), place)) {
-                place = place_of(cell);
-                const Slot slot = pass.tree.find(level, place);
-                cells = slot == no_slot ? nullptr
-                                        : &pass.packed[tiling.index(
-                                              tiling.cell(pass.tree.patch_of({level, slot})))];
+            if (!same_coord(block_of(cell), coord)) {
+                coord = block_of(cell);
+                slot = pass.tree.find(level, coord);
+                if (slot != no_slot)
+                    cells = pass.potential(Slot(pass.tree.number_of({level, slot})));
             }
-            if (cells == nullptr) return nullptr;
-            return cells + tiling.offset(within_patch(cell[0]), within_patch(cell[1]),
-                                         within_patch(cell[2]));
+            if (slot == no_slot) return nullptr;
+            return &cells(within_block(cell[0]), within_block(cell[1]), within_block(cell[2]));
+        }
+
+        PG_INLINE bool is_leaf(const Corner& cell) {
+            return find(cell) != nullptr && !pass.tree.covers({level, slot}, cell);
         }
     };
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const int side = patch_side + 2 * ghost;
-        const int i = part % side - ghost;
-        const int j = part / side - ghost;
-        const auto share = [&](int axis) { return tree.tiling.share(item, axis, ghost); };
-        if (!share(0).holds(i) || !share(1).holds(j)) return;
-        const Corner corner = corners[item];
-        const PatchCell at = tree.tiling.cell(tree.patch_of({level, Slot(item)}), {i, j, 0});
-        const StridedCube<Real> cube = padded.cube(at.patch);
+        const Overlap overlap = map[first + item];
+        const auto filled = [&](int axis) -> CellRange {
+            return {overlap.starts_box(axis) ? -ghost : 0,
+                    overlap.size[axis] + (overlap.ends_box(axis) ? ghost : 0)};
+        };
+        const int side = block_side + 2 * ghost;
+        const int i = part % side - ghost, j = part / side - ghost;
+        if (overlap.finer_by > 0 || !filled(0).holds(i) || !filled(1).holds(j)) return;
+        const CellView<Real> box = padded(overlap.box);
+        const Cell at = overlap.first_in_box();
         Reader own{*this, level};
-        for (int k = share(2).first; k < share(2).end; ++k)
-            cube(at.i, at.j, at.k + k) =
-                value_at({corner[0] + i, corner[1] + j, corner[2] + k}, own);
+        for (int k = filled(2).first; k < filled(2).end; ++k)
+            fill(box(at[0] + i, at[1] + j, at[2] + k), overlap, {i, j, k}, own);
     }
 
-    PG_INLINE Real value_at(Corner cell, Reader& own) const {
-        Corner inside{};
+    // `cell` counts from the overlap's first.
+    PG_INLINE void fill(Real& value, const Overlap& overlap, const Cell& cell, Reader& own) const {
+        const Corner corner = corners[overlap.block - tree.first[level]];
+        Corner anywhere{}, nearest{};
+        int steps = 0, axis = 0;
+        PG_UNROLL
+        for (int along = 0; along < 3; ++along) {
+            const int inside = std::clamp(cell[along], 0, overlap.size[along] - 1);
+            anywhere[along] = corner[along] + overlap.in_block[along] + cell[along];
+            nearest[along] = anywhere[along] + (inside - cell[along]);
+            steps += std::abs(inside - cell[along]);
+            if (inside != cell[along]) axis = along;
+        }
+        if (steps == 0) return;
+        const Corner image = image_at(anywhere);
+        if (steps == 1 && gradients.field && needs_gradient(nearest, image, own))
+            value = across_face(Slot(overlap.block), nearest, axis, cell[axis] < 0 ? 0 : 1, own);
+        else
+            value = value_at(image, own);
+    }
+
+    // Between two leaves, the equation's own value is the neighbour's.
+    PG_INLINE bool needs_gradient(const Corner& inside, const Corner& ghost_cell,
+                                  Reader& own) const {
+        if (!own.is_leaf(inside)) return adds_cells;
+        return !same_coord(ghost_cell, clamped(ghost_cell)) || !own.is_leaf(ghost_cell);
+    }
+
+    PG_INLINE Real across_face(Slot block, const Corner& inside, int axis, int side,
+                               Reader& own) const {
+        Cell above{within_block(inside[0]), within_block(inside[1]), within_block(inside[2])};
+        above[axis] += side;
+        const double step = std::ldexp((2 * side - 1) * tree.domain.widths[axis], -level);
+        return Real(*own.find(inside) + step * gradients.below(block, axis, above));
+    }
+
+    PG_INLINE Corner image_at(Corner cell) const {
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             const std::int64_t cells = tree.cells_along(axis, level);
-            if (has_images(cell[axis] < 0 ? faces[2 * axis] : faces[2 * axis + 1]))
-                cell[axis] = image_of(cell[axis], cells, faces[2 * axis], faces[2 * axis + 1]).cell;
-            inside[axis] = cell[axis] < 0 ? 0 : cell[axis] < cells ? cell[axis] : cells - 1;
+            const GravityFace lower = faces[2 * axis], upper = faces[2 * axis + 1];
+            if (has_images(lower) && has_images(upper))
+                cell[axis] = image_of(cell[axis], cells, lower, upper).cell;
+            else if (cell[axis] < 0 ? has_images(lower) : cell[axis] >= cells && has_images(upper))
+                cell[axis] = (cell[axis] < 0 ? 0 : 2 * cells) - 1 - cell[axis];
         }
-        const Real* nearest = own.find(inside);
-        if (nearest != nullptr && same_place(cell, inside)) return *nearest;
-        return interpolate(cell, nearest != nullptr ? 0 : 1);
+        return cell;
     }
 
-    // From the level that is so many times coarser.
-    PG_INLINE Real interpolate(const Corner& cell, int times) const {
+    PG_INLINE Corner clamped(Corner cell) const {
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+            cell[axis] = std::clamp<std::int64_t>(cell[axis], 0, tree.cells_along(axis, level) - 1);
+        return cell;
+    }
+
+    PG_INLINE Real value_at(const Corner& cell, Reader& own) const {
+        const Corner inside = clamped(cell);
+        const Real* nearest = own.find(inside);
+        if (nearest != nullptr && same_coord(cell, inside)) return *nearest;
+        const int times = nearest != nullptr ? 0 : 1;
         const auto along = [&](int axis) {
             return parabola_at(cell[axis], times, tree.cells_along(axis, level - times),
                                faces[2 * axis], faces[2 * axis + 1]);
         };
-        const Parabola x = along(0), y = along(1), z = along(2);
         Reader reader{*this, level - times};
-        const double middle = *reader.find({x.cells[1], y.cells[1], z.cells[1]});
-        double rise = 0;
-        for (int point = 0; point < cubed(3); ++point) {
-            const Cell at = cell_of<3>(point);
-            const double weight = x.weights[at[0]] * y.weights[at[1]] * z.weights[at[2]];
-            if (weight != 0)
-                rise += weight *
-                        (*reader.find({x.cells[at[0]], y.cells[at[1]], z.cells[at[2]]}) - middle);
-        }
-        return Real(middle + rise);
+        return Real(interpolated(along(0), along(1), along(2),
+                                 [&](auto... at) { return *reader.find({at...}); }));
     }
 };
 

@@ -36,7 +36,7 @@ struct InterpolateHalos {
     static constexpr int parts = cubed(octant_side);
     const InnerHalo* halos;
     const Real* coarse;
-    const Real* coarse_borrowed;  // null if there are none
+    const Real* coarse_ghosts;  // null if there are none
     Slot coarse_count;
     Real* filled;
     Slot own_count;
@@ -51,7 +51,7 @@ struct InterpolateHalos {
         };
         const Address at = halo.density.find(inside(0, i), inside(1, j), inside(2, k));
         return !Borrows ? coarse[tiling.index(at)]
-                        : *PatchStore<Real>{coarse, coarse_borrowed, coarse_count, tiling}[at];
+                        : *PatchStore<Real>{coarse, coarse_ghosts, coarse_count, tiling}[at];
     }
 
     PG_INLINE Real* cells_of(const InnerHalo& halo) const {
@@ -60,7 +60,7 @@ struct InterpolateHalos {
 
     // Its 27 lookups take a third fewer instructions where the strides are constants.
     PG_INLINE void operator()(std::size_t item, int part) const {
-        if (coarse_borrowed != nullptr) return fill<true>(halos[item], part);
+        if (coarse_ghosts != nullptr) return fill<true>(halos[item], part);
         if (tiling.bits > 0) return fill<false>(halos[item], part);
         Tiling{}.imposed_on(*this).template fill<false>(halos[item], part);
     }
@@ -101,8 +101,8 @@ struct CopyRule {
     PG_INLINE static double along(const OuterHalo& halo, int axis, int cell, const Line& inside) {
         if (halo.in_vacuum) return 0;
         if (halo.side[axis] == 0) return inside(cell);
-        if (halo.mirrors[axis]) return inside(patch_side - 1 - cell);
-        return inside(halo.side[axis] < 0 ? 0 : patch_side - 1);
+        if (halo.mirrors[axis]) return inside(block_side - 1 - cell);
+        return inside(halo.side[axis] < 0 ? 0 : block_side - 1);
     }
 };
 
@@ -110,7 +110,7 @@ struct CopyRule {
 // It works in double because each axis magnifies the round-off of the one before, up to 49 times.
 template <class Line>
 PG_INLINE double extrapolate(int cell, const Line& inside) {
-    const int edge = cell < 0 ? 0 : patch_side - 1;
+    const int edge = cell < 0 ? 0 : block_side - 1;
     const int inward = cell < 0 ? 1 : -1;
     const int t = (edge - cell) * inward;
     const double nearest = inside(edge);
@@ -125,14 +125,14 @@ struct ParabolaRule {
     template <class Line>
     PG_INLINE static double along(const OuterHalo& halo, int axis, int cell, const Line& inside) {
         if (halo.side[axis] == 0) return inside(cell);
-        return extrapolate(cell + halo.side[axis] * patch_side, inside);
+        return extrapolate(cell + halo.side[axis] * block_side, inside);
     }
 };
 
 // Applies the rule along x, then y, then z.
 template <class Real, class Rule>
 struct FillOuterHalos {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = block_cells;
     const OuterHalo* halos;
     PatchStore<Real> field;
     Real* filled;
@@ -140,7 +140,7 @@ struct FillOuterHalos {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const OuterHalo& halo = halos[item];
         const Real* inside = field[{halo.inside, 0}];
-        const Cell cell = cell_of<patch_side>(part);
+        const Cell cell = cell_of<block_side>(part);
         if (!halo.share.holds(cell[0], cell[1], cell[2])) return;
         filled[field.tiling.index(Address{halo.share.slot - field.own_count, part})] =
             Real(Rule::along(halo, 2, cell[2], [&](int k) {

@@ -149,19 +149,19 @@ private:
     PhaseLoss<Real> loss_;
 };
 
-// An item is a piece.
+// An item is a block.
 template <class Kick, class Lanes>
 struct KickPass {
-    static constexpr int parts = patch_cells / Lanes::count;
+    static constexpr int parts = block_cells / Lanes::count;
 
     Tiling tiling;
     KickAction<Kick> action;
     FailureWatch watch;
 
-    PG_INLINE void operator()(std::size_t piece, int part) const {
-        KickedCells<Lanes> cells(tiling.cell(piece, cell_of<patch_side>(part * Lanes::count)));
+    PG_INLINE void operator()(std::size_t block, int part) const {
+        KickedCells<Lanes> cells(tiling.cell(block, cell_of<block_side>(part * Lanes::count)));
         action(cells);
-        if (cells.stored_non_finite()) watch.report(SolveStatus::not_finite, tiling.patches(piece));
+        if (cells.stored_non_finite()) watch.report(SolveStatus::not_finite, tiling.patches(block));
     }
 };
 
@@ -169,7 +169,7 @@ template <class Lanes, class Engine, class Kick>
 void run_kick(const Engine& engine, const Kick& kick, const KickConfig& config,
               const FailureWatch& watch) {
     const KickPass<Kick, Lanes> pass{Tiling::of(config.cells), {kick, config.gradient}, watch};
-    engine.run(pass, pass.tiling.pieces(kick.step.patches));
+    engine.run(pass, pass.tiling.blocks(kick.step.patches));
 }
 
 }  // namespace poisson_gravity::detail

@@ -22,7 +22,7 @@ struct DensitySum {
     }
 };
 
-// An item is a piece of the root.
+// An item is a block of the root.
 template <class Real>
 struct SumDensity {
     struct Value {
@@ -39,7 +39,7 @@ struct SumDensity {
     Tiling tiling;
     DensitySum* sums;
 
-    PG_INLINE int parts(std::size_t) const { return patch_cells; }
+    PG_INLINE int parts(std::size_t) const { return block_cells; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
         const double value = density[tiling.index(Address{Slot(item), part})];

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "detail/mesh/reach.hpp"
 #include "detail/mesh/tiling.hpp"
 #include "detail/numerics/health.hpp"
 #include "detail/numerics/kick.hpp"
@@ -23,22 +24,21 @@ struct LevelOutput {
     // The output of the patches from `first` on.
     PG_INLINE LevelOutput from(std::size_t first) const {
         LevelOutput rest = *this;
-        rest.potential += tiling.index(PatchCell{first, 0, 0, 0});
+        rest.potential += tiling.index(BoxCell{first, 0, 0, 0});
         if (acceleration != nullptr) rest.acceleration += tiling.index({first, 0, 0, 0}, 0, 3);
         if (iterations != nullptr) rest.iterations += first;
         if (status != nullptr) rest.status += first;
         return rest;
     }
 
-    PG_INLINE void store_potential(const PatchCell& at, Real value,
-                                   HealthCheck<Real>& health) const {
+    PG_INLINE void store_potential(const BoxCell& at, Real value, HealthCheck<Real>& health) const {
         health.watch(value);
         potential[tiling.index(at)] = value;
     }
 
     // `in_view` is the same cell, as `phi` counts.
     template <class View>
-    PG_INLINE void store_acceleration(const PatchCell& at, const View& phi, const Cell& in_view,
+    PG_INLINE void store_acceleration(const BoxCell& at, const View& phi, const Cell& in_view,
                                       HealthCheck<Real>& health) const {
         const auto slopes =
             potential_slopes<Real>(phi, in_view[0], in_view[1], in_view[2], gradient);

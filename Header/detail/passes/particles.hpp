@@ -81,8 +81,9 @@ struct DepositParticles {
         CloudWeights weights{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            const auto cells = double(box.extent[axis] * patch_side);
-            double position = particles.position[axis][item] / cell_size;
+            const auto cells = double(box.extent[axis] * block_side);
+            double position =
+                (particles.position[axis][item] - places.tree.domain.origin[axis]) / cell_size;
             if (box.wraps[axis] && !(0 <= position && position < cells))
                 position -= cells * std::floor(position / cells);
             if (!(std::fabs(position - cells / 2) < cells / 2 + density_ghost + 2)) return;
@@ -98,7 +99,7 @@ struct DepositParticles {
     }
 
     PG_INLINE void spread(double mass, const Corner& home, const CloudWeights& weights) const {
-        Place found{INT64_MIN};
+        BlockCoord found{INT64_MIN};
         Share kept{};
         for (int direction = 0; direction < directions; ++direction) {
             const Cell step = cell_of<3>(direction);
@@ -106,22 +107,22 @@ struct DepositParticles {
                 mass * weights[0][step[0]] * weights[1][step[1]] * weights[2][step[2]];
             if (share == 0) continue;
             const Corner cell = neighbour_of(home, direction);
-            const Place place = place_of(cell);
-            if (!same_place(place, found)) kept = places.share_of(place);
-            found = place;
-            if (!kept.holds(within_patch(cell[0]), within_patch(cell[1]), within_patch(cell[2])))
+            const BlockCoord coord = block_of(cell);
+            if (!same_coord(coord, found)) kept = places.share_of(coord);
+            found = coord;
+            if (!kept.holds(within_block(cell[0]), within_block(cell[1]), within_block(cell[2])))
                 continue;
-            const Address at{kept.slot, index_within_patch(cell[0], cell[1], cell[2])};
+            const Address at{kept.slot, index_within_block(cell[0], cell[1], cell[2])};
             sums[places.tree.tiling.index(at)].add(share, radix);
         }
     }
 };
 
 // The gas stays as it is, because the next level interpolates it without the particles. The three
-// arrays are laid out alike, and an item is any run of a piece's length.
+// arrays are laid out alike, and an item is any run of a block's length.
 template <class Real, class Total = Real>
 struct AddParticles {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = block_cells;
     const Real* gas;
     const MassSum* sums;
     const double* largest_mass;
@@ -130,7 +131,7 @@ struct AddParticles {
     Total* total;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const std::size_t cell = item * patch_cells + part;
+        const std::size_t cell = item * block_cells + part;
         total[cell] = Total(gas[cell] + sums[cell].value(radix) * *largest_mass / cell_volume);
     }
 };

@@ -1,4 +1,4 @@
-// Whether the patch method has failed anywhere, once all its levels are solved. An item is a piece,
+// Whether the patch method has failed anywhere, once all its levels are solved. An item is a block,
 // counted from the first that was solved.
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "detail/failure.hpp"
-#include "detail/mesh/patch_tree.hpp"
+#include "detail/mesh/block_tree.hpp"
 #include "detail/passes/particles.hpp"
 
 namespace poisson_gravity::detail {
@@ -20,26 +20,26 @@ struct PatchSurvey {
     static constexpr double keys = max_hierarchy_patches * FailureLog::statuses;
 
     // A level takes its boundary from the rounded potential of the coarser one. That moves the
-    // force by up to a quarter of a unit in the last place over h, which must stay below the
+    // force by up to a quarter of a unit in the last position over h, which must stay below the
     // method's own error of 1%.
     PG_INLINE bool is_imprecise(int level) const {
         return std::numeric_limits<float>::epsilon() * potential[level] / 4 > 0.01 * slope[level];
     }
 };
 
-struct SolvedPieces {
+struct SolvedBlocks {
     Tiling tiling;
     int first_level;
     std::array<std::uint32_t, max_levels + 1> first;     // of each level, and the end
     std::array<std::uint32_t, max_levels> first_name;    // see LevelShape
-    std::array<std::uint32_t, max_levels> first_of_all;  // the name of each level's first piece
+    std::array<std::uint32_t, max_levels> first_of_all;  // the name of each level's first block
     int last_level;
 
-    PG_INLINE std::size_t piece(std::size_t item) const { return first[first_level] + item; }
+    PG_INLINE std::size_t block(std::size_t item) const { return first[first_level] + item; }
 
-    PG_INLINE int level_of(std::size_t piece) const {
+    PG_INLINE int level_of(std::size_t block) const {
         int level = first_level;
-        while (piece >= first[level + 1]) ++level;
+        while (block >= first[level + 1]) ++level;
         return level;
     }
 };
@@ -47,7 +47,7 @@ struct SolvedPieces {
 template <class Real>
 struct SurveyPatches {
     static constexpr int parts = 1;
-    SolvedPieces solved;
+    SolvedBlocks solved;
     const Real* potential;
     const PatchStatus* status;
     FailureWatch watch;
@@ -55,11 +55,11 @@ struct SurveyPatches {
 
     PG_INLINE void operator()(std::size_t item, int) const {
         const Tiling tiling = solved.tiling;
-        const std::size_t piece = solved.piece(item);
-        const int level = solved.level_of(piece);
-        const SolveStatus outcome = as_solve_status(status[tiling.patches(piece)]);
+        const std::size_t block = solved.block(item);
+        const int level = solved.level_of(block);
+        const SolveStatus outcome = as_solve_status(status[tiling.patches(block)]);
         if (watch.reports(outcome)) {
-            const std::size_t name = solved.first_name[level] + (piece - solved.first[level]);
+            const std::size_t name = solved.first_name[level] + (block - solved.first[level]);
             atomic_max_magnitude(
                 survey->from_first_failure,
                 PatchSurvey::keys - double(name * FailureLog::statuses + Word(outcome)));
@@ -67,8 +67,8 @@ struct SurveyPatches {
         if (sizeof(Real) > sizeof(float) || level == 0 || outcome == SolveStatus::not_finite)
             return;
 
-        constexpr int span = patch_side - 2;
-        const Real* phi = potential + tiling.index(tiling.cell(piece, {1, 1, 1}));
+        constexpr int span = block_side - 2;
+        const Real* phi = potential + tiling.index(tiling.cell(block, {1, 1, 1}));
         const auto rise = [&](int i, int j, int k) {
             return std::fabs(double(phi[tiling.offset(i, j, k)]) - *phi);
         };
@@ -82,7 +82,7 @@ struct SurveyPatches {
 // It has one more item, which writes the log.
 struct JudgePatches {
     static constexpr int parts = 1;
-    SolvedPieces solved;
+    SolvedBlocks solved;
     const PatchSurvey* survey;
     const ParticleSurvey* particles;  // null without any
     std::size_t particle_count;
@@ -90,10 +90,10 @@ struct JudgePatches {
     FailureWatch watch;
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        const std::size_t piece = solved.piece(item);
-        if (piece == solved.first[solved.last_level + 1]) return log_failure();
-        const std::size_t patch = solved.tiling.patches(piece);
-        if (piece == solved.tiling.pieces(patch) && survey->is_imprecise(solved.level_of(piece)) &&
+        const std::size_t block = solved.block(item);
+        if (block == solved.first[solved.last_level + 1]) return log_failure();
+        const std::size_t patch = solved.tiling.patches(block);
+        if (block == solved.tiling.blocks(patch) && survey->is_imprecise(solved.level_of(block)) &&
             status[patch] == PatchStatus::converged)
             status[patch] = PatchStatus::imprecise;
     }

@@ -25,12 +25,12 @@ struct Contrast {
 template <class Real>
 struct RefinedLevel {
     std::size_t patches;           // the caller's, each of which is solved whole
-    const Neighbours* neighbours;  // of their pieces
+    const Neighbours* neighbours;  // of their blocks
     PatchStore<Real> density;
     PatchStore<Real> coarse_potential;
     Real density_floor;
     Real background;
-    const double* mean_density;  // takes its place unless null
+    const double* mean_density;  // takes its position unless null
     double cell_size;
     double poisson_coefficient;
     LevelOutput<Real> output;
@@ -42,7 +42,7 @@ struct RefinedLevel {
     }
 
     PG_INLINE Real reference(std::size_t patch) const {
-        return coarse_potential.joined()[neighbours[tiling().pieces(patch)].reference];
+        return coarse_potential.at_index(neighbours[tiling().blocks(patch)].reference);
     }
 };
 
@@ -81,10 +81,13 @@ PG_INLINE void copy_run(const Real* from, Real* to, const Change& change) {
     for (int i = 0; i < run_cells; ++i) to[i] = run[i];
 }
 
-// An item is a piece, from that of patch `first` on. A part is a run of its density cube or of its
+// An item is a block, from that of patch `first` on. A part is a run of its density cube or of its
 // coarse cube, which it copies if that is in its share.
 template <class Real>
 struct GatherPatches {
+    // The CPU interpolates a whole halo, for which it reads one more coarse layer.
+    static constexpr std::array reach{Reach{Halo::beside, Region::own, density_ghost, 1},
+                                      Reach{Halo::under, Region::coarse, coarse_ghost + 1}};
     static constexpr int density_runs = hierarchy_geometry.density_size() / run_cells;
     static constexpr int parts = density_runs + hierarchy_geometry.coarse_size() / run_cells;
     RefinedLevel<Real> level;
@@ -92,7 +95,7 @@ struct GatherPatches {
     std::size_t first;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Neighbours& around = level.neighbours[level.tiling().pieces(first) + item];
+        const Neighbours& around = level.neighbours[level.tiling().blocks(first) + item];
         if (part < density_runs)
             gather_density(around, item, part);
         else
@@ -101,7 +104,7 @@ struct GatherPatches {
 
     PG_INLINE void gather_density(const Neighbours& around, std::size_t item, int run) const {
         const Cell at = cell_of<hierarchy_geometry.density_side()>(run * run_cells);
-        if (Real* to = staged(staging.density, item, at, patch_side, density_ghost))
+        if (Real* to = staged(staging.density, item, at, block_side, density_ghost))
             copy_run(level.density[around.find_density(at[0], at[1], at[2])], to, level.contrast());
     }
 
@@ -114,7 +117,7 @@ struct GatherPatches {
                      [&](Real value) { return value - reference; });
     }
 
-    // Where a cell of the piece's cube lies in its patch's; null outside its share.
+    // Where a cell of the block's cube lies in its patch's; null outside its share.
     PG_INLINE Real* staged(Real* cubes, std::size_t item, Cell at, int own, int ghost) const {
         const Tiling tiling = level.tiling();
         PG_UNROLL
@@ -122,7 +125,7 @@ struct GatherPatches {
             if (!tiling.share(item, axis, ghost, own).holds(at[axis] - ghost)) return nullptr;
             at[axis] += own * tiling.position(item, axis);
         }
-        const int side = own * tiling.pieces_along() + 2 * ghost;
+        const int side = own * tiling.blocks_along() + 2 * ghost;
         return &CubeView(cubes + tiling.patches(item) * cubed(side), side)(at[0], at[1], at[2]);
     }
 };
@@ -130,23 +133,23 @@ struct GatherPatches {
 // Its items are the same, and a part is a cell.
 template <class Real>
 struct ScatterPatches {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = block_cells;
     RefinedLevel<Real> level;
     Staging<Real> staging;
     std::size_t first;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const PatchGeometry geometry = level.tiling().geometry();
-        PatchCell at = level.tiling().cell(item, cell_of<patch_side>(part));
-        const CubeView<const Real> cube(staging.potential + at.patch * geometry.output_size(),
+        BoxCell at = level.tiling().cell(item, cell_of<block_side>(part));
+        const CubeView<const Real> cube(staging.potential + at.box * geometry.output_size(),
                                         geometry.output_side());
         const auto phi = shifted(cube, geometry.gra_ghost);
-        at.patch += first;
+        at.box += first;
         HealthCheck<Real> health;
-        level.output.store_potential(at, phi(at.i, at.j, at.k) + level.reference(at.patch), health);
+        level.output.store_potential(at, phi(at.i, at.j, at.k) + level.reference(at.box), health);
         if (level.output.acceleration != nullptr)
             level.output.store_acceleration(at, phi, {at.i, at.j, at.k}, health);
-        level.output.report(at.patch, health);
+        level.output.report(at.box, health);
     }
 };
 

@@ -14,36 +14,37 @@
 namespace poisson_gravity::detail {
 
 // Items are in the array order of their places, whatever the order of the patches. A rank has only
-// some places, so it goes by its patches, and stacks them along z in place of the grid.
+// some positions, so it goes by its patches, and stacks them along z in place of the grid.
 struct RootLayout {
     FftGrid grid;
     LevelBox box;
-    const Slot* patch_at;  // of each place
+    const Slot* block_at;  // of each position
     const Corner* own;     // null unless the plan is distributed
 
-    static constexpr FftGrid stacked_patches{{}, {}, patch_side, 0, patch_side / 2};
+    static constexpr FftGrid stacked_patches{{}, {}, block_side, 0, block_side / 2};
 
-    PG_INLINE Slot piece(std::size_t item) const {
-        return own != nullptr ? Slot(item) : patch_at[item];
+    PG_INLINE Slot block(std::size_t item) const {
+        return own != nullptr ? Slot(item) : block_at[item];
     }
-    PG_INLINE Place place(std::size_t item) const {
-        return own != nullptr ? place_of(own[item]) : box.place_numbered(item);
+    PG_INLINE BlockCoord coord(std::size_t item) const {
+        return own != nullptr ? block_of(own[item]) : box.coord_numbered(item);
     }
 
     PG_INLINE std::size_t grid_index(std::size_t item, const Cell& at) const {
-        const Place in_grid = own != nullptr ? Place{0, 0, Slot(item)} : box.place_numbered(item);
-        return grid.index(in_grid[0] * patch_side + at[0], in_grid[1] * patch_side + at[1],
-                          in_grid[2] * patch_side + at[2]);
+        const BlockCoord in_grid =
+            own != nullptr ? BlockCoord{0, 0, Slot(item)} : box.coord_numbered(item);
+        return grid.index(in_grid[0] * block_side + at[0], in_grid[1] * block_side + at[1],
+                          in_grid[2] * block_side + at[2]);
     }
 };
 
 struct HalfColumn {
-    static constexpr int cells = patch_side / 2;  // along z
-    static constexpr int per_patch = 2 * patch_area;
+    static constexpr int cells = block_side / 2;  // along z
+    static constexpr int per_patch = 2 * block_area;
 
     // A part's k-th cell.
     PG_INLINE static Cell cell(unsigned part, int k) {
-        const Cell at = cell_of<patch_side>(part);
+        const Cell at = cell_of<block_side>(part);
         return {at[0], at[1], at[2] * cells + k};
     }
 };
@@ -54,7 +55,7 @@ struct GatherRoot {
     RootLayout root;
     const Real* density;
     Real background;
-    const double* mean_density;  // takes its place unless null
+    const double* mean_density;  // takes its position unless null
     SourceScale<Real> scale;
     Real* grid;
     LevelOutput<Real> output;
@@ -62,7 +63,7 @@ struct GatherRoot {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Tiling tiling = output.tiling;
         const Cell first = HalfColumn::cell(part, 0);
-        const PatchCell at = tiling.cell(root.piece(item), first);
+        const BoxCell at = tiling.cell(root.block(item), first);
         const auto column =
             read<HalfColumn::cells>(density + tiling.index(at), tiling.offset(0, 0, 1));
         const Real subtracted = mean_density != nullptr ? Real(*mean_density) : background;
@@ -70,7 +71,7 @@ struct GatherRoot {
         PG_UNROLL
         for (int k = 0; k < HalfColumn::cells; ++k)
             to[k * root.grid.plane_size()] = scale(column[k] - subtracted);
-        if ((at.i | at.j | at.k) == 0) output.report_exact(at.patch, false);
+        if ((at.i | at.j | at.k) == 0) output.report_exact(at.box, false);
     }
 };
 
@@ -82,21 +83,23 @@ struct ScatterRoot {
     LevelOutput<Real> output;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const std::size_t piece = root.piece(item);
+        const std::size_t block = root.block(item);
         const auto column = read<HalfColumn::cells>(
             grid + root.grid_index(item, HalfColumn::cell(part, 0)), root.grid.plane_size());
         HealthCheck<Real> health;
         PG_UNROLL
         for (int k = 0; k < HalfColumn::cells; ++k)
-            output.store_potential(output.tiling.cell(piece, HalfColumn::cell(part, k)), column[k],
+            output.store_potential(output.tiling.cell(block, HalfColumn::cell(part, k)), column[k],
                                    health);
-        output.report(output.tiling.patches(piece), health);
+        output.report(output.tiling.patches(block), health);
     }
 };
 
 // Beyond a non-periodic face it sees the parabola that the refined levels see.
 template <class Real>
 struct DifferentiateRoot {
+    static constexpr std::array reach{
+        Reach{Halo::beside, Region::own, gradient_reach(Gradient::five_point), 0, 0}};
     static constexpr int parts = HalfColumn::per_patch;
     RootLayout root;
     PatchStore<Real> potential;
@@ -104,8 +107,8 @@ struct DifferentiateRoot {
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Tiling tiling = output.tiling;
-        const Slot piece = root.piece(item);
-        const Real* own = potential_of(piece);
+        const Slot block = root.block(item);
+        const Real* own = potential_of(block);
         const Cell first = HalfColumn::cell(part, 0);
         const std::array beside{nearest_neighbour(item, 0, first),
                                 nearest_neighbour(item, 1, first),
@@ -121,28 +124,28 @@ struct DifferentiateRoot {
         HealthCheck<Real> health;
         for (int k = 0; k < HalfColumn::cells; ++k) {
             const Cell at = HalfColumn::cell(part, k);
-            output.store_acceleration(tiling.cell(piece, at), phi, at, health);
+            output.store_acceleration(tiling.cell(block, at), phi, at, health);
         }
-        output.report(tiling.patches(piece), health);
+        output.report(tiling.patches(block), health);
     }
 
-    PG_INLINE const Real* potential_of(Slot piece) const { return potential[{piece, 0}]; }
+    PG_INLINE const Real* potential_of(Slot block) const { return potential[{block, 0}]; }
 
-    PG_INLINE static bool outside(int cell) { return patches_to(cell) != 0; }
+    PG_INLINE static bool outside(int cell) { return blocks_to(cell) != 0; }
 
     // The potential of the next patch on the cell's side; null beyond a face.
     PG_INLINE const Real* nearest_neighbour(std::size_t item, int axis, const Cell& cell) const {
-        Place place = root.place(item);
-        place[axis] += cell[axis] < patch_side / 2 ? -1 : 1;
-        place = root.box.wrapped(place);
-        if (place[axis] < 0 || place[axis] == root.box.extent[axis]) return nullptr;
-        return potential_of(root.patch_at[root.box.number_of(place)]);
+        BlockCoord coord = root.coord(item);
+        coord[axis] += cell[axis] < block_side / 2 ? -1 : 1;
+        coord = root.box.wrapped(coord);
+        if (coord[axis] < 0 || coord[axis] == root.box.extent[axis]) return nullptr;
+        return potential_of(root.block_at[root.box.number_of(coord)]);
     }
 
     // `cells` is the patch that holds the cell, as nearest_neighbour() gives it.
     PG_INLINE Real value_in(const Real* cells, const Real* own, int i, int j, int k) const {
         if (cells == nullptr) return beyond_face(own, i, j, k);
-        return cells[output.tiling.offset(within_patch(i), within_patch(j), within_patch(k))];
+        return cells[output.tiling.offset(within_block(i), within_block(j), within_block(k))];
     }
 
     PG_INLINE Real beyond_face(const Real* own, int i, int j, int k) const {

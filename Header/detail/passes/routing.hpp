@@ -25,7 +25,7 @@ struct Destinations {
         for (int done = -1, last = INT_MAX; done < last;) {
             int next = INT_MAX;
             last = -1;
-            for_each_patch(particle, at, [&](PatchTree::Node node) {
+            for_each_patch(particle, at, [&](BlockTree::Node node) {
                 const int rank = owner_of(node);
                 if (rank == home || rank <= done) return;
                 next = rank < next ? rank : next;
@@ -35,7 +35,7 @@ struct Destinations {
         }
     }
 
-    PG_INLINE int owner_of(PatchTree::Node node) const {
+    PG_INLINE int owner_of(BlockTree::Node node) const {
         return owners[first_owner[node.level] + clouds.tree.tiling.patches(node.slot)];
     }
 
@@ -50,25 +50,25 @@ struct Destinations {
     // A cloud reaches one cell, and round-off may move a particle to the next.
     template <class Visit>
     PG_INLINE void for_each_patch_in_reach(std::size_t particle, const Visit& visit) const {
-        const PatchTree& tree = clouds.tree;
+        const BlockTree& tree = clouds.tree;
         bool found = true;
         for (int level = coarsest; level <= tree.finest && found; ++level) {
             const int reach = 2 + (level > 0 ? density_ghost : 0);
-            Place first{}, last{};
+            BlockCoord first{}, last{};
             PG_UNROLL
             for (int axis = 0; axis < 3; ++axis) {
                 double position = 0;
                 clouds.position_in_box(particle, axis, position);
                 const auto cell = std::int64_t(std::ldexp(position, level));
-                first[axis] = patches_to(cell - reach);
-                last[axis] = patches_to(cell + reach);
+                first[axis] = blocks_to(cell - reach);
+                last[axis] = blocks_to(cell + reach);
             }
             found = false;
-            for (Place at = first; at[2] <= last[2]; ++at[2])
+            for (BlockCoord at = first; at[2] <= last[2]; ++at[2])
                 for (at[1] = first[1]; at[1] <= last[1]; ++at[1])
                     for (at[0] = first[0]; at[0] <= last[0]; ++at[0]) {
                         const Slot slot = tree.find(level, at);
-                        if (slot != no_slot) visit(PatchTree::Node{level, slot});
+                        if (slot != no_slot) visit(BlockTree::Node{level, slot});
                         found |= slot != no_slot;
                     }
         }
@@ -79,7 +79,7 @@ struct Destinations {
 using ParticleRecord = std::array<double, 5>;
 
 // An item is one of the rank's own particles.
-struct PostParticles {
+struct RouteParticles {
     static constexpr int parts = 1;
     Destinations destinations;
     std::int32_t* next;       // for each rank

@@ -115,7 +115,7 @@ public:
 
     // Every rank's values, one after the other. `starts` says where each rank's lie.
     template <class T>
-    std::vector<T> join(const std::vector<T>& own, std::span<const std::size_t> starts) {
+    std::vector<T> allgatherv(const std::vector<T>& own, std::span<const std::size_t> starts) {
         std::vector<T> all(starts.back());
         std::copy(own.begin(), own.end(), all.begin() + starts[rank()]);
         agree();
@@ -126,7 +126,7 @@ public:
 
     // From lists for each rank to lists from each rank.
     template <class T>
-    ByRank<T> trade(const ByRank<T>& offered) {
+    ByRank<T> alltoallv(const ByRank<T>& offered) {
         static_assert(std::is_trivially_copyable_v<T>);
         std::vector<Word> counts;
         std::vector<T> from;

@@ -14,7 +14,7 @@
 #pragma once
 
 #include "detail/chunks.hpp"
-#include "detail/ranks/post.hpp"
+#include "detail/ranks/message_buffers.hpp"
 #include "detail/ranks/slabs.hpp"
 
 namespace poisson_gravity::detail {
@@ -32,10 +32,10 @@ struct RowsCopy {
 class Transposition {
 public:
     // Without a post there is one process.
-    Transposition(const FftGrid& grid, Post* post, std::size_t least_points)
-        : post_(post),
-          rank_(post != nullptr ? post->ranks().rank() : 0),
-          slabs_(grid, post != nullptr ? post->ranks().size() : 1, least_points) {}
+    Transposition(const FftGrid& grid, MessageBuffers* messages, std::size_t least_points)
+        : messages_(messages),
+          rank_(messages != nullptr ? messages->ranks().rank() : 0),
+          slabs_(grid, messages != nullptr ? messages->ranks().size() : 1, least_points) {}
 
     const Slabs& slabs() const { return slabs_; }
     bool is_needed() const { return slabs_.count() > 1; }
@@ -43,8 +43,8 @@ public:
 
     // All ranks call it, with what decides their layouts and bits.
     void require_alike(int kind, const char* what) const {
-        if (post_ == nullptr) return;
-        const std::vector<int> kinds = post_->ranks().gather(kind);
+        if (messages_ == nullptr) return;
+        const std::vector<int> kinds = messages_->ranks().gather(kind);
         for (std::size_t other = 1; other < kinds.size(); ++other)
             if (kinds[other] != kinds[0])
                 fail(ErrorKind::unavailable, "ranks 0 and ", other, " have ", what,
@@ -69,23 +69,23 @@ public:
         rows_ = rows * planes();
         row_bytes_ = row_bytes;
         share_bytes_ = share_bytes;
-        for (int other = 0; other <= post_->ranks().size(); ++other) {
+        for (int other = 0; other <= messages_->ranks().size(); ++other) {
             of_slab_.push_back(std::min(other, slabs_.count()) * rows_ * share_bytes);
             of_share_.push_back(slabs_.of(other).first * rows * share_bytes);
         }
-        post_->reserve(std::max(of_slab_.back(), of_share_.back()));
+        messages_->reserve(std::max(of_slab_.back(), of_share_.back()));
     }
 
     // Calls work() while `values` holds the share. Before and after, the slab is in the outbox.
-    std::byte* outbox() const { return post_->outbox(); }
+    std::byte* outbox() const { return messages_->outbox(); }
     template <class Work>
     void with_share(void* values, const Work& work) const {
         if (!is_needed()) return work();
-        post_->send(outbox(), of_slab_, static_cast<std::byte*>(values), of_share_);
-        post_->receive();
+        messages_->send(outbox(), of_slab_, static_cast<std::byte*>(values), of_share_);
+        messages_->receive();
         work();
-        post_->send(static_cast<std::byte*>(values), of_share_, outbox(), of_slab_);
-        post_->receive();
+        messages_->send(static_cast<std::byte*>(values), of_share_, outbox(), of_slab_);
+        messages_->receive();
     }
 
     // The same for a slab that is in `values`. It moves by copy(RowsCopy).
@@ -108,7 +108,7 @@ private:
                   std::min(share_bytes_, row_bytes_ - other * share_bytes_));
     }
 
-    Post* post_;
+    MessageBuffers* messages_;
     int rank_;
     Slabs slabs_;
     std::size_t rows_ = 0;  // of the slab

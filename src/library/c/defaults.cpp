@@ -49,7 +49,7 @@ void pg_hierarchy_config_init(pg_hierarchy_config* config, size_t size) {
     const HierarchyConfig model;
     pg_hierarchy_config defaults{};
     defaults.root_cell_size = hierarchy.root_cell_size;
-    std::ranges::fill(defaults.faces, PG_DEFAULT);
+    std::ranges::fill(defaults.gas_faces, PG_DEFAULT);
     defaults.precision = PG_SINGLE;
     defaults.deposit = static_cast<int32_t>(model.deposit);
     defaults.self_cell_weight = model.self_cell_weight;

@@ -142,14 +142,14 @@ Hierarchy to_hierarchy(const pg_hierarchy_config& config) {
     std::copy_n(config.root_cells, hierarchy.root_cells.size(), hierarchy.root_cells.begin());
     hierarchy.root_cell_size = config.root_cell_size;
     hierarchy.patch_size = config.patch_size;
-    for (std::size_t face = 0; face < hierarchy.faces.size(); ++face)
-        hierarchy.faces[face] = checked<Boundary>("a face", config.faces[face],
-                                                  {{PG_DEFAULT, Boundary::automatic},
-                                                   {PG_FACE_PERIODIC, Boundary::periodic},
-                                                   {PG_FACE_OUTFLOW, Boundary::outflow},
-                                                   {PG_FACE_REFLECTING, Boundary::reflecting},
-                                                   {PG_FACE_DIODE, Boundary::diode},
-                                                   {PG_FACE_VACUUM, Boundary::vacuum}});
+    for (std::size_t face = 0; face < hierarchy.gas_faces.size(); ++face)
+        hierarchy.gas_faces[face] = checked<Boundary>("a face", config.gas_faces[face],
+                                                      {{PG_DEFAULT, Boundary::automatic},
+                                                       {PG_FACE_PERIODIC, Boundary::periodic},
+                                                       {PG_FACE_OUTFLOW, Boundary::outflow},
+                                                       {PG_FACE_REFLECTING, Boundary::reflecting},
+                                                       {PG_FACE_DIODE, Boundary::diode},
+                                                       {PG_FACE_VACUUM, Boundary::vacuum}});
     hierarchy.gravity_faces = to_gravity_faces(config.gravity_faces);
     hierarchy.levels =
         to_levels(config.levels, &required(config.level_patches, "level_patches"), config.corners);

@@ -73,10 +73,13 @@ void admit_fields(Kick& kick, const KickConfig& config) {
         require(field.values || !role.required, "the kick has no ", role.name, " array");
         if (!field.values) return;
         field.strides = detail::or_packed(field.strides, config.cells, role.components);
-        const Footprint added(
-            role.name, field.values, field.strides,
-            {kick.step.patches, role.components, config.cells, role.ghost(config), sizeof(T)},
-            std::is_const_v<T> ? ArraySpan::input : ArraySpan::output);
+        const Footprint added(role.name, field.values, field.strides,
+                              {kick.step.patches,
+                               role.components,
+                               {config.cells, config.cells, config.cells},
+                               role.ghost(config),
+                               sizeof(T)},
+                              std::is_const_v<T> ? ArraySpan::input : ArraySpan::output);
         for (const Footprint& earlier : std::span(footprints).first(count))
             earlier.require_apart_from(added);
         footprints.at(count) = added;

@@ -9,7 +9,7 @@ namespace poisson_gravity::detail {
 namespace {
 
 // Below this many patches, one more level would cost more than it saves the bottom's FFT.
-constexpr std::size_t most_patches_above_bottom = 512;
+constexpr std::size_t most_blocks_above_bottom = 512;
 
 void add_bottom(CompositeLayout& layout, const LevelBox& above, int threads) {
     std::array<int, 3> cells{};
@@ -17,7 +17,7 @@ void add_bottom(CompositeLayout& layout, const LevelBox& above, int threads) {
         const int margin = above.wraps[axis] ? 1 : 0;
         cells[axis] = int(above.extent[axis]) * octant_side;
         layout.bottom.box.extent[axis] = (above.extent[axis] + 1) / 2 + 2 * margin;
-        layout.bottom.origin[axis] = margin * patch_side;
+        layout.bottom.origin[axis] = margin * block_side;
     }
     // A correction is zero on an open face, whose potential is known by then.
     GravityFaces of_correction = layout.frame.faces;
@@ -46,7 +46,7 @@ CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConf
     layout.frame = mesh_frame(hierarchy, Scheme::composite);
     layout.root_axes = image_axes(hierarchy.root_cells, layout.frame.faces);
     LevelBox coarsest = layout.frame.root_box;
-    for (; coarsest.size() > most_patches_above_bottom && octant_of(coarsest.extent) == 0;
+    for (; coarsest.size() > most_blocks_above_bottom && octant_of(coarsest.extent) == 0;
          ++layout.added_levels)
         coarsest.extent = parent_of(coarsest.extent);
     add_bottom(layout, coarsest, threads);

@@ -1,4 +1,4 @@
-// From a caller's Hierarchy to what a method needs of its box. A bad one throws Error
+// From a caller's Hierarchy to what a method needs of its domain. A bad one throws Error
 // (invalid_argument).
 #pragma once
 
@@ -11,11 +11,15 @@ void validate_gravity_faces(const GravityFaces& faces);
 // Without `automatic`.
 std::array<Boundary, 6> gas_faces(const Hierarchy& hierarchy);
 
-// Validates all but the patches.
+inline bool solves_all_levels_at_once(Scheme scheme) {
+    return scheme == Scheme::composite || scheme == Scheme::automatic;
+}
+
+// Validates all but the boxes.
 MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme);
 
 // Before anything of the root's size is allocated.
-void require_root_tiled(const MeshFrame& frame, std::size_t root_patches);
+void require_root_tiled(const LevelBox& root_box, Tiling tiling, std::size_t root_patches);
 
 PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);
 CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);

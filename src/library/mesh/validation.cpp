@@ -3,6 +3,7 @@
 
 #include "detail/arithmetic.hpp"
 #include "detail/require.hpp"
+#include "src/library/mesh/caller_mesh.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/settings.hpp"
 
@@ -12,12 +13,16 @@ namespace {
 
 constexpr std::array axis_names{'x', 'y', 'z'};
 
-void validate_axis(const Hierarchy& hierarchy, int axis) {
+void validate_axis(const Hierarchy& hierarchy, int axis, int multiple) {
     const int cells = hierarchy.root_cells[axis];
-    const int side = hierarchy.patch_size;
-    require(cells >= side && cells <= max_root_cells && cells % side == 0, "the root level has ",
-            cells, " cells along ", axis_names[axis], "; allowed: a multiple of ", side, " from ",
-            side, " to ", max_root_cells);
+    require(cells >= multiple && cells <= max_root_cells && cells % multiple == 0,
+            "the root level has ", cells, " cells along ", axis_names[axis],
+            "; allowed: ", multiple > 1 ? text_of("a multiple of ", multiple, " ") : "", "from ",
+            multiple, " to ", max_root_cells);
+    const double width = hierarchy.root_widths()[axis];
+    require(std::isfinite(width) && width > 0, "the root cell size is ", width,
+            "; allowed: a finite number above 0");
+    require(std::isfinite(hierarchy.origin[axis]), "the origin is not finite");
 }
 
 void validate_gas_faces(const std::array<Boundary, 6>& gas) {
@@ -33,21 +38,30 @@ void validate_gas_faces(const std::array<Boundary, 6>& gas) {
     }
 }
 
-void validate_for_patch_method(const GravityFaces& faces) {
+void validate_for_patch_method(const Hierarchy& hierarchy) {
+    const GravityFaces& faces = *hierarchy.gravity_faces;
     require(faces == all_faces(GravityFace::periodic) || faces == all_faces(GravityFace::open),
             "the patch method needs six periodic or six open gravity faces; the composite scheme "
             "solves these");
+    require(std::ranges::count(hierarchy.ratios, 2) == std::ssize(hierarchy.ratios),
+            "the patch method needs ratios of 2; the composite scheme takes 4 and 8 too");
+    const Vector3 widths = hierarchy.root_widths();
+    require(std::ranges::count(widths, widths[0]) == 3,
+            "the patch method needs cubic cells; the composite scheme takes unequal widths");
 }
 
-void validate_box(const Hierarchy& hierarchy) {
+void validate_domain(const Hierarchy& hierarchy, bool composite) {
     validate_patch_size(hierarchy.patch_size);
-    for (int axis = 0; axis < 3; ++axis) validate_axis(hierarchy, axis);
+    for (int axis = 0; axis < 3; ++axis)
+        validate_axis(hierarchy, axis, composite ? block_side : hierarchy.patch_size);
     require(hierarchy.gravity_faces.has_value(),
             "gravity_faces must be given: six of periodic, mirror, dirichlet and open");
-    require(std::isfinite(hierarchy.root_cell_size) && hierarchy.root_cell_size > 0,
-            "the root cell size is ", hierarchy.root_cell_size,
-            "; allowed: a finite number above 0");
-    require_within("the number of levels", hierarchy.levels.size(), std::size_t{1}, max_levels);
+    require(hierarchy.levels.empty() || hierarchy.boxes.empty(),
+            "the hierarchy has both levels of patches and boxes; allowed: either");
+    for (const int ratio : hierarchy.ratios)
+        require(ratio == 2 || ratio == 4 || ratio == 8, "a ratio is ", ratio, "; allowed: 2, 4, 8");
+    const Vector3 widths = hierarchy.root_widths();
+    require(!composite || std::ranges::count(widths, widths[0]) == 3, "unequal widths");
 }
 
 // Checks a mesh without starting threads.
@@ -84,7 +98,7 @@ void validate_gravity_faces(const GravityFaces& faces) {
 }
 
 std::array<Boundary, 6> gas_faces(const Hierarchy& hierarchy) {
-    std::array<Boundary, 6> gas = hierarchy.faces;
+    std::array<Boundary, 6> gas = hierarchy.gas_faces;
     for (int face = 0; face < 6; ++face)
         if (gas[face] == Boundary::automatic)
             gas[face] = (*hierarchy.gravity_faces)[face] == GravityFace::periodic
@@ -94,34 +108,34 @@ std::array<Boundary, 6> gas_faces(const Hierarchy& hierarchy) {
 }
 
 MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
-    const bool composite = scheme == Scheme::composite || scheme == Scheme::automatic;
-    validate_box(hierarchy);
+    const bool composite = solves_all_levels_at_once(scheme);
+    validate_domain(hierarchy, composite);
     validate_gravity_faces(*hierarchy.gravity_faces);
     const std::array<Boundary, 6> gas = gas_faces(hierarchy);
     validate_gas_faces(gas);
-    if (!composite) validate_for_patch_method(*hierarchy.gravity_faces);
+    if (!composite) validate_for_patch_method(hierarchy);
 
     MeshFrame frame{{},
-                    hierarchy.root_cell_size,
+                    {hierarchy.root_cells, hierarchy.root_widths(), hierarchy.origin},
                     composite ? Nesting::touching_cells : Nesting::parents_neighbours,
                     *hierarchy.gravity_faces,
-                    Tiling::of(hierarchy.patch_size)};
+                    composite ? Tiling{} : Tiling::of(hierarchy.patch_size)};
     // The patch method's levels wrap with the gas, and know no mirror.
     for (int face = 0; face < 6 && !composite; ++face)
         frame.faces[face] =
             gas[face] == Boundary::periodic ? GravityFace::periodic : GravityFace::open;
     for (int axis = 0; axis < 3; ++axis) {
-        frame.root_box.extent[axis] = hierarchy.root_cells[axis] / patch_side;
+        frame.root_box.extent[axis] = hierarchy.root_cells[axis] / block_side;
         frame.root_box.wraps[axis] = frame.faces[2 * axis] == GravityFace::periodic;
     }
     return frame;
 }
 
 // Too many would overlap or lie outside, which is found later with their names.
-void require_root_tiled(const MeshFrame& frame, std::size_t root_patches) {
-    const std::size_t needed = frame.tiling.patches(frame.root_box.size());
+void require_root_tiled(const LevelBox& root_box, Tiling tiling, std::size_t root_patches) {
+    const std::size_t needed = tiling.patches(root_box.size());
     require(root_patches >= needed, "the root level has ", root_patches, " patches, but it takes ",
-            needed, " to tile the box");
+            needed, " to tile the domain");
 }
 
 }  // namespace detail
@@ -129,9 +143,10 @@ void require_root_tiled(const MeshFrame& frame, std::size_t root_patches) {
 void validate(const Hierarchy& hierarchy, Scheme scheme) {
     detail::MemorySpace space;
     const detail::SerialEngine engine;
-    const detail::MeshFrame frame = detail::mesh_frame(hierarchy, scheme);
-    detail::require_root_tiled(frame, hierarchy.levels[0].size());
-    detail::Mesh(space, frame).replace(engine, 0, hierarchy.levels);
+    detail::CallerMesh mesh(hierarchy, scheme, nullptr);
+    mesh.replace(0, detail::levels_of(hierarchy), [&](const detail::MeshUpdate& update) {
+        detail::Mesh(space, mesh.frame()).replace(engine, 0, update.corners);
+    });
 }
 
 }  // namespace poisson_gravity

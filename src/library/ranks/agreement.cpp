@@ -37,9 +37,10 @@ std::array<Word, Count> require_same(Ranks& ranks, const Setting (&settings)[Cou
     return common;
 }
 
-Setting presence(const char* name, const void* array, std::size_t values) {
+// A rank without values has no say.
+Setting presence(const char* name, bool is_given, std::size_t values) {
     Setting setting(name, 0);
-    setting.value = values == 0 ? indifferent : Word{array != nullptr};
+    setting.value = values == 0 ? indifferent : Word{is_given};
     return setting;
 }
 
@@ -54,10 +55,13 @@ void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig
                          {"the backend", config.execution.backend},
                          {"the scheme", solver.scheme},
                          {"the root's cells", own.root_cells},
-                         {"the root cell size", own.root_cell_size},
-                         {"the faces", own.faces, own.gravity_faces},
+                         {"the root cell size", own.root_widths()},
+                         {"the origin", own.origin},
+                         {"the ratios", own.ratios},
+                         {"the faces", own.gas_faces, own.gravity_faces},
                          {"the patch size", own.patch_size},
-                         {"the number of levels", own.levels.size()},
+                         {"the number of levels", own.levels.size() + own.boxes.size()},
+                         {"whether boxes or patches are given", own.boxes.empty()},
                          {"the solver's options", solver.interpolation, solver.gradient, sor.omega,
                           sor.min_iterations, sor.max_iterations, mg.max_cycles, mg.pre_smoothing,
                           mg.post_smoothing, mg.tolerance, solver.composite.tolerance,
@@ -68,52 +72,68 @@ void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig
                          {"the deposit", config.deposit}});
 }
 
-void require_same_regrid(Ranks& ranks, std::size_t first, std::size_t levels) {
-    require_same(ranks, {{"the first level to replace", first}, {"the number of levels", levels}});
-}
-
-// A rank without patches has no status array to give.
-bool any_reports_failure(Ranks& ranks, bool reports, const FieldCounts& counts) {
-    return ranks.sum(reports && counts.patches_before[counts.levels] > 0) > 0;
+void require_same_regrid(Ranks& ranks, std::size_t first, std::size_t levels, std::size_t kind) {
+    require_same(ranks, {{"the first level to replace", first},
+                         {"the number of levels", levels},
+                         {"whether boxes or patches are given", kind}});
 }
 
 template <class Real>
-HierarchyFields<Real> agreed_fields(Ranks& ranks, HierarchyFields<Real> fields,
-                                    const FieldCounts& counts) {
+void agree_on(Submission<Real>& job, Ranks& ranks, const GravityFaces& faces) {
+    HierarchyFields<Real>& fields = job.fields;
     const std::size_t particles = fields.particles.count;
+    const std::size_t levels = job.cover.box_levels();
     std::array<bool, 6> given{};
     for (int face = 0; face < 6; ++face)
         given[face] =
-            counts.faces[face] == GravityFace::dirichlet && fields.face_potential[face] != nullptr;
+            faces[face] == GravityFace::dirichlet && fields.face_potential[face] != nullptr;
     const std::span scale_factors(fields.scale_factors,
-                                  fields.scale_factors != nullptr ? counts.levels : 0);
+                                  fields.scale_factors != nullptr ? levels : 0);
+    constexpr std::array optional{Field::acceleration, Field::gradient_x,        Field::gradient_y,
+                                  Field::gradient_z,   Field::earlier_potential, Field::residual,
+                                  Field::wall_values};
+    const auto of_field = [&](const char* name, int number) {
+        return presence(name, job.has(optional[number]), job.boxes_of(job.used(optional[number])));
+    };
     const std::array common = require_same(
         ranks,
-        {presence("whether particle_potential is given", fields.particle_potential, particles),
-         presence("whether particle_acceleration is given", fields.particle_acceleration,
+        {of_field("whether the acceleration is given", 0),
+         of_field("whether face_gradient[0] is given", 1),
+         of_field("whether face_gradient[1] is given", 2),
+         of_field("whether face_gradient[2] is given", 3),
+         of_field("whether earlier_potential is given", 4),
+         of_field("whether the residual is given", 5),
+         of_field("whether wall_values is given", 6),
+         presence("whether particle_potential is given", fields.particle_potential != nullptr,
                   particles),
-         presence("whether the acceleration is given", fields.acceleration,
-                  counts.patches_before[counts.levels]),
+         presence("whether particle_acceleration is given", fields.particle_acceleration != nullptr,
+                  particles),
          {"which face potentials are given", given},
          {"gravitational_constant", fields.gravitational_constant},
          {"the scale factors", scale_factors},
          {"background_density", fields.background_density},
          {"density_floor", fields.density_floor},
-         {"the levels to solve", fields.levels.first,
-          std::min(fields.levels.last, counts.levels - 1)},
+         {"the levels to solve", fields.levels.first, std::min(fields.levels.last, levels - 1)},
          {"earlier_weight", fields.earlier_weight},
          {"warm_start", fields.warm_start},
          {"whether a state is given", fields.state != nullptr},
-         {"potential_ghost", fields.potential_ghost}});
+         {"potential_ghost", fields.potential_ghost},
+         {"plain_source", fields.plain_source},
+         {"the tolerances", fields.tolerance, fields.absolute_tolerance},
+         {"evaluate_only", fields.evaluate_only},
+         {"average_face_gradients", fields.average_face_gradients}});
+    for (std::size_t number = 0; number < optional.size(); ++number)
+        job.given[int(optional[number])] = common[number] == 1;
     static Real no_values;
     if (particles == 0) {
-        fields.particle_potential = common[0] == 1 ? &no_values : nullptr;
-        fields.particle_acceleration = common[1] == 1 ? &no_values : nullptr;
+        fields.particle_potential = common[optional.size()] == 1 ? &no_values : nullptr;
+        fields.particle_acceleration = common[optional.size() + 1] == 1 ? &no_values : nullptr;
     }
-    return fields;
+    // A rank without boxes has no status array to give.
+    job.reports_failure = ranks.sum(job.reports_failure && job.cover.boxes() > 0) > 0;
 }
 
-template HierarchyFields<float> agreed_fields(Ranks&, HierarchyFields<float>, const FieldCounts&);
-template HierarchyFields<double> agreed_fields(Ranks&, HierarchyFields<double>, const FieldCounts&);
+template void agree_on(Submission<float>&, Ranks&, const GravityFaces&);
+template void agree_on(Submission<double>&, Ranks&, const GravityFaces&);
 
 }  // namespace poisson_gravity::detail

@@ -2,6 +2,7 @@
 // leave a rank waiting.
 #pragma once
 
+#include "detail/methods/submission.hpp"
 #include "detail/ranks/ranks.hpp"
 
 namespace poisson_gravity::detail {
@@ -9,14 +10,12 @@ namespace poisson_gravity::detail {
 void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig& config,
                        std::size_t value_bytes);
 
-// A failure reaches every rank or none, or else some would go on alone.
-bool any_reports_failure(Ranks& ranks, bool reports, const FieldCounts& counts);
+// `kind` tells patches from boxes.
+void require_same_regrid(Ranks& ranks, std::size_t first, std::size_t levels, std::size_t kind);
 
-void require_same_regrid(Ranks& ranks, std::size_t first, std::size_t levels);
-
-// Returns the fields with every optional array that the other ranks have, if it has no values here.
+// Gives the job every optional field that the other ranks have, if that has no values here. A
+// failure then reaches every rank or none, or else some would go on alone.
 template <class Real>
-HierarchyFields<Real> agreed_fields(Ranks& ranks, HierarchyFields<Real> fields,
-                                    const FieldCounts& counts);
+void agree_on(Submission<Real>& job, Ranks& ranks, const GravityFaces& faces);
 
 }  // namespace poisson_gravity::detail

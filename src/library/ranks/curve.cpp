@@ -46,12 +46,12 @@ std::vector<std::size_t> detail::along_curve(std::span<const Corner> corners,
                                              std::int64_t longest_side) {
     const auto bits =
         int(std::bit_width(std::uint64_t(std::max<std::int64_t>(longest_side, 2) - 1)));
-    std::vector<std::pair<Words, std::size_t>> placed(corners.size());
+    std::vector<std::pair<Words, std::size_t>> located(corners.size());
     for (std::size_t patch = 0; patch < corners.size(); ++patch)
-        placed[patch] = {position_on_curve(corners[patch], bits), patch};
-    std::ranges::sort(placed);
+        located[patch] = {position_on_curve(corners[patch], bits), patch};
+    std::ranges::sort(located);
     std::vector<std::size_t> order(corners.size());
-    std::ranges::transform(placed, order.begin(), [](const auto& patch) { return patch.second; });
+    std::ranges::transform(located, order.begin(), [](const auto& patch) { return patch.second; });
     return order;
 }
 

@@ -2,55 +2,60 @@
 
 #include <climits>
 
-#include "detail/passes/composite/tile.hpp"
+#include "detail/methods/composite_method.hpp"
+#include "detail/methods/patch_method.hpp"
 #include "src/library/ranks/curve.hpp"
-#include "src/library/ranks/slab_orders.hpp"
+#include "src/library/ranks/slab_copies.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
 
-// The room that a cell of a list takes in the post. Two lists may travel together.
-constexpr std::size_t value_room = 2 * sizeof(double);
-constexpr std::size_t octant_room = 4 * sizeof(double);  // the potential and the acceleration
-constexpr std::size_t cube_room = cubed(octant_side) * sizeof(float);
+// The most that a cell of a copy list adds to the messages of an exchange, in which two lists may
+// travel together.
+constexpr std::size_t cell_bytes_of(Halo halo) {
+    if (halo == Halo::outputs) return 0;  // few solves exchange them, and those reserve for it
+    if (halo == Halo::cubes) return cubed(octant_side) * sizeof(float);
+    return (halo == Halo::octants ? 4 : 2) * sizeof(double);
+}
 
 constexpr Cell no_periods{INT_MAX, INT_MAX, INT_MAX};
 
-// From the atlas's numbers to a rank's own. It borrows the caller's patches whole.
+// From the global mesh's numbers to a rank's own. A patch of the patch method is a ghost as a
+// whole.
 class Numbering {
 public:
-    Numbering(const Atlas::Level& level, int rank, Tiling tiling, const LevelWishes& wishes)
+    Numbering(const GlobalMesh::Level& level, int rank, Tiling tiling,
+              const LevelRequests& requests)
         : tiling_(tiling),
           first_own_(tiling.patches(level.starts[rank])),
-          own_(tiling.patches(level.own_pieces.size())) {
-        for (const Wishes* wished :
-             {&wishes.beside, &wishes.under, &wishes.outputs, &wishes.fluxes})
-            for (const auto& [piece, boxes] : wished->boxes)
-                borrowed_.push_back(tiling.patches(piece));
-        std::ranges::sort(borrowed_);
-        borrowed_.erase(std::unique(borrowed_.begin(), borrowed_.end()), borrowed_.end());
+          own_(tiling.patches(level.own_blocks.size())) {
+        for (const GhostRequests& of_halo : requests)
+            for (const auto& [block, boxes] : of_halo.boxes)
+                ghosts_.push_back(tiling.patches(block));
+        std::ranges::sort(ghosts_);
+        ghosts_.erase(std::unique(ghosts_.begin(), ghosts_.end()), ghosts_.end());
     }
 
-    LevelShare share() const { return {own_, borrowed_.size(), first_own_}; }
+    LevelShare share() const { return {own_, ghosts_.size(), first_own_}; }
 
-    Slot slot_of(Slot piece) const {
-        const std::size_t patch = tiling_.patches(piece);
-        return Slot(tiling_.pieces(number_of(patch)) + (piece - tiling_.pieces(patch)));
+    Slot slot_of(Slot block) const {
+        const std::size_t patch = tiling_.patches(block);
+        return Slot(tiling_.blocks(number_of(patch)) + (block - tiling_.blocks(patch)));
     }
 
     std::size_t number_of(std::size_t patch) const {
         if (first_own_ <= patch && patch < first_own_ + own_) return patch - first_own_;
-        const auto next = std::ranges::lower_bound(borrowed_, patch);
-        const std::size_t borrowed_before = next - borrowed_.begin();
-        if (next != borrowed_.end() && *next == patch) return own_ + borrowed_before;
-        return borrowed_.size() - borrowed_before + patch + (patch < first_own_ ? own_ : 0);
+        const auto next = std::ranges::lower_bound(ghosts_, patch);
+        const std::size_t ghosts_before = next - ghosts_.begin();
+        if (next != ghosts_.end() && *next == patch) return own_ + ghosts_before;
+        return ghosts_.size() - ghosts_before + patch + (patch < first_own_ ? own_ : 0);
     }
 
 private:
     Tiling tiling_;
     std::size_t first_own_;
     std::size_t own_;
-    std::vector<std::size_t> borrowed_;
+    std::vector<std::size_t> ghosts_;
 };
 
 class Divider {
@@ -59,31 +64,23 @@ public:
             int added_levels)
         : ranks_(ranks),
           space_(space),
-          atlas_(ranks, frame, own, added_levels),
+          mesh_(ranks, frame, own, added_levels),
           levels_(int(own.size())),
-          finest_(atlas_.tree().finest),
+          finest_(mesh_.tree().finest),
           partition_(added_levels) {}
 
     Partition for_patch_method(GridSlabs slabs, bool has_particles) && {
-        renumber(patch_method_wishes(atlas_), has_particles);
-        for (int level = 0; level <= finest_; ++level) share_cells(level);
-        for (int level = 0; level < finest_; ++level)
-            partition_[level].octants = settled(orders(level, &LevelWishes::octants), value_room);
+        renumber(PatchMethod<double>::reach(), has_particles);
+        for (int level = 0; level <= finest_; ++level) plan_halos(level);
         partition_.root.cells =
-            settled(grid_orders(ranks_, *slabs.root, root_pieces({}), no_periods), sizeof(double));
+            settled(grid_copies(ranks_, *slabs.root, root_blocks({}), no_periods), sizeof(double));
         return std::move(partition_);
     }
 
     Partition for_composite(const CompositeLayout& layout, GridSlabs slabs, bool has_particles) && {
-        renumber(composite_wishes(atlas_, layout.added_levels), has_particles);
-        for (int level = partition_.coarsest; level <= finest_; ++level) {
-            SharedLevel& shared = partition_[level];
-            order_rows(level, share_cells(level));
-            if (level > 0) shared.cubes = settled(orders(level, &LevelWishes::cubes), cube_room);
-            if (level == finest_) break;
-            shared.octants = settled(orders(level, &LevelWishes::octants), octant_room);
-            shared.fluxes = settled(orders(level + 1, &LevelWishes::fluxes), value_room);
-        }
+        renumber(CompositeMethod<double>::reach(), has_particles);
+        for (int level = partition_.coarsest; level <= finest_; ++level)
+            order_blocks(level, plan_halos(level));
         share_bottom(layout.bottom, layout.bottom_axes, *slabs.bottom);
         if (slabs.root != nullptr) share_open_root(layout.root_axes, *slabs.root);
         return std::move(partition_);
@@ -92,15 +89,17 @@ public:
 private:
     const Numbering& numbering(int level) const { return numberings_[level - partition_.coarsest]; }
 
-    void renumber(std::vector<LevelWishes> wishes, bool has_particles) {
-        wishes_ = std::move(wishes);
-        wishes_.resize(levels_ - partition_.coarsest);
+    void renumber(const std::vector<Reach>& reaches, bool has_particles) {
+        for (const Halo halo : all_halos)
+            if (std::ranges::count(reaches, halo, &Reach::halo) > 0) halos_.push_back(halo);
+        requests_ = ghost_requests(mesh_, reaches);
+        requests_.resize(levels_ - partition_.coarsest);
         std::vector<int> owners;
         for (int level = partition_.coarsest; level < levels_; ++level) {
-            const Atlas::Level& all = atlas_[level];
-            const Tiling tiling = level < 0 ? Tiling{} : atlas_.tree().tiling;
+            const GlobalMesh::Level& all = mesh_[level];
+            const Tiling tiling = level < 0 ? Tiling{} : mesh_.tree().tiling;
             numberings_.emplace_back(all, ranks_.rank(), tiling,
-                                     wishes_[level - partition_.coarsest]);
+                                     requests_[level - partition_.coarsest]);
             partition_[level].starts = all.starts;
             if (level < 0) {
                 index_added_level(level);
@@ -114,134 +113,135 @@ private:
                 const std::size_t number = numbering(level).number_of(patch);
                 corners[number] = all.patches[patch];
                 if (has_particles)
-                    owners[first_owner + number] = rank_of(tiling.pieces(patch), all.starts);
+                    owners[first_owner + number] = rank_of(tiling.blocks(patch), all.starts);
             }
         }
         partition_.owners = table_of(space_, owners);
     }
 
     void index_added_level(int level) {
-        std::vector<Slot> slots = atlas_[level].index;
+        std::vector<Slot> slots = mesh_[level].index;
         for (Slot& slot : slots) slot = numbering(level).slot_of(slot);
         SharedLevel& shared = partition_[level];
         shared.slots = table_of(space_, slots);
-        shared.corners = table_of(space_, atlas_[level].own_pieces);
-        shared.borrowed = Slot(numbering(level).share().borrowed);
+        shared.corners = table_of(space_, mesh_[level].own_blocks);
+        shared.ghosts = Slot(numbering(level).share().ghosts);
     }
 
-    Orders orders(int level, Wishes LevelWishes::*kind) const {
-        const std::vector<std::size_t>& starts = atlas_[level].starts;
-        Orders orders(ranks_);
-        for (const auto& [piece, boxes] : (wishes_[level - partition_.coarsest].*kind).boxes) {
-            const int owner = rank_of(piece, starts);
-            const Slot slot = numbering(level).slot_of(piece);
+    CopyPlanBuilder copies_for(int level, Halo halo) const {
+        const std::vector<std::size_t>& starts = mesh_[level].starts;
+        CopyPlanBuilder builder(ranks_);
+        for (const auto& [block, boxes] : requests_[level - partition_.coarsest][int(halo)].boxes) {
+            const int owner = rank_of(block, starts);
+            const Slot slot = numbering(level).slot_of(block);
             for (const CellBox& cells : boxes)
-                orders.add(slot, cells, owner, Slot(piece - starts[owner]), cells.first);
+                builder.add(slot, cells, owner, Slot(block - starts[owner]), cells.first);
         }
-        return orders;
+        return builder;
     }
 
-    Pattern settled(Orders&& orders, std::size_t cell_room) { return settled(orders, cell_room); }
-    Pattern settled(Orders& orders, std::size_t cell_room) {
-        Pattern pattern = orders.settle(ranks_, space_);
-        partition_.most_bytes = std::max(partition_.most_bytes, cell_room * pattern.most_cells());
-        return pattern;
+    CopyPlan settled(CopyPlanBuilder&& builder, std::size_t cell_bytes) {
+        return settled(builder, cell_bytes);
+    }
+    CopyPlan settled(CopyPlanBuilder& builder, std::size_t cell_bytes) {
+        CopyPlan plan = builder.settle(ranks_, space_);
+        partition_.most_bytes = std::max(partition_.most_bytes, cell_bytes * plan.most_cells());
+        return plan;
     }
 
-    // Returns which own pieces other ranks' passes touch.
-    std::vector<bool> share_cells(int level) {
-        SharedLevel& shared = partition_[level];
-        Orders beside = orders(level, &LevelWishes::beside);
-        Orders under = orders(level, &LevelWishes::under);
-        shared.beside = settled(beside, value_room);
-        shared.under = settled(under, value_room);
-        if (level >= 0) shared.outputs = settled(orders(level, &LevelWishes::outputs), 0);
-        std::vector<bool> is_lent(atlas_[level].own_pieces.size());
-        for (const Orders* orders : {&beside, &under})
-            for (const std::vector<Part>& parts : orders->lent())
-                for (const Part& part : parts) is_lent[part.slot] = true;
-        return is_lent;
+    // Returns which own blocks the stencils of other ranks touch.
+    std::vector<bool> plan_halos(int level) {
+        std::vector<bool> is_shared(mesh_[level].own_blocks.size());
+        for (const Halo halo : halos_) {
+            CopyPlanBuilder builder = copies_for(level, halo);
+            partition_[level].plans[int(halo)] = settled(builder, cell_bytes_of(halo));
+            if (halo != Halo::beside && halo != Halo::under) continue;
+            for (const std::vector<BoxCopy>& copies : builder.owned())
+                for (const BoxCopy& copy : copies) is_shared[copy.slot] = true;
+        }
+        return is_shared;
     }
 
-    // Wishes are mutual, so a piece that is not lent needs nothing from its own level or the finer.
-    void order_rows(int level, const std::vector<bool>& is_lent) {
-        const std::vector<std::size_t> on_curve =
-            along_curve(atlas_[level].own_pieces,
-                        std::ranges::max(atlas_.tree().box(level).extent) * patch_side);
+    // Requests are mutual, so a block that is not shared needs nothing from its own level or the
+    // finer one.
+    void order_blocks(int level, const std::vector<bool>& is_shared) {
+        const std::vector<std::size_t> on_curve = along_curve(
+            mesh_[level].own_blocks, std::ranges::max(mesh_.tree().box(level).extent) * block_side);
         std::vector<Slot> order(on_curve.begin(), on_curve.end());
-        const auto lent = std::stable_partition(order.begin(), order.end(),
-                                                [&](Slot at) { return !is_lent[at]; });
-        partition_[level].inner = Slot(lent - order.begin());
+        const auto shared = std::stable_partition(order.begin(), order.end(),
+                                                  [&](Slot at) { return !is_shared[at]; });
+        partition_[level].interior = Slot(shared - order.begin());
         partition_[level].order = table_of(space_, order);
     }
 
-    std::vector<PlacedCells> root_pieces(const Cell& offset) const {
-        std::vector<PlacedCells> placed;
-        for (const auto& [x, y, z] : atlas_[0].own_pieces)
-            placed.push_back({Slot(placed.size()),
-                              CellBox::cube({}, patch_side),
-                              {x + offset[0], y + offset[1], z + offset[2]}});
-        return placed;
+    std::vector<LocatedCells> root_blocks(const Cell& offset) const {
+        std::vector<LocatedCells> located;
+        for (const auto& [x, y, z] : mesh_[0].own_blocks)
+            located.push_back({Slot(located.size()),
+                               CellBox::cube({}, block_side),
+                               {x + offset[0], y + offset[1], z + offset[2]}});
+        return located;
     }
 
-    void share_images(SlabPatterns& patterns, const Slabs& slabs, const ImageAxes& axes,
-                      std::span<const PlacedCells> placed, std::size_t value_bytes) {
-        patterns.images = settled(image_orders(ranks_, slabs, placed, axes), value_bytes);
-        patterns.layers = layers_for(slabs, axes, ranks_.rank());
-        patterns.layer_values = {space_, patterns.layers.box.size() * patch_cells * value_bytes};
+    void share_images(SlabCopies& copies, const Slabs& slabs, const ImageAxes& axes,
+                      std::span<const LocatedCells> located, std::size_t value_bytes) {
+        copies.images = settled(image_copies(ranks_, slabs, located, axes), value_bytes);
+        copies.layers = layers_for(slabs, axes, ranks_.rank());
+        copies.layer_values = {space_, copies.layers.box.size() * block_cells * value_bytes};
     }
 
     void share_open_root(const ImageAxes& axes, const Slabs& slabs) {
-        share_images(partition_.root, slabs, axes, root_pieces({}), sizeof(double));
+        share_images(partition_.root, slabs, axes, root_blocks({}), sizeof(double));
         const Cell offset{axes[0].offset(), axes[1].offset(), axes[2].offset()};
         partition_.root.cells =
-            settled(grid_orders(ranks_, slabs, root_pieces(offset), no_periods), sizeof(double));
+            settled(grid_copies(ranks_, slabs, root_blocks(offset), no_periods), sizeof(double));
     }
 
-    // No rank owns the bottom. Each has a slot for the places that its coarsest patches reach.
+    // No rank owns the bottom. Each has a slot for the blocks that its coarsest ones reach.
     void share_bottom(const BottomBox& bottom, const ImageAxes& axes, const Slabs& slabs) {
-        const std::vector<Corner>& above = atlas_[partition_.coarsest].own_pieces;
-        Wishes reached;
+        const std::vector<Corner>& above = mesh_[partition_.coarsest].own_blocks;
+        GhostRequests reached;
         for (const Corner& corner : above) {
             const CellBox tile = CellBox::under(corner).grown(coarse_tile_ghost);
-            tile.for_each_place([&](const Place& place) {
-                if (const Slot at = bottom.find(place); at != no_slot)
-                    reached.add(at, tile.within(place));
+            tile.for_each_block([&](const BlockCoord& coord) {
+                if (const Slot at = bottom.find(coord); at != no_slot)
+                    reached.add(at, tile.within(coord));
             });
         }
 
         std::vector<Slot> slots(bottom.box.size(), no_slot);
-        std::vector<PlacedCells> corrections;
+        std::vector<LocatedCells> corrections;
         for (const auto& [number, boxes] : reached.boxes) {
-            slots[number] = partition_.bottom_places++;
+            slots[number] = partition_.bottom_blocks++;
             for (const CellBox& cells : boxes) {
-                Corner at = bottom.box.place_numbered(number);
+                Corner at = bottom.box.coord_numbered(number);
                 for (int axis = 0; axis < 3; ++axis)
-                    at[axis] = at[axis] * patch_side + cells.first[axis] - bottom.origin[axis];
+                    at[axis] = at[axis] * block_side + cells.first[axis] - bottom.origin[axis];
                 corrections.push_back({slots[number], cells, at});
             }
         }
         partition_.bottom_slots = table_of(space_, slots);
         const Cell periods{axes[0].length(), axes[1].length(), axes[2].length()};
         partition_.bottom.cells =
-            settled(grid_orders(ranks_, slabs, corrections, periods), sizeof(float));
+            settled(grid_copies(ranks_, slabs, corrections, periods), sizeof(float));
 
-        std::vector<PlacedCells> residuals;
+        std::vector<LocatedCells> residuals;
         for (const Corner& corner : above) {
             const CellBox under = CellBox::under(corner);
-            const Place place = place_of(under.first);
-            residuals.push_back({slots[bottom.find(place)], under.within(place), under.first});
+            const BlockCoord coord = block_of(under.first);
+            residuals.push_back({slots[bottom.find(coord)], under.within(coord), under.first});
         }
         share_images(partition_.bottom, slabs, axes, residuals, sizeof(float));
     }
 
     Ranks& ranks_;
     MemorySpace& space_;
-    Atlas atlas_;
+    GlobalMesh mesh_;
     int levels_;
     int finest_;
-    std::vector<LevelWishes> wishes_;  // these two from the coarsest level on
-    std::vector<Numbering> numberings_;
+    std::vector<Halo> halos_;              // that the method uses
+    std::vector<LevelRequests> requests_;  // from the coarsest level on
+    std::vector<Numbering> numberings_;    // likewise
     Partition partition_;
 };
 

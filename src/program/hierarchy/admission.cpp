@@ -63,12 +63,13 @@ void admit_faces_to_patch_method(const Options& options, HierarchyInput& input) 
                           gravity));
 
     const bool periodic = potential_floats(hierarchy);
-    if (std::all_of(hierarchy.faces.begin(), hierarchy.faces.end(), [periodic](Boundary gas) {
-            return periodic ? gas == Boundary::periodic
-                            : gas != Boundary::periodic && gas != Boundary::reflecting;
-        }))
+    if (std::all_of(hierarchy.gas_faces.begin(), hierarchy.gas_faces.end(),
+                    [periodic](Boundary gas) {
+                        return periodic ? gas == Boundary::periodic
+                                        : gas != Boundary::periodic && gas != Boundary::reflecting;
+                    }))
         return;
-    const std::string gas = faces_text(hierarchy.faces);
+    const std::string gas = faces_text(hierarchy.gas_faces);
     refuse_if(options.faces.has_value(),
               fmt::format("--faces {}: sor, mg and direct take their ghost cells from the gas's "
                           "faces, which are '{}'; --scheme composite does not need them",

@@ -13,7 +13,7 @@ int most_faces_touched(const Hierarchy& hierarchy, std::size_t level) {
     for (const Corner& corner : hierarchy.levels[level]) {
         int faces = 0;
         for (int face = 0; face < 6; ++face)
-            faces += hierarchy.faces[face] != Boundary::periodic &&
+            faces += hierarchy.gas_faces[face] != Boundary::periodic &&
                      touches_face(hierarchy, level, corner, face);
         most = std::max(most, faces);
     }

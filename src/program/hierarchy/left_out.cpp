@@ -8,7 +8,7 @@ bool is_refined_at_user_face(const Hierarchy& hierarchy) {
     for (std::size_t level = 1; level < hierarchy.levels.size(); ++level)
         for (const Corner& corner : hierarchy.levels[level])
             for (int face = 0; face < 6; ++face)
-                if (hierarchy.faces[face] == Boundary::vacuum &&
+                if (hierarchy.gas_faces[face] == Boundary::vacuum &&
                     touches_face(hierarchy, level, corner, face))
                     return true;
     return false;

@@ -24,7 +24,7 @@ Hierarchy read_box(Arguments& arguments) {
     arguments.read("patch_size", box.patch_size);
     arguments.read("root_cell_size", box.root_cell_size);
     box.gravity_faces = read_gravity_faces(arguments);
-    arguments.choose_faces("gas_faces", box.faces,
+    arguments.choose_faces("gas_faces", box.gas_faces,
                            {{"periodic", Boundary::periodic},
                             {"outflow", Boundary::outflow},
                             {"reflecting", Boundary::reflecting},

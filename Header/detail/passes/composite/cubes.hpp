@@ -1,5 +1,5 @@
 // The coarse grids of a solve that starts above the root. Its correction is zero outside the
-// coarsest level's patches, so each of those patches is coarsened in place, to 4, 2 and 1 cells a
+// coarsest level's blocks, so each of those blocks is coarsened in place, to 4, 2 and 1 cells a
 // side. An item is a cell of all those cubes.
 #pragma once
 
@@ -9,28 +9,30 @@
 namespace poisson_gravity::detail {
 
 struct CubeGrid {
-    const Surroundings* rows;
+    const Surroundings* surroundings;
     GravityFaces faces;
     int side;
 
     struct Spot {
-        const Surroundings& row;
+        const Surroundings& block;
         Cell at;
     };
 
     PG_INLINE Spot spot(std::size_t item) const {
         const int bits = side / 2;
         const auto along = [&](int axis) { return int(item >> axis * bits) & (side - 1); };
-        return {rows[item >> 3 * bits], {along(0), along(1), along(2)}};
+        return {surroundings[item >> 3 * bits], {along(0), along(1), along(2)}};
     }
 
     PG_INLINE std::size_t index(Slot slot, const Cell& at) const {
         return ((std::size_t(slot) * side + at[2]) * side + at[1]) * side + at[0];
     }
 
-    PG_INLINE std::size_t index(const Spot& spot) const { return index(spot.row.slot(), spot.at); }
-    PG_INLINE CubeGrid coarser() const { return {rows, faces, side / 2}; }
-    PG_INLINE CubeGrid finer() const { return {rows, faces, side * 2}; }
+    PG_INLINE std::size_t index(const Spot& spot) const {
+        return index(spot.block.slot(), spot.at);
+    }
+    PG_INLINE CubeGrid coarser() const { return {surroundings, faces, side / 2}; }
+    PG_INLINE CubeGrid finer() const { return {surroundings, faces, side * 2}; }
 
     // The value beyond a face of a cell is `next`, plus `own` times that of the cell.
     struct Beyond {
@@ -39,16 +41,16 @@ struct CubeGrid {
     };
 
     PG_INLINE Beyond beyond(const float* field, const Spot& spot, int axis, int end) const {
-        const bool leaves_patch = spot.at[axis] == end * (side - 1);
+        const bool leaves_block = spot.at[axis] == end * (side - 1);
         const Slot slot =
-            leaves_patch ? spot.row.beside[direction_through(axis, end)] : spot.row.slot();
+            leaves_block ? spot.block.beside[direction_through(axis, end)] : spot.block.slot();
         Cell next = spot.at;
         next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
         if (slot != no_slot) return {field[index(slot, next)], 0};
-        const bool on_box = spot.row.on_box_face(face_number(axis, end));
+        const bool on_box = spot.block.on_box_face(face_number(axis, end));
         if (on_box && faces[face_number(axis, end)] == GravityFace::mirror) return {0, 1};
         // A straight line reaches zero on a face of the box, and one fine cell beyond any other.
-        const float distance = on_box ? 0.5F : 0.5F + float(side) / patch_side;
+        const float distance = on_box ? 0.5F : 0.5F + float(side) / block_side;
         return {0, 1 - 1 / distance};
     }
 };
@@ -64,7 +66,7 @@ struct CopyCubes {
     PG_INLINE void operator()(std::size_t item, int) const {
         const CubeGrid::Spot spot = grid.spot(item);
         float& in_cube = cubes[grid.index(spot)];
-        float& in_level = level[spot.row.coarse_index(spot.at)];
+        float& in_level = level[spot.block.coarse_index(spot.at)];
         (to_level ? in_level : in_cube) = to_level ? in_cube : in_level;
     }
 };
@@ -76,15 +78,15 @@ struct RestrictCubes {
     float* residual;
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        const auto [row, at] = grid.spot(item);
-        BrickValues<float> children;
+        const auto [block, at] = grid.spot(item);
+        OctValues<float> children;
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) {
             const Cell child = cell_of<2>(cell);
             children[cell] = finer[grid.finer().index(
-                row.slot(), {2 * at[0] + child[0], 2 * at[1] + child[1], 2 * at[2] + child[2]})];
+                block.slot(), {2 * at[0] + child[0], 2 * at[1] + child[1], 2 * at[2] + child[2]})];
         }
-        residual[grid.index(row.slot(), at)] = restricted(children);
+        residual[grid.index(block.slot(), at)] = restricted(children);
     }
 };
 
@@ -96,7 +98,7 @@ struct InterpolateCubes {
 
     PG_INLINE void operator()(std::size_t item, int) const {
         const CubeGrid::Spot spot = grid.spot(item);
-        const CubeGrid::Spot parent{spot.row, {spot.at[0] / 2, spot.at[1] / 2, spot.at[2] / 2}};
+        const CubeGrid::Spot parent{spot.block, {spot.at[0] / 2, spot.at[1] / 2, spot.at[2] / 2}};
         const float centre = coarser[grid.coarser().index(parent)];
         float value = centre;
         for_each_face([&](auto axis, auto end) {
@@ -111,6 +113,7 @@ struct InterpolateCubes {
 // A weighted Jacobi step. With a momentum it is one of Chebyshev's, and `to` holds the values
 // before those in `from`.
 struct RelaxCubes {
+    static constexpr std::array reach{Reach{Halo::cubes, Region::face_neighbours, 0, 1}};
     static constexpr int parts = 1;
     CubeGrid grid;
     const float* residual;

@@ -23,18 +23,20 @@ struct DepositClouds {
     }
 
     PG_INLINE void add(const CloudCell& share, double mass) const {
-        const PatchTree::Node node = clouds.leaves_of(share);
+        const BlockTree::Node node = clouds.leaves_of(share);
         if (node.level < coarsest || !clouds.tree.owns(node)) return;
         if (node.level == share.node.level) return sum_at(node, share.cell)->add(mass, radix);
         MassSum* finer = sum_at(node, {2 * share.cell[0], 2 * share.cell[1], 2 * share.cell[2]});
         for (int cell = 0; cell < 8; ++cell) {
             const Cell at = cell_of<2>(cell);
-            finer[clouds.tree.tiling.offset(at[0], at[1], at[2])].add(mass / 8, radix);
+            finer[cell_index(at[0], at[1], at[2])].add(mass / 8, radix);
         }
     }
 
-    PG_INLINE MassSum* sum_at(PatchTree::Node node, const Corner& cell) const {
-        return sums + clouds.tree.tiling.index(clouds.callers_cell(node, cell));
+    PG_INLINE MassSum* sum_at(BlockTree::Node node, const Corner& cell) const {
+        return sums + Address{Slot(clouds.tree.number_of(node)),
+                              index_within_block(cell[0], cell[1], cell[2])}
+                          .index();
     }
 };
 

@@ -1,57 +1,56 @@
-// The derivatives of the potential through the faces of a brick of leaves. The residual and the
+// The derivatives of the potential through the faces of an oct of leaves. The residual and the
 // acceleration both come from here.
 #pragma once
 
-#include "detail/passes/composite/brick.hpp"
+#include "detail/passes/composite/oct.hpp"
 
 namespace poisson_gravity::detail {
 
-// `Plain` promises a plain patch. Without branches, all its loads can be in flight at once.
+// `Plain` promises a plain block. Without branches, all its loads can be in flight at once.
 template <bool Plain>
-class BrickDerivatives {
+class OctDerivatives {
 public:
-    PG_INLINE BrickDerivatives(const LevelStack& stack, const Brick& brick)
-        : phi(load_brick(stack.level.potential + brick.index())), stack_(stack), brick_(brick) {}
+    PG_INLINE OctDerivatives(const LevelStack& stack, const Oct& oct)
+        : phi(load_oct(stack.level.potential + oct.index())), stack_(stack), oct_(oct) {}
 
     // h times the outward derivative of the four cells on one face.
     PG_INLINE Quad<double> outward(int axis, int side) const {
-        const Surroundings& row = brick_.row;
+        const Surroundings& block = oct_.block;
         const int direction =
-            brick_.ends_patch(axis, side) ? direction_through(axis, side) : direction_of(0, 0, 0);
-        const Slot slot = row.beside[direction];
-        Cell next = brick_.at;
+            oct_.ends_block(axis, side) ? direction_through(axis, side) : direction_of(0, 0, 0);
+        const Slot slot = block.beside[direction];
+        Cell next = oct_.at;
         next[axis] = (next[axis] + 2 * side - 1) & (octant_side - 1);
         if constexpr (!Plain) {
             if (slot == no_slot) return beyond_level(axis, side);
-            const Slot child = stack_.level.child(slot, Brick::octant_at(next));
+            const Slot child = stack_.level.child(slot, Oct::octant_at(next));
             if (child != no_slot) return into_finer(child, axis, side);
         }
         const Address first{slot, cell_index(2 * next[0], 2 * next[1], 2 * next[2])};
         // The compiler keeps only the loads of the four cells that are used.
         const double* cells = stack_.level.potential + first.index();
-        const BrickValues<double> beyond = axis == 0 ? read_brick(cells) : load_brick(cells);
+        const OctValues<double> beyond = axis == 0 ? read_oct(cells) : load_oct(cells);
         return each_spot([&](int spot) {
-            return beyond[brick_cell(axis, 1 - side, spot)] - phi[brick_cell(axis, side, spot)];
+            return beyond[oct_cell(axis, 1 - side, spot)] - phi[oct_cell(axis, side, spot)];
         });
     }
 
-    // The same from the brick's lower cells to its upper ones.
+    // The same from the oct's lower cells to its upper ones.
     PG_INLINE Quad<double> across(int axis) const {
-        return each_spot([&](int spot) {
-            return phi[brick_cell(axis, 1, spot)] - phi[brick_cell(axis, 0, spot)];
-        });
+        return each_spot(
+            [&](int spot) { return phi[oct_cell(axis, 1, spot)] - phi[oct_cell(axis, 0, spot)]; });
     }
 
     // Tells a coarser leaf beyond this face, if there is one, what it loses: the same flux.
     PG_INLINE void record_flux(int axis, int side, const Quad<double>& outward) const {
-        if (Plain || !brick_.ends_patch(axis, side) || !brick_.row.meets_coarse_leaves(axis, side))
+        if (Plain || !oct_.ends_block(axis, side) || !oct_.block.meets_coarse_leaves(axis, side))
             return;
-        stack_.level.flux(brick_.row.slot(), face_number(axis, side),
-                          brick_.at[first_tangent(axis)], brick_.at[second_tangent(axis)]) =
+        stack_.level.flux(oct_.block.slot(), face_number(axis, side), oct_.at[first_tangent(axis)],
+                          oct_.at[second_tangent(axis)]) =
             ((outward[0] + outward[1]) + (outward[2] + outward[3])) / 2;
     }
 
-    BrickValues<double> phi;
+    OctValues<double> phi;
 
 private:
     template <class Value>
@@ -61,22 +60,22 @@ private:
 
     PG_INLINE Quad<double> beyond_level(int axis, int side) const {
         const int face = face_number(axis, side);
-        const bool on_box = brick_.row.on_box_face(face);
+        const bool on_box = oct_.block.on_box_face(face);
         if (on_box && stack_.faces[face] == GravityFace::mirror) return {};
         const GhostRule<double> rule =
             on_box ? beside_box_face<double>(stack_.faces[face]) : beside_coarse_leaf<double>();
         const Quad<double> given =
-            on_box ? brick_.box_values(stack_.level, axis, side)
-                   : brick_.coarse_values<double>(stack_.coarser.potential, axis, side);
+            on_box ? oct_.box_values(stack_.level, axis, side)
+                   : oct_.coarse_values<double>(stack_.coarser.potential, axis, side);
         return each_spot([&](int spot) {
-            return rule.outward(given[spot], phi[brick_cell(axis, side, spot)],
-                                phi[brick_cell(axis, 1 - side, spot)]);
+            return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
+                                phi[oct_cell(axis, 1 - side, spot)]);
         });
     }
 
     PG_INLINE Quad<double> into_finer(Slot child, int axis, int side) const {
-        const int a = 2 * brick_.at[first_tangent(axis)] % octant_side;
-        const int b = 2 * brick_.at[second_tangent(axis)] % octant_side;
+        const int a = 2 * oct_.at[first_tangent(axis)] % octant_side;
+        const int b = 2 * oct_.at[second_tangent(axis)] % octant_side;
         return each_spot([&](int spot) {
             return -stack_.finer.flux(child, face_number(axis, 1 - side), a + spot % 2,
                                       b + spot / 2);
@@ -84,7 +83,7 @@ private:
     }
 
     const LevelStack& stack_;
-    const Brick& brick_;
+    const Oct& oct_;
 };
 
 }  // namespace poisson_gravity::detail

@@ -3,71 +3,101 @@
 #pragma once
 
 #include "detail/atomics.hpp"
+#include "detail/mesh/block_field.hpp"
 #include "detail/mesh/freshness.hpp"
-#include "detail/passes/composite/brick.hpp"
+#include "detail/passes/composite/oct.hpp"
 #include "detail/passes/composite/tallies.hpp"
 #include "detail/passes/composite/transforms.hpp"
 
 namespace poisson_gravity::detail {
 
-// The caller's potential of a level: a guess, or given for good. An item is a patch.
+// The caller's potential of a level: a guess, or given for good. An item is a block.
 template <class Real>
 struct LoadPotential {
-    static constexpr int parts = patch_area;
-    static constexpr int run = patch_side;
-    const Real* callers;
-    Tiling tiling;
+    static constexpr int parts = block_area;
+    BlockField<Real> callers;
+    const double* detail;  // see KeepDetail; it may be null, and is NaN where none is kept
     double* potential;
-    FreshPatches fresh;  // not warm if the potential is given
+    FreshBlocks fresh;  // not warm if the potential is given
     SolveState* state;
 
-    PG_INLINE void operator()(std::size_t patch, int part) const {
-        if (fresh.is_warm() && fresh.has(patch)) return;
-        const std::size_t first = patch * patch_cells + part;
-        const auto loaded =
-            read<run>(callers + tiling.index(Address{Slot(patch), part}), tiling.offset(0, 0, 1));
+    PG_INLINE void operator()(std::size_t block, int part) const {
+        // A new block of the root has no coarser level to take a guess from.
+        const bool is_new = fresh.is_warm() && fresh.has(block);
+        if (is_new && fresh.level > 0) return;
         // No relative test would ever accept a guess that decays towards zero.
-        const bool drops = fresh.is_warm() && state->all_zero;
-        BrickValues<double> values;
+        const bool drops = is_new || (fresh.is_warm() && state->all_zero);
+        const CellView<Real> cells = callers(Slot(block));
+        const auto loaded =
+            read<block_side>(&cells(part % block_side, part / block_side, 0), cells.z);
+        OctValues<double> values;
         PG_UNROLL
-        for (int i = 0; i < run; ++i)
-            potential[first + i * parts] = values[i] = drops ? 0 : loaded[i];
+        for (int k = 0; k < block_side; ++k) {
+            const std::size_t cell = block * block_cells + part + k * block_area;
+            const bool is_kept = detail != nullptr && std::isfinite(detail[cell]);
+            potential[cell] = values[k] = drops     ? 0
+                                          : is_kept ? loaded[k] + detail[cell]
+                                                    : loaded[k];
+        }
         if (const double size = largest_of(values); !fresh.is_warm() && size < infinity)
             atomic_max_magnitude(state->largest_given, size);
     }
 };
 
-// The convolution that found the open faces has solved the root too. An item is a row of the root.
+// Measures the smooth part of a guess's residual. An item is a block.
+struct SurveyGuess {
+    struct Value {
+        double total = 0;
+
+        PG_INLINE void merge(const Value& other) { total += other.total; }
+    };
+
+    const float* residual;
+    SolveState* state;
+
+    PG_INLINE int parts(std::size_t) const { return block_area; }
+
+    PG_INLINE Value operator()(std::size_t block, int part) const {
+        return {sum_of(read<block_side>(residual + block * block_cells + part, block_area))};
+    }
+
+    PG_INLINE void finish(std::size_t, const Value& value) const {
+        atomic_max_magnitude(state->smooth_residual, value.total / block_cells);
+    }
+};
+
+// The convolution that found the open faces has solved the root too. An item is a block of the
+// root.
 struct GuessFromConvolution {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = block_cells;
     LevelView root;
     ImageAxes axes;
     FftGrid grid;
     const double* values;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Surroundings& row = root.rows[item];
-        const Cell at = cell_of<patch_side>(part);
+        const Surroundings& block = root.surroundings[item];
+        const Cell at = cell_of<block_side>(part);
         const auto along = [&](int axis) {
-            return axes[axis].offset() + row.place[axis] * patch_side + at[axis];
+            return axes[axis].offset() + block.coord[axis] * block_side + at[axis];
         };
-        root.potential[Address{row.slot(), part}.index()] =
+        root.potential[Address{block.slot(), part}.index()] =
             values[grid.index(along(0), along(1), along(2))];
     }
 };
 
-// Blends the dirichlet faces by their inverse distances. An item is a row of the root.
+// Blends the dirichlet faces by their inverse distances. An item is a block of the root.
 template <class Real>
 struct GuessFromFaces {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = block_cells;
     LevelView root;
     ImageAxes axes;
     RootFaces<const Real> given;  // null means 0
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Surroundings& row = root.rows[item];
-        const Cell at = cell_of<patch_side>(part);
-        const auto along = [&](int axis) { return row.place[axis] * patch_side + at[axis]; };
+        const Surroundings& block = root.surroundings[item];
+        const Cell at = cell_of<block_side>(part);
+        const auto along = [&](int axis) { return block.coord[axis] * block_side + at[axis]; };
         double sum = 0;
         double weights = 0;
         for_each_face([&](auto axis, auto side) {
@@ -80,7 +110,7 @@ struct GuessFromFaces {
                 sum += weight * face[along(first_tangent(axis)) +
                                      axes[first_tangent(axis)].cells * along(second_tangent(axis))];
         });
-        root.potential[Address{row.slot(), part}.index()] = sum / weights;
+        root.potential[Address{block.slot(), part}.index()] = sum / weights;
     }
 };
 

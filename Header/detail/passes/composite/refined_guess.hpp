@@ -5,59 +5,60 @@
 #include <array>
 
 #include "detail/mesh/freshness.hpp"
-#include "detail/passes/composite/brick.hpp"
+#include "detail/passes/composite/oct.hpp"
 
 namespace poisson_gravity::detail {
 
-// An item is a row of the level, and a part is the bricks of one line along x.
+// An item is a block of the level, and a part is the octs of one line along x.
 struct GuessFromCoarser {
     static constexpr int parts = octant_side * octant_side;
     LevelStack stack;
-    FreshPatches fresh;  // in a warm start, they alone need a guess
+    FreshBlocks fresh;  // in a warm start, they alone need a guess
 
-    static constexpr int reach = 2;  // in coarse cells
-    static constexpr int taps = 2 * reach + 1;
+    static constexpr int radius = 2;  // in coarse cells
+    static constexpr std::array reach{Reach{Halo::under, Region::coarse, radius, 1}};
+    static constexpr int taps = 2 * radius + 1;
     using Weights = std::array<double, taps>;
-    using Line = std::array<double, octant_side + 2 * reach>;  // of coarse cells along x
+    using Line = std::array<double, octant_side + 2 * radius>;  // of coarse cells along x
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Surroundings& row = stack.level.rows[item];
-        if (fresh.is_warm() && !fresh.has(row.slot())) return;
+        const Surroundings& block = stack.level.surroundings[item];
+        if (fresh.is_warm() && !fresh.has(block.slot())) return;
         const Cell at = cell_of<octant_side>(part * octant_side);
-        if (row.box_faces == 0) return guess<false>(row, at[1], at[2]);
-        guess<true>(row, at[1], at[2]);
+        if (block.box_faces == 0) return guess<false>(block, at[1], at[2]);
+        guess<true>(block, at[1], at[2]);
     }
 
     template <bool AtFaces>
-    PG_INLINE void guess(const Surroundings& row, int j, int k) const {
-        const std::array<Line, 4> lines = refine_across<AtFaces>(row, j, k);
+    PG_INLINE void guess(const Surroundings& block, int j, int k) const {
+        const std::array<Line, 4> lines = refine_across<AtFaces>(block, j, k);
         PG_UNROLL
         for (int i = 0; i < octant_side; ++i) {
-            const std::array along_x = children<AtFaces>(row, 0, i);
-            BrickValues<double> values{};
+            const std::array along_x = children<AtFaces>(block, 0, i);
+            OctValues<double> values{};
             PG_UNROLL
             for (int cell = 0; cell < 8; ++cell) {
                 PG_UNROLL
                 for (int tap = 0; tap < taps; ++tap)
                     values[cell] += along_x[cell % 2][tap] * lines[cell / 2][i + tap];
             }
-            const Brick brick(row, {i, j, k});
-            if constexpr (AtFaces) meet_face_values(brick, values);
-            store_brick(stack.level.potential + brick.index(), values);
+            const Oct oct(block, {i, j, k});
+            if constexpr (AtFaces) meet_face_values(oct, values);
+            store_oct(stack.level.potential + oct.index(), values);
         }
     }
 
     // The four children of a line of coarse cells, along y and z.
     template <bool AtFaces>
-    PG_INLINE std::array<Line, 4> refine_across(const Surroundings& row, int j, int k) const {
-        const std::array along_y = children<AtFaces>(row, 1, j);
-        const std::array along_z = children<AtFaces>(row, 2, k);
+    PG_INLINE std::array<Line, 4> refine_across(const Surroundings& block, int j, int k) const {
+        const std::array along_y = children<AtFaces>(block, 1, j);
+        const std::array along_z = children<AtFaces>(block, 2, k);
         std::array<Line, 4> lines{};
         for (int z = 0; z < taps; ++z) {
             std::array<Line, 2> in_plane{};
             PG_UNROLL
             for (int y = 0; y < taps; ++y) {
-                const Line line = coarse_line<AtFaces>(row, j + y - reach, k + z - reach);
+                const Line line = coarse_line<AtFaces>(block, j + y - radius, k + z - radius);
                 add(in_plane[0], along_y[0][y], line);
                 add(in_plane[1], along_y[1][y], line);
             }
@@ -75,16 +76,16 @@ struct GuessFromCoarser {
 
     // Cells beyond the box have no weight, so any inside it may stand in for them.
     template <bool AtFaces>
-    PG_INLINE Line coarse_line(const Surroundings& row, int j, int k) const {
+    PG_INLINE Line coarse_line(const Surroundings& block, int j, int k) const {
         const auto inside = [&](int axis, int cell) {
-            return AtFaces && row.leaves_box(axis, patches_to(2 * cell)) ? 0 : cell;
+            return AtFaces && block.leaves_box(axis, blocks_to(2 * cell)) ? 0 : cell;
         };
         Line line;
         PG_UNROLL
         for (int i = 0; i < int(line.size()); i += 2) {
-            const Pack<double, 2> pair =
-                load_pack<2>(stack.coarser.potential +
-                             row.coarse_index({inside(0, i - reach), inside(1, j), inside(2, k)}));
+            const Pack<double, 2> pair = load_pack<2>(
+                stack.coarser.potential +
+                block.coarse_index({inside(0, i - radius), inside(1, j), inside(2, k)}));
             line[i] = pair.values[0];
             line[i + 1] = pair.values[1];
         }
@@ -93,14 +94,14 @@ struct GuessFromCoarser {
 
     // The weights of the cells around this coarse one, for its lower and its upper child.
     template <bool AtFaces>
-    PG_INLINE std::array<Weights, 2> children(const Surroundings& row, int axis, int cell) const {
+    PG_INLINE std::array<Weights, 2> children(const Surroundings& block, int axis, int cell) const {
         constexpr Weights lower{-5.0 / 128, 35.0 / 128, 105.0 / 128, -7.0 / 128, 0};
         std::array<Weights, 2> both{lower, {lower[4], lower[3], lower[2], lower[1], lower[0]}};
         if constexpr (AtFaces)
             for (int side = 0; side < 2; ++side)
-                if (row.on_box_face(face_number(axis, side)))
+                if (block.on_box_face(face_number(axis, side)))
                     for (Weights& weights : both)
-                        fold_back(weights, reach + side * (octant_side - 1) - cell, 1 - 2 * side,
+                        fold_back(weights, radius + side * (octant_side - 1) - cell, 1 - 2 * side,
                                   stack.faces[face_number(axis, side)]);
         return both;
     }
@@ -119,17 +120,17 @@ struct GuessFromCoarser {
     }
 
     // A cell on a face lies a third of the way from the face to the next cell.
-    PG_INLINE void meet_face_values(const Brick& brick, BrickValues<double>& guess) const {
+    PG_INLINE void meet_face_values(const Oct& oct, OctValues<double>& guess) const {
         for_each_face([&](auto axis, auto side) {
             const int face = face_number(axis, side);
-            if (!brick.ends_patch(axis, side) || !brick.row.on_box_face(face) ||
+            if (!oct.ends_block(axis, side) || !oct.block.on_box_face(face) ||
                 stack.faces[face] == GravityFace::mirror)
                 return;
-            const Quad<double> given = brick.box_values(stack.level, axis, side);
+            const Quad<double> given = oct.box_values(stack.level, axis, side);
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot)
-                guess[brick_cell(axis, side, spot)] =
-                    given[spot] + (guess[brick_cell(axis, 1 - side, spot)] - given[spot]) / 3;
+                guess[oct_cell(axis, side, spot)] =
+                    given[spot] + (guess[oct_cell(axis, 1 - side, spot)] - given[spot]) / 3;
         });
     }
 };

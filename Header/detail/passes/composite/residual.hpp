@@ -8,13 +8,13 @@
 
 namespace poisson_gravity::detail {
 
-PG_INLINE float restricted(const BrickValues<float>& residual) {
+PG_INLINE float restricted(const OctValues<float>& residual) {
     return float(restriction_weight) * sum_of(residual);
 }
 
-PG_INLINE void restrict_brick(const LevelStack& stack, const Brick& brick,
-                              const BrickValues<float>& residual) {
-    stack.coarser.residual[brick.parent_index()] = restricted(residual);
+PG_INLINE void restrict_oct(const LevelStack& stack, const Oct& oct,
+                            const OctValues<float>& residual) {
+    stack.coarser.residual[oct.parent_index()] = restricted(residual);
 }
 
 // What a leaf's field `residual` holds, given the sum of its outward differences.
@@ -28,16 +28,20 @@ struct ResidualRule {
     }
 };
 
-// What a patch keeps from one cycle to the next, to see how much it has changed.
-struct alignas(16) PatchProbe {
+// What a block keeps from one cycle to the next, to see how much it has changed.
+struct alignas(16) BlockProbe {
     double mean_potential;
     std::array<double, 3> slope;  // the potential's rise in a cell, across some of its leaves
 };
 
-// An item is a row of the level. Finer levels come first: they fill its covered cells, and give
+// An item is a block of the level. Finer levels come first: they fill its covered cells, and give
 // the fluxes beside them.
 template <class Real>
 struct FindResidual {
+    static constexpr std::array reach{
+        Reach{Halo::beside, Region::own, 1, 0}, Reach{Halo::beside, Region::coarse_leaves, 0, 1},
+        Reach{Halo::fluxes, Region::finer_faces, 0, 0}, Reach{Halo::octants, Region::coarse}};
+
     // The maxima are in the cycles' units.
     struct Value {
         double total = 0;  // of the potential; not finite if any residual is not
@@ -58,29 +62,29 @@ struct FindResidual {
     LevelStack stack;
     const SolveState* state;
     Tally<CycleMaxima>* tallies;
-    PatchProbe* probes;
+    BlockProbe* probes;
     bool after_cycle;  // or else the probes are of an earlier solve
 
-    PG_INLINE int parts(std::size_t) const { return bricks_per_patch; }
+    PG_INLINE int parts(std::size_t) const { return octs_per_block; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
-        const Brick brick(stack.level.rows[item], part);
+        const Oct oct(stack.level.surroundings[item], part);
         // Waiting for it in finish() would cost a GPU 4% of a solve.
-        if (part == bricks_per_patch / 2)
-            prefetch(probes + stack.level.shape.first + brick.row.slot());
-        if (brick.row.plain) return of_leaves<true>(brick);
-        if (!brick.covered()) return of_leaves<false>(brick);
-        const BrickValues<float> averages = load_brick(stack.level.residual + brick.index());
-        restrict_brick(stack, brick, averages);
+        if (part == octs_per_block / 2)
+            prefetch(probes + stack.level.shape.first + oct.block.slot());
+        if (oct.block.plain) return of_leaves<true>(oct);
+        if (!oct.covered()) return of_leaves<false>(oct);
+        const OctValues<float> averages = load_oct(stack.level.residual + oct.index());
+        restrict_oct(stack, oct, averages);
         return {.of_averages = largest_of(averages)};
     }
 
     PG_INLINE void finish(std::size_t item, const Value& value) const {
         const LevelShape& shape = stack.level.shape;
-        const Surroundings& row = stack.level.rows[item];
-        const std::size_t patch = shape.first + row.slot();
-        const PatchProbe before = probes[patch];
-        const PatchProbe now{value.total / patch_cells, slopes_across(row)};
+        const Surroundings& block = stack.level.surroundings[item];
+        const std::size_t number = shape.first + block.slot();
+        const BlockProbe before = probes[number];
+        const BlockProbe now{value.total / block_cells, slopes_across(block)};
 
         const double per_unit = state->per_unit;
         const auto size = [per_unit](double value) { return std::fabs(float(value * per_unit)); };
@@ -97,21 +101,22 @@ struct FindResidual {
         }
         const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
                                                        : float(infinity);
-        probes[patch] = now;
-        tallies[patch] = {value.total * volume_of(shape),
-                          largest,
-                          {score, std::uint32_t(shape.first_name + row.slot())}};
+        probes[number] = now;
+        tallies[number] = {value.total * volume_of(shape),
+                           largest,
+                           {score, std::uint32_t(shape.first_name + block.slot())}};
     }
 
     // Over an even count of cells, which makes each a mean of accelerations.
-    PG_INLINE std::array<double, 3> slopes_across(const Surroundings& row) const {
-        if (!row.has_leaves()) return {};
+    PG_INLINE std::array<double, 3> slopes_across(const Surroundings& block) const {
+        if (!block.has_leaves()) return {};
         int octant = 0;
-        while (row.covers(octant)) ++octant;
+        while (block.covers(octant)) ++octant;
         const Cell at = cell_of<2>(octant);
-        const int span = (row.covered == 0 ? patch_side : octant_side) - 2;
-        const double per_span = row.covered == 0 ? 1.0 / (patch_side - 2) : 1.0 / (octant_side - 2);
-        const Address first{row.slot(), octant_side * cell_index(at[0], at[1], at[2])};
+        const int span = (block.covered == 0 ? block_side : octant_side) - 2;
+        const double per_span =
+            block.covered == 0 ? 1.0 / (block_side - 2) : 1.0 / (octant_side - 2);
+        const Address first{block.slot(), octant_side * cell_index(at[0], at[1], at[2])};
         const double* phi = stack.level.potential + first.index() + cell_index(1, 1, 1);
         return {(phi[cell_index(span, 0, 0)] - *phi) * per_span,
                 (phi[cell_index(0, span, 0)] - *phi) * per_span,
@@ -125,77 +130,76 @@ struct FindResidual {
     }
 
     template <bool Plain>
-    PG_INLINE Value of_leaves(const Brick& brick) const {
+    PG_INLINE Value of_leaves(const Oct& oct) const {
         const LevelView& level = stack.level;
-        const BrickDerivatives<Plain> derivatives(stack, brick);
-        const BrickValues<double> density =
-            read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
-                       level.shape.tiling);
+        const OctDerivatives<Plain> derivatives(stack, oct);
+        const OctValues<double> density =
+            read_oct(state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell()));
 
-        BrickValues<double> left_side{};
-        double rise = 0;  // over two cells, at the brick's first
+        OctValues<double> left_side{};
+        double rise = 0;  // over two cells, at the oct's first
         for_each_face([&](auto axis, auto side) {
             const Quad<double> outward = derivatives.outward(axis, side);
             const Quad<double> across = derivatives.across(axis);
             derivatives.record_flux(axis, side, outward);
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot)
-                left_side[brick_cell(axis, side, spot)] +=
+                left_side[oct_cell(axis, side, spot)] +=
                     side == 0 ? outward[spot] + across[spot] : outward[spot] - across[spot];
             if (side == 0) rise = larger(rise, std::fabs(across[0] - outward[0]));
         });
 
         const ResidualRule rule = residual_rule();
-        BrickValues<float> residual;
+        OctValues<float> residual;
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) residual[cell] = rule(density[cell], left_side[cell]);
         const Value value{.total = sum_of(derivatives.phi) + 0 * sum_of(residual),
                           .of_leaves = largest_of(residual),
                           .potential = float(largest_of(derivatives.phi) * rule.per_unit),
                           .force = float(rise * rule.per_unit) / 2};
-        restrict_brick(stack, brick, residual);
-        store_brick(level.residual + brick.index(), residual);
+        restrict_oct(stack, oct, residual);
+        store_oct(level.residual + oct.index(), residual);
         return value;
     }
 };
 
 // For a level below the root, all of whose cells are covered.
 struct RestrictResidual {
-    static constexpr int parts = bricks_per_patch;
+    static constexpr std::array reach{Reach{Halo::octants, Region::coarse}};
+    static constexpr int parts = octs_per_block;
     LevelStack stack;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Brick brick(stack.level.rows[item], part);
-        restrict_brick(stack, brick, load_brick(stack.level.residual + brick.index()));
+        const Oct oct(stack.level.surroundings[item], part);
+        restrict_oct(stack, oct, load_oct(stack.level.residual + oct.index()));
     }
 };
 
 // On the way up, moves the coarser level's correction to the right side of the cells beside it.
 // The smoother then sees zero beyond every end of its level.
 struct ImposeCoarseCorrection {
-    static constexpr int parts = bricks_per_patch;
+    static constexpr int parts = octs_per_block;
     LevelStack stack;
-    const std::int32_t* rows;
+    const std::int32_t* surroundings;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Brick brick(stack.level.rows[rows[item]], part);
-        BrickValues<float> given{};
+        const Oct oct(stack.level.surroundings[surroundings[item]], part);
+        OctValues<float> given{};
         bool touches = false;
         for_each_face([&](auto axis, auto side) {
-            if (!brick.ends_patch(axis, side) || !brick.row.meets_coarse_leaves(axis, side)) return;
+            if (!oct.ends_block(axis, side) || !oct.block.meets_coarse_leaves(axis, side)) return;
             const Quad<float> values =
-                brick.coarse_values<float>(stack.coarser.correction, axis, side);
+                oct.coarse_values<float>(stack.coarser.correction, axis, side);
             PG_UNROLL
-            for (int spot = 0; spot < 4; ++spot)
-                given[brick_cell(axis, side, spot)] += values[spot];
+            for (int spot = 0; spot < 4; ++spot) given[oct_cell(axis, side, spot)] += values[spot];
             touches = true;
         });
         if (!touches) return;
-        BrickValues<float> residual = load_brick(stack.level.residual + brick.index());
+        OctValues<float> residual = load_oct(stack.level.residual + oct.index());
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell)
             residual[cell] -= beside_coarse_leaf<float>().given_weight * given[cell];
-        store_brick(stack.level.residual + brick.index(), residual);
+        store_oct(stack.level.residual + oct.index(), residual);
     }
 };
 

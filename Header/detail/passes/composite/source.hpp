@@ -1,12 +1,12 @@
 // Looks over the source before the cycles: its size, its mean, and whether it is finite.
 #pragma once
 
-#include "detail/passes/composite/brick.hpp"
+#include "detail/passes/composite/oct.hpp"
 #include "detail/passes/composite/verdict.hpp"
 
 namespace poisson_gravity::detail {
 
-// An item is a row of the level. Finer levels come first.
+// An item is a block of the level. Finer levels come first.
 template <class Real>
 struct SurveySource {
     struct Value {
@@ -27,34 +27,32 @@ struct SurveySource {
     bool of_density;  // takes the density for the source
     bool averages;    // leaves the mean source of each root cell in place of its potential
 
-    PG_INLINE int parts(std::size_t) const { return bricks_per_patch; }
+    PG_INLINE int parts(std::size_t) const { return octs_per_block; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
         const LevelView& level = stack.level;
-        const Brick brick(level.rows[item], part);
-        if (brick.covered()) {
+        const Oct oct(level.surroundings[item], part);
+        if (oct.covered()) {
             if (averages && level.shape.number > 0)
-                pass_down(brick, sum_of(load_brick(level.potential + brick.index())));
+                average_down(oct, sum_of(load_oct(level.potential + oct.index())));
             return {};
         }
-        BrickValues<double> source =
-            read_brick(state->density_of<Real>(level.shape, brick.row.slot(), brick.first_cell()),
-                       level.shape.tiling);
+        OctValues<double> source =
+            read_oct(state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell()));
         const SourceRule rule = of_density ? SourceRule{} : state->source_rule(level.shape.number);
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) source[cell] = rule(source[cell]);
         Value value{.total = sum_of(source), .largest = largest_of(source)};
-        if (averages && level.shape.number > 0) pass_down(brick, value.total);
-        if (averages && level.shape.number == 0)
-            store_brick(level.potential + brick.index(), source);
-        if (brick.row.box_faces != 0) value.on_faces = largest_face_value(brick);
+        if (averages && level.shape.number > 0) average_down(oct, value.total);
+        if (averages && level.shape.number == 0) store_oct(level.potential + oct.index(), source);
+        if (oct.block.box_faces != 0) value.on_faces = largest_face_value(oct);
         return value;
     }
 
     PG_INLINE void finish(std::size_t item, const Value& value) const {
         const LevelShape& shape = stack.level.shape;
         const double in_one_cell = value.largest * shape.cell_size * shape.cell_size;
-        const Slot slot = stack.level.rows[item].slot();
+        const Slot slot = stack.level.surroundings[item].slot();
         const bool finite = std::isfinite(value.total + in_one_cell + value.on_faces);
         tallies[shape.first + slot] = {
             value.total * volume_of(shape),
@@ -62,18 +60,18 @@ struct SurveySource {
             {finite ? 0 : float(infinity), std::uint32_t(shape.first_name + slot)}};
     }
 
-    PG_INLINE void pass_down(const Brick& brick, double sum) const {
-        stack.coarser.potential[brick.parent_index()] = sum / 8;
+    PG_INLINE void average_down(const Oct& oct, double sum) const {
+        stack.coarser.potential[oct.parent_index()] = sum / 8;
     }
 
-    PG_INLINE double largest_face_value(const Brick& brick) const {
+    PG_INLINE double largest_face_value(const Oct& oct) const {
         double largest = 0;
         for_each_face([&](auto axis, auto side) {
             const int face = face_number(axis, side);
-            if (stack.faces[face] != GravityFace::dirichlet || !brick.row.on_box_face(face) ||
-                !brick.ends_patch(axis, side))
+            if (stack.faces[face] != GravityFace::dirichlet || !oct.block.on_box_face(face) ||
+                !oct.ends_block(axis, side))
                 return;
-            for (const double value : brick.box_values(stack.level, axis, side))
+            for (const double value : oct.box_values(stack.level, axis, side))
                 largest = std::isnan(value) ? infinity : larger(largest, std::fabs(value));
         });
         return largest;
@@ -93,7 +91,7 @@ struct FindMeanDensity {
         const double largest = density.largest.source;
         // A uniform density is its own mean, which the sum may miss by its round-off.
         const bool uniform = std::fabs(mean) >= largest * (1 - 64 * double_epsilon);
-        // The source's survey names the patch whose density is not finite.
+        // The source's survey names the block whose density is not finite.
         if (std::isfinite(mean))
             state->removed.mean = uniform ? std::copysign(largest, mean) : mean;
     }
@@ -107,7 +105,7 @@ struct JudgeSource {
     PG_INLINE void operator()(std::size_t, int) const {
         const SolveInput& input = state->input;
         const TallySum<SourceMaxima> source = levels.of_all();
-        state->progress.worst_patch = source.worst.name;
+        state->progress.worst_block = source.worst.name;
         if (state->particles.from_first_bad > 0)
             stop(*state, SolveStatus::bad_particle);
         else if (source.worst.score == infinity)

@@ -4,9 +4,10 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 
 #include "detail/failure.hpp"
-#include "detail/mesh/patch_tree.hpp"
+#include "detail/mesh/block_tree.hpp"
 #include "detail/passes/particles.hpp"
 #include "detail/state_access.hpp"
 
@@ -31,12 +32,16 @@ struct ErrorBounds {
 
 // What the caller asks for.
 struct SolveInput {
-    const void* density;  // the caller's, or in double with the particles included
+    const void* density;  // in packed blocks; in double if it includes particles
     std::array<double, max_levels> coefficient;  // 4 pi G a
     double background;
     bool floats;  // nothing fixes the potential
     ErrorBounds bounds;
+    double absolute_tolerance;
     int max_cycles;
+    bool is_warm;
+    bool evaluates_only;
+    double longest_way;       // across the first level, in its cells
     double error_per_change;  // that is left after a cycle, at most
     // The epsilon of the given level under the first, and what rounding to it may cost. It is 0 in
     // double precision, or if no level is given.
@@ -57,17 +62,18 @@ struct SolveProgress {
     std::int32_t running = 1;
     SolveStatus status = SolveStatus::converged;
     int cycles = 0;
-    std::uint32_t worst_patch = 0;  // among those of all levels and ranks
-    // Falls with the first patch whose results do not fit; a double, for its atomic maximum.
+    std::uint32_t worst_block = 0;  // among those of all levels and ranks
+    // Falls with the first block whose results do not fit; a double, for its atomic maximum.
     double overflow = 0;
     double residual = 0;
+    double absolute_residual = 0;
 
     PG_INLINE bool overflowed() const { return overflow > 0 && !is_bad_input(status); }
     PG_INLINE SolveStatus outcome() const {
         return overflowed() ? SolveStatus::not_finite : status;
     }
-    PG_INLINE std::size_t named_patch() const {
-        return overflowed() ? max_hierarchy_patches - std::size_t(overflow) : worst_patch;
+    PG_INLINE std::size_t named_block() const {
+        return overflowed() ? max_hierarchy_patches - std::size_t(overflow) : worst_block;
     }
 };
 
@@ -98,9 +104,10 @@ struct SolveState {
 
     MeanDensity removed;  // the background, unless the box has no open or dirichlet face
     double largest_source;
-    double largest_given;  // of the potential of the level under the coarsest that is solved
-    bool all_zero;         // the source and all that is given, and so the solution
-    double unit;           // a power of two that brings the fields into the range of a float
+    double largest_given;    // of the potential of the level under the coarsest that is solved
+    double smooth_residual;  // of a warm start: its largest mean over a block of the first level
+    bool all_zero;           // the source and all that is given, and so the solution
+    double unit;             // a power of two that brings the fields into the range of a float
     double per_unit;
     double first_potential;  // the largest, after one cycle
     double mean_potential;
@@ -110,7 +117,7 @@ struct SolveState {
     template <class Real>
     PG_INLINE const Real* density_of(const LevelShape& level, Slot slot, const Cell& at) const {
         return static_cast<const Real*>(input.density) +
-               level.tiling.index(level.tiling.cell(level.first + slot, at));
+               Address{Slot(level.first) + slot, cell_index(at[0], at[1], at[2])}.index();
     }
 
     PG_INLINE SourceRule source_rule(int level) const {
@@ -119,10 +126,16 @@ struct SolveState {
 
     PG_INLINE PotentialUpdate update() const { return {unit, constant}; }
 
-    // The first bad particle, or else the patch that the outcome names.
+    // A solve that met bad input must not leave a potential that looks like one.
+    PG_INLINE double offset_of_results() const {
+        if (is_bad_input(progress.status)) return std::numeric_limits<double>::quiet_NaN();
+        return input.floats && !input.evaluates_only ? mean_potential : 0;
+    }
+
+    // The first bad particle, or else the block that the outcome names.
     PG_INLINE std::size_t culprit() const {
         return progress.status == SolveStatus::bad_particle ? particles.first_bad(input.particles)
-                                                            : progress.named_patch();
+                                                            : progress.named_block();
     }
 };
 

@@ -1,4 +1,4 @@
-// Each patch leaves a tally of its leaves. The tallies are summed level by level, and then judged.
+// Each block leaves a tally of its leaves. The tallies are summed level by level, and then judged.
 #pragma once
 
 #include <array>
@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "detail/numerics/exact_sum.hpp"
-#include "detail/passes/composite/brick.hpp"
+#include "detail/passes/composite/oct.hpp"
 #include "detail/passes/composite/state.hpp"
 
 namespace poisson_gravity::detail {
@@ -14,12 +14,12 @@ namespace poisson_gravity::detail {
 inline constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// The patch with the largest score, and of several the one with the lowest name.
-struct WorstPatch {
+// The block with the largest score, and of several the one with the lowest name.
+struct WorstBlock {
     float score = -1;  // infinite if something is not finite
     std::uint32_t name = 0;
 
-    PG_INLINE void merge(const WorstPatch& other) {
+    PG_INLINE void merge(const WorstBlock& other) {
         if (other.score > score || (other.score == score && other.name < name)) *this = other;
     }
 };
@@ -40,9 +40,9 @@ struct CycleMaxima {
     float residual = 0;
     float average = 0;  // of the residual, over a covered cell
     float potential = 0;
-    float potential_change = 0;  // of a patch's mean, in the latest cycle
+    float potential_change = 0;  // of a block's mean, in the latest cycle
     float force = 0;
-    std::array<float, 3> component{};  // these two across a patch
+    std::array<float, 3> component{};  // these two across a block
     std::array<float, 3> component_change{};
 
     PG_INLINE void merge(const CycleMaxima& other) {
@@ -63,14 +63,14 @@ template <class Maxima>
 struct Tally {
     double total;  // weighted by volume, in root cells
     Maxima largest;
-    WorstPatch worst;
+    WorstBlock worst;
 };
 
 template <class Maxima>
 struct TallySum {
     ExactSum total;
     Maxima largest;
-    WorstPatch worst;
+    WorstBlock worst;
 
     PG_INLINE void merge(const TallySum& other) {
         total.merge(other.total);

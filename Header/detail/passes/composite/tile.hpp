@@ -1,8 +1,8 @@
-// The formulas of the smoother's tile: a patch and two layers around it, taken a row along x at a
+// The formulas of the smoother's tile: a block and two layers around it, taken a row along x at a
 // time. The inner layer is relaxed too, which stands in for exchanging ghost cells after every
 // step. The outer one keeps its interpolated values. Cells that the level lacks hold zero.
 //
-// Cells count from the patch's first. `Enclosed` promises that the patch has all its neighbours.
+// Cells count from the block's first. `Enclosed` promises that the block has all its neighbours.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@
 namespace poisson_gravity::detail {
 
 inline constexpr int tile_ghost = 2;
-inline constexpr int tile_side = patch_side + 2 * tile_ghost;
+inline constexpr int tile_side = block_side + 2 * tile_ghost;
 inline constexpr int coarse_tile_ghost = tile_ghost / 2 + 1;
 inline constexpr int coarse_tile_side = octant_side + 2 * coarse_tile_ghost;
 
@@ -49,17 +49,17 @@ using CoarseRow = Floats<coarse_tile_side>;
 // A row of the coarser level's correction, which beyond the box is its own image. (j, k) counts
 // from the coarse tile's first row.
 template <bool Enclosed>
-PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& row, int j, int k) {
+PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& block, int j, int k) {
     const auto image = [&](int axis, int cell) -> Image<int> {
-        if (Enclosed || !row.leaves_box(axis, patches_to(2 * cell))) return {cell, 1};
+        if (Enclosed || !block.leaves_box(axis, blocks_to(2 * cell))) return {cell, 1};
         const GravityFace face =
             cell < 0 ? stack.faces[face_number(axis, 0)] : stack.faces[face_number(axis, 1)];
-        return {(cell < 0 ? 0 : patch_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
+        return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
     };
     const Image<int> y = image(1, j - coarse_tile_ghost);
     const Image<int> z = image(2, k - coarse_tile_ghost);
     const auto pair_at = [&](int i) {
-        return load_pack<2>(stack.coarser.correction + row.coarse_index({i, y.cell, z.cell}));
+        return load_pack<2>(stack.coarser.correction + block.coarse_index({i, y.cell, z.cell}));
     };
     CoarseRow values;
     PG_UNROLL
@@ -76,20 +76,20 @@ PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& row,
 
 // Fills the relaxed cells of a row, which are 1 to tile_side - 2.
 template <bool Enclosed, int Lanes>
-PG_INLINE void load_right_side(const LevelStack& stack, const Surroundings& row, int j, int k,
+PG_INLINE void load_right_side(const LevelStack& stack, const Surroundings& block, int j, int k,
                                Floats<Lanes>& right_side) {
-    using Own = Floats<patch_side>;
-    const int middle = direction_of(0, patches_to(j), patches_to(k));
-    const auto has = [&](int step) { return Enclosed || row.has(middle + step); };
+    using Own = Floats<block_side>;
+    const int middle = direction_of(0, blocks_to(j), blocks_to(k));
+    const auto has = [&](int step) { return Enclosed || block.has(middle + step); };
     const auto cells = [&](int step) {
-        const Address first{row.beside[middle + step], index_within_patch(0, j, k)};
+        const Address first{block.beside[middle + step], index_within_block(0, j, k)};
         return stack.level.residual + first.index();
     };
     const Own own = has(0) ? *reinterpret_cast<const Own*>(cells(0)) : Own{};
     PG_UNROLL
-    for (int i = 0; i < patch_side; ++i) right_side[tile_ghost + i] = own[i];
-    right_side[tile_ghost - 1] = has(-1) ? cells(-1)[patch_side - 1] : 0;
-    right_side[tile_ghost + patch_side] = has(1) ? cells(1)[0] : 0;
+    for (int i = 0; i < block_side; ++i) right_side[tile_ghost + i] = own[i];
+    right_side[tile_ghost - 1] = has(-1) ? cells(-1)[block_side - 1] : 0;
+    right_side[tile_ghost + block_side] = has(1) ? cells(1)[0] : 0;
 }
 
 // Along each axis, the cell below and the cell above.
@@ -113,10 +113,10 @@ template <int Lanes>
 class RowEquations<false, Lanes> {
 public:
     // A GPU keeps equal weights in one register, and most of a row's are equal.
-    PG_INLINE void find(const GravityFaces& faces, const Surroundings& row, int j, int k) {
-        find_in_place<-1>(faces, row, j, k);
-        find_in_place<0>(faces, row, j, k);
-        find_in_place<1>(faces, row, j, k);
+    PG_INLINE void find(const GravityFaces& faces, const Surroundings& block, int j, int k) {
+        find_in_block<-1>(faces, block, j, k);
+        find_in_block<0>(faces, block, j, k);
+        find_in_block<1>(faces, block, j, k);
     }
 
     PG_INLINE float balanced(int x, const SixNeighbours& n, float right_side) const {
@@ -134,17 +134,18 @@ private:
         float own = 2;
     };
 
-    // The part of the row that lies `Step` places along x from the patch.
+    // The part of the row that lies `Step` positions along x from the block.
     template <int Step>
-    PG_INLINE void find_in_place(const GravityFaces& faces, const Surroundings& row, int j, int k) {
-        constexpr int first = Step < 0 ? -1 : Step * patch_side;
-        constexpr int last = Step == 0 ? patch_side - 1 : first;
-        const int direction = direction_of(Step, patches_to(j), patches_to(k));
-        const Weights along_y = weights_of(faces, row, direction, 1, j);
-        const Weights along_z = weights_of(faces, row, direction, 2, k);
+    PG_INLINE void find_in_block(const GravityFaces& faces, const Surroundings& block, int j,
+                                 int k) {
+        constexpr int first = Step < 0 ? -1 : Step * block_side;
+        constexpr int last = Step == 0 ? block_side - 1 : first;
+        const int direction = direction_of(Step, blocks_to(j), blocks_to(k));
+        const Weights along_y = weights_of(faces, block, direction, 1, j);
+        const Weights along_z = weights_of(faces, block, direction, 2, k);
         const auto set = [&](int from, int to, Weights along_x) {
             const float gain =
-                row.has(direction) ? 1 / (along_x.own + along_y.own + along_z.own) : 0;
+                block.has(direction) ? 1 / (along_x.own + along_y.own + along_z.own) : 0;
             PG_UNROLL
             for (int x = tile_ghost + from; x <= tile_ghost + to; ++x) {
                 lower_[0][x] = along_x.lower, upper_[0][x] = along_x.upper;
@@ -153,22 +154,22 @@ private:
                 gain_[x] = gain;
             }
         };
-        set(first, first, weights_of(faces, row, direction, 0, first));
+        set(first, first, weights_of(faces, block, direction, 0, first));
         if constexpr (Step == 0) {
             set(first + 1, last - 1, {});
-            set(last, last, weights_of(faces, row, direction, 0, last));
+            set(last, last, weights_of(faces, block, direction, 0, last));
         }
     }
 
     // Of a cell that lies in the place at `direction`.
-    PG_INLINE static Weights weights_of(const GravityFaces& faces, const Surroundings& row,
+    PG_INLINE static Weights weights_of(const GravityFaces& faces, const Surroundings& block,
                                         int direction, int axis, int cell) {
-        const int side = within_patch(cell) == 0 ? 0 : 1;
-        if (within_patch(cell) != side * (patch_side - 1)) return {};
-        if (row.has(direction + direction_through(axis, side) - direction_of(0, 0, 0))) return {};
+        const int side = within_block(cell) == 0 ? 0 : 1;
+        if (within_block(cell) != side * (block_side - 1)) return {};
+        if (block.has(direction + direction_through(axis, side) - direction_of(0, 0, 0))) return {};
         const GravityFace face =
             side == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
-        const GhostRule<float> rule = row.leaves_box(axis, patches_to(cell + 2 * side - 1))
+        const GhostRule<float> rule = block.leaves_box(axis, blocks_to(cell + 2 * side - 1))
                                           ? beside_box_face<float>(face)
                                           : beside_coarse_leaf<float>();
         const float inner = 1 + rule.inner_weight;

@@ -11,17 +11,17 @@
 
 namespace poisson_gravity::detail {
 
-// A level that fills its box, and may reach a place beyond it.
+// A level that fills its box, and may reach a position beyond it.
 struct FullLevel {
     LevelBox box;
-    const Slot* patch_at;  // null if its patches are in array order
+    const Slot* block_at;  // null if its blocks are in array order
     Cell origin;           // the cell of this level at which the caller's box starts
 
     PG_INLINE std::size_t index_of(int i, int j, int k) const {
         const Corner cell{i + origin[0], j + origin[1], k + origin[2]};
-        const std::size_t place = box.number_of(place_of(cell));
-        return Address{patch_at != nullptr ? patch_at[place] : Slot(place),
-                       index_within_patch(cell[0], cell[1], cell[2])}
+        const std::size_t coord = box.number_of(block_of(cell));
+        return Address{block_at != nullptr ? block_at[coord] : Slot(coord),
+                       index_within_block(cell[0], cell[1], cell[2])}
             .index();
     }
 };
@@ -55,17 +55,17 @@ struct GatherImages {
 
 // An item is a place of the bottom level.
 struct ScatterBottom {
-    static constexpr int parts = patch_cells;
+    static constexpr int parts = block_cells;
     FullLevel level;
     FftGrid grid;
     const float* values;
     float* correction;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Place place = level.box.place_numbered(item);
-        const Cell at = cell_of<patch_side>(part);
+        const BlockCoord coord = level.box.coord_numbered(item);
+        const Cell at = cell_of<block_side>(part);
         const auto wrapped = [&](int axis) {
-            const int cell = int(place[axis]) * patch_side + at[axis] - level.origin[axis];
+            const int cell = int(coord[axis]) * block_side + at[axis] - level.origin[axis];
             return image_of(cell, grid.length[axis], GravityFace::periodic, GravityFace::periodic)
                 .cell;
         };
@@ -126,7 +126,7 @@ struct WriteOpenFaces {
 template <class Real>
 struct HashFaces {
     static constexpr int parts = 6;
-    static constexpr std::size_t run = patch_area;
+    static constexpr std::size_t run = block_area;
     ImageAxes axes;
     RootFaces<const Real> given;
     Word* sum;
@@ -148,28 +148,28 @@ struct HashFaces {
 // Gives a level its values on the box. An item is one of `rows`, and a part is a cell of a face.
 template <class Real>
 struct InterpolateFaces {
-    static constexpr int parts = patch_area;
+    static constexpr int parts = block_area;
     LevelView level;
-    const std::int32_t* rows;
+    const std::int32_t* surroundings;
     ImageAxes axes;               // of the root
     RootFaces<const Real> given;  // null means 0
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Surroundings& row = level.rows[rows[item]];
+        const Surroundings& block = level.surroundings[surroundings[item]];
         PG_UNROLL
         for (int face = 0; face < 6; ++face)
-            if (row.on_box_face(face))
-                level.face_values[row.box_face_start(face) + part] =
-                    given[face] != nullptr ? interpolate(row, face, part) : 0;
+            if (block.on_box_face(face))
+                level.face_values[block.box_face_start(face) + part] =
+                    given[face] != nullptr ? interpolate(block, face, part) : 0;
     }
 
-    PG_INLINE double interpolate(const Surroundings& row, int face, int part) const {
+    PG_INLINE double interpolate(const Surroundings& block, int face, int part) const {
         const auto along = [&](int axis, int cell) {
-            return parabola_at(row.place[axis] * patch_side + cell, level.shape.number,
+            return parabola_at(block.coord[axis] * block_side + cell, level.shape.number,
                                axes[axis].cells, axes[axis].lower, axes[axis].upper);
         };
-        const Parabola u = along(first_tangent(face / 2), part % patch_side);
-        const Parabola v = along(second_tangent(face / 2), part / patch_side);
+        const Parabola u = along(first_tangent(face / 2), part % block_side);
+        const Parabola v = along(second_tangent(face / 2), part / block_side);
         const std::size_t width = axes[first_tangent(face / 2)].cells;
         const double middle = given[face][u.cells[1] + width * v.cells[1]];
         double rise = 0;

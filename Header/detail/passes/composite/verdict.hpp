@@ -17,7 +17,7 @@ inline constexpr double least_component = 1e-4;
 // A rough component may be eight times what its samples show.
 inline constexpr double least_sampled_component = least_component / 8;
 
-// The most error that a residual leaves within a patch, in the potential or in the force times h.
+// The most error that a residual leaves within a block, in the potential or in the force times h.
 inline constexpr double error_per_residual = 4;
 
 PG_INLINE double allowed_error(const ErrorBounds& bounds, const CycleMaxima& level, int axis) {
@@ -49,6 +49,22 @@ public:
             least = std::fmin(least, allowed);
         }
         return std::fmax(excess, of_residual(least / error_per_residual));
+    }
+
+    // Of an error in the force times h, which has been bounded by other means.
+    PG_INLINE double of_force_error(double error) const {
+        double excess = 0;
+        for (int axis = 0; axis < 3 && has_leaves(); ++axis)
+            excess = std::fmax(excess,
+                               ratio(error, allowed_error(input_.bounds, found_, axis), 2 * ulp_));
+        return excess;
+    }
+
+    // The most that the level's residual, less its round-off, leaves within a block.
+    PG_INLINE double rough_error() const {
+        const double residual = std::fmax(found_.residual - composite_round_off * ulp_,
+                                          found_.average - composite_round_off * ulp_of_average_);
+        return error_per_residual * std::fmax(residual, 0);
     }
 
 private:
@@ -95,8 +111,12 @@ struct JudgeCycle {
         const Worst worst = worst_level(all.largest.potential);
 
         progress.cycles += cycles;
-        progress.worst_patch = finite ? levels[worst.level].worst.name : all.worst.name;
-        progress.residual = finite ? relative_residual() : infinity;
+        progress.worst_block = finite ? levels[worst.level].worst.name : all.worst.name;
+        progress.absolute_residual = finite ? absolute_residual() : infinity;
+        progress.residual = progress.absolute_residual == 0
+                                ? 0
+                                : progress.absolute_residual / state->largest_source;
+        if (!finite) progress.residual = infinity;
         if (progress.cycles < int(state->residual_by_cycle.size()))
             state->residual_by_cycle[progress.cycles] = progress.residual;
         if (progress.cycles <= 1) state->first_potential = largest;
@@ -108,7 +128,10 @@ struct JudgeCycle {
         // One cycle finds the potential to within a tenth, so a thousand times that is no solution.
         if (!finite)
             stop(*state, SolveStatus::not_finite);
-        else if (!is_offset && (cycles == 0 ? all.largest.residual == 0 : worst.excess <= 1))
+        else if (state->input.evaluates_only)
+            stop(*state, SolveStatus::converged);
+        else if (!is_offset && ((worst.excess <= 1 && (cycles > 0 || state->input.is_warm)) ||
+                                progress.absolute_residual <= state->input.absolute_tolerance))
             stop_converged();
         else if (largest > 1000 * state->first_potential)
             stop(*state, SolveStatus::diverged);
@@ -135,6 +158,10 @@ struct JudgeCycle {
         largest = std::fmax(largest, of_coarser);
 
         Worst by_residual{levels.first}, by_errors{levels.first};
+        // Before any cycle there is no change, and the residual alone must bound a smooth error.
+        const double way = state->input.longest_way;
+        double force_error = 2 * state->smooth_residual * way;
+        double potential_error = state->smooth_residual * way * way / 2;
         for (int level = levels.first; level <= levels.last; ++level) {
             const CycleMaxima found = levels[level].largest;
             of_coarser = std::fmax(of_coarser, found.potential);
@@ -142,16 +169,22 @@ struct JudgeCycle {
                                      largest);
             by_residual.add(level, excess.of_residual());
             by_errors.add(level, excess.of_errors());
+            force_error = force_error / 2 + excess.rough_error();
+            potential_error += excess.rough_error();
+            if (cycles == 0) by_errors.add(level, excess.of_force_error(force_error));
         }
+        if (cycles == 0 && potential_error > 0)
+            by_errors.add(levels.first,
+                          potential_error / (state->input.bounds.potential * largest));
         return by_residual.excess > 1 ? by_residual : by_errors;
     }
 
-    PG_INLINE double relative_residual() const {
+    PG_INLINE double absolute_residual() const {
         double largest = 0;
         for (int level = levels.first; level <= levels.last; ++level)
             largest = std::fmax(largest, std::ldexp(levels[level].largest.residual, 2 * level));
         const double h = state->input.root_cell_size;
-        return largest == 0 ? 0 : state->unit * largest / h / h / state->largest_source;
+        return state->unit * largest / h / h;
     }
 
     PG_INLINE void stop_converged() const {
@@ -159,7 +192,7 @@ struct JudgeCycle {
         for (int level = levels.last; level >= levels.first; --level) {
             if (!is_spoilt_by_rounding(level)) continue;
             stop(*state, SolveStatus::imprecise);
-            state->progress.worst_patch = levels[level].worst.name;
+            state->progress.worst_block = levels[level].worst.name;
         }
     }
 

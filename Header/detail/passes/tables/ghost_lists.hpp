@@ -18,15 +18,15 @@ struct HaloCounts {
 struct LevelReach {
     HaloLookup density;
     OuterReach* coarse;  // of the coarser level's potential, for each of its patches
-    Slot coarse_patches;
+    Slot coarse_blocks;
 
-    PG_INLINE Slot find_coarse(const Place& place) const {
-        return density.tree.find(density.level - 1, place);
+    PG_INLINE Slot find_coarse(const BlockCoord& coord) const {
+        return density.tree.find(density.level - 1, coord);
     }
     PG_INLINE LevelBox coarse_box() const { return density.tree.box(density.level - 1); }
 };
 
-// An item is a patch, and a part is a direction. Ghost cells reach half way into the next place.
+// An item is a patch, and a part is a direction. Ghost cells reach half way into the next position.
 struct MarkReach {
     static constexpr int parts = directions;
     LevelReach level;
@@ -34,7 +34,7 @@ struct MarkReach {
 
     PG_INLINE void operator()(std::size_t patch, int direction) const {
         const HaloLookup& density = level.density;
-        const Place next = neighbour_of(place_of(corners[patch]), direction);
+        const BlockCoord next = neighbour_of(block_of(corners[patch]), direction);
         const Nearest nearest(density.box(), next);
         const Slot parent = level.find_coarse(parent_of(nearest.inside));
         const std::size_t entry = entry_of(parent, octant_of(nearest.inside));
@@ -58,7 +58,7 @@ struct NumberHalos {
             if (outer.directions != 0)
                 outer.first = atomic_take(count, count_bits(outer.directions));
         };
-        Reach& reach = level.density.reach[entry_of(Slot(parent), octant)];
+        HaloReach& reach = level.density.reach[entry_of(Slot(parent), octant)];
         if (reach.halves != 0) {
             reach.rank = atomic_take(counts->with_halves[reach.halves]);
             reach.listed = atomic_take(counts->inner);
@@ -81,13 +81,13 @@ struct ListHalos {
     PG_INLINE void operator()(std::size_t parent, int octant) const {
         const HaloLookup& density = level.density;
         const std::size_t entry = entry_of(Slot(parent), octant);
-        const Reach reach = density.reach[entry];
+        const HaloReach reach = density.reach[entry];
         if (reach.halves != 0) {
-            Place place = place_of(coarse_corners[parent]);
+            BlockCoord coord = block_of(coarse_corners[parent]);
             PG_UNROLL
             for (int axis = 0; axis < 3; ++axis)
-                place[axis] = 2 * place[axis] + cell_of<2>(octant)[axis];
-            inner[reach.listed] = inner_halo(density.share_at(entry), place);
+                coord[axis] = 2 * coord[axis] + cell_of<2>(octant)[axis];
+            inner[reach.listed] = inner_halo(density.share_at(entry), coord);
         }
         // A patch that reads a halo beyond a face also reads the octants from which it is filled.
         const OuterReach of_potential = octant == 0 ? level.coarse[parent] : OuterReach{};
@@ -97,19 +97,19 @@ struct ListHalos {
                     outer_halo(density.share_at(entry, way), density.share_at(entry).slot, way);
             if (const Slot number = of_potential.number_of(way); of_potential.has(way))
                 coarse[number] =
-                    outer_halo({level.coarse_patches + number, Share::whole}, Slot(parent), way);
+                    outer_halo({level.coarse_blocks + number, Share::whole}, Slot(parent), way);
         }
     }
 
-    PG_INLINE InnerHalo inner_halo(Share share, const Place& place) const {
+    PG_INLINE InnerHalo inner_halo(Share share, const BlockCoord& coord) const {
         const LevelBox box = level.density.box();
-        const auto find = [&](const Place& under) { return level.find_coarse(under); };
-        InnerHalo halo{share, coarse_patches(place, find), {}, {}};
+        const auto find = [&](const BlockCoord& under) { return level.find_coarse(under); };
+        InnerHalo halo{share, coarse_blocks(coord, find), {}, {}};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            halo.first[axis] = box.wraps[axis] || place[axis] > 0 ? 0 : coarse_ghost;
+            halo.first[axis] = box.wraps[axis] || coord[axis] > 0 ? 0 : coarse_ghost;
             halo.last[axis] = coarse_ghost + octant_side - 1;
-            if (box.wraps[axis] || place[axis] < box.extent[axis] - 1)
+            if (box.wraps[axis] || coord[axis] < box.extent[axis] - 1)
                 halo.last[axis] += coarse_ghost;
         }
         return halo;
@@ -136,16 +136,16 @@ struct FindNeighbours {
     Neighbours* neighbours;
 
     PG_INLINE void operator()(std::size_t patch, int direction) const {
-        const Place place = place_of(corners[patch]);
+        const BlockCoord coord = block_of(corners[patch]);
         Neighbours& found = neighbours[patch];
-        found.density[direction] = level.density.share_of(neighbour_of(place, direction)).slot;
+        found.density[direction] = level.density.share_of(neighbour_of(coord, direction)).slot;
         if (direction != 0) return;
-        const CoarsePatches potential = coarse_patches(place, [&](const Place& under) {
+        const CoarseBlocks potential = coarse_blocks(coord, [&](const BlockCoord& under) {
             const Nearest nearest(level.coarse_box(), under);
             const Slot inside = level.find_coarse(nearest.inside);
             return !nearest.beyond()
                        ? inside
-                       : level.coarse_patches + level.coarse[inside].number_of(nearest.direction);
+                       : level.coarse_blocks + level.coarse[inside].number_of(nearest.direction);
         });
         found.potential = potential;
         // The coarse cells under one of the caller's patches all lie in its parent.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "detail/atomics.hpp"
+#include "detail/mesh/block_tree.hpp"
 #include "detail/mesh/halves.hpp"
-#include "detail/mesh/patch_tree.hpp"
 #include "detail/mesh/surroundings.hpp"
 
 namespace poisson_gravity::detail {
@@ -19,17 +19,17 @@ struct OrderChildren {
     Slot* order;   // null while it only counts, into `starts`
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        Slot row = order != nullptr ? starts[item] : 0;
+        Slot block = order != nullptr ? starts[item] : 0;
         for (Slot parent = Slot(item) * group; parent < Slot(item + 1) * group; ++parent) {
             if (parent == parent_count) break;
             const auto children = read<octants>(index + entry_of(parents[parent].slot(), 0), 1);
             PG_UNROLL
             for (const Slot child : children) {
-                if (child != no_slot && order != nullptr) order[row] = child;
-                if (child != no_slot) ++row;
+                if (child != no_slot && order != nullptr) order[block] = child;
+                if (child != no_slot) ++block;
             }
         }
-        if (order == nullptr) starts[item] = row;
+        if (order == nullptr) starts[item] = block;
     }
 };
 
@@ -56,115 +56,116 @@ struct AddUpCounts {
     }
 };
 
-struct RowCounts {
+struct BlockCounts {
     std::int32_t at_coarse_leaves;
     std::int32_t at_box_faces;
     std::int32_t box_faces;
-    std::int32_t fixed_faces;  // of patches, beyond which the potential is given
+    std::int32_t fixed_faces;  // of blocks, beyond which the potential is given
 };
 
-// The level under the coarsest. Its cells need not fill whole patches, so it does not wrap: along a
-// periodic axis it has one more place on each side.
+// The level under the coarsest. Its cells need not fill whole blocks, so it does not wrap: along a
+// periodic axis it has one more position on each side.
 struct BottomBox {
     LevelBox box;
     Cell origin;  // its cell at which the caller's box starts
 
-    PG_INLINE Slot find(Place place) const {
+    PG_INLINE Slot find(BlockCoord coord) const {
         PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) place[axis] += patches_to(origin[axis]);
-        return box.contains(place) ? Slot(box.number_of(place)) : no_slot;
+        for (int axis = 0; axis < 3; ++axis) coord[axis] += blocks_to(origin[axis]);
+        return box.contains(coord) ? Slot(box.number_of(coord)) : no_slot;
     }
 };
 
 // All that a row knows without the finer level. An item is a row.
 struct FindSurroundings {
     static constexpr int parts = 1;
-    PatchTree tree;
+    BlockTree tree;
     int level;
     GravityFaces faces;
     const Slot* order;  // null on a level that fills its box, whose rows are in array order
     const Corner* corners;
     bool above_bottom;
     BottomBox bottom;
-    // Below the root: the slot of each place here and on the coarser level; null for array order.
+    // Below the root: the slot of each position here and on the coarser level; null for array
+    // order.
     const Slot* slots;
     const Slot* coarser_slots;
-    Surroundings* rows;
-    std::int32_t* rows_at_coarse_leaves;
-    std::int32_t* rows_at_box_faces;
-    RowCounts* counts;
+    Surroundings* surroundings;
+    std::int32_t* items_at_coarse_leaves;
+    std::int32_t* items_at_box_faces;
+    BlockCounts* counts;
 
     PG_INLINE void operator()(std::size_t item, int) const {
         const LevelBox box = tree.box(level);
-        Surroundings& row = rows[item];
-        const Place place =
-            order != nullptr ? place_of(corners[order[item]]) : box.place_numbered(item);
-        row = {};
-        row.place = place;
-        row.coarse = coarse_patches(place, [&](const Place& under) {
+        Surroundings& block = surroundings[item];
+        const BlockCoord coord =
+            order != nullptr ? block_of(corners[order[item]]) : box.coord_numbered(item);
+        block = {};
+        block.coord = coord;
+        block.coarse = coarse_blocks(coord, [&](const BlockCoord& under) {
             return slot_in(coarser_slots,
                            above_bottom ? bottom.find(under) : tree.find(level - 1, under));
         });
         std::uint32_t present = 0;
         for (int direction = 0; direction < directions; ++direction) {
-            const Slot slot = slot_in(slots, tree.find(level, neighbour_of(place, direction)));
-            row.beside[direction] = slot;
+            const Slot slot = slot_in(slots, tree.find(level, neighbour_of(coord, direction)));
+            block.beside[direction] = slot;
             if (slot != no_slot) present |= 1U << direction;
         }
-        row.present = present;
+        block.present = present;
         PG_UNROLL
         for (int face = 0; face < 6; ++face) {
             const int axis = face / 2;
-            if (!box.wraps[axis] && place[axis] == (face % 2 == 0 ? 0 : box.extent[axis] - 1))
-                row.box_faces |= 1U << face;
+            if (!box.wraps[axis] && coord[axis] == (face % 2 == 0 ? 0 : box.extent[axis] - 1))
+                block.box_faces |= 1U << face;
         }
-        if (level >= 0) list(row, std::int32_t(item));
+        if (level >= 0) list(block, std::int32_t(item));
     }
 
     PG_INLINE static Slot slot_in(const Slot* slots, Slot found) {
         return slots != nullptr && found != no_slot ? slots[found] : found;
     }
 
-    PG_INLINE void list(Surroundings& row, std::int32_t item) const {
+    PG_INLINE void list(Surroundings& block, std::int32_t item) const {
         int at_coarse_leaves = 0;
         int with_values = 0;
         PG_UNROLL
         for (int face = 0; face < 6; ++face) {
-            if (row.meets_coarse_leaves(face / 2, face % 2)) ++at_coarse_leaves;
-            if (row.on_box_face(face) && faces[face] != GravityFace::mirror) ++with_values;
+            if (block.meets_coarse_leaves(face / 2, face % 2)) ++at_coarse_leaves;
+            if (block.on_box_face(face) && faces[face] != GravityFace::mirror) ++with_values;
         }
         if (at_coarse_leaves > 0)
-            rows_at_coarse_leaves[atomic_take(counts->at_coarse_leaves)] = item;
+            items_at_coarse_leaves[atomic_take(counts->at_coarse_leaves)] = item;
         if (at_coarse_leaves + with_values > 0)
             atomic_take(counts->fixed_faces, at_coarse_leaves + with_values);
-        if (row.box_faces == 0) return;
-        rows_at_box_faces[atomic_take(counts->at_box_faces)] = item;
-        row.first_box_face = atomic_take(counts->box_faces, count_bits(row.box_faces));
+        if (block.box_faces == 0) return;
+        items_at_box_faces[atomic_take(counts->at_box_faces)] = item;
+        block.first_box_face = atomic_take(counts->box_faces, count_bits(block.box_faces));
     }
 };
 
 // What a row knows of the finer level. An item is a row.
 struct MarkCover {
     static constexpr int parts = 1;
-    Surroundings* rows;
+    Surroundings* surroundings;
     const Slot* children;  // null if all its cells count as leaves
     bool added;            // below the root, all are covered
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        Surroundings& row = rows[item];
-        row.covered = covered(row.slot());
-        bool plain = row.covered == 0;
+        Surroundings& block = surroundings[item];
+        block.covered = covered(block.slot());
+        bool plain = block.covered == 0;
         bool feeds_finer = false;
         for (int direction = 0; direction < directions; ++direction) {
             const Cell step = cell_of<3>(direction);
             const int axes =
                 (step[0] != 1 ? 1 : 0) + (step[1] != 1 ? 1 : 0) + (step[2] != 1 ? 1 : 0);
-            const unsigned next = row.has(direction) ? covered(row.beside[direction]) : 0;
-            if (axes == 1 && (!row.has(direction) || next != 0)) plain = false;
+            const unsigned next = block.has(direction) ? covered(block.beside[direction]) : 0;
+            if (axes == 1 && (!block.has(direction) || next != 0)) plain = false;
             if ((next & Halves::facing(direction).octants_held()) != 0) feeds_finer = true;
         }
-        row.plain = plain;
-        row.feeds_finer = feeds_finer;
+        block.plain = plain;
+        block.feeds_finer = feeds_finer;
     }
 
     PG_INLINE std::uint8_t covered(Slot slot) const {

@@ -1,0 +1,75 @@
+// The one way to a field's cells, wherever they lie: by the caller's boxes, or by blocks.
+#pragma once
+
+#include <limits>
+
+#include "detail/mesh/block_tree.hpp"
+#include "detail/mesh/box_map.hpp"
+#include "detail/strided_field.hpp"
+
+namespace poisson_gravity::detail {
+
+// The first boxes are patches in one array, and the others have a view each.
+template <class Value>
+struct BoxField {
+    StridedField<Value> patches{};
+    std::size_t patch_count = std::numeric_limits<std::size_t>::max();
+    const BoxView<Value>* views = nullptr;
+
+    PG_INLINE CellView<Value> operator()(std::size_t box, int component = 0) const {
+        if (box < patch_count) return patches.cube(box, component);
+        const BoxView<Value> view = views[box - patch_count];
+        return StridedField<Value>{view.first, view.strides}.cube(0, component);
+    }
+};
+
+// Each own block lies in one box, and its rows are contiguous. The ghost blocks follow, packed.
+template <class Value>
+struct BlockField {
+    BoxField<Value> boxes{};
+    BoxMap map{};
+    int components = 0;        // 0 if the field is absent
+    std::ptrdiff_t first = 0;  // the map's number for block 0
+    Slot own = std::numeric_limits<Slot>::max();
+    Value* ghosts = nullptr;
+
+    PG_INLINE explicit operator bool() const { return components > 0; }
+
+    PG_INLINE CellView<Value> operator()(Slot block, int component = 0) const {
+        if (block >= own)
+            return {ghosts + (std::size_t(block - own) * components + component) * block_cells, 1,
+                    block_side, block_area};
+        const BoxCell home = map.home_of(first + block);
+        const CellView<Value> box = boxes(home.box, component);
+        return {&box(home.i, home.j, home.k), 1, box.y, box.z};
+    }
+
+    // From a field by BlockTree::number_of() to one by the slots of a level.
+    BlockField on(const LevelShape& level) const {
+        BlockField by_slot = *this;
+        by_slot.first = std::ptrdiff_t(level.first);
+        by_slot.own = level.blocks;
+        if (ghosts != nullptr) by_slot.ghosts += level.first_ghost * components * block_cells;
+        return by_slot;
+    }
+
+    // Of a field that is packed.
+    Value* data() const { return boxes.patches.first; }
+};
+
+// One of the plan's arrays, which has a slot for each ghost block too.
+template <class Value>
+BlockField<Value> blocks_in(Value* values, const Strides& strides = block_strides(block_side, 1),
+                            int components = 1) {
+    return {{{values, strides}}, {}, components};
+}
+
+// An array [patch][component][z][y][x] that starts with this slot.
+template <class Value>
+BlockField<Value> patches_in(Value* values, Tiling tiling, Slot first_slot = 0,
+                             int components = 1) {
+    return {
+        {{values, block_strides(tiling.side(), components)}}, {tiling}, components, -first_slot};
+}
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,78 @@
+// How the solver's blocks cover the caller's boxes, as the host knows it. Where a ratio is above 2,
+// the solver has levels between the caller's.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "detail/mesh/box_map.hpp"
+#include "detail/mesh/mesh.hpp"
+
+namespace poisson_gravity::detail {
+
+// One whose box and block belong to different ranks. Both list theirs in the same order.
+struct SharedOverlap {
+    Overlap overlap;
+    int level;  // of the block
+    int rank;   // the other one
+};
+
+// As the caller numbers it.
+struct BoxName {
+    int rank;
+    int level;
+    std::uint32_t index;
+};
+
+// What all ranks know of one of the solver's levels.
+struct CoverLevel {
+    int coarsest_source = 0;   // of the caller's levels that give it cells
+    bool lacks_cells = false;  // some have no overlap, since only finer boxes hold them
+    // Blocks that were there before the regrid, but now have cells of a new box.
+    std::vector<Corner> renewed{};
+    std::vector<std::vector<BoxName>> names{};  // for each rank's blocks, a box in or over it
+};
+
+struct BoxCover {
+    int box_levels() const { return int(first_box.size()) - 1; }
+    std::size_t boxes() const { return first_box.back(); }
+    bool has_only_patches() const { return sizes.empty(); }
+    Cell size_of(std::size_t box) const {
+        return sizes.empty() ? Cell{patch_size, patch_size, patch_size} : sizes[box];
+    }
+
+    // Otherwise the blocks are the patches, cut in order, and it has no overlaps and no names.
+    bool is_listed() const { return !first_overlap.empty(); }
+
+    // The caller's level that is a solver's, or else the next coarser one.
+    int box_level_at(int level) const {
+        return int(std::ranges::upper_bound(block_level, level) - block_level.begin()) - 1;
+    }
+
+    std::vector<int> block_level;        // the solver's, for each of the caller's
+    int finest_box_level = 0;            // that has a box on any rank
+    std::vector<std::size_t> first_box;  // of each of the caller's levels on this rank, and the end
+    int patch_size = block_side;
+    std::vector<Cell> sizes{};
+
+    std::vector<CoverLevel> levels{};
+    std::vector<Overlap> overlaps{};
+    std::vector<std::uint32_t> first_overlap{};  // of each own block, and the end
+    std::vector<SharedOverlap> imported{};       // of own blocks; rank by rank, as is the next
+    std::vector<SharedOverlap> exported{};       // of own boxes
+
+    // All ranks agree on these.
+    bool has_whole_blocks = true;  // each lies in one box of its level and rank
+    bool adds_cells = false;
+    bool shares_overlaps = false;
+    RegridNumber identity = next_regrid_number();
+};
+
+// A new mesh, or what a regrid changes.
+struct MeshUpdate {
+    int first;             // of the solver's levels
+    LevelCorners corners;  // of the rank's blocks from there on; for the patch method, its patches
+    std::shared_ptr<const BoxCover> cover;
+};
+
+}  // namespace poisson_gravity::detail

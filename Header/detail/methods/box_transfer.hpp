@@ -1,0 +1,296 @@
+// Brings a submission's inputs from the caller's boxes to the solver's blocks, and its outputs
+// back. A field stays where it is if a method can work on it there. Otherwise it goes through a
+// packed copy, which is made when it is first needed.
+#pragma once
+
+#include "detail/methods/block_fields.hpp"
+#include "detail/methods/field_route.hpp"
+#include "detail/passes/composite/face_gradients.hpp"
+#include "detail/passes/ghost_cells.hpp"
+#include "detail/ranks/halo_exchange.hpp"
+#include "detail/state_access.hpp"
+
+namespace poisson_gravity::detail {
+
+template <class Real>
+class BoxTransfer {
+public:
+    using Job = Submission<Real>;
+
+    BoxTransfer(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, bool is_composite)
+        : space_(space), mesh_(mesh), halo_(halo), is_composite_(is_composite) {}
+
+    // After the mesh has been replaced.
+    void fit(const BoxCover& cover) {
+        overlaps_.resize(space_, cover.overlaps.size(), Holds::table);
+        overlaps_.assign(cover.overlaps);
+        first_overlap_.resize(space_, cover.first_overlap.size(), Holds::table);
+        first_overlap_.assign(cover.first_overlap);
+        map_ = cover.is_listed() ? BoxMap{{}, overlaps_.data(), first_overlap_.data()}
+                                 : BoxMap{Tiling::of(cover.patch_size)};
+        // What even packed arrays need, so that it counts as the plan's.
+        const int to_copy = cover.has_whole_blocks ? 0 : 1;
+        density_.copy.resize(space_, lie_as_blocks(cover) ? 0 : mesh_.blocks() * block_cells);
+        potential_.reserve(space_, mesh_, to_copy, 1);
+        acceleration_.reserve(space_, mesh_, 3 * to_copy, is_composite_ ? 3 : 0);
+    }
+
+    // It may throw, so it comes before any work.
+    template <class Engine>
+    void prepare(Engine& engine, const Job& job) {
+        for (const Field field : all_fields) prepare_routes(engine, job, field);
+        const auto stays = [&](Field field) { return can_stay(job, field); };
+        blocks_ = {};
+        blocks_.density = place(job, density_, Field::density, stays(Field::density), 1).data();
+        blocks_.potential = place(job, potential_, Field::potential, stays(Field::potential), 1);
+        if (job.has(Field::acceleration))
+            blocks_.acceleration =
+                place(job, acceleration_, Field::acceleration, stays(Field::acceleration), 3);
+        if (wants_gradients(job) || (is_composite_ && job.fields.potential_ghost > 0))
+            blocks_.face_gradients = {
+                place(job, gradients_, Field::gradient_x, false, FaceGradients<Real>::components)};
+        if (job.has(Field::residual))
+            blocks_.residual = place(job, residual_, Field::residual, false, 1).data();
+        if (job.has(Field::wall_values)) blocks_.walls = {map_, input(Field::wall_values).field()};
+        if (has_detail(job)) blocks_.detail = StateAccess::detail(*job.fields.state).data();
+        if (keeps_detail(job))
+            returned_.prepare(engine, space_, job, {Field::potential, true, job.levels, 1});
+        for (int level = 0; fetches_ghosts(job) && level <= mesh_.finest(); ++level)
+            engine.messages()->reserve((job.fields.particle_acceleration != nullptr ? 4 : 1) *
+                                       sizeof(Real) * halo_[level][Halo::outputs].most_cells());
+    }
+
+    const BlockFields<Real>& blocks() const { return blocks_; }
+
+    // The patch method receives each level of a field that stays when it comes to it.
+    template <class Engine>
+    void gather(Engine& engine, const Job& job) const {
+        if (!is_composite_ && !copies_any(job)) return;
+        for (int level = job.used(Field::potential).first; level <= job.box_levels.last; ++level)
+            engine.receive(level);
+        if (!copies_any(job) && !job.cover.shares_overlaps) return;
+        engine.compute([&] {
+            for (const Field field : all_fields)
+                if (reads(job, field)) input(field).fetch(engine);
+            gather(engine, job, density_, Field::density);
+            gather(engine, job, potential_, Field::potential);
+            gather(engine, job, acceleration_, Field::acceleration);
+        });
+    }
+
+    // Completes the results in the ghost blocks, which particles and ghost cells read.
+    template <class Engine>
+    void fetch_ghost_results(Engine& engine, const Job& job) const {
+        if (!fetches_ghosts(job)) return;
+        for (int level = job.touched().first; level <= job.levels.last; ++level) {
+            const auto of = [&](const BlockField<Real>& field) {
+                return pull(halo_[level][Halo::outputs], field.on(mesh_[level].shape));
+            };
+            halo_.exchange(
+                engine, of(blocks_.potential),
+                of(blocks_.acceleration).only_if(job.fields.particle_acceleration != nullptr));
+        }
+    }
+
+    template <class Engine>
+    void scatter(Engine& engine, const Job& job) const {
+        const bool has_work = copies_any(job) || job.fields.potential_ghost > 0 ||
+                              wants_gradients(job) || job.has(Field::residual) ||
+                              job.cover.shares_overlaps;
+        if (has_work)
+            engine.compute([&] {
+                for (int level = job.levels.first; level <= job.levels.last; ++level)
+                    scatter(engine, job, level);
+                for (const Field field : all_fields)
+                    if (writes(job, field)) output(field).send_home(engine);
+            });
+        for (int level = job.box_levels.first; level <= job.box_levels.last; ++level)
+            if (has_work || is_composite_) engine.deliver(level);
+    }
+
+    bool keeps_detail(const Job& job) const { return has_detail(job) && !job.fields.evaluate_only; }
+
+    // After scatter(): leaves in the added cells what a later gather would make of the results.
+    template <class Engine>
+    void gather_returned_potential(Engine& engine, const Job& job) const {
+        returned_.fetch(engine);
+        for (int level = job.levels.first; level <= job.levels.last; ++level) {
+            GatherBoxes<Real> pass = gathering(job, potential_, Field::potential, level);
+            pass.from = returned_.field();
+            pass.least_finer_by = 1;
+            engine.run(pass, overlaps_on(job, level));
+        }
+    }
+
+private:
+    // Where the blocks of a field lie.
+    struct Storage {
+        void reserve(MemorySpace& space, const Mesh& mesh, int own_components,
+                     int ghost_components) {
+            copy.resize(space, mesh.blocks() * own_components * block_cells);
+            ghosts.resize(space, mesh.ghosts() * ghost_components * block_cells);
+        }
+
+        BlockField<Real> field;
+        bool is_copy = false;
+        Buffer<Real> copy;
+        Buffer<Real> ghosts;
+    };
+
+    static bool wants_gradients(const Job& job) {
+        return job.has(Field::gradient_x) || job.has(Field::gradient_y) ||
+               job.has(Field::gradient_z);
+    }
+    static bool reads(const Job& job, Field field) {
+        return job.has(field) && !job.read(field).empty();
+    }
+    static bool writes(const Job& job, Field field) {
+        return job.has(field) && !job.written(field).empty();
+    }
+    static bool has_detail(const Job& job) {
+        return job.cover.adds_cells && job.fields.state != nullptr &&
+               StateAccess::cover(*job.fields.state) == job.cover.identity;
+    }
+
+    bool fetches_ghosts(const Job& job) const {
+        return !halo_.alone() && (job.fields.potential_ghost > 0 || job.wants_samples());
+    }
+    bool copies_any(const Job& job) const {
+        return density_.is_copy || potential_.is_copy ||
+               (job.has(Field::acceleration) && acceleration_.is_copy);
+    }
+
+    const FieldRoute<Real>& input(Field field) const { return inputs_[int(field)]; }
+    const FieldRoute<Real>& output(Field field) const { return outputs_[int(field)]; }
+
+    // The solver's levels on which a field is gathered.
+    Levels gathered(const Job& job, Field field) const {
+        if (field == Field::density) return is_composite_ ? job.levels : job.touched();
+        if (field == Field::wall_values) return job.levels;
+        if (field == Field::earlier_potential) return job.touched();
+        return field == Field::potential && job.reads_solved_potential() ? job.touched()
+                                                                         : job.under();
+    }
+
+    template <class Engine>
+    void prepare_routes(Engine& engine, const Job& job, Field field) {
+        const int last_box_level =
+            field == Field::earlier_potential ? job.under().last : max_levels;
+        if (reads(job, field))
+            inputs_[int(field)].prepare(engine, space_, job,
+                                        {field, true, gathered(job, field), 0, last_box_level});
+        if (writes(job, field))
+            outputs_[int(field)].prepare(engine, space_, job, {field, false, job.levels});
+    }
+
+    const FieldRoute<Real>& route(const Job& job, Field field) const {
+        return writes(job, field) ? output(field) : input(field);
+    }
+
+    // Whether one packed array of the caller's patches is what the method takes.
+    bool lie_as_blocks(const BoxCover& cover) const {
+        return !cover.is_listed() && cover.patch_size == mesh_.tiling().side();
+    }
+
+    bool can_stay(const Job& job, Field field) const {
+        if (!job.has(field)) return true;
+        if (field == Field::potential &&
+            (job.fields.evaluate_only || reads(job, Field::earlier_potential)))
+            return false;
+        if (is_composite_ && field != Field::density)
+            return job.cover.has_whole_blocks && route(job, field).has_contiguous_rows();
+        const StridedField<Real> patches = job.of_patches(field);
+        return lie_as_blocks(job.cover) && job.fields.boxes == nullptr &&
+               is_packed(patches.strides, job.shape(field).components, job.cover.patch_size);
+    }
+
+    const BlockField<Real>& place(const Job& job, Storage& storage, Field field, bool stays,
+                                  int components) {
+        const bool has_ghosts = field != Field::density && field != Field::residual &&
+                                (is_composite_ || fetches_ghosts(job));
+        storage.reserve(space_, mesh_, stays ? 0 : components, has_ghosts ? components : 0);
+        storage.is_copy = !stays;
+        storage.field = stays ? BlockField<Real>{route(job, field).field(), map_, components}
+                              : patches_in(storage.copy.data(), mesh_.tiling(), 0, components);
+        storage.field.own = Slot(mesh_.blocks());
+        storage.field.ghosts = storage.ghosts.data();
+        return storage.field;
+    }
+
+    std::size_t first_overlap(const Job& job, std::size_t block) const {
+        return job.cover.is_listed() ? job.cover.first_overlap[block] : block;
+    }
+    std::size_t first_on(const Job& job, int level) const {
+        return first_overlap(job, mesh_[level].shape.first);
+    }
+    std::size_t overlaps_on(const Job& job, int level) const {
+        return first_overlap(job, mesh_[level].shape.end()) - first_on(job, level);
+    }
+
+    GatherBoxes<Real> gathering(const Job& job, const Storage& to, Field field, int level) const {
+        GatherBoxes<Real> pass{
+            map_, first_on(job, level), input(field).field(), to.field,
+            field == Field::density ? Refinement::constant : Refinement::parabola};
+        if (field == Field::potential && reads(job, Field::earlier_potential)) {
+            pass.blends_from = level - job.under().last;
+            pass.earlier = input(Field::earlier_potential).field();
+            pass.weight = Real(job.fields.earlier_weight);
+        }
+        return pass;
+    }
+
+    template <class Engine>
+    void gather(Engine& engine, const Job& job, const Storage& to, Field field) const {
+        if (!reads(job, field) || !to.is_copy) return;
+        const Levels levels = gathered(job, field);
+        for (int level = levels.first; level <= levels.last; ++level) {
+            const LevelShape& shape = mesh_[level].shape;
+            const std::size_t values = std::size_t(to.field.components) * block_cells;
+            if (job.cover.is_listed() && job.cover.levels[level].lacks_cells)
+                engine.clear(to.copy.data() + shape.first * values, shape.blocks * values);
+            engine.run(gathering(job, to, field, level), overlaps_on(job, level));
+        }
+    }
+
+    template <class Engine>
+    void scatter(Engine& engine, const Job& job, int level) const {
+        const std::size_t first = first_on(job, level), count = overlaps_on(job, level);
+        const auto copy = [&](const Storage& from, Field field) {
+            if (writes(job, field) && from.is_copy)
+                engine.run(ScatterBoxes<Real>{map_, first, from.field, output(field).field()},
+                           count);
+        };
+        copy(potential_, Field::potential);
+        copy(acceleration_, Field::acceleration);
+        copy(residual_, Field::residual);
+        for (int axis = 0; axis < 3; ++axis)
+            if (job.has(gradient_along(axis)))
+                engine.run(ScatterFaceGradients<Real>{map_, first, blocks_.face_gradients,
+                                                      output(gradient_along(axis)).field(), axis},
+                           count);
+        if (job.fields.potential_ghost > 0)
+            engine.run(
+                FillGhostCells<Real>{mesh_.tree(job.levels.last), mesh_.frame().faces, level,
+                                     mesh_[level].corners.data(), map_, first, blocks_.potential,
+                                     blocks_.face_gradients, job.cover.adds_cells,
+                                     output(Field::potential).field(), job.fields.potential_ghost},
+                count);
+    }
+
+    MemorySpace& space_;
+    const Mesh& mesh_;
+    HaloExchange& halo_;
+    bool is_composite_;
+
+    Buffer<Overlap> overlaps_;
+    Buffer<std::uint32_t> first_overlap_;
+    BoxMap map_;
+
+    // The rest is for the latest submission.
+    std::array<FieldRoute<Real>, all_fields.size()> inputs_, outputs_;
+    FieldRoute<Real> returned_;
+    Storage density_, potential_, acceleration_, gradients_, residual_;
+    BlockFields<Real> blocks_{};
+};
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,107 @@
+// The equation's own derivative through each face, for callers that difference or reflux with it.
+#pragma once
+
+#include "detail/mesh/face_gradients.hpp"
+#include "detail/passes/composite/derivatives.hpp"
+
+namespace poisson_gravity::detail {
+
+// An item is a block of the level. Finer levels come first, and leave their means in the faces of
+// covered cells. If the stack has no children, each face gets the level's own difference instead.
+template <class Real>
+struct FindFaceGradients {
+    static constexpr int parts = octs_per_block;
+    static constexpr std::array reach{Reach{Halo::octants, Region::coarse, 0, 1}};
+    LevelStack stack;
+    FaceGradients<Real> own;
+    FaceGradients<Real> coarser;  // absent unless that level takes the means
+
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        const Oct oct(stack.level.surroundings[item], part);
+        if (stack.level.children == nullptr || !oct.covered()) return differentiate(oct);
+        for_each_face([&](auto axis, auto side) {
+            if (side == 1 && !oct.ends_block(axis, side)) return;
+            Quad<double> means;
+            PG_UNROLL
+            for (int spot = 0; spot < 4; ++spot) means[spot] = face(oct, axis, 2 * side, spot);
+            average_down(oct, axis, side, means);
+        });
+    }
+
+    PG_INLINE void differentiate(const Oct& oct) const {
+        const OctDerivatives<false> derivatives(stack, oct);
+        for_each_face([&](auto axis, auto side) {
+            const double per_width = 1 / stack.level.shape.widths[axis];
+            const auto store = [&](int plane, Quad<double> rise, double scale) {
+                PG_UNROLL
+                for (int spot = 0; spot < 4; ++spot)
+                    face(oct, axis, plane, spot) = Real(rise[spot] *= scale);
+                return rise;
+            };
+            if (side == 0) store(1, derivatives.across(axis), per_width);
+            // Inside the block, the next oct has this face.
+            if (side == 1 && !oct.ends_block(axis, side)) return;
+            average_down(oct, axis, side,
+                         store(2 * side, derivatives.outward(axis, side),
+                               side == 0 ? -per_width : per_width));
+        });
+    }
+
+    // One of the four in plane 0, 1 or 2 of an oct.
+    PG_INLINE Real& face(const Oct& oct, int axis, int plane, int spot) const {
+        const Cell first = oct.first_cell();
+        const Cell step = oriented(axis, plane, spot % 2, spot / 2);
+        return own.below(oct.block.slot(), axis,
+                         {first[0] + step[0], first[1] + step[1], first[2] + step[2]});
+    }
+
+    // Inside the coarser block, the next cell has an upper face.
+    PG_INLINE void average_down(const Oct& oct, int axis, int side, const Quad<double>& of) const {
+        if (!coarser.field) return;
+        const Address parent = oct.block.coarse_address(oct.at);
+        Cell cell = cell_of<block_side>(parent.cell);
+        cell[axis] += side;
+        if (side == 0 || cell[axis] == block_side)
+            coarser.below(parent.slot, axis, cell) = Real(((of[0] + of[1]) + (of[2] + of[3])) / 4);
+    }
+};
+
+// Gives covered cells the mean of their children. An item is a block of the finer level.
+struct AveragePotential {
+    static constexpr int parts = octs_per_block;
+    LevelStack stack;
+
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        const Oct oct(stack.level.surroundings[item], part);
+        stack.coarser.potential[oct.parent_index()] =
+            sum_of(load_oct(stack.level.potential + oct.index())) / 8;
+    }
+};
+
+// An item is an overlap, counted from `first`, and a part is one of its columns of faces along z.
+template <class Real>
+struct ScatterFaceGradients {
+    static constexpr int parts = (block_side + 1) * (block_side + 1);
+    BoxMap map;
+    std::size_t first;
+    FaceGradients<Real> from;
+    BoxField<Real> to;
+    int axis;
+
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        const Overlap overlap = map[first + item];
+        const auto faces_along = [&](int along) {
+            return overlap.size[along] + (along == axis && overlap.ends_box(along) ? 1 : 0);
+        };
+        const int i = part % (block_side + 1), j = part / (block_side + 1);
+        if (i >= faces_along(0) || j >= faces_along(1) || overlap.finer_by > 0) return;
+        const CellView<Real> box = to(overlap.box);
+        const Cell at = overlap.first_in_box();
+        const auto [x, y, z] = overlap.in_block;
+        for (int k = 0; k < faces_along(2); ++k)
+            box(at[0] + i, at[1] + j, at[2] + k) =
+                from.below(Slot(overlap.block), axis, {x + i, y + j, z + k});
+    }
+};
+
+}  // namespace poisson_gravity::detail

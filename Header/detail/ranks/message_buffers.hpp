@@ -1,0 +1,65 @@
+// Carries messages between the memories of the sides that compute. This class is for the host's; a
+// backend may override it.
+#pragma once
+
+#include <algorithm>
+
+#include "detail/mesh/buffer.hpp"
+#include "detail/ranks/ranks.hpp"
+
+namespace poisson_gravity::detail {
+
+class MessageBuffers {
+public:
+    MessageBuffers(MemorySpace& space, Ranks& ranks) : space_(space), ranks_(ranks) {}
+    MessageBuffers(const MessageBuffers&) = delete;
+    MessageBuffers& operator=(const MessageBuffers&) = delete;
+    virtual ~MessageBuffers() = default;
+
+    Ranks& ranks() const { return ranks_; }
+
+    // No exchange may send or receive more than has been reserved. All users share the two boxes,
+    // which move when they grow. If that fails, they stay as they were.
+    void reserve(std::size_t bytes) {
+        if (bytes <= inbox_.size()) return;
+        // While the plan is made, the old boxes must not count against the new. Later, one growth
+        // tends to follow another.
+        if (space_.enforced())
+            bytes += bytes / 8;
+        else
+            outbox_ = {}, inbox_ = {};
+        Buffer<std::byte> outbox(space_, bytes);
+        Buffer<std::byte> inbox(space_, bytes);
+        if (!space_.overdrawn()) prepare_for(outbox);
+        outbox_ = std::move(outbox);
+        inbox_ = std::move(inbox);
+    }
+    std::byte* outbox() const { return outbox_.data(); }
+    std::byte* inbox() const { return inbox_.data(); }
+
+    // Starts an exchange, of what the passes so far leave in `from`. Its arguments stay alive, and
+    // no pass touches those bytes, until receive(). Passes after that see what has arrived.
+    virtual void send(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
+        require_reserved(sent, received);
+        ranks_.start(from, sent, to, received);
+        const int self = ranks_.rank();
+        std::copy(from + sent[self], from + sent[self + 1], to + received[self]);
+    }
+    virtual void receive() { ranks_.finish(); }
+
+protected:
+    void require_reserved(Cuts sent, Cuts received) const {
+        if (std::max(sent.back(), received.back()) > inbox_.size())
+            fail(ErrorKind::runtime_failure, "an exchange is larger than the room reserved for it");
+    }
+
+private:
+    virtual void prepare_for(const Buffer<std::byte>& /*next_outbox*/) {}
+
+    MemorySpace& space_;
+    Ranks& ranks_;
+    Buffer<std::byte> outbox_;
+    Buffer<std::byte> inbox_;
+};
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,151 @@
+#include "src/library/mesh/caller_mesh.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "src/library/mesh/layout.hpp"
+#include "src/library/mesh/rank_cover.hpp"
+
+namespace poisson_gravity::detail {
+namespace {
+
+std::vector<std::vector<Corner>> cut_into_blocks(LevelCorners patches, Tiling tiling) {
+    std::vector<std::vector<Corner>> levels;
+    for (const std::vector<Corner>& of_level : patches) {
+        require_few_enough(of_level.size(), tiling);
+        std::vector<Corner>& blocks = levels.emplace_back(tiling.blocks(of_level.size()));
+        const CutPatches cut{tiling, of_level.data(), blocks.data()};
+        for (std::size_t block = 0; block < blocks.size(); ++block) cut(block, 0);
+    }
+    return levels;
+}
+
+}  // namespace
+
+GivenLevels levels_of(const Hierarchy& hierarchy) {
+    if (hierarchy.boxes.empty()) return LevelCorners(hierarchy.levels);
+    return std::span(hierarchy.boxes);
+}
+
+std::size_t count_of(const GivenLevels& levels) {
+    return std::visit([](const auto& given) { return given.size(); }, levels);
+}
+
+CallerMesh::CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks)
+    : frame_(mesh_frame(hierarchy, scheme)),
+      is_composite_(solves_all_levels_at_once(scheme)),
+      ranks_(ranks),
+      patch_size_(hierarchy.patch_size),
+      ratios_(hierarchy.ratios) {
+    ratios_.resize(max_levels, 2);
+}
+
+void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& apply,
+                         const Recall& recall) {
+    const LevelCorners* patches = std::get_if<LevelCorners>(&levels);
+    require(is_composite_ || patches != nullptr,
+            "the patch method takes only patches; the composite scheme takes any boxes");
+    require_within("the number of levels", first + count_of(levels), std::size_t{1}, max_levels);
+    if (!is_composite_) return replace_by_patches(first, *patches, apply);
+    // Most meshes of patches need no added block. The side that computes finds that out far faster
+    // than the host could cover them.
+    if (patches != nullptr && may_be_blocks(first, *patches)) {
+        try {
+            const auto attempt = [&] { replace_by_patches(first, *patches, apply); };
+            return ranks_ != nullptr ? ranks_->together(attempt) : attempt();
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::invalid_argument) throw;
+        }
+    }
+    replace_by_boxes(first, levels, apply, recall);
+}
+
+std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& levels) const {
+    auto cover = std::make_shared<BoxCover>();
+    cover->patch_size = patch_size_;
+    cover->first_box = first > 0 ? cover_->first_box : std::vector<std::size_t>{0};
+    cover->first_box.resize(first + 1);
+    std::visit(
+        [&](const auto& given) {
+            for (const auto& level : given)
+                cover->first_box.push_back(cover->boxes() + level.size());
+        },
+        levels);
+
+    cover->block_level = {0};
+    for (int level = 1; level < cover->box_levels(); ++level)
+        cover->block_level.push_back(cover->block_level.back() +
+                                     std::countr_zero(unsigned(ratios_[level - 1])));
+    require(cover->block_level.back() < int(max_levels), "the ratios refine the root 2^",
+            cover->block_level.back(), " times; allowed: at most 2^", max_levels - 1);
+
+    int finest = cover->box_levels() - 1;
+    while (finest > 0 && cover->first_box[finest] == cover->boxes()) --finest;
+    cover->finest_box_level = ranks_ != nullptr ? std::ranges::max(ranks_->gather(finest)) : finest;
+    return cover;
+}
+
+bool CallerMesh::may_be_blocks(int first, LevelCorners patches) const {
+    const auto halves = [](int ratio) { return ratio == 2; };
+    return (first == 0 || !cover_->is_listed()) && frame_.has_whole_blocks() &&
+           std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1, halves);
+}
+
+void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Apply& apply) {
+    const Tiling tiling = Tiling::of(patch_size_);
+    if (first == 0)
+        require_root_tiled(frame_.root_box, tiling,
+                           ranks_ != nullptr ? ranks_->sum(patches[0].size()) : patches[0].size());
+    const std::shared_ptr<BoxCover> cover = new_cover(first, patches);
+    if (is_composite_ && tiling.bits > 0)
+        apply({first, cut_into_blocks(patches, tiling), cover});
+    else
+        apply({first, patches, cover});
+    cover_ = cover;
+    boxes_.clear();
+}
+
+void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Apply& apply,
+                                  const Recall& recall) {
+    BoxLevels former = boxes_;
+    for (int level = 0; cover_ && !cover_->is_listed() && level < cover_->box_levels(); ++level)
+        former.push_back(as_boxes(recall(level), Tiling::of(patch_size_).blocks(1)));
+
+    BoxLevels own(former.begin(), former.begin() + first);
+    const LevelCorners* patches = std::get_if<LevelCorners>(&levels);
+    for (std::size_t level = 0; level < count_of(levels); ++level)
+        own.push_back(patches != nullptr ? as_boxes((*patches)[level])
+                                         : std::get<1>(levels)[level]);
+
+    const std::shared_ptr<BoxCover> cover = new_cover(first, levels);
+    const GlobalBoxes boxes(own, ranks_, patches != nullptr);
+    const std::vector<CoveringLevel> blocks = covering_blocks(boxes, frame_, cover->block_level);
+    for (const NamedBox& box : boxes.all())
+        if (box.name.rank == boxes.rank()) cover->sizes.push_back(box.size());
+    const Cell of_patch{patch_size_, patch_size_, patch_size_};
+    if (std::ranges::count(cover->sizes, of_patch) == std::ssize(cover->sizes))
+        cover->sizes.clear();
+    const std::vector<std::vector<Corner>> corners = list_overlaps(*cover, boxes, blocks);
+    // The mesh itself knows which whole blocks are new.
+    if (cover_ && !(cover_->has_whole_blocks && cover->has_whole_blocks)) {
+        const GlobalBoxes before(former, ranks_, false);
+        list_renewed(*cover, boxes, blocks, overlapped_blocks(before, cover_->block_level));
+    }
+    apply({0, corners, cover});
+    cover_ = cover;
+    boxes_ = std::move(own);
+}
+
+std::vector<Box> CallerMesh::as_boxes(const std::vector<Corner>& corners, std::size_t step) const {
+    std::vector<Box> boxes;
+    for (std::size_t patch = 0; patch < corners.size(); patch += step) {
+        Box& box = boxes.emplace_back(Box{corners[patch], corners[patch]});
+        for (std::int64_t& end : box.end)
+            end =
+                std::min(end, std::numeric_limits<std::int64_t>::max() - patch_size_) + patch_size_;
+    }
+    return boxes;
+}
+
+}  // namespace poisson_gravity::detail

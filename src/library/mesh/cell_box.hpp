@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+
+#include "detail/mesh/block_coords.hpp"
+
+namespace poisson_gravity::detail {
+
+// Cells of one level, from `first` up to `end`.
+struct CellBox {
+    Corner first;
+    Corner end;
+
+    static CellBox cube(const Corner& first, int side) {
+        return {first, {first[0] + side, first[1] + side, first[2] + side}};
+    }
+    // Those of the coarser level that lie under a block.
+    static CellBox under(const Corner& block) {
+        return cube({block[0] / 2, block[1] / 2, block[2] / 2}, octant_side);
+    }
+
+    CellBox grown(int layers) const {
+        return {{first[0] - layers, first[1] - layers, first[2] - layers},
+                {end[0] + layers, end[1] + layers, end[2] + layers}};
+    }
+
+    bool empty() const { return first[0] >= end[0] || first[1] >= end[1] || first[2] >= end[2]; }
+
+    std::int64_t size() const {
+        return (end[0] - first[0]) * (end[1] - first[1]) * (end[2] - first[2]);
+    }
+
+    // Its part in a block, counted from the first cell there.
+    CellBox within(const BlockCoord& coord) const {
+        CellBox part{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::int64_t start = coord[axis] * block_side;
+            part.first[axis] = std::max<std::int64_t>(first[axis] - start, 0);
+            part.end[axis] = std::min<std::int64_t>(end[axis] - start, block_side);
+        }
+        return part;
+    }
+
+    template <class Visit>
+    void for_each_block(const Visit& visit) const {
+        const BlockCoord low = block_of(first);
+        const BlockCoord high = block_of({end[0] - 1, end[1] - 1, end[2] - 1});
+        for (BlockCoord at = low; at[2] <= high[2]; ++at[2])
+            for (at[1] = low[1]; at[1] <= high[1]; ++at[1])
+                for (at[0] = low[0]; at[0] <= high[0]; ++at[0]) visit(at);
+    }
+};
+
+}  // namespace poisson_gravity::detail

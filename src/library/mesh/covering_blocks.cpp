@@ -1,0 +1,166 @@
+#include "src/library/mesh/covering_blocks.hpp"
+
+#include <algorithm>
+
+#include "src/library/mesh/cell_box.hpp"
+
+namespace poisson_gravity::detail {
+namespace {
+
+CellSpan span_in(const BlockCoord& coord, const CellBox& cells) {
+    const CellBox part = cells.within(coord);
+    CellSpan span{};
+    for (int axis = 0; axis < 3 && !part.empty(); ++axis) {
+        span.first[axis] = int(part.first[axis]);
+        span.size[axis] = int(part.end[axis] - part.first[axis]);
+    }
+    return span;
+}
+
+Corner cell_in(const CoveringBlock& block, const Cell& cell) {
+    const Corner first = corner_of(block.coord);
+    return {first[0] + cell[0], first[1] + cell[1], first[2] + cell[2]};
+}
+
+const NamedBox& box_at(const CoveringBlock& block, const Cell& cell) {
+    return *std::ranges::find_if(block.sources, [&](const BoxCells& source) {
+                return CellMask(source.cells).holds({cell, {1, 1, 1}});
+            })->box;
+}
+
+CellBox domain_on(const Domain& domain, int level) {
+    const auto [x, y, z] = domain.cells;
+    return {{}, {std::int64_t{x} << level, std::int64_t{y} << level, std::int64_t{z} << level}};
+}
+
+// Before their blocks are listed.
+void validate_extents(const GlobalBoxes& boxes, const Domain& domain,
+                      std::span<const int> block_level) {
+    double overlaps = 0;
+    for (const NamedBox& box : boxes.all()) {
+        const Corner cells = domain_on(domain, block_level[box.name.level]).end;
+        double of_box = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            if (box.end[axis] <= box.first[axis])
+                boxes.refuse(box, " has no cells: it ends at ", coordinates(box.end));
+            if (box.first[axis] < 0 || box.end[axis] > cells[axis])
+                boxes.refuse(box, " lies outside the domain of ", cells[0], " x ", cells[1], " x ",
+                             cells[2], " cells");
+            of_box *= double(blocks_to(box.end[axis] - 1) - blocks_to(box.first[axis]) + 1);
+        }
+        overlaps += of_box;
+    }
+    require_few_enough(std::size_t(std::min(overlaps, 1e18)), {});
+}
+
+// Gives each block the coarser ones whose cells touch it.
+void nest(const CoveringLevel& level, CoveringLevel& coarser, const LevelBox& coarser_box) {
+    for (const CoveringBlock& block : level.blocks) {
+        for (int octant = 0; octant < octants; ++octant) {
+            const BlockCoord needed = coarser_box.wrapped(nearest_coarser(block.coord, octant));
+            if (coarser_box.contains(needed)) coarser.insert(needed);
+        }
+        CoveringBlock& parent = coarser.insert(parent_of(block.coord));
+        const int octant = octant_of(block.coord);
+        parent.touched = parent.touched | (block.given | block.touched).parents_of_any(octant);
+        parent.covered = parent.covered | (block.given | block.covered).parents_of_all(octant);
+    }
+}
+
+void require_whole_cover(const GlobalBoxes& boxes, const CoveringLevel& level) {
+    for (const CoveringBlock& block : level.blocks) {
+        const CellMask partly = (block.given & block.touched) - block.covered;
+        if (partly.empty()) continue;
+        boxes.refuse(box_at(block, partly.first_cell()), " has the cell ",
+                     coordinates(cell_in(block, partly.first_cell())),
+                     ", of which finer boxes cover only a part; allowed: all of it or none");
+    }
+}
+
+// It stops at the first gap, so it is quick for a domain that is far too large.
+void require_no_gap(const GlobalBoxes& boxes, const CoveringLevel& root, const CellBox& domain) {
+    domain.for_each_block([&](const BlockCoord& coord) {
+        const CoveringBlock* found = root.find(coord);
+        const CoveringBlock none{coord};
+        const CoveringBlock& block = found != nullptr ? *found : none;
+        const CellMask gap = CellMask(span_in(coord, domain)) - block.given - block.covered;
+        if (gap.empty()) return;
+        boxes.raise(0, text_of("the mesh does not cover the domain: it lacks the root's cell ",
+                               coordinates(cell_in(block, gap.first_cell())), ", or a part of it"));
+    });
+}
+
+// A cell that no box of its own level gives takes the source of its parent.
+void inherit_sources(CoveringBlock& block, const CoveringBlock* parent, const CellBox& domain) {
+    CellMask rest = CellMask(span_in(block.coord, domain)) - block.given;
+    for (std::size_t at = 0; parent != nullptr && at < parent->sources.size() && !rest.empty();
+         ++at) {
+        const auto [box, cells] = parent->sources[at];
+        CellBox children{cell_in(*parent, cells.first), {}};
+        for (int axis = 0; axis < 3; ++axis) {
+            children.first[axis] *= 2;
+            children.end[axis] = children.first[axis] + 2 * cells.size[axis];
+        }
+        for (CellMask taken = CellMask(span_in(block.coord, children)) & rest; !taken.empty();) {
+            const CellSpan span = taken.first_span();
+            block.sources.push_back({box, span});
+            taken = taken - CellMask(span);
+            rest = rest - CellMask(span);
+        }
+    }
+    block.lacks_cells = !rest.empty();
+}
+
+// A block goes with the finest and largest of its sources, or else with a child.
+void choose_owners(std::vector<CoveringLevel>& levels) {
+    for (std::size_t level = levels.size(); level-- > 0;)
+        for (CoveringBlock& block : levels[level].blocks) {
+            const auto share = [](const BoxCells& source) {
+                return std::pair(source.box->name.level, source.cells.cells());
+            };
+            if (!block.sources.empty())
+                block.owner = std::ranges::max(block.sources, {}, share).box;
+            if (level == 0) continue;
+            CoveringBlock& parent = levels[level - 1].insert(parent_of(block.coord));
+            if (parent.owner == nullptr) parent.owner = block.owner;
+        }
+}
+
+}  // namespace
+
+std::vector<CoveringLevel> overlapped_blocks(const GlobalBoxes& boxes,
+                                             std::span<const int> block_level) {
+    std::vector<CoveringLevel> levels(block_level.back() + 1);
+    for (const NamedBox& box : boxes.all()) {
+        const CellBox cells{box.first, box.end};
+        cells.for_each_block([&](const BlockCoord& coord) {
+            CoveringBlock& block = levels[block_level[box.name.level]].insert(coord);
+            const CellSpan span = span_in(coord, cells);
+            if (const CellMask both = block.given & CellMask(span); !both.empty())
+                boxes.refuse(box, " overlaps ", boxes.name_of(box_at(block, both.first_cell())));
+            block.given = block.given | CellMask(span);
+            block.sources.push_back({&box, span});
+        });
+    }
+    return levels;
+}
+
+std::vector<CoveringLevel> covering_blocks(const GlobalBoxes& boxes, const MeshFrame& frame,
+                                           std::span<const int> block_level) {
+    validate_extents(boxes, frame.domain, block_level);
+    std::vector<CoveringLevel> levels = overlapped_blocks(boxes, block_level);
+    for (int level = int(levels.size()) - 1; level >= 0; --level) {
+        require_whole_cover(boxes, levels[level]);
+        if (level > 0) nest(levels[level], levels[level - 1], frame.root_box.on_level(level - 1));
+    }
+    require_no_gap(boxes, levels[0], domain_on(frame.domain, 0));
+    for (int level = 0; level < int(levels.size()); ++level)
+        for (CoveringBlock& block : levels[level].blocks)
+            inherit_sources(block,
+                            level > 0 ? levels[level - 1].find(parent_of(block.coord)) : nullptr,
+                            domain_on(frame.domain, level));
+    choose_owners(levels);
+    return levels;
+}
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,96 @@
+#include "src/library/mesh/rank_cover.hpp"
+
+#include <algorithm>
+
+namespace poisson_gravity::detail {
+namespace {
+
+Overlap overlap_of(const CoveringBlock& block, const BoxCells& source, int finer_by) {
+    const NamedBox& box = *source.box;
+    Overlap overlap{
+        box.number, 0,       source.cells.first, source.cells.size, corner_of(block.coord),
+        box.size(), finer_by};
+    for (int axis = 0; axis < 3; ++axis)
+        overlap.in_box[axis] += overlap.in_block[axis] - (box.first[axis] << finer_by);
+    return overlap;
+}
+
+// What all ranks agree on.
+void describe(BoxCover& cover, int level, const CoveringBlock& block) {
+    CoverLevel& described = cover.levels[level];
+    const BoxName& owner = block.owner->name;
+    described.names[owner.rank].push_back(owner);
+    described.lacks_cells |= block.lacks_cells;
+    for (const BoxCells& source : block.sources) {
+        const BoxName& name = source.box->name;
+        described.coarsest_source = std::min(described.coarsest_source, name.level);
+        cover.adds_cells |= cover.block_level[name.level] < level;
+        cover.shares_overlaps |= name.rank != owner.rank;
+    }
+    cover.has_whole_blocks &= block.sources.size() == 1 &&
+                              block.sources[0].cells.cells() == block_cells && !cover.adds_cells;
+}
+
+}  // namespace
+
+std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxes& boxes,
+                                               const std::vector<CoveringLevel>& levels) {
+    std::vector<std::vector<Corner>> corners(levels.size());
+    // With where each lies among the overlaps.
+    std::vector<std::pair<SharedOverlap, std::size_t>> imported;
+    cover.first_overlap = {0};
+    for (int level = 0; level < int(levels.size()); ++level) {
+        cover.levels.push_back({.coarsest_source = cover.box_level_at(level),
+                                .names = std::vector<std::vector<BoxName>>(boxes.ranks())});
+        for (const CoveringBlock& block : levels[level].blocks) {
+            describe(cover, level, block);
+            const int owner = block.owner->name.rank;
+            for (const BoxCells& source : block.sources) {
+                const BoxName& name = source.box->name;
+                if (owner != boxes.rank() && name.rank != boxes.rank()) continue;
+                Overlap overlap = overlap_of(block, source, level - cover.block_level[name.level]);
+                if (owner != boxes.rank()) {
+                    cover.exported.push_back({overlap, level, owner});
+                    continue;
+                }
+                overlap.block = std::uint32_t(cover.first_overlap.size() - 1);
+                if (name.rank != owner)
+                    imported.push_back({{overlap, level, name.rank}, cover.overlaps.size()});
+                cover.overlaps.push_back(overlap);
+            }
+            if (owner != boxes.rank()) continue;
+            corners[level].push_back(corner_of(block.coord));
+            cover.first_overlap.push_back(std::uint32_t(cover.overlaps.size()));
+        }
+    }
+    std::ranges::stable_sort(cover.exported, {}, &SharedOverlap::rank);
+    std::ranges::stable_sort(imported, {}, [](const auto& entry) { return entry.first.rank; });
+    for (const auto& [shared, number] : imported) {
+        cover.overlaps[number].box = std::uint32_t(cover.boxes() + cover.imported.size());
+        cover.imported.push_back(shared);
+    }
+    return corners;
+}
+
+void list_renewed(BoxCover& cover, const GlobalBoxes& boxes,
+                  const std::vector<CoveringLevel>& levels,
+                  const std::vector<CoveringLevel>& before) {
+    // An added cell is interpolated from cells around it, so any new cell of its box counts.
+    std::vector<bool> has_new_cells(boxes.all().size());
+    for (int level = 0; level < int(levels.size()); ++level)
+        for (const CoveringBlock& block : levels[level].blocks) {
+            const CoveringBlock* former =
+                level < int(before.size()) ? before[level].find(block.coord) : nullptr;
+            bool is_renewed = false;
+            for (const auto& [box, cells] : block.sources) {
+                const std::size_t number = box - boxes.all().data();
+                if (cover.block_level[box->name.level] < level)
+                    is_renewed |= has_new_cells[number];
+                else if (former == nullptr || !former->given.holds(cells))
+                    is_renewed = has_new_cells[number] = true;
+            }
+            if (is_renewed) cover.levels[level].renewed.push_back(corner_of(block.coord));
+        }
+}
+
+}  // namespace poisson_gravity::detail

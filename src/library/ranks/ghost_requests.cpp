@@ -1,0 +1,152 @@
+#include "src/library/ranks/ghost_requests.hpp"
+
+#include <span>
+#include <tuple>
+
+#include "detail/mesh/surroundings.hpp"
+#include "src/library/ranks/boundary_blocks.hpp"
+
+namespace poisson_gravity::detail {
+namespace {
+
+CellBox around_both(CellBox a, const CellBox& b) {
+    for (int axis = 0; axis < 3; ++axis) {
+        a.first[axis] = std::min(a.first[axis], b.first[axis]);
+        a.end[axis] = std::max(a.end[axis], b.end[axis]);
+    }
+    return a;
+}
+
+// Collects the requests of one own block at a time.
+class RequestCollector {
+public:
+    explicit RequestCollector(const GlobalMesh& mesh)
+        : mesh_(mesh), requests_(mesh.tree().finest - mesh.coarsest() + 1) {}
+
+    // The reaches have one region, and the widest comes first.
+    void add(int level, const Corner& corner, std::span<const Reach> reaches) {
+        switch (reaches.front().region) {
+            case Region::own: return add_around(level, CellBox::cube(corner, block_side), reaches);
+            case Region::coarse: return add_around(level - 1, CellBox::under(corner), reaches);
+            case Region::face_neighbours: return add_face_neighbours(level, corner, reaches);
+            case Region::coarse_leaves: return add_coarse_leaves(level, corner, reaches);
+            case Region::finer_faces: return add_finer_faces(level, corner, reaches);
+        }
+    }
+
+    std::vector<LevelRequests> requests() && { return std::move(requests_); }
+
+private:
+    bool is_ghost(int level, Slot block) const {
+        return block != no_slot && !mesh_.is_own(level, block);
+    }
+
+    void request(int level, const Reach& reach, Slot block, const CellBox& cells) {
+        requests_[level - mesh_.coarsest()][int(reach.halo)].add(block, cells);
+    }
+
+    std::array<Slot, 6> across_faces(int level, const Corner& corner) const {
+        std::array<Slot, 6> next{};
+        for (int face = 0; face < 6; ++face)
+            next[face] = mesh_.find(
+                level, neighbour_of(block_of(corner), direction_through(face / 2, face % 2)));
+        return next;
+    }
+
+    void add_around(int level, const CellBox& cells, std::span<const Reach> reaches) {
+        if (level < mesh_.coarsest()) return;
+        cells.grown(reaches.front().layers).for_each_block([&](const BlockCoord& coord) {
+            const Slot block = mesh_.find(level, coord);
+            if (!is_ghost(level, block)) return;
+            for (const Reach& reach : reaches)
+                request(level, reach, block, cells.grown(reach.layers).within(coord));
+        });
+    }
+
+    void add_face_neighbours(int level, const Corner& corner, std::span<const Reach> reaches) {
+        for (const Slot next : across_faces(level, corner))
+            for (const Reach& reach : reaches)
+                if (is_ghost(level, next)) request(level, reach, next, CellBox::cube({}, 1));
+    }
+
+    void add_coarse_leaves(int level, const Corner& corner, std::span<const Reach> reaches) {
+        const std::array next = across_faces(level, corner);
+        const CellBox under = CellBox::under(corner);
+        for (int face = 0; face < 6; ++face) {
+            if (next[face] != no_slot) continue;
+            const int axis = face / 2;
+            CellBox leaves = under.grown(1);
+            leaves.first[axis] = face % 2 == 0 ? under.first[axis] - 1 : under.end[axis];
+            leaves.end[axis] = leaves.first[axis] + 1;
+            add_around(level - 1, leaves, reaches);
+        }
+    }
+
+    void add_finer_faces(int level, const Corner& corner, std::span<const Reach> reaches) {
+        const BlockTree& tree = mesh_.tree();
+        if (level == tree.finest) return;
+        const Slot block = mesh_.find(level, block_of(corner));
+        const std::array next = across_faces(level, corner);
+        for (int octant = 0; octant < octants; ++octant) {
+            if (tree.child({level, block}, octant) != no_slot) continue;
+            for (int face = 0; face < 6; ++face) {
+                const int bit = 1 << face / 2;
+                const Slot parent = ((octant & bit) != 0) == (face % 2 == 1) ? next[face] : block;
+                const Slot finer =
+                    parent != no_slot ? tree.child({level, parent}, octant ^ bit) : no_slot;
+                if (!is_ghost(level + 1, finer)) continue;
+                const int its_face = face ^ 1;
+                for (const Reach& reach : reaches)
+                    request(level + 1, reach, finer,
+                            {{0, 0, its_face}, {octant_side, octant_side, its_face + 1}});
+            }
+        }
+    }
+
+    const GlobalMesh& mesh_;
+    std::vector<LevelRequests> requests_;
+};
+
+// Those that apply on a level, in groups of one region. Of a halo's, only the widest is left.
+std::vector<std::vector<Reach>> grouped(std::vector<Reach> reaches, int level) {
+    std::ranges::stable_sort(
+        reaches, {}, [](const Reach& reach) { return std::tuple(reach.region, -reach.layers); });
+    std::vector<std::vector<Reach>> groups;
+    for (const Reach& reach : reaches) {
+        if (level < reach.first_level || level > reach.last_level) continue;
+        if (groups.empty() || groups.back().front().region != reach.region) groups.emplace_back();
+        if (std::ranges::count(groups.back(), reach.halo, &Reach::halo) == 0)
+            groups.back().push_back(reach);
+    }
+    return groups;
+}
+
+}  // namespace
+
+void GhostRequests::add(Slot block, CellBox cells) {
+    if (cells.empty()) return;
+    std::vector<CellBox>& others = boxes[block];
+    const auto joins = [&](const CellBox& other) {
+        return around_both(cells, other).size() <= cells.size() + other.size();
+    };
+    for (auto other = others.begin();
+         (other = std::ranges::find_if(others, joins)) != others.end();) {
+        cells = around_both(cells, *other);
+        others.erase(other);
+    }
+    others.push_back(cells);
+}
+
+std::vector<LevelRequests> ghost_requests(const GlobalMesh& mesh,
+                                          const std::vector<Reach>& reaches) {
+    const BoundaryBlocks boundary(mesh);
+    RequestCollector collector(mesh);
+    for (int level = mesh.coarsest(); level <= mesh.tree().finest; ++level) {
+        const std::vector groups = grouped(reaches, level);
+        for (const Corner& corner : boundary.blocks(level))
+            for (const std::vector<Reach>& group : groups) collector.add(level, corner, group);
+    }
+    return std::move(collector).requests();
+}
+
+}  // namespace poisson_gravity::detail

@@ -1,0 +1,168 @@
+// Any mesh of boxes obeys Gauss's law in the caller's own cells, and converges to analytic forces.
+#include <numbers>
+
+#include "boxes/scene.hpp"
+
+namespace poisson_gravity::test {
+namespace {
+
+const std::vector<MeshKind> mesh_kinds{
+    {"pppppp", {2, 2}},       {"dddddd", {4}},    {"oooooo", {2, 4}, true},   {"mmppdm", {8}},
+    {"moppom", {2, 2}, true}, {"mmmmmm", {4, 2}}, {"ppoopp", {2, 2, 2}, true}};
+
+using AnyBoxes = OnBackend;
+
+// A leaf's residual is within the tolerance, or at the round-off of a deep level.
+TEST_P(AnyBoxes, ObeyGaussLawInEveryLeaf) {
+    unsigned seed = 0;
+    for (const MeshKind& kind : mesh_kinds)
+        for (const Placement placement : placements(backend())) {
+            SCOPED_TRACE(kind.faces + ", seed " + std::to_string(++seed));
+            BoxScene scene = here(box_scene(random_boxes(kind, seed), rough));
+            scene.settings.background_density = 0.25;
+            scene = solved(scene, placement, seed % 2 == 0);
+            EXPECT_LT(gauss_error(scene), 1e-9);
+            EXPECT_LE(scene.convergence.cycles, 14);
+        }
+}
+
+TEST_P(AnyBoxes, AgreeInBothPrecisions) {
+    const BoxScene scene = here(box_scene(random_boxes(mesh_kinds[2], 5), rough));
+    const BoxScene exact = solved(scene), found = solved<float>(scene);
+    EXPECT_LT(relative_error(found.all(&BoxData::potential), exact.all(&BoxData::potential)),
+              accuracy<float>);
+    EXPECT_LT(relative_error(found.all(&BoxData::acceleration), exact.all(&BoxData::acceleration)),
+              force_accuracy<float>);
+}
+
+// The mass of a coarse leaf stays in it, whatever blocks cover it.
+TEST_P(AnyBoxes, GiveCoveredCellsTheMeanOfTheirChildren) {
+    Hierarchy hierarchy = random_boxes({"dddddd", {}}, 1);
+    hierarchy.ratios = {4};
+    hierarchy.boxes = {{{{}, {16, 8, 24}}}, {{{20, 4, 36}, {28, 16, 40}}}};
+    const BoxScene scene = solved(here(box_scene(hierarchy, rough)));
+    const BoxData &root = scene.boxes[0], &fine = scene.boxes[1];
+    for_each_cell({2, 3, 1}, [&](Index parent) {
+        double potential = 0, pull = 0;
+        for_each_cell({4, 4, 4}, [&](Index child) {
+            for (int axis = 0; axis < 3; ++axis) child[axis] += 4 * parent[axis];
+            potential += fine.potential(child) / 64;
+            pull += fine.acceleration(child, 2) / 64;
+        });
+        const Index cell{5 + parent[0], 1 + parent[1], 9 + parent[2]};
+        EXPECT_NEAR(root.potential(cell), potential, 1e-15);
+        EXPECT_NEAR(root.acceleration(cell, 2), pull, 1e-14);
+    });
+}
+
+// A product of waves that every kind of face but an open one allows.
+struct Waves {
+    explicit Waves(const Hierarchy& hierarchy) : origin(hierarchy.origin) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const GravityFace lower = (*hierarchy.gravity_faces)[2 * axis];
+            const double length = hierarchy.root_cells[axis] * hierarchy.root_widths()[axis];
+            wavenumber[axis] = (lower == GravityFace::periodic ? 2 : 1) * std::numbers::pi / length;
+            const bool is_free = lower != GravityFace::mirror &&
+                                 (*hierarchy.gravity_faces)[2 * axis + 1] != GravityFace::mirror;
+            phase[axis] = is_free ? 0.7 : 0;
+        }
+    }
+
+    // Its derivative along an axis, or for -1 the potential itself.
+    double operator()(const Point& at, int along = -1) const {
+        double value = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            const double angle = wavenumber[axis] * (at[axis] - origin[axis]) + phase[axis];
+            value *= axis == along ? -wavenumber[axis] * std::sin(angle) : std::cos(angle);
+        }
+        return value;
+    }
+
+    double source(const Point& at) const {
+        return -std::pow(std::hypot(wavenumber[0], wavenumber[1], wavenumber[2]), 2) * (*this)(at);
+    }
+
+    Point origin, wavenumber{}, phase{};
+};
+
+// The root of the mean square over the leaves, each of which counts alike.
+double force_error(const BoxScene& scene, const std::function<double(Point, int)>& gradient) {
+    double errors = 0, forces = 0;
+    scene.for_each_leaf([&](const BoxData& box, Index cell) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const double exact = -gradient(box.centre(cell), axis);
+            errors += std::pow(box.acceleration(cell, axis) - exact, 2);
+            forces += exact * exact;
+        }
+    });
+    return std::sqrt(errors / forces);
+}
+
+// Added blocks are 8 cells wide at any resolution, so the meshes are not quite similar. A factor
+// of 3.4 is the order 1.77.
+constexpr double least_gain = 3.4;
+
+TEST_P(AnyBoxes, ConvergeAtSecondOrderToWaves) {
+    unsigned seed = 20;
+    for (const MeshKind& kind : mesh_kinds) {
+        if (kind.faces.find('o') != std::string::npos || (!runs_big_cases && seed > 20)) continue;
+        SCOPED_TRACE(kind.faces);
+        const Hierarchy coarse = random_boxes(kind, ++seed);
+        const Waves waves(coarse);
+        const auto error_at = [&](int times) {
+            BoxScene scene = here(
+                box_scene(finer(coarse, times), [&](const Point& at) { return waves.source(at); }));
+            scene.settings.plain_source = true;
+            set_wall_values(scene, waves);
+            return force_error(solved(scene), waves);
+        };
+        const double error = error_at(2);
+        EXPECT_GT(error_at(1) / error, least_gain);
+        // A central difference misses (k h)^2 / 6 of a wave's slope.
+        const double kh = std::ranges::max(waves.wavenumber) * coarse.root_widths()[0] / 2;
+        EXPECT_LT(error, kh * kh / 6);
+    }
+}
+
+TEST_P(AnyBoxes, ConvergeAtSecondOrderToABallInEmptySpace) {
+    const Hierarchy coarse = random_boxes({"oooooo", {4, 2}, true, {24, 24, 24}}, 3);
+    constexpr double radius = 0.6;
+    const auto offset = [&](Point at) {
+        for (int axis = 0; axis < 3; ++axis)
+            at[axis] = (at[axis] - coarse.origin[axis] - 0.75) / radius;
+        return at;
+    };
+    const auto squared = [](const Point& r) { return r[0] * r[0] + r[1] * r[1] + r[2] * r[2]; };
+    const auto source = [&](const Point& at) {
+        return std::pow(std::max(1 - squared(offset(at)), 0.0), 3);
+    };
+    const auto gradient = [&](const Point& at, int axis) {
+        const double s = std::min(squared(offset(at)), 1.0);
+        const double inside = 1.0 / 3 - 3 * s / 5 + 3 * s * s / 7 - s * s * s / 9;
+        return radius * offset(at)[axis] * inside * std::pow(s / squared(offset(at)), 1.5);
+    };
+    const auto error_at = [&](int times) {
+        BoxScene scene = here(box_scene(finer(coarse, times), source));
+        scene.settings.plain_source = true;
+        return force_error(solved(scene), gradient);
+    };
+    EXPECT_GT(error_at(1) / error_at(2), least_gain);
+}
+
+TEST_P(AnyBoxes, PlaceParticlesFromTheOrigin) {
+    BoxScene scene = here(box_scene(random_boxes({"oooooo", {2}, true, {24, 24, 24}}, 2),
+                                    [](const Point&) { return 0; }));
+    const Point origin = scene.hierarchy.origin;
+    scene.config.max_particles = 2;
+    scene.particle_mass = {3, 0};
+    scene.particle_position = {{{origin[0] + 0.4, origin[0] + 1.1},
+                                {origin[1] + 0.7, origin[1] + 0.7},
+                                {origin[2] + 0.8, origin[2] + 0.8}}};
+    // The lattice's error at 11 cells is about (1 / 11)^2.
+    EXPECT_NEAR(solved(scene).particle_acceleration[3], -3 / 0.49, 0.02 * 3 / 0.49);
+}
+
+INSTANTIATE_TEST_SUITE_P(, AnyBoxes, both_backends, backend_name);
+
+}  // namespace
+}  // namespace poisson_gravity::test
