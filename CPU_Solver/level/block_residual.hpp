@@ -15,7 +15,10 @@ public:
     using Pass = detail::FindResidual<Real>;
 
     PG_INLINE BlockResidual(const Pass& pass, const detail::Surroundings& block)
-        : pass_(pass), block_(block), phi_(potential_of(block.slot())) {}
+        : pass_(pass),
+          block_(block),
+          phi_(potential_of(block.slot())),
+          weights_(pass.stack.level.shape.weights) {}
 
     PG_INLINE typename Pass::Value run() {
         add_inner_differences();
@@ -54,10 +57,10 @@ private:
                 constexpr std::array<double, side + 1> inside = ones_between_ends();
 #pragma omp simd
                 for (int i = 0; i < side; ++i)
-                    sum[i] = (inside[i] * (own[i - 1] - own[i]) +
-                              inside[i + 1] * (own[i + 1] - own[i])) +
-                             ((lower_y[i] - own[i]) + (upper_y[i] - own[i])) +
-                             ((lower_z[i] - own[i]) + (upper_z[i] - own[i]));
+                    sum[i] = weights_[0] * (inside[i] * (own[i - 1] - own[i]) +
+                                            inside[i + 1] * (own[i + 1] - own[i])) +
+                             weights_[1] * ((lower_y[i] - own[i]) + (upper_y[i] - own[i])) +
+                             weights_[2] * ((lower_z[i] - own[i]) + (upper_z[i] - own[i]));
             }
     }
 
@@ -87,7 +90,8 @@ private:
         for (int b = 0; b < side; ++b)
             for (int a = 0; a < side; ++a) {
                 const int own = cell_at(axis, end * (side - 1), a, b);
-                left_side_[own] += next[cell_at(axis, (1 - end) * (side - 1), a, b)] - phi_[own];
+                left_side_[own] += weights_[axis] *
+                                   (next[cell_at(axis, (1 - end) * (side - 1), a, b)] - phi_[own]);
             }
     }
 
@@ -101,7 +105,7 @@ private:
                 derivatives.record_flux(axis, end, outward);
                 for (int spot = 0; spot < 4; ++spot)
                     left_side_[cell_at(axis, end * (side - 1), 2 * a + spot % 2,
-                                       2 * b + spot / 2)] += outward[spot];
+                                       2 * b + spot / 2)] += weights_[axis] * outward[spot];
             }
     }
 
@@ -111,12 +115,14 @@ private:
         std::array<double, lanes> largest{};
         for (int k = 1; k < side - 1; k += 2)
             for (int j = 1; j < side - 1; j += 2)
-                for (const int step : {1, side, detail::block_area}) {
+                for (int axis = 0; axis < 3; ++axis) {
+                    const int step = std::array{1, side, detail::block_area}[axis];
+                    const double shortness = pass_.stack.level.shape.shortness[axis];
                     const double* phi = phi_ + detail::cell_index(1, j, k);
 #pragma omp simd
                     for (int i = 0; i < lanes; ++i)
-                        largest[i] =
-                            detail::larger(largest[i], std::fabs(phi[i + step] - phi[i - step]));
+                        largest[i] = detail::larger(
+                            largest[i], shortness * std::fabs(phi[i + step] - phi[i - step]));
                 }
         return std::ranges::max(largest) / 2;
     }
@@ -160,6 +166,7 @@ private:
     const Pass& pass_;
     const detail::Surroundings& block_;
     const double* phi_;
+    detail::Vector3 weights_;
 };
 
 // Flattened, so that no part of it is shared with the code for a lesser CPU.

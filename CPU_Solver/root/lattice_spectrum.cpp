@@ -23,7 +23,7 @@ struct Node {
 
 // The trapezoidal rule in log time, stretched at both ends. The slowest tail falls as time^-1/2,
 // and is cut where it has come to 1e-8, like the round-off that it gathers.
-std::vector<Node> quadrature(int longest) {
+std::vector<Node> quadrature(double longest) {
     constexpr double step = 0.35;
     const double diffused = 2 * std::log(longest);  // by then heat has crossed the grid
     std::vector<Node> nodes;
@@ -68,7 +68,7 @@ int transform_length(const detail::ImageAxis& axis) {
 }
 
 // The modes of the heat kernel along one axis: [node][mode].
-std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis,
+std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis, double weight,
                                             const std::vector<Node>& nodes) {
     const int modes = transform_length(axis) / 2 + 1;
     std::vector<double> line(modes);
@@ -76,11 +76,11 @@ std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis,
     std::vector<std::vector<double>> table;
     for (const Node& node : nodes) {
         if (axis.open()) {
-            std::ranges::copy(scaled_bessel(2 * node.time, modes - 1), line.begin());
+            std::ranges::copy(scaled_bessel(2 * weight * node.time, modes - 1), line.begin());
             cosine_transform(line.data());
         } else {
             for (int mode = 0; mode < modes; ++mode)
-                line[mode] = std::exp(node.time * line_eigenvalue(mode, axis.length()));
+                line[mode] = std::exp(weight * node.time * line_eigenvalue(mode, axis.length()));
         }
         table.push_back(line);
     }
@@ -89,13 +89,14 @@ std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis,
 
 class HeatIntegral {
 public:
-    HeatIntegral(const detail::ImageAxes& axes, const detail::FftGrid& grid, int threads)
+    HeatIntegral(const detail::ImageAxes& axes, const detail::FftGrid& grid, int threads,
+                 const detail::Vector3& weights)
         : axes_(axes),
           grid_(grid),
           threads_(threads),
-          nodes_(quadrature(std::ranges::max(grid.length))),
-          heat_{heat_modes(axes[0], nodes_), heat_modes(axes[1], nodes_),
-                heat_modes(axes[2], nodes_)} {}
+          nodes_(quadrature(std::ranges::max(grid.length) / std::sqrt(detail::least_of(weights)))),
+          heat_{heat_modes(axes[0], weights[0], nodes_), heat_modes(axes[1], weights[1], nodes_),
+                heat_modes(axes[2], weights[2], nodes_)} {}
 
     std::vector<double> spectrum(const detail::SpectrumPart& part) const {
         std::vector<double> values = integrate(part, grid_.modes(2));
@@ -155,12 +156,13 @@ private:
 
 }  // namespace
 
-detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int threads) {
+detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int threads,
+                                             const detail::Vector3& weights) {
     const detail::FftGrid grid = detail::padded_grid(
         {axes[0].span(), axes[1].span(), axes[2].span()},
         {transform_length(axes[0]), transform_length(axes[1]), transform_length(axes[2])});
     return {grid, [=](const detail::SpectrumPart& part) {
-                return HeatIntegral(axes, grid, threads).spectrum(part);
+                return HeatIntegral(axes, grid, threads, weights).spectrum(part);
             }};
 }
 

@@ -16,11 +16,12 @@ using detail::convenient_length;
 using detail::FftGrid;
 using detail::SpectrumPart;
 
-std::vector<double> inverse_laplacian(const FftGrid& grid, const SpectrumPart& part, int threads) {
+std::vector<double> inverse_laplacian(const FftGrid& grid, const SpectrumPart& part, int threads,
+                                      const detail::Vector3& weights) {
     std::array<std::vector<double>, 3> eigenvalues;
     for (int axis = 0; axis < 3; ++axis)
         for (int mode = 0; mode < grid.modes(axis); ++mode)
-            eigenvalues[axis].push_back(line_eigenvalue(mode, grid.length[axis]));
+            eigenvalues[axis].push_back(weights[axis] * line_eigenvalue(mode, grid.length[axis]));
     std::vector<double> spectrum(part.plane_size() * grid.modes(2));
     const double normalisation = grid.normalisation();
 #pragma omp parallel for num_threads(threads)
@@ -99,9 +100,12 @@ std::vector<double> point_mass_spectrum(const FftGrid& grid, const SpectrumPart&
 
 }  // namespace
 
-detail::GreenFunction periodic_green_function(const std::array<int, 3>& cells, int threads) {
+detail::GreenFunction periodic_green_function(const std::array<int, 3>& cells, int threads,
+                                              const detail::Vector3& weights) {
     const FftGrid grid = detail::padded_grid(cells, cells);
-    return {grid, [=](const SpectrumPart& part) { return inverse_laplacian(grid, part, threads); }};
+    return {grid, [=](const SpectrumPart& part) {
+                return inverse_laplacian(grid, part, threads, weights);
+            }};
 }
 
 detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells, double self_weight,

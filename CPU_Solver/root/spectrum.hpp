@@ -7,6 +7,7 @@
 
 #include "detail/mesh/fft_grid.hpp"
 #include "detail/mesh/image_grid.hpp"
+#include "detail/numerics/stencil_weights.hpp"
 
 namespace poisson_gravity::cpu {
 
@@ -16,7 +17,9 @@ inline double line_eigenvalue(int mode, int length) {
 }
 
 // Solves the seven-point equation on a periodic grid. The mean of the source drops out.
-detail::GreenFunction periodic_green_function(const std::array<int, 3>& cells, int threads);
+detail::GreenFunction periodic_green_function(
+    const std::array<int, 3>& cells, int threads,
+    const detail::Vector3& weights = detail::cubic_weights);
 
 // Sums point masses in empty space. `self_weight` stands for 1 / distance at distance 0.
 detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells, double self_weight,
@@ -25,6 +28,8 @@ detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells,
 // Solves the seven-point equation in a space that is empty beyond the open faces. With fewer than
 // three open axes that leaves a constant free: a cell's source then adds nothing to the mean
 // potential of its own plane, or line, along the closed axes.
-detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int threads);
+detail::GreenFunction lattice_green_function(
+    const detail::ImageAxes& axes, int threads,
+    const detail::Vector3& weights = detail::cubic_weights);
 
 }  // namespace poisson_gravity::cpu

@@ -17,6 +17,8 @@ template Launch pass_launch<RestrictCubes>();
 template Launch pass_launch<InterpolateCubes>();
 template Launch pass_launch<RelaxCubes>();
 template Launch pass_launch<ImposeCoarseCorrection>();
+template Launch pass_launch<InterpolateCorrection>();
+template Launch pass_launch<RelaxCorrection>();
 template Launch fold_launch<SurveyGuess>();
 template Launch pass_launch<AveragePotential>();
 template Launch pass_launch<ReportStatus>();

@@ -23,6 +23,7 @@ namespace poisson_gravity {
 inline constexpr PatchGeometry hierarchy_geometry{8, 5, 2};
 
 inline constexpr int max_root_cells = 1 << 20;  // along one axis
+inline constexpr int max_cell_aspect = 16;      // the longest width over the shortest
 // The root included. A ratio of 4 counts as two levels, and one of 8 as three.
 inline constexpr std::size_t max_levels = 32;
 // Of 8 cells a side, with those that the solver adds. Other boxes may have as many cells in all.

@@ -7,8 +7,15 @@ namespace poisson_gravity::test {
 namespace {
 
 const std::vector<MeshKind> mesh_kinds{
-    {"pppppp", {2, 2}},       {"dddddd", {4}},    {"oooooo", {2, 4}, true},   {"mmppdm", {8}},
-    {"moppom", {2, 2}, true}, {"mmmmmm", {4, 2}}, {"ppoopp", {2, 2, 2}, true}};
+    {"pppppp", {2, 2}},
+    {"dddddd", {4}},
+    {"oooooo", {2, 4}, true},
+    {"mmppdm", {8}},
+    {"moppom", {2, 2}, true},
+    {"mmmmmm", {4, 2}},
+    {"ppoopp", {2, 2, 2}, true},
+    {"ppddmd", {2, 2}, false, {16, 8, 24}, {0.0625, 0.125, 0.0625}},
+    {"oomopp", {4}, true, {16, 8, 24}, {0.0625, 0.25, 0.1}}};
 
 using AnyBoxes = OnBackend;
 
@@ -119,14 +126,16 @@ TEST_P(AnyBoxes, ConvergeAtSecondOrderToWaves) {
         const double error = error_at(2);
         EXPECT_GT(error_at(1) / error, least_gain);
         // A central difference misses (k h)^2 / 6 of a wave's slope.
-        const double kh = std::ranges::max(waves.wavenumber) * coarse.root_widths()[0] / 2;
+        double kh = 0;
+        for (int axis = 0; axis < 3; ++axis)
+            kh = std::max(kh, waves.wavenumber[axis] * kind.widths[axis] / 2);
         EXPECT_LT(error, kh * kh / 6);
     }
 }
 
 TEST_P(AnyBoxes, ConvergeAtSecondOrderToABallInEmptySpace) {
-    const Hierarchy coarse = random_boxes({"oooooo", {4, 2}, true, {24, 24, 24}}, 3);
     constexpr double radius = 0.6;
+    Hierarchy coarse;
     const auto offset = [&](Point at) {
         for (int axis = 0; axis < 3; ++axis)
             at[axis] = (at[axis] - coarse.origin[axis] - 0.75) / radius;
@@ -146,7 +155,12 @@ TEST_P(AnyBoxes, ConvergeAtSecondOrderToABallInEmptySpace) {
         scene.settings.plain_source = true;
         return force_error(solved(scene), gradient);
     };
-    EXPECT_GT(error_at(1) / error_at(2), least_gain);
+    for (const MeshKind& kind :
+         {MeshKind{"oooooo", {4, 2}, true, {24, 24, 24}},
+          MeshKind{"oooooo", {2}, false, {32, 16, 24}, {0.046875, 0.09375, 0.0625}}}) {
+        coarse = random_boxes(kind, 3);
+        EXPECT_GT(error_at(1) / error_at(2), least_gain);
+    }
 }
 
 TEST_P(AnyBoxes, PlaceParticlesFromTheOrigin) {

@@ -25,6 +25,10 @@ TEST(BoxValidation, NamesWhatIsWrongWithAMesh) {
          [](H& h) { h.boxes[1][0].end[0] = 5; }},
         {"lacks the root's cell (0, 0, 3)", [](H& h) { h.boxes[0][1].first[2] = 4; }},
         {"lacks the root's cell (8, 0, 0)", [](H& h) { h.root_cells.fill(max_root_cells); }},
+        {"17 times as long as they are wide",
+         [](H& h) {
+             h.root_cell_widths = {1, 17, 2};
+         }},
         {"a ratio is 3", [](H& h) { h.ratios = {3}; }},
         {"at most 2^31", [](H& h) { h.ratios.assign(11, 8), h.boxes.resize(12); }},
         {"both levels of patches and boxes", [](H& h) { h.levels = {{{}}}; }},

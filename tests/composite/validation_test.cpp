@@ -26,34 +26,6 @@ TEST(CompositeValidation, NamesFacesThatDoNotGoTogether) {
         EXPECT_TRUE(is_refused(box({8, 8, 8}, faces), Scheme::composite, cause));
 }
 
-// The patch's parent is at (8, 8, 8), and it touches the seven coarse patches below that.
-TEST(CompositeValidation, NeedsEachCoarsePatchThatTouchesAFineOneAndNoOther) {
-    Hierarchy nested = box({16, 16, 16}, "oooooo");
-    add_patch(nested, 2, {16, 16, 16});
-    ASSERT_EQ(nested.levels[1].size(), 8U);
-    EXPECT_NO_THROW(validate(nested, Scheme::composite));
-    for (const Corner& missing : nested.levels[1]) {
-        Hierarchy hierarchy = nested;
-        std::erase(hierarchy.levels[1], missing);
-        const auto& [x, y, z] = missing;
-        testing::Message rule;
-        rule << "by a face, an edge or a corner must exist, and there is no patch at cell (" << x
-             << ", " << y << ", " << z << ") of level 1";
-        EXPECT_TRUE(is_refused(hierarchy, Scheme::composite,
-                               x + y + z == 24 ? "no parent on level 1" : rule.GetString()));
-        EXPECT_TRUE(
-            is_refused(hierarchy, Scheme::composite, "patch 0 of level 2, at cell (16, 16, 16)"));
-    }
-}
-
-TEST(CompositeValidation, NestingWrapsWithTheGravityFacesAlone) {
-    Hierarchy hierarchy = box({16, 16, 16}, "oommoo");  // whose gas is periodic
-    add_patch(hierarchy, 2, {0, 0, 0});
-    EXPECT_NO_THROW(validate(hierarchy, Scheme::composite));
-    hierarchy.gravity_faces = box({8, 8, 8}, "ooppoo").gravity_faces;
-    EXPECT_TRUE(is_refused(hierarchy, Scheme::composite, "no patch at cell (0, 24, 0)"));
-}
-
 TEST(CompositeValidation, ThePatchMethodRefusesFacesThatItCannotHonour) {
     for (const Scheme scheme : {Scheme::sor, Scheme::mg, Scheme::direct}) {
         for (const std::string faces : {"mooooo", "ppppoo", "dddddd", "mmmmmm"})

@@ -52,8 +52,8 @@ TEST(Balance, NeedsAValidMeshButNoFaces) {
     EXPECT_EQ(balance_patches(valid, 2).size(), 3U);
     const std::pair<const char*, void (*)(Hierarchy&)> faults[] = {
         {"0 cells along x", [](Hierarchy& mesh) { mesh.root_cells = {}; }},
-        {"outside the box", [](Hierarchy& mesh) { mesh.levels[1][0][1] = -8; }},
-        {"does not", [](Hierarchy& mesh) { ++mesh.levels[2][0][0]; }},
+        {"outside the domain", [](Hierarchy& mesh) { mesh.levels[1][0][1] = -8; }},
+        {"only a part", [](Hierarchy& mesh) { ++mesh.levels[2][0][0]; }},
         {"overlaps", [](Hierarchy& mesh) { mesh.levels[0][0] = mesh.levels[0][1]; }}};
     for (const auto& [cause, spoil] : faults) {
         Hierarchy mesh = valid;

@@ -73,9 +73,11 @@ TEST_P(Blocks, GiveTheBitsOfPackedArraysAndKeepAllElse) {
             }
 }
 
-// Calls visit(cell, value) for each cell of each patch's padded potential.
+// Calls visit(cell, value, own) for each cell of each patch's padded potential. It may leave out
+// the first layer beside each face.
 template <class Visit>
-void for_each_padded_cell(const Scene& scene, Placement placement, const Visit& visit) {
+void for_each_padded_cell(const Scene& scene, Placement placement, const Visit& visit,
+                          bool with_first_layer = true) {
     // The refined levels are solved a second time, from the root's potential with its ghost cells.
     const std::vector<double> block =
         solved_block(scene, field_by_field, placement, [](auto& fields, auto& plan) {
@@ -90,6 +92,10 @@ void for_each_padded_cell(const Scene& scene, Placement placement, const Visit& 
         for (int number = 0; number < cubed(side); ++number) {
             const Corner at{number % side - room, number / side % side - room,
                             number / side / side - room};
+            std::int64_t steps = 0;
+            for (const std::int64_t along : at)
+                steps += std::abs(along - std::clamp<std::int64_t>(along, 0, 7));
+            if (steps == 1 && !with_first_layer) continue;
             const MeshCell cell = leaves.cell(patch * patch_cells)
                                       .moved(0, int(at[0]))
                                       .moved(1, int(at[1]))
@@ -123,6 +129,7 @@ TEST_P(Blocks, GhostCellsContinueALinearPotential) {
     }
 }
 
+// The composite solve's first layer is its equation's own, which tests/boxes checks.
 TEST_P(Blocks, GhostCellsAreNeighboursImagesOrParabolasThroughTheCoarserLevel) {
     for (const Scene& scene :
          {here(scene_for(Scheme::direct, true, 1)), here(small_scene("mmppmd"))}) {
@@ -158,7 +165,8 @@ TEST_P(Blocks, GhostCellsAreNeighboursImagesOrParabolasThroughTheCoarserLevel) {
                 }
                 ++checked[same ? 0 : 1];
                 ASSERT_NEAR(value, same ? own(*same) : expected, same ? 0 : 1e-12);
-            });
+            },
+            !mirrors);
         EXPECT_GT(std::ranges::min(checked), 1000);
     }
 }

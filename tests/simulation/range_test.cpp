@@ -151,7 +151,7 @@ TEST_P(Range, RefusesTheStateOfAnotherBox) {
     HierarchyPlan<double> plan = plan_for<double>(other);
     solve_with(plan, other);
     plan = plan_for<double>(scene);
-    EXPECT_TRUE(throws(ErrorKind::invalid_argument, "state is from a plan of another box", [&] {
+    EXPECT_TRUE(throws(ErrorKind::invalid_argument, "state is from a plan of another domain", [&] {
         solve_with(plan, scene, Placement::pageable, scene.density, [&](auto& fields) {
             fields.levels.first = 1;
             fields.state = &other.state;

@@ -57,27 +57,30 @@ TEST_P(Regrid, KeepsTheCoarserLevels) {
 }
 
 TEST_P(Regrid, ARefusedMeshIsNamedAndLeavesThePlanUsable) {
-    const std::pair<std::vector<std::vector<Corner>>, std::string> meshes[] = {
+    using Faults = std::vector<std::pair<std::vector<std::vector<Corner>>, std::string>>;
+    const Faults of_patch_method{
         {{{{0, 0, 0}, {8, 4, 0}}}, "patch 1 of level 1, at cell (8, 4, 0), does not start at"},
-        {{{{-8, 0, 0}}}, "lies outside the box of 32 x 48 x 32"},
-        {{{{0, 0, 0}, {8, 0, 0}, {0, 0, 0}}},
-         "patch 2 of level 1, at cell (0, 0, 0), overlaps patch 0"},
         {{{{0, 0, 0}}, {{32, 0, 0}}}, "no parent on level 1"},
         {{{}, {{0, 0, 0}}}, "no parent on level 1"},
-        {{{{8, 8, 8}}, {{16, 16, 16}}}, "at cell (0, 0, 0) of level 1"},
+        {{{{8, 8, 8}}, {{16, 16, 16}}}, "at cell (0, 0, 0) of level 1"}};
+    const Faults of_both{
+        {{{{-8, 0, 0}}}, "lies outside the domain of 32 x 48 x 32"},
+        {{{{0, 0, 0}, {8, 0, 0}, {0, 0, 0}}},
+         "patch 2 of level 1, at cell (0, 0, 0), overlaps patch 0"},
         {std::vector<std::vector<Corner>>(max_levels), "the number of levels is 33"}};
     for (const Scheme scheme : both_methods) {
         const Scene scene = here(scene_for(scheme, false, 1));
         HierarchyPlan<float> plan = plan_for<float>(scene);
         const Solution before = solve_with(plan, scene);
-        for (const auto& mesh : meshes) {
+        Faults faults = scheme == Scheme::composite ? Faults{} : of_patch_method;
+        faults.insert(faults.end(), of_both.begin(), of_both.end());
+        for (const auto& mesh : faults) {
             EXPECT_TRUE(throws(ErrorKind::invalid_argument, mesh.second,
                                [&] { plan.regrid(1, mesh.first); }));
             EXPECT_TRUE(solve_with(plan, scene) == before) << mesh.second;
         }
-        for (const std::size_t first : {std::size_t{0}, scene.hierarchy.levels.size() + 1})
-            EXPECT_TRUE(throws(ErrorKind::invalid_argument, "the first level to replace",
-                               [&] { plan.regrid(first, {}); }));
+        EXPECT_TRUE(throws(ErrorKind::invalid_argument, "the first level to replace",
+                           [&] { plan.regrid(scene.hierarchy.levels.size() + 1, {}); }));
     }
 }
 

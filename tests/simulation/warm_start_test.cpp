@@ -36,7 +36,7 @@ TEST_P(WarmStart, AfterASmallChangeTakesFewerCycles) {
             EXPECT_TRUE(solves<double>(scene, warm));
             EXPECT_LT(relative_error(warm.potential, cold.potential), 2 * accuracy<double>);
             EXPECT_LT(warm.convergence.cycles, cold.convergence.cycles);
-            EXPECT_EQ(solve_from(warm.potential, plan, scene, placement).convergence.cycles, 1);
+            EXPECT_EQ(solve_from(warm.potential, plan, scene, placement).convergence.cycles, 0);
         }
 }
 

@@ -8,10 +8,9 @@
 
 #include "detail/mesh/block_coords.hpp"
 #include "detail/mesh/tiling.hpp"
+#include "detail/numerics/stencil_weights.hpp"
 
 namespace poisson_gravity::detail {
-
-using Vector3 = std::array<double, 3>;
 
 // The caller's domain, as the root level divides it.
 struct Domain {
@@ -20,9 +19,7 @@ struct Domain {
     Vector3 origin;
 
     // The h of the formulas.
-    PG_INLINE double least_width() const {
-        return std::fmin(widths[0], std::fmin(widths[1], widths[2]));
-    }
+    PG_INLINE double least_width() const { return least_of(widths); }
     PG_INLINE double cell_count() const { return double(cells[0]) * cells[1] * cells[2]; }
 };
 
@@ -44,6 +41,8 @@ struct LevelShape {
     Slot blocks;
     double cell_size;  // the least of the widths
     Vector3 widths;
+    Vector3 shortness;
+    Vector3 weights;  // of the stencil
     LevelBox box;
     Tiling tiling{};  // of the patch method
     Slot ghosts = 0;
@@ -87,6 +86,8 @@ struct BlockTree {
                 blocks,
                 on_level(domain.least_width()),
                 {on_level(x), on_level(y), on_level(z)},
+                shortness(domain.widths),
+                stencil_weights(domain.widths),
                 box(level),
                 tiling};
     }

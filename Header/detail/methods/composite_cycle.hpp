@@ -6,6 +6,7 @@
 #include "detail/methods/cube_cycle.hpp"
 #include "detail/methods/engine.hpp"
 #include "detail/methods/images.hpp"
+#include "detail/passes/composite/relaxation.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/smoother.hpp"
 #include "detail/passes/composite/verdict.hpp"
@@ -39,7 +40,8 @@ public:
             engine.run(RestrictResidual{stack(level)}, blocks(level));
         }
         if (ends_on_coarser_level())
-            CubeCycle(stack(coarsest), plan_.totals(coarsest), plan_.cubes.data(), halo_)
+            CubeCycle(stack(coarsest), plan_.totals(coarsest), plan_.cubes.data(),
+                      plan_.step_weights, halo_)
                 .run(engine);
         else
             solve_bottom(engine);
@@ -48,7 +50,7 @@ public:
                 engine.run(ImposeCoarseCorrection{stack(level),
                                                   plan_[level].items_at_coarse_leaves.data()},
                            plan_[level].counts.at_coarse_leaves);
-            smooth(engine, level);
+            plan_.has_cubic_cells ? smooth_in_tiles(engine, level) : smooth_in_steps(engine, level);
         }
         find_residual(engine, true);
         judge(engine, 1);
@@ -96,23 +98,44 @@ private:
 
     // Half of the interior blocks hide the wait for the residual, and half that for the results.
     template <class E>
-    void smooth(E& engine, int level) const {
+    void smooth_in_tiles(E& engine, int level) const {
         const auto on_items = [&](Slot first, Slot end) {
             engine.smooth(SmoothCorrection{stack(level, first), plan_.state.data()}, end - first);
         };
-        const SharedLevel& shared = halo_[level];
-        const LevelView view = plan_[level].view();
         const Slot interior = plan_[level].interior_items;
         const Slot half = halo_.alone() ? interior : interior / 2;
-        const auto residual = halo_.start(engine, pull(shared[Halo::beside], view.residual));
+        const auto residual =
+            halo_.start(engine, pull(halo_[level][Halo::beside], plan_[level].view().residual));
         on_items(0, half);
         halo_.finish(engine, residual);
         on_items(interior, blocks(level));
-        const auto results = halo_.start(
-            engine, pull(shared[Halo::under], view.correction).only_if(level < levels_.last),
-            pull(shared[Halo::beside], view.potential).only_if(level >= levels_.first));
+        const auto results = start_sharing_results(engine, level);
         on_items(half, interior);
         halo_.finish(engine, results);
+    }
+
+    template <class E>
+    void smooth_in_steps(E& engine, int level) const {
+        const std::vector<float>& weights = plan_.step_weights;
+        float* from = plan_[level].view().correction;
+        float* to = plan_.spare_correction.data();
+        if (weights.size() % 2 == 1) std::swap(from, to);
+        engine.run(InterpolateCorrection{stack(level), from}, blocks(level));
+        for (std::size_t step = 0; step < weights.size(); ++step, std::swap(from, to)) {
+            const SolveState* state = step + 1 == weights.size() ? plan_.state.data() : nullptr;
+            halo_.exchange(engine, pull(halo_[level][Halo::beside], from));
+            engine.run(RelaxCorrection{stack(level), from, to, weights[step], state},
+                       blocks(level));
+        }
+        halo_.finish(engine, start_sharing_results(engine, level));
+    }
+
+    template <class E>
+    auto start_sharing_results(E& engine, int level) const {
+        const LevelView view = plan_[level].view();
+        return halo_.start(
+            engine, pull(halo_[level][Halo::under], view.correction).only_if(level < levels_.last),
+            pull(halo_[level][Halo::beside], view.potential).only_if(level >= levels_.first));
     }
 
     // The finer level's blocks on other ranks leave a residual and fluxes for this level.

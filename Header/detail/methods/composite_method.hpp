@@ -35,8 +35,9 @@ public:
 
     static std::vector<Reach> reach() {
         return reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
-                        GuessFromCoarser, WriteResults<Real>, FindFaceGradients<Real>,
-                        SampleClouds<Real>, FillGhostCells<Real>>();
+                        InterpolateCorrection, RelaxCorrection, GuessFromCoarser,
+                        WriteResults<Real>, FindFaceGradients<Real>, SampleClouds<Real>,
+                        FillGhostCells<Real>>();
     }
 
     CompositeMethod(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, const Layout& layout,

@@ -220,9 +220,10 @@ private:
             .is_warm = fields_.warm_start,
             .evaluates_only = fields_.evaluate_only,
             .longest_way = longest_way(),
-            // A cycle leaves a third of its change at most, or all of it without an
-            // exact bottom. The samples of the change may miss its peak.
-            .error_per_change = is_part ? 2.0 : 1.0,
+            .error_per_residual = 4 / least_of(root.weights),
+            // A cycle leaves a third of its change at most, or all of it without an exact bottom or
+            // with long cells. The samples of the change may miss its peak.
+            .error_per_change = is_part || !plan_.has_cubic_cells ? 2.0 : 1.0,
             .given_epsilon = rounded ? std::numeric_limits<Real>::epsilon() : 0,
             .given_bounds = ErrorBounds::at<Real>(std::max(tolerance, by_default)),
             .finest_level = last_,

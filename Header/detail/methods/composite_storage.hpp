@@ -7,6 +7,7 @@
 #include "detail/methods/composite_layout.hpp"
 #include "detail/methods/composite_level.hpp"
 #include "detail/methods/cube_cycle.hpp"
+#include "detail/methods/jacobi_weights.hpp"
 #include "detail/methods/tallies.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/transforms.hpp"
@@ -21,6 +22,8 @@ public:
                      const HierarchyConfig& config)
         : faces(layout.frame.faces),
           root_axes(layout.root_axes),
+          has_cubic_cells(is_nearly_cubic(stencil_weights(layout.frame.domain.widths))),
+          step_weights(jacobi_weights(stencil_weights(layout.frame.domain.widths))),
           coarsest(-layout.added_levels),
           bottom_axes(layout.bottom_axes),
           bottom(layout.bottom),
@@ -111,6 +114,8 @@ public:
 
     GravityFaces faces;
     ImageAxes root_axes;
+    bool has_cubic_cells;
+    std::vector<float> step_weights;
     int coarsest;
     BlockTree tree{};
     // In double whatever the precision: a float's round-off would swamp a deep level's force.
@@ -123,6 +128,8 @@ public:
     Buffer<float> bottom_correction;
 
     Buffer<float> cubes;  // in their place, for solves that start above the root
+
+    Buffer<float> spare_correction;  // for cells that are not cubes; the levels take turns
 
     Buffer<SolveState> state;
     Buffer<double> last_solves;  // see LastSolves
@@ -180,6 +187,10 @@ private:
         Slot most_refined = 0;
         for (int number = 1; number <= tree.finest; ++number)
             most_refined = std::max(most_refined, mesh[number].shape.held());
+        std::size_t most_cells = 0;
+        for (int number = coarsest; number <= tree.finest && !has_cubic_cells; ++number)
+            most_cells = std::max(most_cells, at(number).cells());
+        spare_correction.resize(space_, most_cells);
         cubes.resize(space_, CubeCycle::values_for(most_refined));
         if (!has_particles_) return;
         mass_sums.resize(space_, mesh.blocks() * block_cells);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <span>
 #include <utility>
 
 #include "detail/methods/composite_level.hpp"
@@ -18,8 +19,12 @@ public:
     }
 
     CubeCycle(const LevelStack& stack, const BlockCounts& totals, float* scratch,
-              HaloExchange& halo)
-        : stack_(stack), fixed_faces_(totals.fixed_faces), scratch_(scratch), halo_(halo) {}
+              std::span<const float> step_weights, HaloExchange& halo)
+        : stack_(stack),
+          fixed_faces_(totals.fixed_faces),
+          scratch_(scratch),
+          step_weights_(step_weights),
+          halo_(halo) {}
 
     // From the residual of the level under it to that level's correction, which is 0 elsewhere.
     template <class Engine>
@@ -73,8 +78,7 @@ private:
         engine.run(RestrictCubes{coarser.cubes, grid.residual, coarser.residual}, coarser.cells);
         const float* solved = completed(engine, solve(engine, coarser), coarser.cubes.side);
         engine.run(InterpolateCubes{grid.cubes, solved, grid.correction}, grid.cells);
-        for (int step = 0; step < smoothing_steps; ++step)
-            relax(engine, grid, step_weight(step), 0);
+        for (const float weight : step_weights_) relax(engine, grid, weight, 0);
         return grid.correction;
     }
 
@@ -88,7 +92,8 @@ private:
         const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
         const double quarter_wave = 2 / std::numbers::pi * volume / section;
         const double capacitance = 3.5 * std::sqrt(fixed_faces_);
-        return std::min({capacitance / volume, 1 / (quarter_wave * quarter_wave), 3.0});
+        return std::min({capacitance / volume, 1 / (quarter_wave * quarter_wave), 3.0}) *
+               weakest_share(level.weights);
     }
 
     // With one cell a block, steps are cheap, and this many cut the error twentyfold. If the lowest
@@ -111,7 +116,8 @@ private:
     template <class Engine>
     void relax(Engine& engine, Grid& grid, float weight, float momentum) const {
         const float* from = completed(engine, grid.correction, grid.cubes.side);
-        engine.run(RelaxCubes{grid.cubes, grid.residual, from, grid.spare, weight, momentum},
+        engine.run(RelaxCubes{grid.cubes, stack_.level.shape.weights, grid.residual, from,
+                              grid.spare, weight, momentum},
                    grid.cells);
         std::swap(grid.correction, grid.spare);
     }
@@ -119,6 +125,7 @@ private:
     LevelStack stack_;
     int fixed_faces_;
     float* scratch_;
+    std::span<const float> step_weights_;
     HaloExchange& halo_;
 };
 

@@ -51,6 +51,7 @@ void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& appl
     // Most meshes of patches need no added block. The side that computes finds that out far faster
     // than the host could cover them.
     if (patches != nullptr && may_be_blocks(first, *patches)) {
+        if (ranks_ != nullptr) ranks_->agree();  // an earlier error is not the attempt's
         try {
             const auto attempt = [&] { replace_by_patches(first, *patches, apply); };
             return ranks_ != nullptr ? ranks_->together(attempt) : attempt();

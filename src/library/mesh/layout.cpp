@@ -23,8 +23,9 @@ void add_bottom(CompositeLayout& layout, const LevelBox& above, int threads) {
     GravityFaces of_correction = layout.frame.faces;
     std::ranges::replace(of_correction, GravityFace::open, GravityFace::dirichlet);
     const ImageAxes axes = layout.bottom_axes = image_axes(cells, of_correction);
-    layout.bottom_green = cpu::periodic_green_function(
-        {axes[0].length(), axes[1].length(), axes[2].length()}, threads);
+    layout.bottom_green =
+        cpu::periodic_green_function({axes[0].length(), axes[1].length(), axes[2].length()},
+                                     threads, stencil_weights(layout.frame.domain.widths));
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConf
         coarsest.extent = parent_of(coarsest.extent);
     add_bottom(layout, coarsest, threads);
     if (has_face(layout.frame.faces, GravityFace::open))
-        layout.open = cpu::lattice_green_function(layout.root_axes, threads);
+        layout.open = cpu::lattice_green_function(layout.root_axes, threads,
+                                                  stencil_weights(layout.frame.domain.widths));
     return layout;
 }
 

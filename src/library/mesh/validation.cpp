@@ -45,8 +45,7 @@ void validate_for_patch_method(const Hierarchy& hierarchy) {
             "solves these");
     require(std::ranges::count(hierarchy.ratios, 2) == std::ssize(hierarchy.ratios),
             "the patch method needs ratios of 2; the composite scheme takes 4 and 8 too");
-    const Vector3 widths = hierarchy.root_widths();
-    require(std::ranges::count(widths, widths[0]) == 3,
+    require(least_of(shortness(hierarchy.root_widths())) > 1 - 1e-12,
             "the patch method needs cubic cells; the composite scheme takes unequal widths");
 }
 
@@ -61,7 +60,9 @@ void validate_domain(const Hierarchy& hierarchy, bool composite) {
     for (const int ratio : hierarchy.ratios)
         require(ratio == 2 || ratio == 4 || ratio == 8, "a ratio is ", ratio, "; allowed: 2, 4, 8");
     const Vector3 widths = hierarchy.root_widths();
-    require(!composite || std::ranges::count(widths, widths[0]) == 3, "unequal widths");
+    const double aspect = 1 / least_of(shortness(widths));
+    require(aspect <= max_cell_aspect * (1 + 1e-6), "the cells are ", aspect,
+            " times as long as they are wide; allowed: at most ", max_cell_aspect);
 }
 
 // Checks a mesh without starting threads.

@@ -116,6 +116,7 @@ struct RelaxCubes {
     static constexpr std::array reach{Reach{Halo::cubes, Region::face_neighbours, 0, 1}};
     static constexpr int parts = 1;
     CubeGrid grid;
+    Vector3 stencil;
     const float* residual;
     const float* from;
     float* to;
@@ -126,11 +127,11 @@ struct RelaxCubes {
         const CubeGrid::Spot spot = grid.spot(item);
         const std::size_t index = grid.index(spot);
         float around = -residual[index];
-        float diagonal = 6;
+        float diagonal = float(2 * (stencil[0] + stencil[1] + stencil[2]));
         for_each_face([&](auto axis, auto end) {
             const auto [next, own] = grid.beyond(from, spot, axis, end);
-            around += next;
-            diagonal -= own;
+            around += float(stencil[axis]) * next;
+            diagonal -= float(stencil[axis]) * own;
         });
         const float stepped = relaxed(from[index], around / diagonal, weight);
         to[index] = momentum == 0 ? stepped : stepped + momentum * (stepped - to[index]);

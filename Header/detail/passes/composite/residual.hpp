@@ -31,7 +31,7 @@ struct ResidualRule {
 // What a block keeps from one cycle to the next, to see how much it has changed.
 struct alignas(16) BlockProbe {
     double mean_potential;
-    std::array<double, 3> slope;  // the potential's rise in a cell, across some of its leaves
+    std::array<double, 3> slope;  // the potential's rise over h, across some of its leaves
 };
 
 // An item is a block of the level. Finer levels come first: they fill its covered cells, and give
@@ -118,9 +118,10 @@ struct FindResidual {
             block.covered == 0 ? 1.0 / (block_side - 2) : 1.0 / (octant_side - 2);
         const Address first{block.slot(), octant_side * cell_index(at[0], at[1], at[2])};
         const double* phi = stack.level.potential + first.index() + cell_index(1, 1, 1);
-        return {(phi[cell_index(span, 0, 0)] - *phi) * per_span,
-                (phi[cell_index(0, span, 0)] - *phi) * per_span,
-                (phi[cell_index(0, 0, span)] - *phi) * per_span};
+        const Vector3& shortness = stack.level.shape.shortness;
+        return {(phi[cell_index(span, 0, 0)] - *phi) * per_span * shortness[0],
+                (phi[cell_index(0, span, 0)] - *phi) * per_span * shortness[1],
+                (phi[cell_index(0, 0, span)] - *phi) * per_span * shortness[2]};
     }
 
     PG_INLINE ResidualRule residual_rule() const {
@@ -145,8 +146,11 @@ struct FindResidual {
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot)
                 left_side[oct_cell(axis, side, spot)] +=
-                    side == 0 ? outward[spot] + across[spot] : outward[spot] - across[spot];
-            if (side == 0) rise = larger(rise, std::fabs(across[0] - outward[0]));
+                    level.shape.weights[axis] *
+                    (side == 0 ? outward[spot] + across[spot] : outward[spot] - across[spot]);
+            if (side == 0)
+                rise =
+                    larger(rise, level.shape.shortness[axis] * std::fabs(across[0] - outward[0]));
         });
 
         const ResidualRule rule = residual_rule();
@@ -191,7 +195,9 @@ struct ImposeCoarseCorrection {
             const Quad<float> values =
                 oct.coarse_values<float>(stack.coarser.correction, axis, side);
             PG_UNROLL
-            for (int spot = 0; spot < 4; ++spot) given[oct_cell(axis, side, spot)] += values[spot];
+            for (int spot = 0; spot < 4; ++spot)
+                given[oct_cell(axis, side, spot)] +=
+                    float(stack.level.shape.weights[axis]) * values[spot];
             touches = true;
         });
         if (!touches) return;

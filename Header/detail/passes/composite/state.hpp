@@ -41,7 +41,10 @@ struct SolveInput {
     int max_cycles;
     bool is_warm;
     bool evaluates_only;
-    double longest_way;       // across the first level, in its cells
+    double longest_way;  // across the first level, in its cells
+    // The most error that a residual leaves within a block, in the potential or in the force times
+    // h.
+    double error_per_residual;
     double error_per_change;  // that is left after a cycle, at most
     // The epsilon of the given level under the first, and what rounding to it may cost. It is 0 in
     // double precision, or if no level is given.

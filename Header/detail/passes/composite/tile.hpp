@@ -92,6 +92,27 @@ PG_INLINE void load_right_side(const LevelStack& stack, const Surroundings& bloc
     right_side[tile_ghost + block_side] = has(1) ? cells(1)[0] : 0;
 }
 
+// Along one axis: lower * (the cell below) + upper * (the cell above) - own * itself.
+struct LineWeights {
+    float lower = 1;
+    float upper = 1;
+    float own = 2;
+};
+
+// Of a cell that lies in the place at `direction`.
+PG_INLINE LineWeights line_weights(const GravityFaces& faces, const Surroundings& block,
+                                   int direction, int axis, int cell) {
+    const int side = within_block(cell) == 0 ? 0 : 1;
+    if (within_block(cell) != side * (block_side - 1)) return {};
+    if (block.has(direction + direction_through(axis, side) - direction_of(0, 0, 0))) return {};
+    const GravityFace face = side == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
+    const GhostRule<float> rule = block.leaves_box(axis, blocks_to(cell + 2 * side - 1))
+                                      ? beside_box_face<float>(face)
+                                      : beside_coarse_leaf<float>();
+    const float inner = 1 + rule.inner_weight;
+    return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
+}
+
 // Along each axis, the cell below and the cell above.
 struct SixNeighbours {
     float lower_x, upper_x, lower_y, upper_y, lower_z, upper_z;
@@ -127,13 +148,6 @@ public:
     }
 
 private:
-    // Along one axis: lower * (the cell below) + upper * (the cell above) - own * itself.
-    struct Weights {
-        float lower = 1;
-        float upper = 1;
-        float own = 2;
-    };
-
     // The part of the row that lies `Step` positions along x from the block.
     template <int Step>
     PG_INLINE void find_in_block(const GravityFaces& faces, const Surroundings& block, int j,
@@ -141,9 +155,9 @@ private:
         constexpr int first = Step < 0 ? -1 : Step * block_side;
         constexpr int last = Step == 0 ? block_side - 1 : first;
         const int direction = direction_of(Step, blocks_to(j), blocks_to(k));
-        const Weights along_y = weights_of(faces, block, direction, 1, j);
-        const Weights along_z = weights_of(faces, block, direction, 2, k);
-        const auto set = [&](int from, int to, Weights along_x) {
+        const LineWeights along_y = line_weights(faces, block, direction, 1, j);
+        const LineWeights along_z = line_weights(faces, block, direction, 2, k);
+        const auto set = [&](int from, int to, LineWeights along_x) {
             const float gain =
                 block.has(direction) ? 1 / (along_x.own + along_y.own + along_z.own) : 0;
             PG_UNROLL
@@ -154,26 +168,11 @@ private:
                 gain_[x] = gain;
             }
         };
-        set(first, first, weights_of(faces, block, direction, 0, first));
+        set(first, first, line_weights(faces, block, direction, 0, first));
         if constexpr (Step == 0) {
             set(first + 1, last - 1, {});
-            set(last, last, weights_of(faces, block, direction, 0, last));
+            set(last, last, line_weights(faces, block, direction, 0, last));
         }
-    }
-
-    // Of a cell that lies in the place at `direction`.
-    PG_INLINE static Weights weights_of(const GravityFaces& faces, const Surroundings& block,
-                                        int direction, int axis, int cell) {
-        const int side = within_block(cell) == 0 ? 0 : 1;
-        if (within_block(cell) != side * (block_side - 1)) return {};
-        if (block.has(direction + direction_through(axis, side) - direction_of(0, 0, 0))) return {};
-        const GravityFace face =
-            side == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
-        const GhostRule<float> rule = block.leaves_box(axis, blocks_to(cell + 2 * side - 1))
-                                          ? beside_box_face<float>(face)
-                                          : beside_coarse_leaf<float>();
-        const float inner = 1 + rule.inner_weight;
-        return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
     }
 
     std::array<Floats<Lanes>, 3> lower_{};

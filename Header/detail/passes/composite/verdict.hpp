@@ -17,9 +17,6 @@ inline constexpr double least_component = 1e-4;
 // A rough component may be eight times what its samples show.
 inline constexpr double least_sampled_component = least_component / 8;
 
-// The most error that a residual leaves within a block, in the potential or in the force times h.
-inline constexpr double error_per_residual = 4;
-
 PG_INLINE double allowed_error(const ErrorBounds& bounds, const CycleMaxima& level, int axis) {
     const double component = std::fmax(level.component[axis], least_component * level.force);
     return std::fmin(bounds.force * level.force, bounds.component * component);
@@ -48,7 +45,7 @@ public:
             excess = std::fmax(excess, of_change(found_.component_change[axis], allowed, 2 * ulp_));
             least = std::fmin(least, allowed);
         }
-        return std::fmax(excess, of_residual(least / error_per_residual));
+        return std::fmax(excess, of_residual(least / input_.error_per_residual));
     }
 
     // Of an error in the force times h, which has been bounded by other means.
@@ -64,7 +61,7 @@ public:
     PG_INLINE double rough_error() const {
         const double residual = std::fmax(found_.residual - composite_round_off * ulp_,
                                           found_.average - composite_round_off * ulp_of_average_);
-        return error_per_residual * std::fmax(residual, 0);
+        return input_.error_per_residual * std::fmax(residual, 0);
     }
 
 private:
