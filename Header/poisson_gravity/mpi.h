@@ -20,11 +20,11 @@ typedef struct pg_mpi_options {
 
 void pg_mpi_options_init(pg_mpi_options* options, size_t size);
 
-/* Each rank gives the same box, settings and number of levels, and its own patches. Its fields then
- * hold those patches, and any particles. An array of no values may be NULL, and so may both
+/* Each rank gives the same domain, settings and number of levels, and its own patches or boxes. Its
+ * fields then hold those, and any particles. An array of no values may be NULL, and so may both
  * options.
  *
- * Every rank calls this, pg_plan_regrid and pg_plan_submit_hierarchy, in the same order. If one of
+ * Every rank calls this, the regrids and pg_plan_submit_hierarchy, in the same order. If one of
  * these fails on any rank, all get the same status and message. Only a null communicator or handle,
  * through which the others cannot be reached, fails alone. */
 pg_status pg_plan_create_distributed(pg_plan** plan, MPI_Comm communicator,

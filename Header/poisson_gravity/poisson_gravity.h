@@ -63,6 +63,25 @@ typedef struct pg_strides {
     ptrdiff_t patch;
 } pg_strides;
 
+/* A field of a kick's patches, or of one box. `values` points to the first own cell, or is NULL if
+ * the field is absent. Fields may interleave, but an output shares no value with another field. */
+typedef struct pg_input_field {
+    const void* values;
+    pg_strides strides;
+} pg_input_field;
+
+typedef struct pg_output_field {
+    void* values;
+    pg_strides strides;
+} pg_output_field;
+
+/* The cells from `first` up to, and without, `end`: x, y, z, in cells of the box's own level and
+ * from 0 at the domain's low corner. */
+typedef struct pg_box {
+    int64_t first[3];
+    int64_t end[3];
+} pg_box;
+
 /* How and where a plan solves; options.hpp gives the ranges. The default is named first. */
 typedef struct pg_options {
     size_t struct_size;
@@ -121,11 +140,12 @@ typedef struct pg_batch {
     int32_t* status;              /* [patches]: PG_CONVERGED and so on; see pg_plan_wait */
 } pg_batch;
 
-/* A plan copies what it needs, so these arrays may go once it is made. */
+/* A mesh of patches or of boxes, by the rules of Hierarchy in hierarchy.hpp. A plan copies what it
+ * needs, so the arrays may go once it is made. */
 typedef struct pg_hierarchy_config {
     size_t struct_size;
     size_t levels;
-    const size_t* level_patches; /* [levels], root first */
+    const size_t* level_patches; /* [levels], root first: how many patches or boxes */
     const int64_t* corners;      /* [patches][3]: x, y, z of the first cell, in its level's cells */
     double root_cell_size;       /* 1 */
     int32_t root_cells[3];       /* x, y, z */
@@ -137,11 +157,19 @@ typedef struct pg_hierarchy_config {
     double self_cell_weight;    /* 2.837297479 */
     double limiter;             /* 2 */
     int32_t gravity_faces[6];   /* must be set, at -x, +x ... +z: PG_GRAVITY_FACE_OPEN and so on */
-    int32_t patch_size;         /* P: 8, 16, 32; corners and root_cells are multiples of it */
+    int32_t patch_size;         /* P: 8, 16, 32 */
     int32_t source_as_in_gamer; /* 0; see HierarchyConfig in hierarchy.hpp */
+
+    /* Only PG_COMPOSITE takes boxes, ratios above 2 and unequal widths. */
+    const pg_box* boxes;        /* NULL, or in place of corners: level by level, root first */
+    const int32_t* ratios;      /* [ratio_count], from each level to the next: 2, 4, 8 */
+    size_t ratio_count;         /* 0; ratios left out are 2, and regrids may use further ones */
+    double root_cell_widths[3]; /* all PG_DEFAULT, or x, y, z in place of root_cell_size */
+    double origin[3];           /* 0; the domain's low corner, for the particles' positions */
 } pg_hierarchy_config;
 
-/* What a range of levels takes from the root. Hold one for each field that you solve. */
+/* What a solve keeps for later ranges of levels and warm starts. Hold one for each field that you
+ * solve. */
 typedef struct pg_field_state pg_field_state;
 
 typedef struct pg_hierarchy_fields {
@@ -177,8 +205,27 @@ typedef struct pg_hierarchy_fields {
     pg_strides density_strides;
     pg_strides potential_strides;
     pg_strides acceleration_strides;
-    pg_field_state*
-        state; /* NULL; a solve with the root fills it, and one above the root reads it */
+    pg_field_state* state; /* NULL; a solve with the root fills it, and later ones read it */
+
+    /* The rest is for PG_COMPOSITE alone. */
+    double tolerance;               /* PG_DEFAULT, or in place of composite_tolerance */
+    double absolute_tolerance;      /* 0; a solve also ends once no leaf's residual exceeds it */
+    int32_t plain_source;           /* 0; otherwise laplacian(potential) = density */
+    int32_t evaluate_only;          /* 0; otherwise the potential is an input, and is not solved */
+    int32_t average_face_gradients; /* 1; with 0, a face under finer ones has its own difference */
+    int32_t reserved;
+
+    /* Each is NULL or has a view for each box or patch, in the mesh's order; box.hpp explains the
+     * fields. They take the place of density, potential, acceleration and earlier_potential above.
+     * The lists lie in host memory, and may go once the submission returns. No strides.patch is
+     * read. */
+    const pg_input_field* box_density;
+    const pg_output_field* box_potential;
+    const pg_output_field* box_acceleration; /* three components; it and the rest are optional */
+    const pg_output_field* box_face_gradient[3]; /* x, y, z; one longer along its own axis */
+    const pg_output_field* box_residual;
+    const pg_input_field* box_earlier_potential;
+    const pg_input_field* box_wall_values; /* its ghost cells hold the dirichlet faces' potential */
 } pg_hierarchy_fields;
 
 /* How a composite solve ended. */
@@ -188,11 +235,12 @@ typedef struct pg_convergence {
     int32_t cycles;
     double residual;               /* the largest of any leaf, over the largest source */
     size_t level;                  /* where it is furthest from converging, or not finite */
-    size_t patch;                  /* counted from 0 on that level */
+    size_t patch;                  /* or box, counted from 0 on that level */
     size_t particle;               /* the first bad one */
     double residual_by_cycle[128]; /* before the first cycle and after each; then zeros */
     int32_t rank; /* that has this particle, or else this patch, and numbers it so */
     int32_t reserved;
+    double absolute_residual; /* the largest of any leaf */
 } pg_convergence;
 
 /* What one rank of a distributed plan has sent to the others. */
@@ -236,16 +284,17 @@ pg_status pg_plan_create_batch(pg_plan** plan, const pg_batch_config* config,
                                const pg_options* options, pg_error* error);
 pg_status pg_plan_create_hierarchy(pg_plan** plan, const pg_hierarchy_config* config,
                                    const pg_options* options, pg_error* error);
-/* Replaces all levels from `first_level` on, which is at least 1, by `levels` others. The arrays
- * are as in pg_hierarchy_config, for those levels alone. After a failure, the plan keeps its mesh.
- * A distributed plan, which poisson_gravity/mpi.h makes, also takes 0, to move root patches. */
+/* A regrid replaces all levels from `first_level` on by `levels` others. The arrays are as in
+ * pg_hierarchy_config, for those levels alone. After a failure, the plan keeps its mesh. */
 pg_status pg_plan_regrid(pg_plan* plan, size_t first_level, size_t levels,
                          const size_t* level_patches, const int64_t* corners, pg_error* error);
+pg_status pg_plan_regrid_boxes(pg_plan* plan, size_t first_level, size_t levels,
+                               const size_t* level_boxes, const pg_box* boxes, pg_error* error);
 pg_status pg_plan_submit_batch(pg_plan* plan, const pg_batch* batch, pg_error* error);
 pg_status pg_plan_submit_hierarchy(pg_plan* plan, const pg_hierarchy_fields* fields,
                                    pg_error* error);
 /* On either backend, it fails if any solve since the last wait has failed, but for those that were
- * given a status array. The plan stays usable. pg_plan_regrid begins with it. */
+ * given a status array. The plan stays usable. A regrid begins with it. */
 pg_status pg_plan_wait(pg_plan* plan, pg_error* error);
 /* `size` is the caller's sizeof(pg_plan_info). */
 pg_status pg_plan_get_info(const pg_plan* plan, pg_plan_info* info, size_t size, pg_error* error);
@@ -268,8 +317,8 @@ pg_status pg_batch_sides(const pg_batch_config* config, int32_t* density_side, i
 pg_status pg_hierarchy_host_bytes(size_t* bytes, const pg_hierarchy_config* config,
                                   const pg_options* options, pg_error* error);
 
-/* Writes a rank for each patch into `owners`. Every level is shared evenly, along a Hilbert curve.
- */
+/* Writes a rank for each patch or box into `owners`. Every level is shared evenly, along a Hilbert
+ * curve. */
 pg_status pg_balance_patches(int32_t* owners, const pg_hierarchy_config* config, int32_t ranks,
                              pg_error* error);
 
@@ -289,18 +338,6 @@ pg_status pg_copy_with_device(void* to, const void* from, size_t bytes, int32_t 
 
 /* Kicks, as calls of their own; kick.hpp gives the formulas. */
 enum { PG_SPLIT_KICK = 0, PG_UNSPLIT_KICK = 1, PG_WAVE_KICK = 2, PG_HYBRID_KICK = 3 };
-
-/* `values` points to the first patch's first own cell, or is NULL if the field is absent. Fields
- * may interleave in one block, but an output shares no value with another field. */
-typedef struct pg_input_field {
-    const void* values;
-    pg_strides strides;
-} pg_input_field;
-
-typedef struct pg_output_field {
-    void* values;
-    pg_strides strides;
-} pg_output_field;
 
 /* At least one of these. For gas a potential needs one ghost layer, or two with five points. */
 typedef struct pg_kick_gravity {

@@ -27,6 +27,7 @@ pg_plan* handle_for(HierarchyPlan<Real> plan, Ranks& ranks) {
 void create_distributed(pg_plan** plan, MPI_Comm communicator, const pg_hierarchy_config* own,
                         const pg_options* options, const pg_mpi_options* mpi_options) {
     if (plan) *plan = nullptr;
+    pg_hierarchy_config given{};
     bool in_double = false;
     Hierarchy hierarchy;
     HierarchyConfig config;
@@ -34,15 +35,22 @@ void create_distributed(pg_plan** plan, MPI_Comm communicator, const pg_hierarch
     Ranks ranks(std::make_unique<MpiNetwork>(communicator, MpiOptions{}));
     ranks.together([&] {
         required(plan, "plan");
-        const pg_hierarchy_config given = completed(own);
+        given = completed(own);
         in_double = is_double(given.precision);
         hierarchy = to_hierarchy(given);
         config = to_hierarchy_config(given, options);
         mpi = to_mpi_options(mpi_options);
+        // A rank that has nothing may leave both corners and boxes null, so it follows the others.
+        const bool others_have_boxes = ranks.sum(given.boxes != nullptr) > 0;
+        if (others_have_boxes && hierarchy.patches() == 0) {
+            hierarchy.levels.clear();
+            hierarchy.boxes.resize(given.levels);
+        }
     });
     *plan = in_double
                 ? handle_for(distributed_plan<double>(communicator, hierarchy, config, mpi), ranks)
                 : handle_for(distributed_plan<float>(communicator, hierarchy, config, mpi), ranks);
+    (*plan)->count_boxes(0, given.levels, given.level_patches);
 }
 
 }  // namespace

@@ -192,9 +192,9 @@ TEST_F(CApi, TellsAHierarchysHostMemoryBeforePlanning) {
     ASSERT_TRUE(succeeds(pg_hierarchy_host_bytes(&in_single, &wave.config, nullptr, &error)));
     EXPECT_GT(in_double, Wave::root_values * sizeof(double));
     EXPECT_GT(in_single, 64 * 512 * 16U);  // the particles' sums
-    wave.config.root_cells[0] = 12;
+    wave.config.root_cells[0] = -8;
     EXPECT_TRUE(
-        fails(pg_hierarchy_host_bytes(&in_single, &wave.config, &options, &error), "12 cells"));
+        fails(pg_hierarchy_host_bytes(&in_single, &wave.config, &options, &error), "-8 cells"));
     EXPECT_TRUE(
         fails(pg_hierarchy_host_bytes(nullptr, &wave.config, &options, &error), "bytes is null"));
 }
@@ -227,6 +227,8 @@ TEST_F(CApi, NamesWhatDisagreesWithThePatchSize) {
     wave.config.patch_size = 12;
     EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "patch size is 12"));
     wave.config.patch_size = 32;
+    EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "outside the domain"));
+    options.scheme = PG_DIRECT;
     EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "a multiple of 32"));
 }
 
@@ -295,6 +297,11 @@ TEST_F(CApi, KeepsTheLayoutOfItsStructs) {
     EXPECT_EQ(offsetof(pg_hierarchy_config, patch_size), 136U);
     EXPECT_EQ(offsetof(pg_convergence, rank), 1072U);
     EXPECT_EQ(offsetof(pg_communication, cycle), 32U);
+    EXPECT_EQ(offsetof(pg_hierarchy_config, boxes), 144U);
+    EXPECT_EQ(offsetof(pg_hierarchy_config, origin), 192U);
+    EXPECT_EQ(offsetof(pg_hierarchy_fields, tolerance), 400U);
+    EXPECT_EQ(offsetof(pg_hierarchy_fields, box_wall_values), 496U);
+    EXPECT_EQ(offsetof(pg_convergence, absolute_residual), 1080U);
 }
 
 TEST_F(CApi, NamesABadOption) {

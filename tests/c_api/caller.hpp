@@ -17,6 +17,7 @@
 namespace poisson_gravity::test {
 
 using Plan = std::unique_ptr<pg_plan, decltype(&pg_plan_destroy)>;
+using State = std::unique_ptr<pg_field_state, decltype(&pg_field_state_destroy)>;
 
 template <class Struct>
 Struct initialised(void (*init)(Struct*, size_t)) {
@@ -99,6 +100,17 @@ protected:
         ASSERT_TRUE(succeeds(create(pg_plan_create_hierarchy, wave.config)));
         ASSERT_TRUE(succeeds(pg_plan_submit_hierarchy(plan.get(), &wave.fields, &error)));
         ASSERT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
+    }
+    pg_convergence convergence() {
+        pg_convergence ended{};
+        EXPECT_TRUE(succeeds(pg_plan_get_convergence(plan.get(), &ended, sizeof ended, &error)));
+        return ended;
+    }
+    // A composite solve with the plan that was made last.
+    pg_convergence converge(const pg_hierarchy_fields& fields) {
+        EXPECT_TRUE(succeeds(pg_plan_submit_hierarchy(plan.get(), &fields, &error)));
+        EXPECT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
+        return convergence();
     }
 };
 

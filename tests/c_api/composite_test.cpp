@@ -11,12 +11,6 @@ class CComposite : public CallOnBackend {
 protected:
     CComposite() { options.scheme = PG_COMPOSITE; }
 
-    pg_convergence convergence() {
-        pg_convergence ended{};
-        EXPECT_TRUE(succeeds(pg_plan_get_convergence(plan.get(), &ended, sizeof ended, &error)));
-        return ended;
-    }
-
     void set_faces_along_x(int32_t lower, int32_t upper) {
         std::fill_n(wave.config.gravity_faces, 6, PG_GRAVITY_FACE_PERIODIC);
         wave.config.gravity_faces[0] = lower;
@@ -155,14 +149,19 @@ TEST_P(CComposite, ServesCallersWhoDeclareOnlyTheLeadingMembers) {
         options = initialised(pg_options_init);
         options.backend = GetParam();
         options.scheme = scheme;
-        Wave current, released;
+        Wave current;
         run(current);
         cut_to(options, 112);
-        cut_to(released.config, offsetof(pg_hierarchy_config, patch_size));
-        cut_to(released.fields, 120);
-        run(released);
-        EXPECT_TRUE(released.potential == current.potential) << scheme;
-        EXPECT_EQ(released.status, std::vector<int32_t>(72, PG_CONVERGED));
+        for (const auto& [config_size, fields_size] :
+             {std::pair{offsetof(pg_hierarchy_config, patch_size), std::size_t{120}},
+              {offsetof(pg_hierarchy_config, boxes), offsetof(pg_hierarchy_fields, tolerance)}}) {
+            Wave released;
+            cut_to(released.config, config_size);
+            cut_to(released.fields, fields_size);
+            run(released);
+            EXPECT_TRUE(released.potential == current.potential) << scheme;
+            EXPECT_EQ(released.status, std::vector<int32_t>(72, PG_CONVERGED));
+        }
     }
 }
 

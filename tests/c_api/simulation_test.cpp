@@ -8,14 +8,6 @@ class CSimulation : public CallOnBackend {
 protected:
     CSimulation() { options.scheme = PG_COMPOSITE; }
 
-    int cycles_of(const pg_hierarchy_fields& fields) {
-        pg_convergence ended{};
-        EXPECT_TRUE(succeeds(pg_plan_submit_hierarchy(plan.get(), &fields, &error)));
-        EXPECT_TRUE(succeeds(pg_plan_wait(plan.get(), &error)));
-        EXPECT_TRUE(succeeds(pg_plan_get_convergence(plan.get(), &ended, sizeof ended, &error)));
-        return ended.cycles;
-    }
-
     Wave wave;
 };
 INSTANTIATE_TEST_SUITE_P(, CSimulation, testing::Values(PG_CPU, PG_GPU), c_backend_name);
@@ -25,23 +17,22 @@ TEST_P(CSimulation, Regrids) {
     const std::vector<double> expected = wave.potential;
     const size_t* patches = &wave.level_patches[1];
     ASSERT_TRUE(succeeds(pg_plan_regrid(plan.get(), 1, 0, nullptr, nullptr, &error)));
-    cycles_of(wave.fields);
+    converge(wave.fields);
     EXPECT_NE(wave.potential, expected);
     ASSERT_TRUE(succeeds(pg_plan_regrid(plan.get(), 1, 1, patches, &wave.corners[24], &error)));
     EXPECT_TRUE(
         fails(pg_plan_regrid(plan.get(), 1, 1, patches, wave.corners.data(), &error), "overlaps"));
     EXPECT_TRUE(fails(pg_plan_regrid(plan.get(), 1, 1, patches, nullptr, &error), "corners"));
-    cycles_of(wave.fields);
+    converge(wave.fields);
     EXPECT_EQ(wave.potential, expected);
     wave.fields.warm_start = 1;
-    EXPECT_EQ(cycles_of(wave.fields), 1);
+    EXPECT_EQ(converge(wave.fields).cycles, 0);
 }
 
 TEST_P(CSimulation, SolvesARangeFromTwoTimes) {
     options.scheme = PG_DIRECT;
     ASSERT_TRUE(succeeds(pg_field_state_create(&wave.fields.state, &error)));
-    const std::unique_ptr<pg_field_state, decltype(&pg_field_state_destroy)> state(
-        wave.fields.state, pg_field_state_destroy);
+    const State state(wave.fields.state, pg_field_state_destroy);
     run(wave);
     const std::vector<double> expected = wave.potential;
     std::vector<double> earlier = expected;
@@ -61,7 +52,7 @@ TEST_P(CSimulation, SolvesARangeFromTwoTimes) {
 TEST_P(CSimulation, HasTheDefaultsOfTheOtherLanguages) {
     options.scheme = initialised(pg_options_init).scheme;
     run(wave);
-    EXPECT_GT(cycles_of(wave.fields), 1);
+    EXPECT_GT(convergence().cycles, 1);
     EXPECT_EQ(wave.fields.density_floor, -INFINITY);
     EXPECT_NEAR(wave.config.self_cell_weight, 2.837297, 1e-6);
     std::fill_n(wave.config.gravity_faces, 6,
@@ -95,7 +86,7 @@ TEST_P(CSimulation, TakesStridesAndFillsGhostCells) {
     fields.potential_ghost = 1;
     fields.acceleration = acceleration.data();
     fields.acceleration_strides = {3, 24, 192, 1, 1536};
-    cycles_of(fields);
+    converge(fields);
     EXPECT_EQ(padded[111], wave.potential[0]);
     EXPECT_EQ(padded[119], wave.potential[512]);
     EXPECT_EQ(acceleration[3], wave.acceleration[1]);

@@ -1,7 +1,7 @@
 // Distributed plans through the C interface, on three ranks of a real MPI.
 #include <functional>
 
-#include "c_api/caller.hpp"
+#include "c_api/boxes.hpp"
 #include "poisson_gravity/mpi.h"
 
 namespace poisson_gravity::test {
@@ -66,7 +66,7 @@ protected:
         return {wave, [=](std::size_t patch) { return int(patch) % ranks == own; }};
     }
 
-    pg_status distribute(const Share& share, MPI_Comm communicator = MPI_COMM_WORLD) {
+    pg_status distribute(const auto& share, MPI_Comm communicator = MPI_COMM_WORLD) {
         const auto on_communicator = [&](pg_plan** made, auto* own, auto* given, pg_error* why) {
             return pg_plan_create_distributed(made, communicator, own, given, &mpi_options, why);
         };
@@ -150,6 +150,35 @@ TEST_P(CDistributed, MovesEveryLevelInARegrid) {
     expect_plain_bits(moved);
 }
 
+TEST_P(CDistributed, SolvesBoxesAndMovesThemInARegrid) {
+    const Boxes<> whole;
+    std::vector<int32_t> owners(whole.boxes.size());
+    EXPECT_TRUE(succeeds(pg_balance_patches(owners.data(), &whole.config, 3, &error)));
+    const auto boxes_of = [&](int owner) {
+        std::vector<int> own;
+        for (int box = 0; box < std::ssize(owners); ++box)
+            if (owners[box] == owner) own.push_back(box);
+        return own;
+    };
+    Boxes<> first(boxes_of(rank)), moved(boxes_of((rank + 1) % 3));
+    EXPECT_TRUE(succeeds(distribute(first)));
+    converge(first.fields);
+    EXPECT_LT(first.error(), first.error_bound);
+
+    EXPECT_TRUE(succeeds(pg_plan_regrid_boxes(plan.get(), 0, 2, moved.level_boxes.data(),
+                                              moved.boxes.data(), &error)));
+    converge(moved.fields);
+    EXPECT_LT(moved.error(), moved.error_bound);
+}
+
+TEST_P(CDistributed, TakesNullArraysFromARankWithoutBoxes) {
+    Boxes<> own(std::array<std::vector<int>, 3>{{{}, {0, 2, 4}, {1, 3}}}.at(rank));
+    EXPECT_EQ(own.config.boxes == nullptr && own.fields.box_potential == nullptr, rank == 0);
+    EXPECT_TRUE(succeeds(distribute(own)));
+    EXPECT_GT(converge(own.fields).cycles, 0);
+    EXPECT_LT(own.error(), own.error_bound);
+}
+
 TEST_P(CDistributed, NamesTheRankOfAValueThatIsNotFinite) {
     Share share = in_turn(rank, 3);
     if (rank == 2) share.density.back() = std::nan("");
@@ -170,7 +199,7 @@ TEST_P(CDistributed, FailsToBeMadeOnEveryRankIfOnOne) {
         {"rank 1: pg_hierarchy_config has", [](Share& own) { own.config.struct_size = 0; }},
         {"rank 1: cuda_aware is 2", [&](Share&) { mpi_options.cuda_aware = 2; }},
         {"rank 1", [](Share& own) { own.config.precision = PG_SINGLE; }},
-        {"multiple of 8", [](Share& own) { ++own.corners.back(); }}};
+        {"rank 1: patch 20 of level 1", [](Share& own) { ++own.corners.back(); }}};
     for (const auto& [message, spoil] : faults) {
         Share share = in_turn(rank, 3);
         mpi_options = initialised(pg_mpi_options_init);

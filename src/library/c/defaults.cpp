@@ -56,6 +56,7 @@ void pg_hierarchy_config_init(pg_hierarchy_config* config, size_t size) {
     defaults.limiter = model.limiter;
     std::ranges::fill(defaults.gravity_faces, PG_DEFAULT);
     defaults.patch_size = hierarchy.patch_size;
+    std::ranges::fill(defaults.root_cell_widths, PG_DEFAULT);
     write_struct(config, size, defaults);
 }
 
@@ -66,5 +67,7 @@ void pg_hierarchy_fields_init(pg_hierarchy_fields* fields, size_t size) {
     defaults.background_density = model.background_density;
     defaults.density_floor = model.density_floor;
     defaults.last_level = model.levels.last;
+    defaults.tolerance = PG_DEFAULT;
+    defaults.average_face_gradients = model.average_face_gradients;
     write_struct(fields, size, defaults);
 }

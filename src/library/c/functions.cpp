@@ -49,6 +49,18 @@ auto converted_for(const HierarchyPlan<Real>& plan, const Convert& convert) {
     return result;
 }
 
+template <class Item>
+void regrid(pg_plan* plan, size_t first, size_t levels, const size_t* sizes, const Item* items) {
+    with_plan<HierarchyPlan>(plan, "a batch's plan has no levels to replace", [&](auto& typed) {
+        const auto given = converted_for(typed, [&] { return to_levels(levels, sizes, items); });
+        if constexpr (std::is_same_v<Item, pg_box>)
+            typed.regrid_boxes(first, given);
+        else
+            typed.regrid(first, given);
+    });
+    plan->count_boxes(first, levels, sizes);
+}
+
 pg_messages to_c(const Messages& sent) { return {sent.count, sent.bytes, sent.collectives}; }
 
 }  // namespace
@@ -69,17 +81,18 @@ pg_status pg_plan_create_hierarchy(pg_plan** plan, const pg_hierarchy_config* co
         const pg_hierarchy_config given = completed(config);
         *plan = make_plan<HierarchyPlan>(given.precision, to_hierarchy(given),
                                          to_hierarchy_config(given, options));
+        (*plan)->count_boxes(0, given.levels, given.level_patches);
     });
 }
 
 pg_status pg_plan_regrid(pg_plan* plan, size_t first_level, size_t levels,
                          const size_t* level_patches, const int64_t* corners, pg_error* error) {
-    return guarded(error, [&] {
-        with_plan<HierarchyPlan>(plan, "a batch's plan has no levels to replace", [&](auto& typed) {
-            const auto convert = [&] { return to_levels(levels, level_patches, corners); };
-            typed.regrid(first_level, converted_for(typed, convert));
-        });
-    });
+    return guarded(error, [&] { regrid(plan, first_level, levels, level_patches, corners); });
+}
+
+pg_status pg_plan_regrid_boxes(pg_plan* plan, size_t first_level, size_t levels,
+                               const size_t* level_boxes, const pg_box* boxes, pg_error* error) {
+    return guarded(error, [&] { regrid(plan, first_level, levels, level_boxes, boxes); });
 }
 
 pg_status pg_plan_submit_batch(pg_plan* plan, const pg_batch* batch, pg_error* error) {
@@ -94,13 +107,12 @@ pg_status pg_plan_submit_batch(pg_plan* plan, const pg_batch* batch, pg_error* e
 pg_status pg_plan_submit_hierarchy(pg_plan* plan, const pg_hierarchy_fields* fields,
                                    pg_error* error) {
     return guarded(error, [&] {
-        with_plan<HierarchyPlan>(plan, "a batch's plan cannot solve a hierarchy",
-                                 [&]<class Real>(HierarchyPlan<Real>& typed) {
-                                     const auto convert = [&] {
-                                         return to_fields<Real>(completed(fields));
-                                     };
-                                     typed.submit(converted_for(typed, convert));
-                                 });
+        const auto submit = [&]<class Real>(HierarchyPlan<Real>& typed) {
+            auto& views = std::get<pg_plan::Views<Real>>(plan->views);
+            const auto convert = [&] { return to_fields(completed(fields), plan->boxes(), views); };
+            typed.submit(converted_for(typed, convert));
+        };
+        with_plan<HierarchyPlan>(plan, "a batch's plan cannot solve a hierarchy", submit);
     });
 }
 
@@ -143,6 +155,7 @@ pg_status pg_plan_get_convergence(const pg_plan* plan, pg_convergence* convergen
         result.patch = ended.patch;
         result.particle = ended.particle;
         result.rank = ended.rank;
+        result.absolute_residual = ended.absolute_residual;
         std::copy_n(ended.residual_by_cycle.begin(),
                     std::min(ended.residual_by_cycle.size(), std::size(result.residual_by_cycle)),
                     result.residual_by_cycle);

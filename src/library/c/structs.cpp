@@ -1,15 +1,7 @@
 #include "src/library/c/structs.hpp"
 
-#include <optional>
-
 namespace poisson_gravity::detail {
 namespace {
-
-template <class T>
-std::optional<T> unless_default(T value) {
-    if (value == static_cast<int>(PG_DEFAULT)) return std::nullopt;
-    return value;
-}
 
 std::optional<std::size_t> size_unless_default(const char* name, std::int64_t value) {
     require(value >= PG_DEFAULT, name, " is ", value, "; allowed: a positive number or PG_DEFAULT");
@@ -83,6 +75,22 @@ Config config_with(const pg_options* given) {
     return config;
 }
 
+// The C array has the layout of Items.
+template <class Item, class Given>
+std::vector<std::vector<Item>> cut_into_levels(std::size_t count, const std::size_t* sizes,
+                                               const char* sizes_name, const Given* items,
+                                               const char* items_name) {
+    std::vector<std::vector<Item>> levels(count);
+    for (std::vector<Item>& level : levels) {
+        level.resize(required(sizes++, sizes_name));
+        if (level.empty()) continue;
+        const std::size_t bytes = level.size() * sizeof(Item);
+        std::memcpy(level.data(), &required(items, items_name), bytes);
+        items += bytes / sizeof(Given);
+    }
+    return levels;
+}
+
 }  // namespace
 
 pg_batch_config completed(const pg_batch_config* config) {
@@ -122,14 +130,13 @@ BatchConfig to_batch_config(const pg_batch_config& config, const pg_options* opt
 
 std::vector<std::vector<Corner>> to_levels(std::size_t count, const std::size_t* level_patches,
                                            const std::int64_t* corners) {
-    std::vector<std::vector<Corner>> levels(count);
-    for (auto& level : levels) {
-        level.resize(required(level_patches++, "level_patches"));
-        if (level.empty()) continue;
-        std::memcpy(level.data(), &required(corners, "corners"), level.size() * sizeof(Corner));
-        corners += 3 * level.size();
-    }
-    return levels;
+    return cut_into_levels<Corner>(count, level_patches, "level_patches", corners, "corners");
+}
+
+std::vector<std::vector<Box>> to_levels(std::size_t count, const std::size_t* level_boxes,
+                                        const pg_box* boxes) {
+    static_assert(sizeof(pg_box) == sizeof(Box) && offsetof(pg_box, end) == offsetof(Box, end));
+    return cut_into_levels<Box>(count, level_boxes, "level_boxes", boxes, "boxes");
 }
 
 KickConfig to_kick_config(std::int32_t cells, const pg_options* options) {
@@ -151,8 +158,21 @@ Hierarchy to_hierarchy(const pg_hierarchy_config& config) {
                                                        {PG_FACE_DIODE, Boundary::diode},
                                                        {PG_FACE_VACUUM, Boundary::vacuum}});
     hierarchy.gravity_faces = to_gravity_faces(config.gravity_faces);
-    hierarchy.levels =
-        to_levels(config.levels, &required(config.level_patches, "level_patches"), config.corners);
+    if (std::ranges::count(config.root_cell_widths, PG_DEFAULT) < 3)
+        hierarchy.root_cell_widths = std::to_array(config.root_cell_widths);
+    hierarchy.origin = std::to_array(config.origin);
+    require_within("ratio_count", config.ratio_count, std::size_t{0}, max_levels);
+    if (config.ratio_count > 0)
+        hierarchy.ratios.assign(&required(config.ratios, "ratios"),
+                                config.ratios + config.ratio_count);
+
+    const std::size_t* sizes = &required(config.level_patches, "level_patches");
+    require(config.corners == nullptr || config.boxes == nullptr,
+            "the config has both corners and boxes; allowed: either");
+    if (config.boxes != nullptr)
+        hierarchy.boxes = to_levels(config.levels, sizes, config.boxes);
+    else
+        hierarchy.levels = to_levels(config.levels, sizes, config.corners);
     return hierarchy;
 }
 

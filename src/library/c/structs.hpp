@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "detail/require.hpp"
 #include "poisson_gravity/poisson_gravity.h"
@@ -19,6 +22,12 @@ template <class T>
 T& required(T* pointer, const char* name) {
     if (!pointer) fail(ErrorKind::invalid_argument, name, " is null");
     return *pointer;
+}
+
+template <class T>
+std::optional<T> unless_default(T value) {
+    if (value == static_cast<int>(PG_DEFAULT)) return std::nullopt;
+    return value;
 }
 
 // Fills as much of the caller's struct as both sides know.
@@ -75,6 +84,8 @@ Placement to_placement(std::int32_t placement);
 BatchConfig to_batch_config(const pg_batch_config& config, const pg_options* options);
 std::vector<std::vector<Corner>> to_levels(std::size_t count, const std::size_t* level_patches,
                                            const std::int64_t* corners);
+std::vector<std::vector<Box>> to_levels(std::size_t count, const std::size_t* level_boxes,
+                                        const pg_box* boxes);
 KickConfig to_kick_config(std::int32_t cells, const pg_options* options);
 Hierarchy to_hierarchy(const pg_hierarchy_config& config);
 HierarchyConfig to_hierarchy_config(const pg_hierarchy_config& config, const pg_options* options);
@@ -93,8 +104,39 @@ Batch<Real> to_batch(const pg_batch& batch) {
             .status = reinterpret_cast<PatchStatus*>(batch.status)};
 }
 
+// From a list for each field to the fields of each box. Returns null if there is no list.
 template <class Real>
-HierarchyFields<Real> to_fields(const pg_hierarchy_fields& fields) {
+const BoxFields<Real>* to_box_fields(const pg_hierarchy_fields& fields, std::size_t boxes,
+                                     std::vector<BoxFields<Real>>& storage) {
+    storage.clear();
+    const auto take = [&](const auto* views, const auto& member_of) {
+        if (views == nullptr) return;
+        storage.resize(boxes);
+        for (std::size_t box = 0; box < boxes; ++box) {
+            auto& view = std::invoke(member_of, storage[box]);
+            view = {static_cast<decltype(view.first)>(views[box].values),
+                    to_strides(views[box].strides)};
+        }
+    };
+    using Fields = BoxFields<Real>;
+    take(fields.box_density, &Fields::density);
+    take(fields.box_potential, &Fields::potential);
+    take(fields.box_acceleration, &Fields::acceleration);
+    for (int axis = 0; axis < 3; ++axis)
+        take(
+            fields.box_face_gradient[axis], [axis](Fields & box) -> auto& {
+                return box.face_gradient[axis];
+            });
+    take(fields.box_residual, &Fields::residual);
+    take(fields.box_earlier_potential, &Fields::earlier_potential);
+    take(fields.box_wall_values, &Fields::wall_values);
+    return storage.empty() ? nullptr : storage.data();
+}
+
+// The result points into `storage`.
+template <class Real>
+HierarchyFields<Real> to_fields(const pg_hierarchy_fields& fields, std::size_t boxes,
+                                std::vector<BoxFields<Real>>& storage) {
     const auto& position = fields.particle_position;
     HierarchyFields<Real> result{
         .gravitational_constant = fields.gravitational_constant,
@@ -119,7 +161,13 @@ HierarchyFields<Real> to_fields(const pg_hierarchy_fields& fields) {
         .potential_strides = to_strides(fields.potential_strides),
         .acceleration_strides = to_strides(fields.acceleration_strides),
         .potential_ghost = fields.potential_ghost,
-        .state = fields.state};
+        .state = fields.state,
+        .boxes = to_box_fields(fields, boxes, storage),
+        .plain_source = fields.plain_source != 0,
+        .tolerance = unless_default(fields.tolerance),
+        .absolute_tolerance = fields.absolute_tolerance,
+        .evaluate_only = fields.evaluate_only != 0,
+        .average_face_gradients = fields.average_face_gradients != 0};
     for (std::size_t face = 0; face < result.face_potential.size(); ++face) {
         result.face_potential[face] = static_cast<const Real*>(fields.face_potential[face]);
         result.open_face_potential[face] = static_cast<Real*>(fields.open_face_potential[face]);
