@@ -19,7 +19,15 @@ target_link_libraries(example_patches PRIVATE m)
 add_example(gamer_arrays.cpp)
 add_example(hierarchy.cpp)
 add_example(composite.cpp)
+add_example(octree.cpp)
 add_example(binary.cpp 0.1)
+
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  add_example(boxes.f90)
+endif()
 
 # Open MPI is told to accept root and few cores, and to stay on this machine.
 function(add_test_on_three_ranks name program)
