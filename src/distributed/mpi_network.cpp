@@ -1,6 +1,7 @@
 #include "src/distributed/mpi_network.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 
@@ -30,8 +31,8 @@ MpiNetwork::MpiNetwork(MPI_Comm communicator, const MpiOptions& options) : optio
     require(joins_two_groups == 0, "the communicator is an intercommunicator");
     MPI_Comm_rank(communicator, &rank_);
     MPI_Comm_size(communicator, &size_);
-    counts_.resize(size_);
-    starts_.resize(size_);
+    gather_counts_.resize(size_);
+    gather_starts_.resize(size_);
     requests_.reserve(2 * std::size_t(size_));
     MPI_Comm_dup(communicator, &communicator_);
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
@@ -45,18 +46,19 @@ bool MpiNetwork::takes_device_memory() const {
     return options_.cuda_aware ? *options_.cuda_aware : mpi_confirms_cuda_support();
 }
 
-// The corners of max_hierarchy_patches are the most that is gathered, and an int counts their
-// bytes.
 void MpiNetwork::gather(std::byte* all, Cuts cuts) {
+    // All ranks have the same cuts, so all throw or none does.
+    require(cuts.back() <= INT_MAX, "the ranks would gather ", cuts.back(),
+            " bytes; allowed: at most ", INT_MAX);
     for (int other = 0; other < size_; ++other) {
-        starts_[other] = int(cuts[other]);
-        counts_[other] = int(cuts[other + 1] - cuts[other]);
+        gather_starts_[other] = int(cuts[other]);
+        gather_counts_[other] = int(cuts[other + 1] - cuts[other]);
     }
-    if (std::ranges::count(counts_, counts_[0]) == size_)
-        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, counts_[0], MPI_BYTE, communicator_);
+    if (std::ranges::count(gather_counts_, gather_counts_[0]) == size_)
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, gather_counts_[0], MPI_BYTE, communicator_);
     else
-        MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, counts_.data(), starts_.data(), MPI_BYTE,
-                       communicator_);
+        MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, gather_counts_.data(), gather_starts_.data(),
+                       MPI_BYTE, communicator_);
 }
 
 void MpiNetwork::reduce(std::span<Word> words, Reduction reduction) {
@@ -70,17 +72,30 @@ void MpiNetwork::transpose(std::span<Word> one_for_each_rank) {
 }
 
 void MpiNetwork::start(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
+    post_messages(
+        [&](int other) { return std::span(from + sent[other], from + sent[other + 1]); },
+        [&](int other) { return std::span(to + received[other], to + received[other + 1]); });
+}
+
+void MpiNetwork::start(std::span<const std::span<const std::byte>> sent,
+                       std::span<const std::span<std::byte>> received) {
+    post_messages([&](int other) { return sent[other]; },
+                  [&](int other) { return received[other]; });
+}
+
+void MpiNetwork::post_messages(const auto& sent_to, const auto& received_from) {
     // Each rank begins with the next one, so that they do not all call on the same.
-    const auto post = [&](auto operation, auto* bytes, Cuts cuts) {
+    const auto post = [&](auto operation, const auto& message_of) {
         for (int step = 1; step < size_; ++step) {
             const int other = (rank_ + step) % size_;
-            for (std::size_t at = cuts[other]; at < cuts[other + 1]; at += most_message_bytes)
-                operation(bytes + at, int(std::min(most_message_bytes, cuts[other + 1] - at)),
+            const std::span message = message_of(other);
+            for (std::size_t at = 0; at < message.size(); at += most_message_bytes)
+                operation(&message[at], int(std::min(most_message_bytes, message.size() - at)),
                           MPI_BYTE, other, 0, communicator_, &requests_.emplace_back());
         }
     };
-    post(MPI_Irecv, to, received);
-    post(MPI_Isend, from, sent);
+    post(MPI_Irecv, received_from);
+    post(MPI_Isend, sent_to);
 }
 
 void MpiNetwork::finish() {

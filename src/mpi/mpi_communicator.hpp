@@ -1,19 +1,28 @@
 #pragma once
 
+#include <functional>
+
+#include "distributed/mpi_network.hpp"
 #include "problems/communicator.hpp"
 
 namespace poisson_gravity::app {
 
-// The ranks of MPI_COMM_WORLD. It starts and ends MPI, whose own errors abort the job.
+// Starts and ends MPI.
+class MpiSession {
+public:
+    MpiSession(int& argc, char**& argv);
+    MpiSession(const MpiSession&) = delete;
+    MpiSession& operator=(const MpiSession&) = delete;
+    ~MpiSession();
+};
+
+// The ranks of MPI_COMM_WORLD, on the library's network. MPI's own errors abort the job.
 class MpiCommunicator final : public Communicator {
 public:
-    MpiCommunicator(int& argc, char**& argv);
-    MpiCommunicator(const MpiCommunicator&) = delete;
-    MpiCommunicator& operator=(const MpiCommunicator&) = delete;
-    ~MpiCommunicator() override;
+    MpiCommunicator();
 
-    int rank() const override { return rank_; }
-    int size() const override { return size_; }
+    int rank() const override { return world_.rank(); }
+    int size() const override { return world_.size(); }
     int node() const override { return node_; }
     int rank_in_node() const override { return rank_in_node_; }
     int ranks_in_node() const override { return ranks_in_node_; }
@@ -22,15 +31,12 @@ public:
     Failure fail(const Failure& own) const override;
 
 private:
-    struct Meeting {
-        std::vector<int> lengths;  // that the ranks have announced
-        Failure failure;           // of the lowest rank that failed; the exit code is 0 if none did
-    };
-
-    // Every collective operation follows a meeting, with nothing between them that can throw. So a
-    // failing rank meets the others wherever they are.
-    Meeting meet(int exit_code, const std::string& own) const;
-    std::vector<int> meet_or_throw(const std::string& own = {}) const;
+    // Throws the job's Failure if a rank has called fail(). It comes right before every collective
+    // operation, so a failing rank meets the others wherever they are.
+    void meet() const;
+    // Calls ready() before each collective operation.
+    std::vector<std::string> allgatherv(const std::string& own,
+                                        const std::function<void()>& ready) const;
 
     template <class Real>
     HierarchyPlan<Real> shared_plan(const Hierarchy& own, const HierarchyConfig& config,
@@ -44,8 +50,7 @@ private:
     void deliver(std::span<const std::span<const std::byte>> from,
                  std::span<const std::span<std::byte>> to) const override;
 
-    int rank_ = 0;
-    int size_ = 1;
+    mutable detail::MpiNetwork world_;
     int node_ = 0;
     int rank_in_node_ = 0;
     int ranks_in_node_ = 1;

@@ -111,7 +111,7 @@ protected:
     }
 
 private:
-    // These two have an entry for each rank.
+    // The spans of transpose() and deliver() have an entry for each rank.
     virtual void transpose(std::span<std::size_t> /*counts*/) const {}
     virtual void deliver(std::span<const std::span<const std::byte>> /*from*/,
                          std::span<const std::span<std::byte>> /*to*/) const {}
