@@ -6,13 +6,13 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <stdexcept>
 
+#include "bench/require_accurate.hpp"
+#include "bench/residence.hpp"
 #include "files/names.hpp"
 #include "poisson_gravity/kick.hpp"
 #include "problems/host_memory.hpp"
 #include "program/measure/checks.hpp"
-#include "program/measure/filler.hpp"
 #include "program/measure/timing.hpp"
 
 namespace poisson_gravity::bench {
@@ -109,15 +109,13 @@ double error_of(const KickCase& timed, const Array<Real>& blocks, app::Filler& f
 template <class Real>
 void measure_in(benchmark::State& state, const KickCase& timed, const app::Options& options,
                 const app::Machine& machine) {
-    const bool on_gpu = timed.backend == Backend::gpu;
-    const int device = machine.device_id();
+    const Residence residence(timed.backend, options, machine);
+    const bool on_gpu = residence.on_gpu;
     const std::size_t values = timed.patches * block_size;
     if (!on_gpu) app::require_host_memory(double(values * sizeof(Real)), "a kick's fields");
-    Array<Real> blocks(values, on_gpu ? Placement::device : Placement::pageable, device);
-    app::Filler filler = on_gpu ? app::Filler::on_device(device) : app::Filler();
-    KickConfig config{.execution = options.execution(timed.backend)};
-    config.execution.memory = on_gpu ? Memory::device : Memory::host;
-    config.execution.device = device;
+    Array<Real> blocks = residence.allocate<Real>(values);
+    app::Filler filler = residence.filler();
+    KickConfig config{.execution = residence.execution};
     config.execution.profile = on_gpu;
     KickPlan<Real> plan(config);
 
@@ -130,8 +128,7 @@ void measure_in(benchmark::State& state, const KickCase& timed, const app::Optio
 
     // All is exact but the sine and the cosine, which CUDA gives to 2 ulp.
     const double error = error_of(timed, blocks, filler);
-    if (!(error <= 2 * std::numeric_limits<Real>::epsilon()))
-        throw std::runtime_error(fmt::format("the kick is wrong by {:.2g}", error));
+    require_accurate(error, 2 * std::numeric_limits<Real>::epsilon());
 
     state.counters = {{"ns_per_patch", app::ns_per_patch(timing.median, timed.patches)},
                       {"spread", timing.spread},

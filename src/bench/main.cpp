@@ -26,13 +26,16 @@ void print_help() {
 Cases are named PATH/SCHEME/KERNEL/PRECISION/cells:N/ghost:N/patches:N. PATH is device (the kernel
 alone, timed by events), host (with transfers) or cpu. Without --input, whole hierarchies follow,
 as nested/SCHEME/BACKEND/PRECISION/root:N/levels:N, kicks, as
-kick/KIND/BACKEND/PRECISION/GRAVITY/patches:N, and roots, as root/isolated/BACKEND/single/side:N.
-A host case is timed on pinned arrays, and its pageable_share is the speed from ordinary ones.
+kick/KIND/BACKEND/PRECISION/GRAVITY/patches:N, roots, as root/isolated/BACKEND/single/side:N, and
+meshes of boxes, odd roots and stretched cells, as mesh/BACKEND/PRECISION/FACES/root:N/levels:N/...
+A host case is timed on pinned arrays, and its pageable_share is the speed from ordinary ones. A
+mesh's time_ratio and memory_ratio are for each cell, against the nearest aligned cubic patches.
 For example:
 
   PoissonGravityBench --benchmark_filter='^device/direct/.*/cells:8/ghost:5/'
   PoissonGravityBench --benchmark_filter='^nested/composite/'
   PoissonGravityBench --benchmark_filter='^kick/unsplit/'
+  PoissonGravityBench --benchmark_filter='^mesh/.*/widths:'
 
 Google Benchmark's own flags:
 )");
@@ -101,6 +104,7 @@ int run(const std::vector<std::string>& arguments) {
             register_cases(runner, hierarchy_cases(backend));
             register_cases(runner, kick_cases(backend));
             register_cases(runner, root_cases(backend));
+            register_cases(runner, mesh_cases(backend));
         }
     const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
     benchmark::Shutdown();

@@ -4,11 +4,11 @@
 
 #include <cmath>
 #include <random>
-#include <stdexcept>
 
+#include "bench/require_accurate.hpp"
+#include "bench/residence.hpp"
 #include "files/names.hpp"
 #include "program/measure/checks.hpp"
-#include "program/measure/filler.hpp"
 #include "program/measure/timing.hpp"
 
 namespace poisson_gravity::bench {
@@ -69,23 +69,19 @@ std::string RootCase::name() const {
 
 void RootCase::measure(benchmark::State& state, const app::Options& options,
                        const app::Machine& machine) const {
-    const bool on_gpu = backend == Backend::gpu;
-    const int device = machine.device_id();
+    const Residence residence(backend, options, machine);
     const Hierarchy hierarchy = isolated_root(side);
     HierarchyConfig config;
     config.solver.scheme = Scheme::direct;
-    config.execution = options.execution(backend);
-    config.execution.device = device;
-    config.execution.memory = on_gpu ? Memory::device : Memory::host;
+    config.execution = residence.execution;
     config.execution.profile = true;
     HierarchyPlan<float> plan(hierarchy, config);
 
     const std::size_t values = hierarchy.patches() * patch_values;
-    const Placement placement = on_gpu ? Placement::device : Placement::pageable;
-    Array<float> density(values, placement, device);
-    Array<float> potential(values, placement, device);
-    Array<float> acceleration(3 * values, placement, device);
-    app::Filler filler = on_gpu ? app::Filler::on_device(device) : app::Filler();
+    Array<float> density = residence.allocate<float>(values);
+    Array<float> potential = residence.allocate<float>(values);
+    Array<float> acceleration = residence.allocate<float>(3 * values);
+    app::Filler filler = residence.filler();
     const Patch pattern = random_patch();
     filler.repeat<float>(density.span(), pattern);
 
@@ -105,9 +101,7 @@ void RootCase::measure(benchmark::State& state, const app::Options& options,
             summed_potential(pattern, side, hierarchy.levels[0][patch], config.self_cell_weight);
         error = app::worse(error, std::abs(found / exact - 1));
     }
-    if (!(error <= error_bound))
-        throw std::runtime_error(
-            fmt::format("the error is {:.2g}; allowed: {:.2g}", error, error_bound));
+    require_accurate(error, error_bound);
 
     const app::Timing timing = summarise(runs, [](const app::Run& run) { return run.levels[0]; });
     state.counters = {{"ps_per_cell", 1e12 * timing.median / double(values)},

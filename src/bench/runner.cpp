@@ -5,6 +5,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "bench/require_accurate.hpp"
 #include "problems/host_memory.hpp"
 #include "program/batch/checks.hpp"
 
@@ -21,9 +22,7 @@ Placement placement_of(Path path) {
 void require_right(const Outcome& outcome, double bound) {
     if (outcome.failed_patches > 0)
         throw std::runtime_error(fmt::format("{} patches failed", outcome.failed_patches));
-    if (!(outcome.error <= bound))
-        throw std::runtime_error(
-            fmt::format("the error is {:.2g}; allowed: {:.2g}", outcome.error, bound));
+    require_accurate(outcome.error, bound);
 }
 
 }  // namespace
@@ -50,6 +49,11 @@ void Runner::run(benchmark::State& state, const KickCase& timed) {
 void Runner::run(benchmark::State& state, const RootCase& timed) {
     workloads_.clear();
     report_failure(state, [&] { timed.measure(state, options_, machine_); });
+}
+
+void Runner::run(benchmark::State& state, const MeshCase& timed) {
+    workloads_.clear();
+    report_failure(state, [&] { timed.measure(state, options_, machine_, patch_costs_); });
 }
 
 void Runner::report_failure(benchmark::State& state, const std::function<void()>& work) {

@@ -12,6 +12,7 @@
 #include "bench/cases.hpp"
 #include "bench/hierarchy_cases.hpp"
 #include "bench/kick_cases.hpp"
+#include "bench/mesh_cases.hpp"
 #include "bench/root_cases.hpp"
 #include "bench/workload.hpp"
 #include "program/measure/machine.hpp"
@@ -28,6 +29,7 @@ public:
     void run(benchmark::State& state, const HierarchyCase& timed);
     void run(benchmark::State& state, const KickCase& timed);
     void run(benchmark::State& state, const RootCase& timed);
+    void run(benchmark::State& state, const MeshCase& timed);
     bool all_passed() const { return all_passed_; }
 
 private:
@@ -50,6 +52,7 @@ private:
     app::Machine machine_;
     std::map<Placement, std::variant<std::monostate, Workload<float>, Workload<double>>> workloads_;
     std::map<std::size_t, double> copy_seconds_;  // by the bytes uploaded
+    PatchCosts patch_costs_;
     bool all_passed_ = true;
 };
 

@@ -45,6 +45,19 @@ protected:
         EXPECT_TRUE(json.text("/benchmarks/5/name").starts_with("kick/hybrid/" + backend));
         EXPECT_GT(json.number("/benchmarks/5/ns_per_patch"), 0);
     }
+
+    // The filter leaves out the patches, which are timed all the same.
+    static void expect_a_checked_mesh(const std::string& backend) {
+        const Outcome outcome = bench("--backend " + backend + " --benchmark_out=suite.json" +
+                                      " '--benchmark_filter=^mesh/.*/face_gradients/'");
+        ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+        const JsonFile json("suite.json");
+        EXPECT_TRUE(json.text("/benchmarks/0/name").starts_with("mesh/" + backend + "/double/"));
+        for (const std::string counter :
+             {"ps_per_cell", "time_ratio", "bytes_per_cell", "memory_ratio", "cycles", "error"})
+            EXPECT_GT(json.number("/benchmarks/0/" + counter), 0) << counter;
+        EXPECT_FALSE(json.has("/benchmarks/1/name"));
+    }
 };
 
 TEST_F(Bench, TimesAndChecksTheCpu) { expect_a_checked_time("cpu", "cpu", "threads:1/"); }
@@ -77,6 +90,13 @@ TEST_F(Bench, TimesAndChecksARoot) {
     const JsonFile json("suite.json");
     EXPECT_GT(json.number("/benchmarks/0/ps_per_cell"), 0);
     EXPECT_GT(json.number("/benchmarks/0/error"), 0);
+}
+
+TEST_F(Bench, TimesAndChecksBoxesAgainstPatchesOnTheCpu) { expect_a_checked_mesh("cpu"); }
+
+TEST_F(Bench, TimesAndChecksBoxesAgainstPatchesOnTheGpu) {
+    NEED_GPU();
+    expect_a_checked_mesh("gpu");
 }
 
 TEST_F(Bench, FailsIfTheFilterMatchesNothing) {
