@@ -1,32 +1,41 @@
 // validate() accepts, for each method, exactly the hierarchies that a plain reading of the rules
-// accepts.
-#include "poisson_gravity/hierarchy.hpp"
-
+// accepts. Random meshes are almost never valid, so each starts plausible and is then damaged.
 #include <fuzzer/FuzzedDataProvider.h>
 
-#include <algorithm>
 #include <cstdlib>
-#include <set>
+
+#include "tests/fuzz/mesh_rules.hpp"
 
 using namespace poisson_gravity;
+using rules::Boxes;
 
 namespace {
 
-// Random corners are almost never valid, so start from a tiled root and refine it.
-Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
-    Hierarchy hierarchy;
-    const std::int64_t side = hierarchy.patch_size = input.PickValueInArray({8, 16, 32});
-    for (int axis = 0; axis < 3; ++axis) {
-        hierarchy.root_cells[axis] = hierarchy.patch_size * input.ConsumeIntegralInRange(1, 3);
+// These keep a run short.
+constexpr std::size_t most_patches_on_a_level = 128;
+constexpr std::int64_t most_refinement = 32;
+
+auto& any_of(auto& values, FuzzedDataProvider& input) {
+    return values[input.ConsumeIntegralInRange<std::size_t>(0, values.size() - 1)];
+}
+
+void choose_faces(Hierarchy& hierarchy, FuzzedDataProvider& input) {
+    for (int axis = 0; axis < 3; ++axis)
         hierarchy.gas_faces[2 * axis] = hierarchy.gas_faces[2 * axis + 1] =
             static_cast<Boundary>(input.ConsumeIntegralInRange(0, 4));
-    }
     hierarchy.gravity_faces =
         all_faces(input.PickValueInArray({GravityFace::periodic, GravityFace::open}));
     if (input.ConsumeBool()) {
         for (GravityFace& face : *hierarchy.gravity_faces)
             face = static_cast<GravityFace>(input.ConsumeIntegralInRange(0, 3));
     }
+}
+
+// A tiled root, and children of its patches.
+void choose_patches(Hierarchy& hierarchy, FuzzedDataProvider& input) {
+    const std::int64_t side = hierarchy.patch_size = input.PickValueInArray({8, 16, 32});
+    for (int& cells : hierarchy.root_cells)
+        cells = hierarchy.patch_size * input.ConsumeIntegralInRange(1, 3);
     std::vector<Corner>& root = hierarchy.levels.emplace_back();
     for (std::int64_t z = 0; z < hierarchy.root_cells[2]; z += side)
         for (std::int64_t y = 0; y < hierarchy.root_cells[1]; y += side)
@@ -38,108 +47,110 @@ Hierarchy plausible_hierarchy(FuzzedDataProvider& input) {
         for (const auto& [x, y, z] : hierarchy.levels.back()) {
             const auto chosen = input.ConsumeIntegral<std::uint8_t>();
             for (int child = 0; child < 8; ++child)
-                if (chosen >> child & 1)
+                if ((chosen >> child & 1) && children.size() < most_patches_on_a_level)
                     children.push_back({2 * x + side * (child & 1), 2 * y + side * (child >> 1 & 1),
                                         2 * z + side * (child >> 2)});
         }
         if (children.empty()) break;
         hierarchy.levels.push_back(children);
     }
-    return hierarchy;
 }
 
-void damage(Hierarchy& hierarchy, FuzzedDataProvider& input) {
-    const auto any_of = [&input](auto& values) -> auto& {
-        return values[input.ConsumeIntegralInRange<std::size_t>(0, values.size() - 1)];
-    };
-    std::vector<Corner>& level = any_of(hierarchy.levels);
-    switch (input.ConsumeIntegralInRange(0, 8)) {
-        case 1: any_of(any_of(level)) = input.ConsumeIntegral<std::int64_t>(); break;
-        case 2: any_of(any_of(level)) += input.ConsumeIntegral<std::int8_t>(); break;
-        case 3: level.push_back(Corner(any_of(level))); break;
-        case 4: any_of(hierarchy.root_cells) = input.ConsumeIntegral<int>(); break;
-        case 5:
-            any_of(hierarchy.gas_faces) = static_cast<Boundary>(input.ConsumeIntegral<int>());
-            std::ranges::replace(hierarchy.gas_faces, Boundary::automatic, Boundary::periodic);
-            break;
-        case 6:
-            any_of(*hierarchy.gravity_faces) =
-                static_cast<GravityFace>(input.ConsumeIntegral<int>());
-            break;
-        case 7: hierarchy.patch_size = input.ConsumeIntegral<int>(); break;
-        case 8: hierarchy.patch_size = input.ConsumeIntegralInRange(0, 64); break;
+// Whole cells of any coarser level, anywhere.
+Box choose_box(const Hierarchy& hierarchy, std::size_t level, FuzzedDataProvider& input) {
+    const auto base = input.ConsumeIntegralInRange<std::size_t>(0, level - 1);
+    const std::int64_t ratio =
+        rules::refinement(hierarchy, level) / rules::refinement(hierarchy, base);
+    Box box = rules::domain_on(hierarchy, base);
+    for (int axis = 0; axis < 3; ++axis) {
+        box.first[axis] = input.ConsumeIntegralInRange<std::int64_t>(0, box.end[axis] - 1);
+        const auto size = input.ConsumeIntegralInRange<std::int64_t>(1, most_refinement / ratio);
+        box.end[axis] = std::min(box.end[axis], box.first[axis] + size);
+    }
+    return rules::refined(box, ratio);
+}
+
+void remove_covered_cells(Hierarchy& hierarchy, std::size_t level) {
+    Boxes holes, leaves;
+    for (std::size_t finer = level + 1; finer < hierarchy.boxes.size(); ++finer)
+        for (const Box& box : hierarchy.boxes[finer])
+            holes.push_back(rules::coarsened(
+                box, rules::refinement(hierarchy, finer) / rules::refinement(hierarchy, level)));
+    for (const Box& box : hierarchy.boxes[level]) rules::add_remainder(leaves, box, holes);
+    hierarchy.boxes[level] = leaves;
+}
+
+void cut_a_box(Boxes& level, FuzzedDataProvider& input) {
+    if (level.empty()) return;
+    Box& lower = any_of(level, input);
+    const int axis = input.ConsumeIntegralInRange(0, 2);
+    if (lower.end[axis] - lower.first[axis] < 2) return;
+    Box upper = lower;
+    upper.first[axis] = lower.end[axis] =
+        input.ConsumeIntegralInRange(lower.first[axis] + 1, lower.end[axis] - 1);
+    level.push_back(upper);
+}
+
+void choose_boxes(Hierarchy& hierarchy, FuzzedDataProvider& input) {
+    for (int& cells : hierarchy.root_cells) cells = input.ConsumeIntegralInRange(1, 24);
+    hierarchy.boxes = {{rules::domain_on(hierarchy, 0)}};
+    for (std::size_t level = 1; input.ConsumeBool(); ++level) {
+        hierarchy.ratios.push_back(input.PickValueInArray({2, 4, 8}));
+        if (rules::refinement(hierarchy, level) > most_refinement) break;
+        Boxes& boxes = hierarchy.boxes.emplace_back();
+        for (int count = input.ConsumeIntegralInRange(0, 4); count > 0; --count)
+            if (const Box box = choose_box(hierarchy, level, input); !rules::meets_any(box, boxes))
+                boxes.push_back(box);
+    }
+    for (std::size_t level = 0; level < hierarchy.boxes.size(); ++level) {
+        if (input.ConsumeBool()) remove_covered_cells(hierarchy, level);
+        for (int cuts = input.ConsumeIntegralInRange(0, 3); cuts > 0; --cuts)
+            cut_a_box(hierarchy.boxes[level], input);
+    }
+}
+
+std::int64_t& any_coordinate(Corner& corner, FuzzedDataProvider& input) {
+    return any_of(corner, input);
+}
+std::int64_t& any_coordinate(Box& box, FuzzedDataProvider& input) {
+    return any_of(input.ConsumeBool() ? box.first : box.end, input);
+}
+
+// Of patches or of boxes.
+void damage_level(auto& level, FuzzedDataProvider& input) {
+    if (level.empty()) return;
+    auto& item = any_of(level, input);
+    switch (input.ConsumeIntegralInRange(0, 4)) {
+        case 1: any_coordinate(item, input) = input.ConsumeIntegral<std::int64_t>(); break;
+        case 2: any_coordinate(item, input) += input.ConsumeIntegral<std::int8_t>(); break;
+        case 3: level.push_back(item); break;
+        case 4: level.erase(level.begin() + (&item - level.data())); break;
         default: break;
     }
 }
 
-bool has_valid_box(const Hierarchy& hierarchy) {
-    const int side = hierarchy.patch_size;
-    if (side != 8 && side != 16 && side != 32) return false;
-    double cells = 1;
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto [low, high] =
-            std::minmax(hierarchy.gas_faces[2 * axis], hierarchy.gas_faces[2 * axis + 1]);
-        if (low < Boundary::periodic || high > Boundary::vacuum) return false;
-        if (low == Boundary::periodic && high != low) return false;
-        if (hierarchy.root_cells[axis] <= 0 || hierarchy.root_cells[axis] % side != 0) return false;
-        cells *= hierarchy.root_cells[axis];
+void damage_settings(Hierarchy& hierarchy, FuzzedDataProvider& input) {
+    const int number = input.ConsumeIntegral<int>();
+    // Widths that are valid differ by a factor of 4 at most, which the solver takes.
+    const auto real = input.PickValueInArray<double>({1, 0.25, 4, 0, -1, INFINITY, NAN});
+    switch (input.ConsumeIntegralInRange(0, 10)) {
+        case 1: any_of(hierarchy.root_cells, input) = number; break;
+        case 2:
+            any_of(hierarchy.gas_faces, input) = static_cast<Boundary>(number);
+            std::ranges::replace(hierarchy.gas_faces, Boundary::automatic, Boundary::periodic);
+            break;
+        case 3: any_of(*hierarchy.gravity_faces, input) = static_cast<GravityFace>(number); break;
+        case 4: hierarchy.patch_size = number; break;
+        case 5: hierarchy.patch_size = number % 64; break;
+        case 6: hierarchy.ratios.push_back(number); break;
+        case 7: hierarchy.ratios.insert(hierarchy.ratios.begin(), number % 10); break;
+        case 8:
+            any_of(hierarchy.root_cell_widths.emplace(hierarchy.root_widths()), input) = real;
+            break;
+        case 9: any_of(hierarchy.origin, input) = real; break;
+        case 10: hierarchy.boxes.emplace_back(); break;
+        default: break;
     }
-    return cells == 1.0 * cubed(side) * hierarchy.levels.front().size();
-}
-
-bool has_valid_gravity_faces(const Hierarchy& hierarchy, Scheme scheme) {
-    const GravityFaces& faces = *hierarchy.gravity_faces;
-    const std::set<GravityFace> kinds(faces.begin(), faces.end());
-    if (*kinds.begin() < GravityFace::periodic || *kinds.rbegin() > GravityFace::open) return false;
-    if (kinds.contains(GravityFace::open) && kinds.contains(GravityFace::dirichlet)) return false;
-    for (int face = 0; face < 6; ++face) {
-        const bool periodic = faces[face] == GravityFace::periodic;
-        if (periodic && faces[face ^ 1] != faces[face]) return false;
-        if (scheme == Scheme::composite) continue;
-        if (kinds.size() > 1 || (!periodic && faces[face] != GravityFace::open)) return false;
-    }
-    return true;
-}
-
-// The coarse patches under those that lie a step away: a patch for the composite solve, and a
-// parent for the patch method.
-bool is_nested(const Hierarchy& hierarchy, Scheme scheme, std::size_t level, const Corner& corner,
-               const std::set<Corner>& coarser) {
-    const bool weakly = scheme == Scheme::composite;
-    const int size = hierarchy.patch_size;
-    for (int direction = 0; direction < 27; ++direction) {
-        const std::array step{direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
-        Corner next;
-        bool inside = true;
-        for (int axis = 0; axis < 3; ++axis) {
-            const std::int64_t side = std::int64_t{hierarchy.root_cells[axis]} << (level - 1);
-            next[axis] = size * ((corner[axis] / size + (weakly ? 1 : 2) * step[axis]) >> 1);
-            if (weakly ? (*hierarchy.gravity_faces)[2 * axis] == GravityFace::periodic
-                       : hierarchy.gas_faces[2 * axis] == Boundary::periodic)
-                next[axis] = (next[axis] + side) % side;
-            inside = inside && next[axis] >= 0 && next[axis] < side;
-        }
-        if (inside && !coarser.contains(next)) return false;
-    }
-    return true;
-}
-
-bool is_valid(const Hierarchy& hierarchy, Scheme scheme) {
-    if (!has_valid_box(hierarchy) || !has_valid_gravity_faces(hierarchy, scheme)) return false;
-    std::set<Corner> coarser;
-    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level) {
-        std::set<Corner> seen;
-        for (const Corner& corner : hierarchy.levels[level]) {
-            for (int axis = 0; axis < 3; ++axis)
-                if (corner[axis] < 0 || corner[axis] % hierarchy.patch_size != 0 ||
-                    corner[axis] >> level >= hierarchy.root_cells[axis])
-                    return false;
-            if (!seen.insert(corner).second) return false;
-            if (level > 0 && !is_nested(hierarchy, scheme, level, corner, coarser)) return false;
-        }
-        coarser = std::move(seen);
-    }
-    return true;
 }
 
 bool is_accepted(const Hierarchy& hierarchy, Scheme scheme) {
@@ -156,9 +167,17 @@ bool is_accepted(const Hierarchy& hierarchy, Scheme scheme) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     FuzzedDataProvider input(data, size);
-    Hierarchy hierarchy = plausible_hierarchy(input);
-    damage(hierarchy, input);
+    Hierarchy hierarchy;
+    choose_faces(hierarchy, input);
+    if (input.ConsumeBool()) {
+        choose_boxes(hierarchy, input);
+        damage_level(any_of(hierarchy.boxes, input), input);
+    } else {
+        choose_patches(hierarchy, input);
+        damage_level(any_of(hierarchy.levels, input), input);
+    }
+    if (input.ConsumeBool()) damage_settings(hierarchy, input);
     for (const Scheme scheme : {Scheme::direct, Scheme::composite})
-        if (is_accepted(hierarchy, scheme) != is_valid(hierarchy, scheme)) std::abort();
+        if (is_accepted(hierarchy, scheme) != rules::is_valid(hierarchy, scheme)) std::abort();
     return 0;
 }
