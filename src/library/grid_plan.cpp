@@ -18,31 +18,34 @@ int transformed_cells(const ImageAxis& axis) {
     return axis.open() || axis.length() == 1 ? std::max(axis.cells, 2) : axis.cells;
 }
 
-GridLayout grid_layout(const std::array<int, 3>& cells, const GravityFaces& faces, int threads) {
+GridLayout grid_layout(const std::array<int, 3>& cells, const std::array<double, 3>& aspect,
+                       const GravityFaces& faces, int threads) {
     ImageAxes axes = image_axes(cells, faces);
     GridLayout layout{};
     for (int axis = 0; axis < 3; ++axis) {
         require_within("the number of cells along an axis", cells[axis], 1, max_root_cells);
         axes[axis].cells = transformed_cells(axes[axis]);
-        layout.axes[axis] = {cells[axis], axes[axis]};
+        layout.axes[axis] = {cells[axis], axes[axis], aspect[axis]};
     }
-    layout.green = has_face(faces, GravityFace::open)
-                       ? cpu::lattice_green_function(axes, threads)
-                       : cpu::periodic_green_function(
-                             {axes[0].length(), axes[1].length(), axes[2].length()}, threads);
+    const Vector3 weights = stencil_weights(aspect);
+    layout.green =
+        has_face(faces, GravityFace::open)
+            ? cpu::lattice_green_function(axes, threads, weights)
+            : cpu::periodic_green_function({axes[0].length(), axes[1].length(), axes[2].length()},
+                                           threads, weights);
     return layout;
 }
 
 }  // namespace
 
 template <class Real>
-GridPlan<Real>::GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces, bool for_force,
-                         const Execution& execution) {
+GridPlan<Real>::GridPlan(const std::array<int, 3>& cells, const std::array<double, 3>& aspect,
+                         const GravityFaces& faces, bool for_force, const Execution& execution) {
     validate_gravity_faces(faces);
     Execution fixed = checked_execution(execution);
     const int threads = cpu::thread_count(execution);
     cpu::with_team(threads, [&] {
-        GridLayout layout = grid_layout(cells, faces, threads);
+        GridLayout layout = grid_layout(cells, aspect, faces, threads);
         layout.in_double = for_force;
         fixed.threads = threads;
         solver_ =

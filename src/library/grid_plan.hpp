@@ -11,9 +11,9 @@ template <class Real>
 class GridPlan {
 public:
     // Differences of a potential in single precision would drown a weak force in round-off, so a
-    // plan `for_force` convolves in double.
-    GridPlan(const std::array<int, 3>& cells, const GravityFaces& faces, bool for_force,
-             const Execution& execution);
+    // plan `for_force` convolves in double. `aspect` has a cell's widths, over the least of them.
+    GridPlan(const std::array<int, 3>& cells, const std::array<double, 3>& aspect,
+             const GravityFaces& faces, bool for_force, const Execution& execution);
     ~GridPlan();
 
     // Returns when it is done. No array that is written may overlap another.

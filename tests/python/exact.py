@@ -76,19 +76,19 @@ def patch_centres(levels, root_cell_size, side=8):
     )
 
 
-def mode(shape, faces):
-    """An eigenvector of the seven-point Laplacian at unit spacing, for closed faces.
+def mode(shape, faces, widths=(1, 1, 1)):
+    """An eigenvector of the seven-point Laplacian, for closed faces.
 
     Returns it, its eigenvalue and its central differences.
     """
     lines, slopes, eigenvalue = [], [], 0
-    for cells, low, high in zip(shape, faces[::2], faces[1::2]):
+    for cells, width, low, high in zip(shape, widths, faces[::2], faces[1::2]):
         k = np.pi / cells * (2 if low == "periodic" else 1 if low == high else 0.5)
         phase = {"periodic": 0.7, "mirror": 0, "dirichlet": -np.pi / 2}[low]
         angle = k * (np.arange(cells) + 0.5) + phase
         lines.append(np.cos(angle))
-        slopes.append(-np.sin(k) * np.sin(angle))
-        eigenvalue += 2 * np.cos(k) - 2
+        slopes.append(-np.sin(k) * np.sin(angle) / width)
+        eigenvalue += (2 * np.cos(k) - 2) / width**2
 
     def product(factors):
         return np.einsum("i,j,k", *factors)

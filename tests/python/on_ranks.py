@@ -2,10 +2,12 @@
 
 import gc
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import poisson_gravity as pg
 import pytest
+from box_meshes import MESHES, assert_equal
 from exact import Ball, corners, patch_centres
 from mpi4py import MPI
 from poisson_gravity._network import Network
@@ -81,6 +83,37 @@ def test_a_regrid_moves_patches_and_ghosts_come_from_other_ranks(backend, assign
     assert part.convergence.residual_by_cycle == whole.convergence.residual_by_cycle
 
 
+@pytest.mark.parametrize("name", MESHES)
+def test_boxes_give_the_bits_of_one_process(backend, name):
+    """Then all go to the last rank, and the others give bare lists."""
+    mesh, density = MESHES[name], MESHES[name].rough()
+    asked = {
+        "wall_values": lambda x, y, z: x * y - z,
+        "face_gradient": True,
+        "residual": True,
+        "potential_ghost": 1,
+    }
+    whole = mesh.plan("dirichlet", backend=backend).solve(density, **asked)
+    balanced = pg.balance_patches(mesh.root, mesh.levels, COMM.size, ratios=mesh.ratios)
+    shared = None
+    for owners in balanced, [np.full_like(level, LAST) for level in balanced]:
+        levels = [
+            np.array(boxes)[ranks == COMM.rank].tolist()
+            for boxes, ranks in zip(mesh.levels, owners)
+        ]
+        if shared is None:
+            own_mesh = replace(mesh, levels=levels)
+            shared = own_mesh.plan("dirichlet", backend=backend, comm=COMM)
+        else:
+            shared.regrid(0, levels)
+        own = np.flatnonzero(np.concatenate(owners) == COMM.rank)
+        part = shared.solve([density[box] for box in own], **asked)
+        assert len(part.potential) == len(part.face_gradient) == len(own)
+        for at, box in enumerate(own):
+            for field in "potential", "acceleration", "residual", "face_gradient":
+                assert_equal(getattr(part, field)[at], getattr(whole, field)[box])
+
+
 def test_messages_are_counted_and_miss_the_callers(backend):
     levels, own = share("balanced")
     waiting = COMM.Irecv(np.empty(1), MPI.ANY_SOURCE, MPI.ANY_TAG)
@@ -133,7 +166,7 @@ def test_a_bad_solve_on_one_rank_raises_on_all(backend, mistake, kind, cause):
     [
         (-1, [], "first is -1"),
         (1, [(0.5, 0, 0)], "integers"),
-        (1, [(3, 0, 0)], "patch 0"),
+        (1, [(60, 0, 0)], "patch 0"),
     ],
 )
 def test_a_bad_regrid_on_one_rank_keeps_the_mesh(backend, first, level, cause):

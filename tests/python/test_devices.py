@@ -9,6 +9,7 @@ from types import ModuleType, SimpleNamespace
 import numpy as np
 import poisson_gravity as pg
 import pytest
+from box_meshes import NESTED, assert_equal, flat
 from exact import (
     Ball,
     assert_second_order,
@@ -123,6 +124,13 @@ def test_recovers_a_mode(gpu, shape, faces):
     assert error(cupy.fetch(result.acceleration), -gradient) < 1e-13
 
 
+def test_each_axis_has_its_own_cell_width(gpu):
+    cupy, faces, widths = CuPy(), ["periodic"] * 6, (0.5, 3, 1)
+    potential, eigenvalue, gradient = mode((11, 7, 13), faces, widths)
+    result = pg.solve(cupy.send(eigenvalue * potential), widths, faces, 1 / (4 * np.pi))
+    assert error(cupy.fetch(result.acceleration), -gradient) < 1e-13
+
+
 def test_integers_become_double(library):
     counts = np.int32(10 * ROUGH)
     found = library.fetch(pg.solve(library.send(counts)).potential)
@@ -190,6 +198,32 @@ def test_a_hierarchy_with_particles_is_regridded(library, scheme):
     assert error(library.fetch(result.potential), BALL.potential(points)) < 0.01
     pull = library.fetch(result.particle_acceleration).T
     assert error(pull, BALL.acceleration(position.T)) < 0.03
+
+
+def test_boxes_stay_on_the_device(library):
+    density = [library.send(box) for box in NESTED.rough()]
+    asked = {"wall_values": lambda x, y, z: x * y, "face_gradient": True}
+    result = NESTED.plan("dirichlet", memory="device").solve(density, **asked)
+    assert_beside(result.acceleration[-1], density[0])
+    gradient = [list(map(library.fetch, box)) for box in result.face_gradient]
+    source = 4 * np.pi * NESTED.on_leaves(NESTED.rough())
+    assert error(NESTED.on_leaves(NESTED.laplacian(gradient)), source) < 1e-9
+    on_host = NESTED.plan("dirichlet").solve(NESTED.rough(), **asked).potential
+    assert error(flat(map(library.fetch, result.potential)), flat(on_host)) < 1e-9
+
+
+def test_boxes_may_be_views_that_are_not_ready_yet(mutable):
+    plan = NESTED.plan(memory="device")
+    held = [mutable.send(np.stack([box, 0 * box], -1)) for box in NESTED.rough()]
+    density, potential = ([box[..., at] for box in held] for at in (0, 1))
+    plain = plan.solve(density)
+    with mutable.own_stream():
+        late = late_multiple(mutable, held[0][0, 0, 0, 1] + 1, 2)
+        for box in density:
+            box *= late
+        plan.solve(density, out=pg.Gravity(potential))
+    expected = 2 * flat(map(mutable.fetch, plain.potential))
+    assert error(flat(map(mutable.fetch, potential)), expected) < 1e-8
 
 
 def test_a_batch_and_a_kick(mutable):
@@ -370,6 +404,18 @@ def test_jax_in_32_bits_gets_the_precision_of_the_plan(jax_in_32_bits, backend, 
         phase, 1, potential=found.potential
     )
     assert np.array_equal(phase, -expected.potential)
+
+
+def test_jax_in_32_bits_solves_boxes_and_reads_a_given_potential(jax_in_32_bits):
+    send, fetch = jax_in_32_bits
+    plan, density = NESTED.plan(), [np.float32(box) for box in NESTED.rough()]
+    found, expected = plan.solve(list(map(send, density))), plan.solve(density)
+    assert_equal(list(map(fetch, found.acceleration)), expected.acceleration)
+    given = {"out": pg.Gravity(found.potential), "state": found.state}
+    again = plan.solve(density, evaluate_only=True, **given)
+    assert error(flat(again.acceleration), flat(expected.acceleration)) < 1e-9
+    with pytest.raises(TypeError, match="immutable"):
+        plan.solve(density, **given)
 
 
 def test_jax_in_32_bits_solves_integers_in_double(jax_in_32_bits):

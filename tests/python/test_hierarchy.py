@@ -100,7 +100,7 @@ def test_a_regrid_equals_a_new_plan(backend):
     plan = pg.HierarchyPlan((32, 32, 32), LEVELS[:1], 1 / 32, backend=backend)
     plan.regrid(1, LEVELS[1:])
     with pytest.raises(ValueError, match="level 2"):
-        plan.regrid(2, [[(0, 0, 0)]])
+        plan.regrid(2, [[(124, 0, 0)]])
     assert plan.patches == 128
     expected = nested_plan(backend=backend).solve(DENSITY).potential
     assert np.array_equal(plan.solve(DENSITY).potential, expected)
@@ -163,7 +163,10 @@ def test_the_source_has_the_scale_factor_and_the_background():
         ({"scheme": "direct", "faces": "mirror"}, "patch method"),
         ({"patch_size": 12}, "patch size is 12"),
         ({"patch_size": 16.5}, "patch_size"),
-        ({"patch_size": 16, "root_cells": (32, 32, 40)}, "a multiple of 16"),
+        (
+            {"patch_size": 16, "root_cells": (32, 32, 40), "scheme": "sor"},
+            "a multiple of 16",
+        ),
         ({"root_cells": (32, 32)}, "root_cells"),
         ({"levels": [[(0.5, 0, 0)]]}, r"levels\[0\]"),
     ],

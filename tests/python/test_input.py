@@ -89,6 +89,8 @@ CALLS = {
         MESH
         | {
             "root_cell_size": 0.5,
+            "ratios": [2],
+            "origin": [0.5, 0.25, -1.0],
             "patch_size": 8,
             "max_particles": 3,
             "self_cell_weight": 3.0,
@@ -111,6 +113,23 @@ CALLS = {
             "acceleration": True,
             "warm_start": True,
             "potential": cubes(9),
+        },
+    ),
+    "boxes": (
+        hierarchy_solve,
+        STARS
+        | {
+            "density": list(cubes(9)),
+            "wall_values": list(cubes(9, side=10)),
+            "plain_source": True,
+            "tolerance": 2.0**-20,
+            "absolute_tolerance": 2.0**-10,
+            "face_gradient": True,
+            "average_face_gradients": False,
+            "residual": True,
+            "evaluate_only": False,
+            "potential_ghost": 1,
+            "potential": list(cubes(9, side=10)),
         },
     ),
     "range": (
@@ -272,7 +291,7 @@ def test_every_argument_refuses_units_and_masks(call, name, spoiler):
 @pytest.mark.parametrize(("call", "name"), CONVERTED)
 def test_no_container_hides_units_or_masks(call, name, hidden, spoiler):
     spoil, kind, words = SPOILERS[spoiler]
-    with pytest.raises(kind, match=f"^{name} has {words}"):
+    with pytest.raises(kind, match=rf"^{name}(\[\d\])? has {words}"):
         changed(call, name, hidden(spoil))
 
 

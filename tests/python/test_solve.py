@@ -53,6 +53,24 @@ def test_recovers_a_mode(shape, faces, dtype):
     assert error(result.acceleration, -gradient / 0.5) < bound
 
 
+def test_each_axis_has_its_own_cell_width():
+    def errors_at(times):
+        widths = np.array([1 / 64, 1 / 32, 1 / 44]) / times
+        shape = times * np.array([60, 29, 41])
+        return errors_of(Ball(), shape, widths.reshape(3, 1, 1, 1))
+
+    assert_second_order(errors_at(1), errors_at(2))
+
+
+def test_recovers_a_mode_as_the_widths_change():
+    faces = ["dirichlet", "mirror", "periodic", "periodic", "mirror", "mirror"]
+    for widths in (0.5, 3, 1), (3, 1, 0.5), (6, 2, 1), (1, 1000, 1):
+        potential, eigenvalue, gradient = mode((11, 7, 13), faces, widths)
+        result = pg.solve(eigenvalue * potential, widths, faces, G=1 / (4 * np.pi))
+        assert error(result.potential, potential) < 1e-13
+        assert error(result.acceleration, -gradient) < 1e-13
+
+
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 11, 2), (23, 5, 13)])
 def test_a_cell_has_the_potential_of_watsons_integral(shape):
     density = np.zeros(shape)
@@ -151,7 +169,9 @@ def test_another_library_gets_its_own_arrays():
         ("density", np.where(ROUGH == 7, np.inf, ROUGH), ValueError),
         ("density", np.ma.masked_equal(ROUGH, 7), ValueError),
         ("cell_size", 0, ValueError),
-        ("cell_size", (1, 1, 2), TypeError),
+        ("cell_size", (1, 2), ValueError),
+        ("cell_size", (1, 2, np.inf), ValueError),
+        ("cell_size", (1, 2, 1e4), ValueError),
         ("cell_size", None, TypeError),
         ("G", np.nan, ValueError),
         ("faces", "isolated", ValueError),

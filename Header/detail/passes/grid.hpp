@@ -11,7 +11,7 @@ namespace poisson_gravity::detail {
 template <class Real>
 struct GridFields {
     double gravitational_constant = 1;
-    double cell_size = 1;
+    double cell_size = 1;  // the least of a cell's widths
     const Real* density = nullptr;
     std::array<std::ptrdiff_t, 3> density_strides{};  // along x, y, z; of either sign
     Real* potential = nullptr;                        // [z][y][x]
@@ -23,6 +23,7 @@ struct GridFields {
 struct GridAxis {
     int cells;
     ImageAxis transformed;
+    double aspect;  // a cell's width, over its least
 
     PG_INLINE int offset() const {
         const bool gap_below = transformed.lower == GravityFace::open;
@@ -92,24 +93,29 @@ struct ScatterGrid {
             return values + grid.index(0, axes[1].index_of(j + dy), axes[2].index_of(k + dz));
         };
         const GridAxis x = axes[0];
-        const double scale = 0.5 / fields.cell_size;
+        const auto scale_of = [&](int axis) {
+            return 0.5 / (fields.cell_size * axes[axis].aspect);
+        };
         // A loop for each output, so that the CPU's vectorise.
         const auto store = [&](Real* field, const auto& value) {
             Real* to = field + item * x.cells;
             for (int i = part; i < x.cells; i += parts) to[i] = value(i);
         };
-        const auto store_slope = [&](Real* field, const Work* below, const Work* above) {
-            store(field, [&](int i) { return Real(scale * (below[i] - above[i])); });
+        const auto store_slope = [&](int axis, const Work* below, const Work* above) {
+            const double scale = scale_of(axis);
+            store(fields.acceleration[axis],
+                  [&](int i) { return Real(scale * (below[i] - above[i])); });
         };
         const int first = x.offset();
         const Work* own = row(0, 0);
         store(fields.potential, [&](int i) { return Real(own[first + i]); });
         if (fields.acceleration[0] == nullptr) return;
+        const double x_scale = scale_of(0);
         store(fields.acceleration[0], [&](int i) {
-            return Real(scale * (own[x.index_of(i - 1)] - own[x.index_of(i + 1)]));
+            return Real(x_scale * (own[x.index_of(i - 1)] - own[x.index_of(i + 1)]));
         });
-        store_slope(fields.acceleration[1], row(-1, 0) + first, row(1, 0) + first);
-        store_slope(fields.acceleration[2], row(0, -1) + first, row(0, 1) + first);
+        store_slope(1, row(-1, 0) + first, row(1, 0) + first);
+        store_slope(2, row(0, -1) + first, row(0, 1) + first);
     }
 };
 

@@ -59,11 +59,11 @@ private:
     }
     template <class T>
     static const char* kind(const std::vector<T>&) {
-        return "a sequence of numbers";
+        return std::is_integral_v<T> ? "a sequence of integers" : "a sequence of numbers";
     }
     template <class T>
     static const char* kind(const std::array<T, 3>&) {
-        return "three integers";
+        return std::is_integral_v<T> ? "three integers" : "three numbers";
     }
     template <class T>
     static const char* kind(const T&) {

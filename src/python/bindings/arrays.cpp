@@ -25,7 +25,7 @@ std::string place_of(bool on_gpu, int device) {
     return on_gpu ? "on GPU " + std::to_string(device) : "on the host";
 }
 
-nb::ndarray<nb::ro> imported(const char* name, nb::handle value, bool written) {
+nb::ndarray<nb::ro> imported(const std::string& name, nb::handle value, bool written) {
     nb::ndarray<nb::ro> to_read;
     nb::ndarray<> to_write;
     require(written ? nb::try_cast(value, to_write, false) : nb::try_cast(value, to_read, false),
@@ -57,21 +57,21 @@ nb::ndarray<nb::array_api> device_array_of(const std::vector<std::size_t>& shape
 
 }  // namespace
 
-Arrays::View Arrays::take(const char* name, nb::dlpack::dtype type, bool written) {
-    const nb::object value = arguments_.take(name);
-    if (value.is_none()) return {name};
+Arrays::View Arrays::hold(std::string name, nb::handle value, nb::dlpack::dtype type,
+                          bool written) {
+    if (value.is_none()) return {std::move(name)};
     const nb::ndarray<nb::ro>& array = held_.emplace_back(imported(name, value, written));
     if (!same_type(array.dtype(), type))
         throw nb::type_error(
-            (std::string(name) + " holds " + text_of(array.dtype()) + "; allowed: " + text_of(type))
-                .c_str());
+            (name + " holds " + text_of(array.dtype()) + "; allowed: " + text_of(type)).c_str());
 
     const bool on_gpu = array.device_type() == nb::device::cuda::value ||
                         array.device_type() == nb::device::cuda_managed::value;
     const std::string place = place_of(on_gpu, array.device_id());
     const std::string wanted = place_of(execution_.memory == Memory::device, execution_.device);
-    require(place == wanted, name, " is ", place, "; it must be ", wanted);
-    return {name, true, const_cast<void*>(array.data()),
+    // A rank without boxes has no array that tells where to make its empty ones.
+    require(place == wanted || array.size() == 0, name, " is ", place, "; it must be ", wanted);
+    return {std::move(name), true, const_cast<void*>(array.data()),
             Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
             Shape(array.stride_ptr(), array.stride_ptr() + array.ndim())};
 }
@@ -91,10 +91,13 @@ void Arrays::require_packed(const View& view, const Shape& shape) {
                 " must be contiguous, in C order");
 }
 
-int Arrays::ghost_of(const View& view, const Cubes& cubes) {
+int Arrays::ghost_around(std::int64_t cells, const View& view, int least, int most) {
     const std::int64_t side = view.shape.empty() ? 0 : view.shape.back();
-    const auto ghost = int(
-        std::clamp<std::int64_t>((side - cubes.cells) / 2, cubes.least_ghost, cubes.most_ghost));
+    return int(std::clamp<std::int64_t>((side - cells) / 2, least, most));
+}
+
+int Arrays::ghost_of(const View& view, const Cubes& cubes) {
+    const int ghost = ghost_around(cubes.cells, view, cubes.least_ghost, cubes.most_ghost);
     Shape shape{cubes.patches};
     if (cubes.components > 1) shape.push_back(cubes.components);
     shape.insert(shape.end(), 3, cubes.cells + 2 * ghost);
@@ -103,8 +106,8 @@ int Arrays::ghost_of(const View& view, const Cubes& cubes) {
 }
 
 // The library would take strides that are all 0 for those of a packed array.
-Strides Arrays::strides_of(const View& view) {
-    const bool vector = view.shape.size() == 5;
+Strides Arrays::strides_of(const View& view, int components) {
+    const bool vector = components > 1;
     const auto from_end = view.strides.rbegin();
     require(!vector || view.shape[0] == 0 || from_end[3] != 0, view.name,
             " has its three components in one place");
@@ -116,6 +119,14 @@ nb::ndarray<nb::array_api> device_array(const std::vector<std::size_t>& shape,
     if (type == "int32") return device_array_of<std::int32_t>(shape, device, unset);
     return type == "float32" ? device_array_of<float>(shape, device, unset)
                              : device_array_of<double>(shape, device, unset);
+}
+
+nb::ndarray<nb::array_api> device_copy(
+    const nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>& values, int device) {
+    nb::ndarray<nb::array_api> copy =
+        device_array({values.size()}, text_of(values.dtype()), device, false);
+    if (values.size() > 0) detail::copy_bytes(copy.data(), values.data(), values.nbytes(), device);
+    return copy;
 }
 
 }  // namespace poisson_gravity::python

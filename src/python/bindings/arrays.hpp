@@ -12,6 +12,11 @@ namespace poisson_gravity::python {
 
 using Shape = std::vector<std::int64_t>;
 
+// From an array's first value to its first own cell.
+inline std::int64_t ghost_offset(const Strides& strides, int ghost) {
+    return ghost * (strides.x + strides.y + strides.z);
+}
+
 // Checks each array's type, place and shape, and keeps it alive. An array of const values is only
 // read. One that is absent or None gives a null pointer.
 class Arrays {
@@ -47,30 +52,36 @@ public:
         const View view = take<T>(name);
         if (!view.present) return {};
         const int ghost = ghost_of(view, cubes);
-        const Strides strides = strides_of(view);
+        const Strides strides = strides_of(view, cubes.components);
         if (ghost_found != nullptr) *ghost_found = ghost;
-        return {static_cast<T*>(view.data) + ghost * (strides.x + strides.y + strides.z), strides};
+        return {static_cast<T*>(view.data) + ghost_offset(strides, ghost), strides};
     }
 
-private:
     struct View {
-        const char* name;
+        std::string name;
         bool present = false;
         void* data = nullptr;
         Shape shape{};
         Shape strides{};
     };
 
-    template <class T>
-    View take(const char* name) {
-        return take(name, nb::dtype<std::remove_const_t<T>>(), !std::is_const_v<T>);
-    }
-    View take(const char* name, nb::dlpack::dtype type, bool written);
+    View hold(std::string name, nb::handle value, nb::dlpack::dtype type, bool written);
 
     static void require_shape(const View& view, const Shape& shape);
     static void require_packed(const View& view, const Shape& shape);
+    // The layers that its last axis has around so many cells, or the nearest count allowed.
+    static int ghost_around(std::int64_t cells, const View& view, int least, int most);
+    // Of an array whose last axes are [components][z][y][x].
+    static Strides strides_of(const View& view, int components);
+
+private:
+    template <class T>
+    View take(const char* name) {
+        return hold(name, arguments_.take(name), nb::dtype<std::remove_const_t<T>>(),
+                    !std::is_const_v<T>);
+    }
+
     static int ghost_of(const View& view, const Cubes& cubes);
-    static Strides strides_of(const View& view);
 
     Arguments& arguments_;
     Execution execution_;
@@ -80,5 +91,9 @@ private:
 // Values of "float32", "float64" or "int32" on a GPU: NaN or -1 if `unset`, or else uninitialised.
 nb::ndarray<nb::array_api> device_array(const std::vector<std::size_t>& shape,
                                         const std::string& type, int device, bool unset);
+
+// The same, with a copy of a flat array's values.
+nb::ndarray<nb::array_api> device_copy(
+    const nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>& values, int device);
 
 }  // namespace poisson_gravity::python

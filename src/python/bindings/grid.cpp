@@ -15,6 +15,8 @@ public:
         Arguments arguments(given);
         std::array<int, 3> shape{};
         arguments.read("shape", shape);
+        std::array<double, 3> aspect{1, 1, 1};
+        arguments.read("aspect", aspect);
         bool for_force = true;
         arguments.read("for_force", for_force);
         const GravityFaces f = read_gravity_faces(arguments);
@@ -23,6 +25,7 @@ public:
         shape_ = {shape[0], shape[1], shape[2]};
         without_gil([&] {
             plan_.emplace(std::array{shape[2], shape[1], shape[0]},
+                          std::array{aspect[2], aspect[1], aspect[0]},
                           GravityFaces{f[4], f[5], f[2], f[3], f[0], f[1]}, for_force, execution_);
         });
     }

@@ -1,19 +1,13 @@
 // Arguments are read apart from the calls that all ranks make, so that Python can share a refusal.
 #include <nanobind/stl/unique_ptr.h>
 
-#include <cstring>
-
-#include "detail/require.hpp"
 #include "src/library/field_state.hpp"
-#include "src/python/bindings/arrays.hpp"
-#include "src/python/bindings/hierarchy_setup.hpp"
 #include "src/python/bindings/network.hpp"
 #include "src/python/bindings/plans.hpp"
+#include "src/python/bindings/submission.hpp"
 
 namespace poisson_gravity::python {
 namespace {
-
-using detail::require;
 
 nb::dict described(const Convergence& convergence) {
     constexpr std::array statuses{"converged", "cycle_limit",  "not_finite",
@@ -22,6 +16,7 @@ nb::dict described(const Convergence& convergence) {
     values["status"] = statuses.at(std::size_t(convergence.status));
     values["cycles"] = convergence.cycles;
     values["residual"] = convergence.residual;
+    values["absolute_residual"] = convergence.absolute_residual;
     values["residual_by_cycle"] = convergence.residual_by_cycle;
     values["level"] = convergence.level;
     values["patch"] = convergence.patch;
@@ -34,117 +29,24 @@ std::array<std::size_t, 3> described(const Messages& messages) {
     return {messages.count, messages.bytes, messages.collectives};
 }
 
-// The fields of one solve. It keeps their arrays alive.
-template <class Real>
-class Submission {
-public:
-    Submission(const HierarchySetup& setup, nb::object state, const nb::kwargs& given)
-        : state_(std::move(state)), arguments_(given), arrays_(arguments_, setup.config.execution) {
-        arguments_.read_finite("G", fields_.gravitational_constant);
-        arguments_.read("background_density", fields_.background_density);
-        arguments_.read("density_floor", fields_.density_floor);
-        arguments_.read("first_level", fields_.levels.first);
-        std::optional<std::size_t> last;
-        arguments_.read("last_level", last);
-        fields_.levels.last = last.value_or(fields_.levels.last);
-        arguments_.read("earlier_weight", fields_.earlier_weight);
-        arguments_.read("warm_start", fields_.warm_start);
-        arguments_.read("raises", raises_);
-        fields_.state = nb::cast<FieldState*>(state_);
-        read_scale_factors(setup.mesh.levels.size());
-        read_patches(setup.mesh);
-        read_faces(setup.mesh);
-        read_particles();
-        arguments_.require_all_taken();
-    }
-    Submission(const Submission&) = delete;
-    Submission& operator=(const Submission&) = delete;
-
-    const HierarchyFields<Real>& fields() const { return fields_; }
-    bool raises() const { return raises_; }
-
-private:
-    void read_scale_factors(std::size_t levels) {
-        std::vector<double> factors{1};
-        arguments_.read("scale_factor", factors);
-        require(factors.size() == 1 || factors.size() == levels, "scale_factor has ",
-                factors.size(), " values; allowed: one, or one for each of the ", levels,
-                " levels");
-        scale_factors_ = factors.size() == 1 ? std::vector(levels, factors[0]) : factors;
-        fields_.scale_factors = scale_factors_.data();
-    }
-
-    void read_patches(const Hierarchy& mesh) {
-        const auto count = std::int64_t(mesh.patches());
-        const int side = mesh.patch_size;
-        const auto density = arrays_.field<const Real>("density", {count, side});
-        const auto potential = arrays_.field<Real>(
-            "potential", {count, side, 1, 0, max_potential_ghost}, &fields_.potential_ghost);
-        const int ghost = fields_.potential_ghost;
-        const auto earlier =
-            arrays_.field<const Real>("earlier_potential", {count, side, 1, ghost, ghost});
-        require(!earlier.values ||
-                    std::memcmp(&earlier.strides, &potential.strides, sizeof(Strides)) == 0,
-                "earlier_potential must have the strides of the potential");
-        const auto acceleration = arrays_.field<Real>("acceleration", {count, side, 3});
-        fields_.density = density.values;
-        fields_.density_strides = density.strides;
-        fields_.potential = potential.values;
-        fields_.potential_strides = potential.strides;
-        fields_.earlier_potential = earlier.values;
-        fields_.acceleration = acceleration.values;
-        fields_.acceleration_strides = acceleration.strides;
-        fields_.iterations = arrays_.packed<std::int32_t>("iterations", {count});
-        fields_.status =
-            reinterpret_cast<PatchStatus*>(arrays_.packed<std::int32_t>("status", {count}));
-    }
-
-    void read_faces(const Hierarchy& mesh) {
-        for (int face = 0; face < 6; ++face) {
-            Shape shape(mesh.root_cells.rbegin(), mesh.root_cells.rend());
-            shape.erase(shape.begin() + (2 - face / 2));
-            const std::string name = "face_potential[" + std::to_string(face) + "]";
-            fields_.face_potential[face] = arrays_.packed<const Real>(name.c_str(), shape);
-            require(!fields_.face_potential[face] ||
-                        (*mesh.gravity_faces)[face] == GravityFace::dirichlet,
-                    name, " is given, but that face is not dirichlet");
-        }
-    }
-
-    void read_particles() {
-        arguments_.read("particles", fields_.particles.count);
-        const auto count = std::int64_t(fields_.particles.count);
-        fields_.particles.mass = arrays_.packed<const double>("particle_mass", {count});
-        if (const auto* x = arrays_.packed<const double>("particle_position", {3 * count}))
-            fields_.particles.position = {x, x + count, x + 2 * count};
-        fields_.particle_potential = arrays_.packed<Real>("particle_potential", {count});
-        fields_.particle_acceleration = arrays_.packed<Real>("particle_acceleration", {count, 3});
-    }
-
-    nb::object state_;
-    bool raises_ = true;
-    Arguments arguments_;
-    Arrays arrays_;
-    std::vector<double> scale_factors_;
-    HierarchyFields<Real> fields_;
-};
-
 template <class Real>
 class Levels {
 public:
     Levels(HierarchySetup setup, nb::object network)
-        : setup_(std::move(setup)), network_(std::move(network)), plan_(make_plan()) {}
+        : setup_(std::move(setup)), network_(std::move(network)), plan_(make_plan()) {
+        setup_.sizes.replace(0, setup_.mesh);
+        setup_.mesh.levels = {};
+        setup_.mesh.boxes = {};
+    }
 
-    std::size_t levels() const { return setup_.mesh.levels.size(); }
-    std::size_t patches() const { return setup_.mesh.patches(); }
-    int patch_size() const { return setup_.mesh.patch_size; }
-
-    void regrid(std::size_t first, const std::vector<Corners>& arrays) {
-        const std::vector<std::vector<Corner>> levels = levels_of(arrays);
-        without_gil([&] { plan_.regrid(first, levels); });
-        std::vector<std::vector<Corner>>& kept = setup_.mesh.levels;
-        kept.resize(first);
-        kept.insert(kept.end(), levels.begin(), levels.end());
+    void regrid(std::size_t first, const std::vector<LevelArray>& arrays) {
+        Hierarchy given = setup_.mesh;
+        read_levels(arrays, given);
+        without_gil([&] {
+            given.boxes.empty() ? plan_.regrid(first, given.levels)
+                                : plan_.regrid_boxes(first, given.boxes);
+        });
+        setup_.sizes.replace(first, given);
     }
 
     std::unique_ptr<Submission<Real>> submission(nb::object state, const nb::kwargs& given) const {
@@ -181,9 +83,6 @@ void bind(nb::module_& module, const char* name) {
     nb::class_<Levels<Real>> plan(module, name);
     const nb::class_<Submission<Real>> submission(plan, "Submission");
     plan.def(nb::init<HierarchySetup, nb::object>(), nb::arg(), nb::arg().none())
-        .def("levels", &Levels<Real>::levels)
-        .def("patches", &Levels<Real>::patches)
-        .def("patch_size", &Levels<Real>::patch_size)
         .def("regrid", &Levels<Real>::regrid)
         .def("submission", &Levels<Real>::submission)
         .def("solve", &Levels<Real>::solve)

@@ -18,54 +18,82 @@ HierarchyConfig read_config(Arguments& arguments) {
     return config;
 }
 
-Hierarchy read_box(Arguments& arguments) {
-    Hierarchy box;
-    arguments.read("root_cells", box.root_cells);
-    arguments.read("patch_size", box.patch_size);
-    arguments.read("root_cell_size", box.root_cell_size);
-    box.gravity_faces = read_gravity_faces(arguments);
-    arguments.choose_faces("gas_faces", box.gas_faces,
+// What balance_patches() takes too.
+Hierarchy read_mesh(const std::vector<LevelArray>& levels, Arguments& arguments) {
+    Hierarchy mesh;
+    arguments.read("root_cells", mesh.root_cells);
+    arguments.read("patch_size", mesh.patch_size);
+    arguments.read("ratios", mesh.ratios);
+    read_levels(levels, mesh);
+    return mesh;
+}
+
+void read_domain(Arguments& arguments, Hierarchy& mesh) {
+    arguments.read("root_cell_size", mesh.root_cell_widths);
+    arguments.read("origin", mesh.origin);
+    mesh.gravity_faces = read_gravity_faces(arguments);
+    arguments.choose_faces("gas_faces", mesh.gas_faces,
                            {{"periodic", Boundary::periodic},
                             {"outflow", Boundary::outflow},
                             {"reflecting", Boundary::reflecting},
                             {"diode", Boundary::diode},
                             {"vacuum", Boundary::vacuum}});
-    return box;
 }
 
-std::vector<std::vector<int>> balance(const std::vector<Corners>& levels, const nb::kwargs& given) {
+std::vector<std::vector<int>> balance(const std::vector<LevelArray>& levels,
+                                      const nb::kwargs& given) {
     Arguments arguments(given);
-    Hierarchy mesh;
+    const Hierarchy mesh = read_mesh(levels, arguments);
     int ranks = 0;
-    arguments.read("root_cells", mesh.root_cells);
-    arguments.read("patch_size", mesh.patch_size);
     arguments.read("ranks", ranks);
-    mesh.levels = levels_of(levels);
     return without_gil([&] { return balance_patches(mesh, ranks); });
 }
 
-}  // namespace
-
-std::vector<std::vector<Corner>> levels_of(const std::vector<Corners>& arrays) {
-    std::vector<std::vector<Corner>> levels;
-    for (const Corners& array : arrays) {
-        std::vector<Corner>& level = levels.emplace_back(array.shape(0));
-        if (!level.empty()) std::memcpy(level.data(), array.data(), array.nbytes());
+template <class Item>
+std::vector<std::vector<Item>> levels_of(const std::vector<LevelArray>& arrays) {
+    std::vector<std::vector<Item>> levels;
+    for (const LevelArray& array : arrays) {
+        std::vector<Item>& level = levels.emplace_back(array.nbytes() / sizeof(Item));
+        if (!level.empty()) std::memcpy(level.data(), array.data(), level.size() * sizeof(Item));
     }
     return levels;
 }
 
-HierarchySetup::HierarchySetup(const std::vector<Corners>& levels, const nb::kwargs& given) {
+}  // namespace
+
+void read_levels(const std::vector<LevelArray>& arrays, Hierarchy& mesh) {
+    if (!arrays.empty() && arrays.front().ndim() == 3)
+        mesh.boxes = levels_of<Box>(arrays);
+    else
+        mesh.levels = levels_of<Corner>(arrays);
+}
+
+void BoxSizes::replace(std::size_t first, const Hierarchy& mesh) {
+    first_box_.resize(first + 1);
+    sizes_.resize(first_box_.back());
+    for (const std::vector<Corner>& patches : mesh.levels) {
+        sizes_.insert(sizes_.end(), patches.size(),
+                      {mesh.patch_size, mesh.patch_size, mesh.patch_size});
+        first_box_.push_back(sizes_.size());
+    }
+    for (const std::vector<Box>& boxes : mesh.boxes) {
+        for (const auto& [low, end] : boxes)
+            sizes_.push_back({end[0] - low[0], end[1] - low[1], end[2] - low[2]});
+        first_box_.push_back(sizes_.size());
+    }
+}
+
+HierarchySetup::HierarchySetup(const std::vector<LevelArray>& levels, const nb::kwargs& given) {
     Arguments arguments(given);
     config = read_config(arguments);
-    mesh = read_box(arguments);
+    mesh = read_mesh(levels, arguments);
+    read_domain(arguments, mesh);
     arguments.require_all_taken();
-    mesh.levels = levels_of(levels);
 }
 
 void bind_hierarchy_setup(nb::module_& module) {
     nb::class_<HierarchySetup>(module, "HierarchySetup")
-        .def(nb::init<const std::vector<Corners>&, const nb::kwargs&>());
+        .def(nb::init<const std::vector<LevelArray>&, const nb::kwargs&>());
     module.def("balance_patches", balance);
 }
 

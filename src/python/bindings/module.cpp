@@ -28,6 +28,7 @@ void bind_module(nb::module_& module) {
     module.def("device_count", device_count,
                "The number of GPUs. Without one, raises GpuUnavailableError with the reason.");
     module.def("device_array", device_array);
+    module.def("device_copy", device_copy);
     bind_grid(module);
     bind_hierarchy_setup(module);
     bind_hierarchy(module);

@@ -12,7 +12,14 @@ from ._hierarchy import HierarchyPlan
 from ._kicks import KickPlan
 from ._mesh import balance_patches
 from ._native import GpuUnavailableError, device_count
-from ._results import Communication, Convergence, FieldState, HierarchyResult, Messages
+from ._results import (
+    Communication,
+    Convergence,
+    FaceGradients,
+    FieldState,
+    HierarchyResult,
+    Messages,
+)
 from ._setup import Setup
 from ._signatures import hide_annotations
 from ._types import Gravity
@@ -24,6 +31,7 @@ __all__ = [
     "BatchResult",
     "Communication",
     "Convergence",
+    "FaceGradients",
     "FieldState",
     "GpuUnavailableError",
     "Gravity",

@@ -1,5 +1,7 @@
 """The caller's arrays, of whatever library, on their way to the compiled module and back."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,11 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._libraries import gpu_of, is_jax, library_of, working_in
 from ._plain import plain, require_plain
-from ._types import Array, Gravity
+from ._types import Array, Gravity, Runs, Shape
 
-LEGACY_STREAM = 1  # DLPack's number
+# DLPack's numbers.
+LEGACY_STREAM = 1
+WITHOUT_WAITING = -1
 
 
 def precision_of(array: Array) -> str:
@@ -50,9 +54,22 @@ def real_array(name: str, given: Array, precision: str | None = None) -> Array:
         )
 
 
+def _is_backwards(array: Array) -> bool:
+    return bool(min(getattr(array, "strides", None) or (0,)) < 0)
+
+
 def _forwards(array: Array) -> Array:
-    backwards = min(getattr(array, "strides", ()), default=0) < 0
-    return array.copy() if backwards else array
+    return array.copy() if _is_backwards(array) else array
+
+
+def is_readable(arrays: Sequence[Array], precision: str) -> bool:
+    """Whether `real_array` would leave all these arrays of one type as they are."""
+    library = library_of(arrays[0])
+    if library is np and not all(array.flags.aligned for array in arrays):
+        return False
+    dtypes = {array.dtype for array in arrays}
+    is_precise = all(dtype == getattr(library, precision) for dtype in dtypes)
+    return is_precise and not any(map(_is_backwards, arrays))
 
 
 def packed_array(name: str, given: Array, precision: str) -> Array:
@@ -72,6 +89,16 @@ def host_array(name: str, given: Array) -> NDArray[np.float64]:
     return np.asarray(array if gpu_of(name, array) is None else array.tolist())
 
 
+def cell_widths(name: str, given: Array) -> list[float]:
+    """Three, from one or three."""
+    widths = host_array(name, given).ravel()
+    if len(widths) not in (1, 3) or not (np.isfinite(widths) & (widths > 0)).all():
+        raise ValueError(
+            f"{name} is {given!r}; allowed: one or three finite numbers above 0"
+        )
+    return [float(width) for width in np.broadcast_to(widths, 3)]
+
+
 def patches_in(name: str, array: Array) -> int:
     if not getattr(array, "shape", ()):
         raise TypeError(f"{name} must be an array of patches")
@@ -81,20 +108,41 @@ def patches_in(name: str, array: Array) -> int:
 def lent(name: str, array: Array) -> object:
     """The array's own memory. On a GPU, its library has it ready in the stream of our plans."""
     require_plain(name, array)
-    library, gpu = library_of(array), gpu_of(name, array)
+    return lent_alike(name, [array])[0]
+
+
+def lent_alike(name: str, arrays: Sequence[Array]) -> list[object]:
+    """The same of many plain arrays of one type."""
+    library, gpu = library_of(arrays[0]), gpu_of(name, arrays[0])
     if library is np:
-        return array
+        return list(arrays)
+    streams = [None if gpu is None else LEGACY_STREAM] * len(arrays)
+    if gpu is not None and library.__name__ in ("cupy", "torch"):
+        # They wait for their current stream, so once serves all arrays.
+        streams[1:] = [WITHOUT_WAITING] * (len(arrays) - 1)
     try:
         with working_in(library, gpu):
-            return array.__dlpack__(stream=None if gpu is None else LEGACY_STREAM)
+            return [
+                array.__dlpack__(stream=stream)
+                for array, stream in zip(arrays, streams)
+            ]
     except (BufferError, RuntimeError) as error:
         raise ValueError(f"{name} cannot pass by DLPack: {error}") from error
 
 
-def lent_to_write(name: str, array: Array) -> object:
+def require_mutable(name: str, array: Array) -> None:
     if is_jax(library_of(array)):
         raise TypeError(f"{name} would be written, and JAX's arrays are immutable")
+
+
+def lent_to_write(name: str, array: Array) -> object:
+    require_mutable(name, array)
     return lent(name, array)
+
+
+def require_gravity(out: object) -> None:
+    if not isinstance(out, Gravity | None):
+        raise TypeError(f"out is a {type(out).__name__}; allowed: a Gravity")
 
 
 class Outputs:
@@ -108,46 +156,52 @@ class Outputs:
         self._library = library_of(density)
         self._gpu = gpu_of("density", density)
         self._given: dict[str, Array] = {}
+        self._runs: dict[str, Runs] = {}
         self.lent: dict[str, Any] = {}
 
-    def add(
-        self, name: str, shape: tuple[int, ...], dtype: str, given: Array = None
-    ) -> None:
-        if given is not None:
-            self._given[name] = given
-            self.lent[name] = lent_to_write(name, given)
-        elif self._gpu is None:
-            self.lent[name] = np.empty(shape, dtype)
-            if self._in_part:
-                self.lent[name].fill(-1 if dtype == "int32" else np.nan)
+    def add(self, name: str, shape: Shape, dtype: str, given: Array = None) -> None:
+        if given is None:
+            self.lent[name] = self._memory(shape, dtype)
         else:
-            self.lent[name] = _native.device_array(
-                shape, dtype, self._gpu, self._in_part
-            )
+            self.add_given(name, given, lent_to_write(name, given))
 
-    def add_gravity(
-        self,
-        scalar: tuple[int, ...],
-        vector: tuple[int, ...],
-        dtype: str,
-        acceleration: bool,
-        out: Gravity | None,
-    ) -> None:
-        if not isinstance(out, Gravity | None):
-            raise TypeError(f"out is a {type(out).__name__}; allowed: a Gravity")
-        self.add("potential", scalar, dtype, out and out.potential)
-        if acceleration:
-            self.add("acceleration", vector, dtype, out and out.acceleration)
+    def add_given(self, name: str, given: Array, memory: object) -> None:
+        self._given[name], self.lent[name] = given, memory
+
+    def add_list(self, name: str, runs: Runs, dtype: str) -> None:
+        """Its arrays share one allocation, since a GPU's are slow."""
+        values = sum(count * math.prod(shape) for count, shape in runs)
+        self._runs[name], self.lent[name] = runs, (self._memory((values,), dtype),)
 
     def written(self) -> dict[str, Array]:
         """Once the call has finished."""
         return {
-            name: self._given[name] if name in self._given else self._adopted(memory)
-            for name, memory in self.lent.items()
+            name: self._given[name] if name in self._given else self._adopted(name)
+            for name in self.lent
         }
 
-    def _adopted(self, memory: object) -> Array:
-        if self._library is np:
-            return memory
-        with working_in(self._library, self._gpu):
-            return self._library.from_dlpack(memory)
+    def _memory(self, shape: Shape, dtype: str) -> object:
+        if self._gpu is not None:
+            return _native.device_array(shape, dtype, self._gpu, self._in_part)
+        memory = np.empty(shape, dtype)
+        if self._in_part:
+            memory.fill(-1 if dtype == "int32" else np.nan)
+        return memory
+
+    def _adopted(self, name: str) -> Array:
+        library, runs = self._library, self._runs.get(name)
+        memory = self.lent[name] if runs is None else self.lent[name][0]
+        with working_in(library, self._gpu):
+            whole = memory if library is np else library.from_dlpack(memory)
+            if runs is None:
+                return whole
+            arrays: list[Array] = []
+            end = 0
+            for count, shape in runs:
+                first, end = end, end + count * math.prod(shape)
+                run = whole[first:end]
+                if count == 1:
+                    arrays.append(library.reshape(run, shape))
+                else:
+                    arrays.extend(library.reshape(run, (count, *shape)))
+            return arrays

@@ -2,12 +2,22 @@
 
 import atexit
 import math
+from collections.abc import Sequence
 
 from . import _native
-from ._arrays import Outputs, lent, precision_of, real_array
+from ._arrays import (
+    Outputs,
+    cell_widths,
+    lent,
+    precision_of,
+    real_array,
+    require_gravity,
+)
 from ._libraries import gpu_of
 from ._plain import scalar, scalars
 from ._types import Array, Faces, Gravity, six_faces
+
+MOST_ASPECT = 1000  # at 100,000, the Green's function of open faces loses five digits
 
 # The latest settings and plan of the host and of each GPU. A solve takes its plan out while it
 # runs, so that neither another thread nor a forked child meets one in use.
@@ -22,7 +32,7 @@ def clear_cache() -> None:
 
 def solve(
     density: Array,
-    cell_size: float = 1.0,
+    cell_size: float | Sequence[float] = 1.0,
     faces: Faces = "open",
     G: float = 1.0,
     *,
@@ -30,12 +40,12 @@ def solve(
     out: Gravity | None = None,
     threads: int | None = None,
 ) -> Gravity:
-    """Solves ∇²φ = 4πGρ on a grid of cubic cells, to second order, where the density lies.
+    """Solves ∇²φ = 4πGρ on a uniform grid, to second order, where the density lies.
 
     Args:
         density: Any real 3-D array. Float32 and float16 give results in single precision, and all
             other types in double.
-        cell_size: The width of a cell.
+        cell_size: The width of a cell, or its width along each axis.
         faces: One kind, or six: the low and the high face of axis 0, then of axes 1 and 2. Beyond
             an "open" face lies empty space, a "mirror" is a plane of symmetry, and the potential
             is 0 on a "dirichlet" face, which does not mix with open ones. With only "periodic"
@@ -49,7 +59,13 @@ def solve(
         The potential, of the density's shape, and the acceleration, of the shape (3, *shape) with
         component i along axis i. They are of the density's library, and on its device.
     """
-    numbers = scalars(cell_size=cell_size, G=G)
+    require_gravity(out)
+    widths = cell_widths("cell_size", cell_size)
+    if max(widths) > MOST_ASPECT * min(widths):
+        raise ValueError(
+            f"cell_size is {cell_size!r}; allowed: widths within a factor of {MOST_ASPECT}"
+        )
+    numbers = scalars(cell_size=min(widths), G=G)
     acceleration = scalar("acceleration", acceleration)
     density = real_array("density", density)
     shape = tuple(density.shape)
@@ -60,6 +76,7 @@ def solve(
     precision, gpu = precision_of(density), gpu_of("density", density)
     settings: dict[str, object] = {
         "shape": shape,
+        "aspect": [width / min(widths) for width in widths],
         "faces": six_faces(faces),
         "for_force": precision == "float64" or bool(acceleration),
         "threads": scalar("threads", threads),
@@ -76,7 +93,9 @@ def solve(
         )
 
     outputs = Outputs(density)
-    outputs.add_gravity(shape, (3, *shape), precision, acceleration, out)
+    outputs.add("potential", shape, precision, out and out.potential)
+    if acceleration:
+        outputs.add("acceleration", (3, *shape), precision, out and out.acceleration)
     first = plan.solve(density=lent("density", density), **numbers, **outputs.lent)
     _idle_plans[gpu] = key, plan
     if not math.isfinite(first):

@@ -1,13 +1,19 @@
-"""The corners of a hierarchy's patches, and how to share them among ranks."""
+"""The boxes or patches of a hierarchy, and how to share them among ranks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import host_array
-from ._plain import require_plain, scalars
+from ._plain import require_plain, scalar, scalars
+from ._types import Integers, Runs
+
+MOST_RATIOS = 31
 
 
 def cell_counts(root_cells: ArrayLike) -> list[int]:
@@ -17,19 +23,65 @@ def cell_counts(root_cells: ArrayLike) -> list[int]:
     return [int(count) for count in counts]
 
 
-def corner_arrays(levels: Sequence[ArrayLike]) -> list[NDArray[np.int64]]:
+def ratio_list(ratios: int | Sequence[int]) -> list[int]:
+    """One number, which is in no list, serves all levels."""
+    values = host_array("ratios", ratios)
+    if not np.isin(values, (2, 4, 8)).all():
+        raise ValueError(f"ratios is {ratios!r}; allowed: 2, 4 or 8 for each level")
+    count = MOST_RATIOS if values.ndim == 0 else 1
+    return [int(ratio) for ratio in values.repeat(count)]
+
+
+def level_arrays(levels: Iterable[ArrayLike]) -> list[Integers]:
+    """Each has the shape (boxes, 2, 3) or (patches, 3)."""
     require_plain("levels", levels)
     arrays = []
     for index, level in enumerate(levels):
-        corners = host_array(f"levels[{index}]", level)
-        if corners.size == 0 or corners.shape[1:] in ((3, 1), (1, 3)):
-            corners = corners.reshape(-1, 3)
-        if corners.shape[1:] != (3,) or not np.all(corners % 1 == 0):
+        cells = host_array(f"levels[{index}]", level)
+        if cells.shape[1:] != (2, 3) and (
+            cells.size == 0 or cells.shape[1:] in ((3, 1), (1, 3))
+        ):
+            cells = cells.reshape(-1, 3)
+        if cells.shape[1:] not in ((3,), (2, 3)) or not np.all(cells % 1 == 0):
             raise ValueError(
-                f"levels[{index}] must hold integers, in the shape (patches, 3)"
+                f"levels[{index}] must hold integers, in the shape (boxes, 2, 3) or (patches, 3)"
             )
-        arrays.append(np.ascontiguousarray(corners, np.int64))
+        arrays.append(np.ascontiguousarray(cells, np.int64))
     return arrays
+
+
+def has_boxes(levels: Iterable[Integers]) -> bool:
+    return any(level.ndim == 3 for level in levels)
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A rank's levels, as `level_arrays` gives them."""
+
+    levels: list[Integers]
+    patch_size: int
+
+    def __len__(self) -> int:
+        return sum(map(len, self.levels))
+
+    def as_boxes(self) -> "Mesh":
+        levels = [
+            level if level.ndim == 3 else np.stack([level, level + self.patch_size], 1)
+            for level in self.levels
+        ]
+        return Mesh(levels, self.patch_size)
+
+    @cached_property
+    def boxes(self) -> Integers:
+        return np.concatenate(self.as_boxes().levels)
+
+    @cached_property
+    def runs(self) -> Runs:
+        """Of the boxes' shapes: z, y, x."""
+        if not has_boxes(self.levels):
+            return [(len(self), (self.patch_size,) * 3)]
+        shapes = (self.boxes[:, 1, ::-1] - self.boxes[:, 0, ::-1]).tolist()
+        return [(len(list(run)), tuple(shape)) for shape, run in groupby(shapes)]
 
 
 def balance_patches(
@@ -38,14 +90,18 @@ def balance_patches(
     ranks: int,
     *,
     patch_size: int = 8,
+    ratios: int | Sequence[int] = 2,
 ) -> list[NDArray[np.int32]]:
-    """A rank for each patch of each level, which is shared evenly along a Hilbert curve.
+    """A rank for each box or patch of each level, which is shared evenly along a Hilbert curve.
 
     It takes the whole mesh, as `HierarchyPlan` describes it, and needs no MPI.
     """
+    mesh = Mesh(level_arrays(levels), scalar("patch_size", patch_size))
     owners = _native.balance_patches(
-        corner_arrays(levels),
+        (mesh.as_boxes() if has_boxes(mesh.levels) else mesh).levels,
         root_cells=cell_counts(root_cells),
-        **scalars(ranks=ranks, patch_size=patch_size),
+        ratios=ratio_list(ratios),
+        patch_size=mesh.patch_size,
+        **scalars(ranks=ranks),
     )
     return [np.array(level, np.int32) for level in owners]

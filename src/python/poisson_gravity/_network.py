@@ -67,6 +67,9 @@ class Network:
         if teller < self.size:
             raise self._told_by(teller)
 
+    def on_any_rank(self, holds: bool) -> bool:
+        return self._least(0 if holds else 1) == 0
+
     def _least(self, own: int) -> int:
         with self._or_end_job():
             return int(self._comm.allreduce(own, MPI.MIN))

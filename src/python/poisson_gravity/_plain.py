@@ -1,7 +1,7 @@
 """Arguments as plain numbers. A conversion would drop units and masks, so they are refused."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -37,9 +37,13 @@ def _holds_only_plain_types(items: Sequence[Any]) -> bool:
     return all(kind is np.ndarray or issubclass(kind, NUMBERS) for kind in kinds)
 
 
+def is_sequence(given: Any) -> bool:
+    return isinstance(given, Sequence) and not isinstance(given, BUFFERS)
+
+
 def plain(name: str, given: Any) -> Any:
     """An array, a number or nested sequences of them, with nothing that NumPy would drop."""
-    if isinstance(given, Sequence) and not isinstance(given, BUFFERS):
+    if is_sequence(given):
         if _holds_only_plain_types(given):
             return given
         return [plain(name, item) for item in given]
@@ -66,6 +70,11 @@ def flag(name: str, given: Any) -> bool:
     if not isinstance(value, bool):
         raise TypeError(f"{name} is {given!r}; allowed: True or False")
     return value
+
+
+def require_known(keywords: Iterable[str], typed_dict: Any) -> None:
+    if unknown := set(keywords) - typed_dict.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
 def scalars(**given: object) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """What a solve of a hierarchy gives, and how it ended."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from . import _native
 from ._types import Array, Gravity
@@ -11,8 +12,9 @@ from ._types import Array, Gravity
 class Convergence:
     """How a composite solve ended. A residual is the largest of any leaf, over the largest source.
 
-    `level` and `patch`, which counts from 0 on that level, are where it is furthest from converging.
-    In a distributed plan, that patch is one of `rank`'s. `particle` is the first bad one.
+    `absolute_residual` is not divided by that source. `level` and `patch`, which counts the boxes of
+    that level from 0, are where it is furthest from converging. In a distributed plan, that box is
+    one of `rank`'s. `particle` is the first bad one.
     """
 
     status: Literal[
@@ -30,11 +32,13 @@ class Convergence:
     patch: int
     rank: int = 0
     particle: int = 0
+    absolute_residual: float = 0.0
 
 
 class FieldState:
-    """What a range of levels takes from the root: the mean density and the potential on open faces.
+    """What a solve keeps for a range of levels or a warm start.
 
+    That is the mean density, and the potential on open faces and in cells that the solver adds.
     Each result holds that of its field. It stays with its process, so a pickled one is empty.
     """
 
@@ -53,12 +57,31 @@ class FieldState:
 
 
 @dataclass(frozen=True, eq=False)
+class FaceGradients(Sequence[Any]):
+    """The potential's derivative through the faces of each box's cells, as [box][axis].
+
+    Axis 0 is x, and an array is one longer than its box along its own axis. `along[axis]` holds
+    those of all boxes: one array or a list, like the potential.
+    """
+
+    along: tuple[Array, ...]
+
+    def __len__(self) -> int:
+        return len(self.along[0])
+
+    def __getitem__(self, box: int | slice) -> Any:
+        arrays = tuple(field[box] for field in self.along)
+        return list(zip(*arrays)) if isinstance(box, slice) else arrays
+
+
+@dataclass(frozen=True, eq=False)
 class HierarchyResult(Gravity):
-    """The potential [patch, z, y, x], the acceleration [patch, component, z, y, x], and more.
+    """The potential [box][z, y, x], the acceleration [box][component, z, y, x], and more.
 
     With particles, it has their potential [n] and their acceleration [n, 3]. The composite solve
-    gives `convergence`. Each patch has its `iterations` and its `status`: 0 if it converged, 1 if
-    not, 2 if it is not finite, 5 if single precision is too coarse, and -1 if it was not solved.
+    gives `convergence`, and on request `face_gradient` and `residual`. Each box has its `iterations`
+    and its `status`: 0 if it converged, 1 if not, 2 if it is not finite, 5 if single precision is
+    too coarse, and -1 if it was not solved.
     """
 
     particle_potential: Array = None
@@ -67,6 +90,8 @@ class HierarchyResult(Gravity):
     iterations: Array = None
     status: Array = None
     state: FieldState | None = None
+    face_gradient: Sequence[Any] | None = None
+    residual: Array = None
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 Array = Any  # NumPy's, or any that speaks DLPack, such as CuPy's, PyTorch's and JAX's
+Integers = NDArray[np.int64]
+Values = NDArray[np.float64]
+Shape = tuple[int, ...]
+Runs = list[tuple[int, Shape]]  # so many arrays in a row, all of this shape
 Faces = str | Sequence[str]
 Gradient = Literal["three_point", "five_point"]
 Deposit = Literal["ngp", "cic", "tsc"]
