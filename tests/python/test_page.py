@@ -25,6 +25,14 @@ def run(tmp_path, monkeypatch):
     return names_after
 
 
+def test_the_tutorial_runs(run):
+    names = run("tutorial.md")
+    # The ball's potential is -pi^1.5 erf(r) / r. The error is of the order of the root's h^2 / 12.
+    deepest = names["step"].potential[2].min()
+    assert deepest == pytest.approx(-2 * np.pi, rel=0.25**2 / 12)
+    assert names["warm"].convergence.cycles < names["result"].convergence.cycles
+
+
 def test_the_python_page_runs(run):
     assert run("python.md")["step"].convergence.status == "converged"
 
