@@ -84,6 +84,10 @@ poisson_gravity_compile_in_groups(poisson_gravity_cpu_solver poisson_gravity_gpu
 file(GLOB hot_loops CPU_Solver/instruction_sets/*.cpp CPU_Solver/level/*.cpp CPU_Solver/kick/*.cpp)
 set_source_files_properties(${hot_loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# A pass is inlined whatever the flags. Inlining the methods around it would only double the build.
+file(GLOB methods CPU_Solver/level/*.cpp)
+set_source_files_properties(${methods} PROPERTIES COMPILE_OPTIONS -fno-inline-functions)
+
 # The CPU solvers are compiled once for each instruction set, and chosen at run time. They are always
 # optimised: a helper left out of line could be shared with code that runs on a lesser CPU.
 set(instruction_sets ${PROJECT_SOURCE_DIR}/CPU_Solver/instruction_sets)

@@ -175,7 +175,7 @@ template <int vector_bytes, class Real>
                                           std::size_t item) {
     const detail::Surroundings& block = pass.stack.level.surroundings[item];
     typename detail::FindResidual<Real>::Value value;
-    if (block.covered == 0)
+    if (block.covered == 0 && !block.is_padded())
         value = BlockResidual<Real>(pass, block).run();
     else
         for (int part = 0; part < detail::octs_per_block; ++part) value.merge(pass(item, part));

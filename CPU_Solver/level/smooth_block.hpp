@@ -35,9 +35,18 @@ private:
     }
 
     // All rows inside the block have the same equations, so there are five kinds along y or z.
-    static constexpr std::array kinds{-1, 0, 1, cells - 1, cells};
-    PG_INLINE static constexpr int kind_of(int cell) {
-        return cell < 1 ? cell + 1 : cell < cells - 1 ? 2 : cell - cells + 4;
+    // Those beyond a wall serve nothing.
+    static constexpr int kinds = 5;
+    PG_INLINE int last_row(int axis) const {
+        return block_.on_domain_face(detail::face_number(axis, 1)) ? block_.last_cell(axis)
+                                                                   : cells - 1;
+    }
+    PG_INLINE int row_of_kind(int axis, int kind) const {
+        return kind < 3 ? kind - 1 : last_row(axis) + kind - 3;
+    }
+    PG_INLINE int kind_of(int axis, int row) const {
+        if (Enclosed) return 0;
+        return row < 1 ? row + 1 : row < last_row(axis) ? 2 : row == last_row(axis) ? 3 : 4;
     }
 
     // Calls visit(j, k) for the own rows and, with a `ring` of 1, for the rows beside them.
@@ -55,9 +64,14 @@ private:
             right_side = {};
             detail::load_right_side<Enclosed>(pass_.stack, block_, j, k, right_side);
         });
-        for (const int k : kinds)
-            for (const int j : kinds)
-                equations_[kind_of(k)][kind_of(j)].find(pass_.stack.faces, block_, j, k);
+        for (int z = 0; z < kinds; ++z)
+            for (int y = 0; y < kinds; ++y) {
+                const int j = row_of_kind(1, y), k = row_of_kind(2, z);
+                if (pass_.stack.level.shape.is_padded)
+                    equations_[z][y].template find<true>(pass_.stack.faces, block_, j, k);
+                else
+                    equations_[z][y].template find<false>(pass_.stack.faces, block_, j, k);
+            }
         for (int line = 0; line < cells * cells && block_.has_leaves(); ++line)
             __builtin_prefetch(potential() + line * cells, 1, 2);
     }
@@ -75,7 +89,7 @@ private:
         return shares;
     }
 
-    // 1 in the cells that the level has, of a row that is so many positions away along y and z.
+    // 1 in the cells that the level has, of a row that is so many blocks away along y and z.
     PG_INLINE Line presence(int y, int z) const {
         Line present;
         const auto has = [&](int x) {
@@ -136,7 +150,7 @@ private:
             const float* from = &cubes_[step % 2][row_number(j, k) * lanes];
             float* to = &cubes_[1 - step % 2][row_number(j, k) * lanes];
             const Line& right_side = right_sides_[row_number(j, k)];
-            const auto& equations = equations_[kind_of(k)][kind_of(j)];
+            const auto& equations = equations_[kind_of(2, k)][kind_of(1, j)];
 #pragma omp simd
             for (int x = 0; x < lanes; ++x)
                 to[x] = relax_cell(from + x, x, equations, right_side[x], weights[x]);
@@ -173,7 +187,7 @@ private:
 
     alignas(64) std::array<Cube, 2> cubes_;  // a step reads one and writes the other
     alignas(64) std::array<Line, side * side> right_sides_;
-    alignas(64) detail::RowEquations<Enclosed, lanes> equations_[kinds.size()][kinds.size()];
+    alignas(64) detail::RowEquations<Enclosed, lanes> equations_[kinds][kinds];
     const detail::SmoothCorrection& pass_;
     const detail::Surroundings& block_;
 };

@@ -36,7 +36,9 @@ public:
     }
 
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {
-        if (items > 0) enqueue(smoother_launch(), items, &pass, Base::stream());
+        if (items > 0)
+            enqueue(smoother_launch(pass.stack.level.shape.is_padded), items, &pass,
+                    Base::stream());
     }
 
     void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {

@@ -25,7 +25,7 @@ private:
 
     int device_;
     cudaStream_t passes_;
-    const std::byte* from_ = nullptr;  // these four of the current exchange
+    const std::byte* from_ = nullptr;  // from here on, of the current exchange
     std::byte* to_ = nullptr;
     detail::Cuts sent_;
     detail::Cuts received_;

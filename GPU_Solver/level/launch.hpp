@@ -21,7 +21,7 @@ template <class Pass>
 Launch fold_launch();
 
 // It takes a detail::SmoothCorrection, and a block for each patch.
-Launch smoother_launch();
+Launch smoother_launch(bool padded);
 
 struct LoopCondition {
     unsigned long long handle;  // a cudaGraphConditionalHandle

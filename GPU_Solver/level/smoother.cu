@@ -33,13 +33,17 @@ struct BlockTeam {
     }
 };
 
+template <bool Padded>
 __global__ __launch_bounds__(threads, tuning::smoother_blocks) void smooth_correction(
     const detail::SmoothCorrection pass) {
-    pass(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
+    pass.run<Padded>(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
 }
 
 }  // namespace
 
-Launch smoother_launch() { return {address_of(smooth_correction), threads, sizeof(detail::Tile)}; }
+Launch smoother_launch(bool padded) {
+    return {padded ? address_of(smooth_correction<true>) : address_of(smooth_correction<false>),
+            threads, sizeof(detail::Tile)};
+}
 
 }  // namespace poisson_gravity::gpu

@@ -168,8 +168,8 @@ struct HierarchyFields {
 
     // The rest is for the composite solve alone.
 
-    // One for each box, in host memory. They take the place of the density, potential, acceleration
-    // and earlier_potential above, which serve only patches.
+    // One for each box, in host memory, which only submit() itself reads. They take the place of
+    // the density, potential, acceleration and earlier_potential above, which serve only patches.
     const BoxFields<Real>* boxes = nullptr;
 
     // The density is the right side of laplacian(potential) = density: no 4 pi G, scale factor or

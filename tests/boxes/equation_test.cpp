@@ -1,4 +1,5 @@
 // Any mesh of boxes obeys Gauss's law in the caller's own cells, and converges to analytic forces.
+#include <map>
 #include <numbers>
 
 #include "boxes/scene.hpp"
@@ -15,7 +16,10 @@ const std::vector<MeshKind> mesh_kinds{
     {"mmmmmm", {4, 2}},
     {"ppoopp", {2, 2, 2}, true},
     {"ppddmd", {2, 2}, false, {16, 8, 24}, {0.0625, 0.125, 0.0625}},
-    {"oomopp", {4}, true, {16, 8, 24}, {0.0625, 0.25, 0.1}}};
+    {"oomopp", {4}, true, {16, 8, 24}, {0.0625, 0.25, 0.1}},
+    {"pppppp", {2, 2, 2}, false, {17, 10, 20}},
+    {"ddmmdm", {2, 4}, true, {13, 9, 22}},
+    {"ppoomo", {2, 2}, false, {23, 11, 14}, {0.0625, 0.125, 0.0625}}};
 
 using AnyBoxes = OnBackend;
 
@@ -29,7 +33,7 @@ TEST_P(AnyBoxes, ObeyGaussLawInEveryLeaf) {
             scene.settings.background_density = 0.25;
             scene = solved(scene, placement, seed % 2 == 0);
             EXPECT_LT(gauss_error(scene), 1e-9);
-            EXPECT_LE(scene.convergence.cycles, 14);
+            EXPECT_LE(scene.convergence.cycles, 16);
         }
 }
 
@@ -157,10 +161,65 @@ TEST_P(AnyBoxes, ConvergeAtSecondOrderToABallInEmptySpace) {
     };
     for (const MeshKind& kind :
          {MeshKind{"oooooo", {4, 2}, true, {24, 24, 24}},
+          MeshKind{"oooooo", {2}, false, {25, 26, 27}},
           MeshKind{"oooooo", {2}, false, {32, 16, 24}, {0.046875, 0.09375, 0.0625}}}) {
         coarse = random_boxes(kind, 3);
         EXPECT_GT(error_at(1) / error_at(2), least_gain);
     }
+}
+
+// Waves are the modes of the second difference. Each count leaves another rest of a block.
+TEST_P(AnyBoxes, ARootOfAnySizeSolvesItsDiscreteModeExactly) {
+    for (int cells = 2; cells <= 10; ++cells)
+        for (const char* faces : {"ppmmpp", "mmppmm"}) {
+            const Hierarchy root =
+                random_boxes({faces, {}, false, {cells + 7, 2 * cells - 1, cells}}, 1);
+            const Waves waves(root);
+            double eigenvalue = 0;
+            for (const double k : waves.wavenumber)
+                eigenvalue -= std::pow(32 * std::sin(k / 32), 2);
+            BoxScene scene =
+                here(box_scene(root, [&](const Point& at) { return eigenvalue * waves(at); }));
+            scene.settings.plain_source = true;
+            std::vector<double> expected;
+            scene.for_each_leaf([&](const BoxData& box, Index cell) {
+                expected.push_back(waves(box.centre(cell)));
+            });
+            EXPECT_LT(relative_error(solved(scene).all(&BoxData::potential), expected),
+                      accuracy<double>)
+                << faces << ", " << cells;
+        }
+}
+
+TEST_P(AnyBoxes, ASingleRootCellCarriesFinerLevels) {
+    for (const Index cells : {Index{1, 1, 1}, Index{2, 1, 3}})
+        for (const char* faces : {"ppmmpp", "dddmpp", "oomooo"}) {
+            const BoxScene scene =
+                solved(here(box_scene(random_boxes({faces, {4, 2}, false, cells}, 2), rough)));
+            EXPECT_LT(gauss_error(scene), 1e-9) << faces;
+        }
+}
+
+// A level that goes round the domain looks the same after a shift, though its padding does not.
+TEST_P(AnyBoxes, APeriodicDomainHasNoSeam) {
+    Hierarchy hierarchy = random_boxes({"pppppp", {2}, false, {13, 10, 12}}, 1);
+    hierarchy.boxes = {{{{}, {13, 10, 12}}}, {{{0, 8, 8}, {26, 16, 16}}}};
+    const auto potential_with = [&](double shift) {
+        BoxScene scene = here(box_scene(hierarchy, [&](Point at) {
+            at[0] = std::fmod(at[0] - hierarchy.origin[0] + shift, 13 * 0.0625);
+            return rough(at);
+        }));
+        std::map<Point, double> by_position;
+        solved(scene).for_each_leaf([&](const BoxData& box, Index cell) {
+            Point at = box.centre(cell);
+            at[0] = std::fmod(at[0] - hierarchy.origin[0] + shift, 13 * 0.0625);
+            by_position[at] = box.potential(cell);
+        });
+        std::vector<double> values;
+        for (const auto& [at, value] : by_position) values.push_back(value);
+        return values;
+    };
+    EXPECT_LT(relative_error(potential_with(5 * 0.0625), potential_with(0)), 2 * accuracy<double>);
 }
 
 TEST_P(AnyBoxes, PlaceParticlesFromTheOrigin) {

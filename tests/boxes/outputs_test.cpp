@@ -14,8 +14,9 @@ Hierarchy aligned_boxes(const std::string& faces) {
     return hierarchy;
 }
 
-std::vector<Hierarchy> both_kinds(const std::string& faces) {
-    return {aligned_boxes(faces), random_boxes({faces, {2, 4}}, 4)};
+std::vector<Hierarchy> meshes_with(const std::string& faces) {
+    return {aligned_boxes(faces), random_boxes({faces, {2, 4}}, 4),
+            random_boxes({faces, {2, 2}, false, {12, 9, 15}}, 5)};
 }
 
 double difference(const BoxData& box, Index cell, int axis) {
@@ -52,7 +53,7 @@ TEST_P(BoxOutputs, ACoarseFaceHasTheMeanOfTheFinerOnes) {
 }
 
 TEST_P(BoxOutputs, OrOnRequestItsOwnDifference) {
-    for (const Hierarchy& hierarchy : both_kinds("ppddmm")) {
+    for (const Hierarchy& hierarchy : meshes_with("ppddmm")) {
         BoxScene scene = here(box_scene(hierarchy, rough, 1));
         scene.settings.average_face_gradients = false;
         std::vector<double> found, expected;
@@ -68,7 +69,7 @@ TEST_P(BoxOutputs, OrOnRequestItsOwnDifference) {
 
 TEST_P(BoxOutputs, TheFirstGhostCellsDifferenceToTheFaceGradient) {
     for (const char* faces : {"ddppmd", "oomooo"})
-        for (const Hierarchy& hierarchy : both_kinds(faces)) {
+        for (const Hierarchy& hierarchy : meshes_with(faces)) {
             const BoxScene scene = solved(here(box_scene(hierarchy, rough, 3)));
             std::vector<double> found, expected;
             scene.for_each_leaf([&](const BoxData& box, Index cell) {

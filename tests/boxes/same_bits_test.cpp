@@ -141,8 +141,12 @@ std::vector<double> comparable(std::vector<double> values) {
 
 TEST_P(BoxBits, AreThoseOfOneRankThroughASimulation) {
     unsigned seed = 0;
-    for (const MeshKind& kind : std::vector<MeshKind>{
-             {"ppddmd", {2, 2}}, {"moppoo", {4}, true}, {"pppppp", {2, 4}, true}}) {
+    for (const MeshKind& kind :
+         std::vector<MeshKind>{{"ppddmd", {2, 2}},
+                               {"moppoo", {4}, true},
+                               {"pppppp", {2, 4}, true},
+                               {"ppddpp", {2, 2, 2}, false, {17, 13, 10}},
+                               {"oopppp", {2, 4}, true, {11, 21, 3}, {0.125, 0.0625, 0.0625}}}) {
         SCOPED_TRACE(kind.faces);
         const BoxScene first = with_everything(random_boxes(kind, ++seed), backend());
         std::vector steps{first, first, with_everything(random_boxes(kind, seed + 10), backend())};
@@ -169,16 +173,20 @@ TEST_P(BoxBits, AreThoseOfOneRankThroughASimulation) {
 using EveryKernelOfBoxes = NeedingGpu<>;
 
 TEST_F(EveryKernelOfBoxes, AgreesWithTheCpu) {
-    const auto run = [](Backend backend, int ranks) {
+    const auto run = [](Backend backend, int ranks, double depth) {
         std::vector steps(
-            2, with_everything(random_boxes({"ppddmd", {4}, true, {8, 8, 8}}, 1), backend));
+            2, with_everything(
+                   random_boxes({"ppddmd", {4}, true, {9, 7, 6}, {0.0625, 0.0625, depth}}, 1),
+                   backend));
+        steps[1].settings.levels.first = 1;
         steps[1].settings.warm_start = true;
         steps[1].settings.average_face_gradients = false;
         return simulate<double>(steps, ranks, placements(backend).back())[1].all(
             &BoxData::potential);
     };
     // The cycles are in single precision, in which the backends differ by some tens of epsilons.
-    EXPECT_LT(relative_error(run(Backend::gpu, 3), run(Backend::cpu, 1)), 1e-5);
+    for (const double depth : {0.0625, 0.125})
+        EXPECT_LT(relative_error(run(Backend::gpu, 3, depth), run(Backend::cpu, 1, depth)), 1e-5);
 }
 
 INSTANTIATE_TEST_SUITE_P(, BoxBits, both_backends, backend_name);

@@ -4,8 +4,10 @@
 namespace poisson_gravity::test {
 namespace {
 
-const std::vector<MeshKind> simulated_kinds{
-    {"pppppp", {2, 2}}, {"oooooo", {4, 2}}, {"ddmmpp", {2, 4}, true}};
+const std::vector<MeshKind> simulated_kinds{{"pppppp", {2, 2}},
+                                            {"oooooo", {4, 2}},
+                                            {"ddmmpp", {2, 4}, true},
+                                            {"ppmddd", {2, 2}, false, {19, 9, 14}}};
 
 class BoxSimulation : public OnBackend {
 protected:

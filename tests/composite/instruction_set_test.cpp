@@ -31,7 +31,7 @@ struct OneThread {
 
 void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item) {
     detail::Tile tile{};
-    pass(OneThread{}, tile, item);
+    pass.run<false>(OneThread{}, tile, item);
 }
 
 // The potential of all levels after one way up a cycle, from random residuals.

@@ -22,7 +22,7 @@ inline constexpr int coarse_ghost = (hierarchy_geometry.coarse_side() - octant_s
 
 using Cell = std::array<int, 3>;
 
-// Numbers a level's blocks, and after them its halos: the places next to them that it lacks.
+// Numbers a level's blocks. The patch method's halos, which a level lacks, count on from there.
 using Slot = std::int32_t;
 inline constexpr Slot no_slot = -1;
 

@@ -1,9 +1,9 @@
-// Where blocks lie. A position is a position on a level's grid of blocks, whether or not the level
-// has a block there. Along one axis, with blocks of 8 cells:
+// A BlockCoord counts blocks on a level's grid, whether or not the level has one there. Along one
+// axis:
 //
-//   coarser positions   |       0       |       1       |
-//   positions           |   0   |   1   |   2   |   3   |     position 2 is the lower child of
-//   position 1 cells            |0     7|8    15|16   23|24   31|     and its corner is cell 16
+//   coarser blocks   |       0       |       1       |
+//   blocks           |   0   |   1   |   2   |   3   |     block 2 is the lower child of block 1
+//   cells            |0     7|8    15|16   23|24   31|     and its corner is cell 16
 #pragma once
 
 #include <array>
@@ -16,14 +16,14 @@ namespace poisson_gravity::detail {
 
 using BlockCoord = std::array<std::int64_t, 3>;
 
-inline constexpr int directions = 27;  // to the places around one, and to itself
+inline constexpr int directions = 27;  // to the blocks around one, and to itself
 inline constexpr int octants = 8;
 
 PG_INLINE constexpr bool same_coord(const BlockCoord& a, const BlockCoord& b) {
     return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
-// The position that holds a cell.
+// The block that holds a cell.
 PG_INLINE constexpr BlockCoord block_of(const Corner& cell) {
     return {blocks_to(cell[0]), blocks_to(cell[1]), blocks_to(cell[2])};
 }
@@ -36,7 +36,7 @@ PG_INLINE constexpr BlockCoord parent_of(const BlockCoord& coord) {
     return {coord[0] >> 1, coord[1] >> 1, coord[2] >> 1};
 }
 
-// Which of its parent's children a position is: bits 0, 1 and 2 for the upper one along x, y and z.
+// Which of its parent's children a block is: bits 0, 1 and 2 for the upper one along x, y and z.
 PG_INLINE constexpr int octant_of(const BlockCoord& coord) {
     return int((coord[0] & 1) | (coord[1] & 1) << 1 | (coord[2] & 1) << 2);
 }
@@ -49,7 +49,7 @@ PG_INLINE constexpr BlockCoord neighbour_of(const BlockCoord& coord, int directi
     return {along(0), along(1), along(2)};
 }
 
-// Of a step of -1, 0 or 1 positions along each axis.
+// Of a step of -1, 0 or 1 blocks along each axis.
 PG_INLINE constexpr int direction_of(int x, int y, int z) { return 13 + x + 3 * y + 9 * z; }
 
 PG_INLINE constexpr int count_bits(std::uint32_t bits) {
@@ -58,12 +58,12 @@ PG_INLINE constexpr int count_bits(std::uint32_t bits) {
     return count;
 }
 
-// The box, counted in the places of one level.
-struct LevelBox {
+// All the blocks that a level could have.
+struct BlockGrid {
     BlockCoord extent;
     std::array<bool, 3> wraps;
 
-    // For positions less than one box away.
+    // For blocks less than one domain away.
     PG_INLINE BlockCoord wrapped(BlockCoord coord) const {
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
@@ -82,27 +82,18 @@ struct LevelBox {
         return coord;
     }
 
-    // Of the root's box. Levels below the root have negative numbers.
-    PG_INLINE LevelBox on_level(int level) const {
-        LevelBox box = *this;
-        PG_UNROLL
-        for (std::int64_t& blocks : box.extent)
-            blocks = level < 0 ? blocks >> -level : blocks << level;
-        return box;
-    }
-
     PG_INLINE bool contains(const BlockCoord& coord) const {
         return same_coord(coord, nearest_inside(coord));
     }
 
-    // The box's positions are numbered in array order.
+    // The domain's blocks are numbered in array order.
     PG_INLINE std::size_t size() const { return extent[0] * extent[1] * extent[2]; }
 
     PG_INLINE std::size_t number_of(const BlockCoord& coord) const {
         return coord[0] + extent[0] * (coord[1] + extent[1] * coord[2]);
     }
 
-    // For a box that is full of blocks, whose numbers fit in 32 bits.
+    // For a domain that is full of blocks, whose numbers fit in 32 bits.
     PG_INLINE BlockCoord coord_numbered(std::size_t number) const {
         const unsigned block = unsigned(number) / unsigned(extent[0]);
         return {unsigned(number) % unsigned(extent[0]), block % unsigned(extent[1]),
@@ -110,13 +101,13 @@ struct LevelBox {
     }
 };
 
-// The 2 x 2 x 2 blocks of the coarser level nearest to a position. They hold its coarse cube: the
+// The 2 x 2 x 2 blocks of the coarser level nearest to a block. They hold its coarse cube: the
 // cells under it, and coarse_ghost more on each side. Along one axis:
 //
 //   lower child  |....gggg|uuuugggg|      upper child  |gggguuuu|gggg....|
 struct CoarseBlocks {
     std::array<Slot, octants> slots;
-    int octant;  // of the place
+    int octant;  // of the block
 
     PG_INLINE int cube_start(int axis) const {
         return ((octant >> axis & 1) != 0 ? octant_side : block_side) - coarse_ghost;
@@ -128,7 +119,7 @@ struct CoarseBlocks {
     }
 };
 
-// The place of one of them: the parent of a diagonal neighbour.
+// The block of one of them: the parent of a diagonal neighbour.
 PG_INLINE BlockCoord nearest_coarser(BlockCoord coord, int octant) {
     for (int axis = 0; axis < 3; ++axis) coord[axis] += 2 * cell_of<2>(octant)[axis] - 1;
     return parent_of(coord);

@@ -23,7 +23,8 @@ struct BoxField {
     }
 };
 
-// Each own block lies in one box, and its rows are contiguous. The ghost blocks follow, packed.
+// An own block lies in a box, whose rows are contiguous, or among the packed copies. The ghost
+// blocks are packed too.
 template <class Value>
 struct BlockField {
     BoxField<Value> boxes{};
@@ -32,16 +33,25 @@ struct BlockField {
     std::ptrdiff_t first = 0;  // the map's number for block 0
     Slot own = std::numeric_limits<Slot>::max();
     Value* ghosts = nullptr;
+    Value* copies = nullptr;
 
     PG_INLINE explicit operator bool() const { return components > 0; }
 
     PG_INLINE CellView<Value> operator()(Slot block, int component = 0) const {
-        if (block >= own)
-            return {ghosts + (std::size_t(block - own) * components + component) * block_cells, 1,
-                    block_side, block_area};
-        const BoxCell home = map.home_of(first + block);
-        const CellView<Value> box = boxes(home.box, component);
-        return {&box(home.i, home.j, home.k), 1, box.y, box.z};
+        const auto packed = [&](Value* blocks, std::size_t number) -> CellView<Value> {
+            return {blocks + (number * components + component) * block_cells, 1, block_side,
+                    block_area};
+        };
+        if (block >= own) return packed(ghosts, block - own);
+        const auto [number, at] = map.home_of(first + block);
+        if (number == BlockHome::copied) return packed(copies, at[0]);
+        const CellView<Value> box = boxes(number, component);
+        return {&box(at[0], at[1], at[2]), 1, box.y, box.z};
+    }
+
+    // Of a field that has copies of some blocks or of all: whether this one needs none.
+    PG_INLINE bool stays(Slot block) const {
+        return map.homes != nullptr && map.homes[first + block].box != BlockHome::copied;
     }
 
     // From a field by BlockTree::number_of() to one by the slots of a level.
@@ -54,7 +64,7 @@ struct BlockField {
     }
 
     // Of a field that is packed.
-    Value* data() const { return boxes.patches.first; }
+    PG_INLINE Value* data() const { return boxes.patches.first; }
 };
 
 // One of the plan's arrays, which has a slot for each ghost block too.

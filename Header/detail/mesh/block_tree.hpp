@@ -1,4 +1,4 @@
-// Finds the block at a position, by walking down from the root.
+// Finds a block from its coordinates, by walking down from the root.
 #pragma once
 
 #include <array>
@@ -6,22 +6,10 @@
 #include <compare>
 #include <cstddef>
 
-#include "detail/mesh/block_coords.hpp"
+#include "detail/mesh/domain.hpp"
 #include "detail/mesh/tiling.hpp"
-#include "detail/numerics/stencil_weights.hpp"
 
 namespace poisson_gravity::detail {
-
-// The caller's domain, as the root level divides it.
-struct Domain {
-    Cell cells;
-    Vector3 widths;  // of a cell
-    Vector3 origin;
-
-    // The h of the formulas.
-    PG_INLINE double least_width() const { return least_of(widths); }
-    PG_INLINE double cell_count() const { return double(cells[0]) * cells[1] * cells[2]; }
-};
 
 // A range of levels, with both ends. It is empty if `last` is below `first`.
 struct Levels {
@@ -43,7 +31,8 @@ struct LevelShape {
     Vector3 widths;
     Vector3 shortness;
     Vector3 weights;  // of the stencil
-    LevelBox box;
+    BlockGrid grid;
+    bool is_padded;
     Tiling tiling{};  // of the patch method
     Slot ghosts = 0;
     std::size_t first_ghost = 0;  // among those of all levels
@@ -54,27 +43,27 @@ struct LevelShape {
     double cell_volume() const { return widths[0] * widths[1] * widths[2]; }
 };
 
-// Where a refined level's index lists a position.
+// Where a refined level's index lists a block.
 PG_INLINE constexpr std::size_t entry_of(Slot parent, int octant) {
     return std::size_t(parent) * octants + octant;
 }
 
 struct BlockTree {
-    LevelBox root_box;
+    BlockGrid root_grid;
     Domain domain;
     int finest;
     Tiling tiling;
-    // The root's lists its positions in array order, and the others are read by entry_of().
+    // The root's lists its blocks in array order, and the others are read by entry_of().
     std::array<const Slot*, max_levels> index;
     // As in LevelShape, with the end of the last level. The ghost blocks count on from there.
     std::array<std::uint32_t, max_levels + 1> first;
     std::array<std::uint32_t, max_levels> first_ghost;
 
     // Levels below the root fill their box, and number their blocks in array order.
-    PG_INLINE LevelBox box(int level) const { return root_box.on_level(level); }
+    PG_INLINE BlockGrid grid(int level) const { return domain.grid(level); }
 
     PG_INLINE std::int64_t cells_along(int axis, int level) const {
-        return std::int64_t(domain.cells[axis]) << level;
+        return domain.cells_along(axis, level);
     }
 
     // Of a level that has this many own blocks, and is the only one.
@@ -88,7 +77,8 @@ struct BlockTree {
                 {on_level(x), on_level(y), on_level(z)},
                 shortness(domain.widths),
                 stencil_weights(domain.widths),
-                box(level),
+                grid(level),
+                domain.is_padded(level),
                 tiling};
     }
 
@@ -98,13 +88,13 @@ struct BlockTree {
         Slot slot;
     };
 
-    // The block at a position inside the box, or else the finest one that lies under it.
+    // The block at coordinates inside the grid, or else the finest one that lies under it.
     PG_INLINE Node descend(int level, const BlockCoord& coord) const {
         const auto on = [&](int coarser) {
             const int times = level - coarser;
             return BlockCoord{coord[0] >> times, coord[1] >> times, coord[2] >> times};
         };
-        Node node{0, index[0][root_box.number_of(on(0))]};
+        Node node{0, index[0][root_grid.number_of(on(0))]};
         while (node.level < level && node.level < finest && node.slot != no_slot) {
             const Slot slot = child(node, octant_of(on(node.level + 1)));
             if (slot == no_slot) break;
@@ -125,9 +115,9 @@ struct BlockTree {
         return child(node, octant_of(block_of({2 * cell[0], 2 * cell[1], 2 * cell[2]})));
     }
 
-    // The position may lie up to a box beyond any face.
+    // The block may lie up to a domain beyond any face.
     PG_INLINE Slot find(int level, const BlockCoord& anywhere) const {
-        const LevelBox within = box(level);
+        const BlockGrid within = grid(level);
         const BlockCoord coord = within.wrapped(anywhere);
         if (!within.contains(coord)) return no_slot;
         if (level < 0) return Slot(within.number_of(coord));

@@ -44,6 +44,8 @@ struct BoxCover {
     // Otherwise the blocks are the patches, cut in order, and it has no overlaps and no names.
     bool is_listed() const { return !first_overlap.empty(); }
 
+    std::size_t copies() const { return is_listed() ? first_copy.back() : 0; }
+
     // The caller's level that is a solver's, or else the next coarser one.
     int box_level_at(int level) const {
         return int(std::ranges::upper_bound(block_level, level) - block_level.begin()) - 1;
@@ -58,8 +60,10 @@ struct BoxCover {
     std::vector<CoverLevel> levels{};
     std::vector<Overlap> overlaps{};
     std::vector<std::uint32_t> first_overlap{};  // of each own block, and the end
-    std::vector<SharedOverlap> imported{};       // of own blocks; rank by rank, as is the next
-    std::vector<SharedOverlap> exported{};       // of own boxes
+    std::vector<BlockHome> homes{};
+    std::vector<std::size_t> first_copy{};  // of each level, and the end
+    std::vector<SharedOverlap> imported{};  // of own blocks; rank by rank, as is the next
+    std::vector<SharedOverlap> exported{};  // of own boxes
 
     // All ranks agree on these.
     bool has_whole_blocks = true;  // each lies in one box of its level and rank

@@ -17,6 +17,7 @@ struct Overlap {
     Corner in_box;  // the same from the box's first, in cells of the block's level
     Cell box_size;  // in the box's own cells
     int finer_by;   // levels, from the box to the block
+    std::array<bool, 3> ends_domain{};  // a patch need not say so
 
     // Of an overlap with a box of the block's own level.
     PG_INLINE Cell first_in_box() const { return {int(in_box[0]), int(in_box[1]), int(in_box[2])}; }
@@ -35,11 +36,19 @@ struct Overlap {
     }
 };
 
+// Where a block lies if the caller's fields stay in place.
+struct BlockHome {
+    static constexpr std::uint32_t copied = UINT32_MAX;  // as no one box holds it
+    std::uint32_t box;
+    Cell first;  // in the box; or else [0] numbers the copies
+};
+
 // Patches that need no added block have no tables: overlap n is then all of block n.
 struct BoxMap {
     Tiling tiling{};
     const Overlap* overlaps = nullptr;             // block by block
     const std::uint32_t* first_overlap = nullptr;  // of each block, and the end
+    const BlockHome* homes = nullptr;
 
     PG_INLINE Overlap operator[](std::size_t number) const {
         if (overlaps != nullptr) return overlaps[number];
@@ -58,11 +67,10 @@ struct BoxMap {
         return overlaps != nullptr ? first_overlap[block] : block;
     }
 
-    // A block's first cell, if every block lies in one box of its own level.
-    PG_INLINE BoxCell home_of(std::size_t block) const {
-        if (overlaps == nullptr) return tiling.cell(block);
-        const auto [i, j, k] = overlaps[block].first_in_box();
-        return {overlaps[block].box, i, j, k};
+    PG_INLINE BlockHome home_of(std::size_t block) const {
+        if (homes != nullptr) return homes[block];
+        const BoxCell first = tiling.cell(block);
+        return {std::uint32_t(first.box), {first.i, first.j, first.k}};
     }
 };
 

@@ -7,19 +7,33 @@
 namespace poisson_gravity::detail {
 
 // Components 0 to 2 are those through each cell's lower faces. Component 3 has those through the
-// block's upper faces, each in the octant that it bounds, so that it travels with that octant.
+// upper faces of the block or the domain, each in the octant that it bounds, so that it travels
+// with that octant.
 template <class Real>
 struct FaceGradients {
     static constexpr int components = 4;
     BlockField<Real> field;
 
-    // Along the axis, `cell` may be one beyond the block.
     PG_INLINE Real& below(Slot block, int axis, const Cell& cell) const {
-        if (cell[axis] < block_side) return field(block, axis)(cell[0], cell[1], cell[2]);
-        const int a = cell[first_tangent(axis)], b = cell[second_tangent(axis)];
-        const Cell octant = oriented(axis, octant_side, a & octant_side, b & octant_side);
-        return field(block, 3)(octant[0] + a % octant_side, octant[1] + b % octant_side,
-                               octant[2] + axis);
+        return at(block, axis, cell);
+    }
+
+    PG_INLINE Real& above(Slot block, int axis, Cell cell, bool ends_domain) const {
+        if (!ends_domain && cell[axis] + 1 < block_side)
+            return ++cell[axis], below(block, axis, cell);
+        const auto in_octant = [&](int along, int at) { return (cell[along] & octant_side) + at; };
+        return at(block, 3,
+                  {in_octant(0, cell[first_tangent(axis)] % octant_side),
+                   in_octant(1, cell[second_tangent(axis)] % octant_side), in_octant(2, axis)});
+    }
+
+    // The field is packed, which spares the many uses here its general way.
+    PG_INLINE Real& at(Slot block, int component, const Cell& cell) const {
+        const bool is_own = block < field.own;
+        const std::size_t number = is_own ? field.first + block : block - field.own;
+        return (is_own ? field.data()
+                       : field.ghosts)[(number * components + component) * block_cells +
+                                       cell_index(cell[0], cell[1], cell[2])];
     }
 };
 

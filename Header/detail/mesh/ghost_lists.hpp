@@ -35,19 +35,19 @@ struct Share {
 };
 static_assert(density_ghost <= octant_side);
 
-// A halo inside the box, where the level has no patch.
+// A halo inside the domain, where the level has no patch.
 struct InnerHalo {
     Share share;
     CoarseBlocks density;
-    Cell first;  // the part of the coarse cube that lies inside the box
+    Cell first;  // the part of the coarse cube that lies inside the domain
     Cell last;
 };
 
 // A halo beyond one, two or three faces.
 struct OuterHalo {
     Share share;
-    Slot inside;                  // the nearest position in the box
-    std::array<int, 3> side;      // -1 below the box, 1 above it, 0 along it
+    Slot inside;                  // the nearest position in the domain
+    std::array<int, 3> side;      // -1 below the domain, 1 above it, 0 along it
     std::array<bool, 3> mirrors;  // whether that face reflects
     bool in_vacuum;               // whether any of those faces has no gas beyond it
 };

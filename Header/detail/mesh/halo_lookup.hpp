@@ -1,5 +1,5 @@
 // Where the patch method keeps the density of each position that a level reaches: first its
-// patches, the ghost ones too, then the halos inside the box, then those beyond it.
+// patches, the ghost ones too, then the halos inside the domain, then those beyond it.
 #pragma once
 
 #include "detail/mesh/block_tree.hpp"
@@ -9,7 +9,7 @@
 
 namespace poisson_gravity::detail {
 
-// The halos beyond the box, of the place inside it that is nearest to them.
+// The halos beyond the domain, of the place inside it that is nearest to them.
 struct OuterReach {
     std::uint32_t directions;  // a bit for each
     Slot first;                // they are numbered in that order
@@ -20,7 +20,7 @@ struct OuterReach {
     }
 };
 
-// What a level's patches read of a position inside the box.
+// What a level's patches read of a position inside the domain.
 struct HaloReach {
     std::uint32_t halves;  // 0 unless it is a halo
     Slot rank;             // among the halos with those halves
@@ -28,14 +28,14 @@ struct HaloReach {
     OuterReach outer;
 };
 
-// A position as seen from inside the box.
+// A position as seen from inside the domain.
 struct Nearest {
     BlockCoord inside;
     int direction;  // from there to the place
 
-    PG_INLINE Nearest(const LevelBox& box, const BlockCoord& anywhere) {
-        const BlockCoord coord = box.wrapped(anywhere);
-        inside = box.nearest_inside(coord);
+    PG_INLINE Nearest(const BlockGrid& grid, const BlockCoord& anywhere) {
+        const BlockCoord coord = grid.wrapped(anywhere);
+        inside = grid.nearest_inside(coord);
         direction = direction_of(int(coord[0] - inside[0]), int(coord[1] - inside[1]),
                                  int(coord[2] - inside[2]));
     }
@@ -52,7 +52,7 @@ struct HaloLookup {
     Slot held;  // the patches that have a density here
     Slot coarse_held;
 
-    PG_INLINE LevelBox box() const { return tree.box(level); }
+    PG_INLINE BlockGrid grid() const { return tree.grid(level); }
 
     // It holds nothing if the level does not reach the place, which lies at most one beyond a face.
     PG_INLINE Share share_of(const BlockCoord& coord) const {
@@ -60,7 +60,7 @@ struct HaloLookup {
             const Slot slot = tree.find(0, coord);
             return slot == no_slot || slot >= held ? Share{} : Share{slot, Share::whole};
         }
-        const Nearest nearest(box(), coord);
+        const Nearest nearest(grid(), coord);
         const Slot parent = tree.find(level - 1, parent_of(nearest.inside));
         if (parent == no_slot || parent >= coarse_held) return {};
         return share_at(entry_of(parent, octant_of(nearest.inside)), nearest.direction);

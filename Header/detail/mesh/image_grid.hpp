@@ -1,5 +1,5 @@
-// Any box becomes periodic once it is joined with its images, so that one FFT serves all faces.
-// Along one axis, with > for the box and < for its reflection:
+// Any domain becomes periodic once it is joined with its images, so that one FFT serves all faces.
+// Along one axis, with > for the domain and < for its reflection:
 //
 //   periodic             |>|                  mirror, dirichlet    |>|-<|->|<|
 //   mirror, mirror       |>|<|                open, open           |>|0|
@@ -13,7 +13,7 @@
 namespace poisson_gravity::detail {
 
 struct ImageAxis {
-    int cells;  // of the box
+    int cells;  // of the domain
     GravityFace lower;
     GravityFace upper;
 
@@ -27,7 +27,7 @@ struct ImageAxis {
     // The cells that hold a source or a result. An open face keeps its ghost cell.
     PG_INLINE int span() const { return open() ? length() / 2 + 2 : length(); }
 
-    // Where the box starts.
+    // Where the domain starts.
     PG_INLINE int offset() const {
         return !open() ? 0 : lower == GravityFace::open ? 1 : 1 + cells;
     }

@@ -51,10 +51,10 @@ struct LevelRules {
             if ((corner[axis] & (tree.tiling.side() - 1)) !=
                 block_side * tree.tiling.position(patch, axis))
                 return MeshFault::misaligned;
-        if (!tree.box(level).contains(coord)) return MeshFault::outside;
+        if (!tree.grid(level).contains(coord)) return MeshFault::outside;
         const Slot parent = level > 0 ? tree.find(level - 1, parent_of(coord)) : 0;
         if (parent == no_slot) return MeshFault::orphan;
-        entry = level > 0 ? entry_of(parent, octant_of(coord)) : tree.root_box.number_of(coord);
+        entry = level > 0 ? entry_of(parent, octant_of(coord)) : tree.root_grid.number_of(coord);
         return MeshFault::none;
     }
 
@@ -69,12 +69,12 @@ struct LevelRules {
         if (level == 0 || (!touching && has_earlier_sibling(patch, entry))) return {};
 
         const BlockCoord coord = block_of(corners[patch]);
-        const LevelBox box = tree.box(level - 1);
+        const BlockGrid grid = tree.grid(level - 1);
         for (int other = 0; other < (touching ? octants : directions); ++other) {
-            const BlockCoord needed = box.wrapped(
+            const BlockCoord needed = grid.wrapped(
                 touching ? nearest_coarser(coord, other)
                          : neighbour_of(parent_of(coord), other, tree.tiling.blocks_along()));
-            if (box.contains(needed) && tree.find(level - 1, needed) == no_slot)
+            if (grid.contains(needed) && tree.find(level - 1, needed) == no_slot)
                 return {MeshFault::lacks_neighbour, no_slot, needed};
         }
         return {};

@@ -23,7 +23,7 @@ struct LevelView {
     float* residual;  // h^2 times the source, minus the left side
     float* correction;
     double* fluxes;       // [slot][face][fluxes_per_face]: what coarser leaves lose to the block
-    double* face_values;  // the potential on the box, where the level's blocks touch it
+    double* face_values;  // the potential on the domain, where the level's blocks touch it
 
     PG_INLINE Slot child(Slot slot, int octant) const {
         return children != nullptr ? children[entry_of(slot, octant)] : no_slot;

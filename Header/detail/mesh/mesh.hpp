@@ -1,4 +1,4 @@
-// A hierarchy's patches, whatever the method. The side that computes indexes and checks them, so
+// The solver's blocks, whatever the method. The side that computes indexes and checks them, so
 // that a regrid costs a GPU's host next to nothing.
 #pragma once
 
@@ -15,29 +15,24 @@ namespace poisson_gravity::detail {
 
 using LevelCorners = std::span<const std::vector<Corner>>;
 
-// What no regrid changes. The root level has at least as many patches as its box has positions.
+// What no regrid changes.
 struct MeshFrame {
-    LevelBox root_box;
+    BlockGrid root_grid;
     Domain domain;
     Nesting nesting;
     GravityFaces faces;  // as the particles and the potential's ghost cells see them
     Tiling tiling;       // of the patch method; the composite solve is given blocks
-
-    // Whether the root's blocks end with the domain.
-    bool has_whole_blocks() const {
-        return same_coord(corner_of(root_box.extent),
-                          {domain.cells[0], domain.cells[1], domain.cells[2]});
-    }
 };
 
-// How many of a level's patches a rank owns and borrows, and how many the ranks before it own.
+// How many of a level's patches a rank owns and has as ghosts, and how many the ranks before it
+// own.
 struct LevelShare {
     std::size_t own;
     std::size_t ghosts;
     std::size_t before;
 };
 
-// It names the coarser level's patches by slot alone, so it can be replaced without that level.
+// It names the coarser level's blocks by slot alone, so it can be replaced without that level.
 struct MeshLevel {
     LevelShape shape{};
     Buffer<Corner> corners;
@@ -66,7 +61,7 @@ public:
         return levels_[count_ - 1].shape.first_ghost + levels_[count_ - 1].shape.ghosts;
     }
 
-    // The finest level that has patches.
+    // The finest level that has blocks.
     int finest() const {
         int level = count_ - 1;
         while (level > 0 && levels_[level].known() == 0) --level;
@@ -84,7 +79,7 @@ public:
 
     // As if this level were the finest.
     BlockTree tree(int last) const {
-        BlockTree tree{frame_.root_box, frame_.domain, last, tiling(), {}, {}, {}};
+        BlockTree tree{frame_.root_grid, frame_.domain, last, tiling(), {}, {}, {}};
         for (int level = 0; level < count_; ++level) {
             const LevelShape& shape = levels_[level].shape;
             tree.index[level] = levels_[level].index.data();
@@ -192,7 +187,7 @@ private:
         level.corners.resize(space_, blocks, Holds::table);
         level.brought_by.resize(space_, blocks, Holds::table);
         level.index.resize(
-            space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : frame_.root_box.size(),
+            space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : frame_.root_grid.size(),
             Holds::table);
         engine.clear(level.index.data(), level.index.size(), no_slot);
         if (blocks == corners.size())

@@ -26,7 +26,7 @@ inline void require_few_enough(std::size_t patches, Tiling tiling) {
 }
 
 [[noreturn]] inline void refuse(const PatchName& patch, const MeshFault& fault, Nesting nesting) {
-    const BlockCoord& extent = patch.level.box.extent;
+    const BlockCoord& extent = patch.level.grid.extent;
     const int coarser = patch.level.number - 1;
     const Tiling tiling = patch.level.tiling;
     const auto lacking = [&](int axis) {

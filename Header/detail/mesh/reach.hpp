@@ -16,9 +16,10 @@ enum class Halo {
     octants,  // for averages of the finer level, which travel to the owner
     fluxes,   // of the finer level's blocks
     cubes,    // of CubeCycle
+    images,   // for the padding of a level that is not whole blocks long
 };
-inline constexpr std::array all_halos{Halo::beside,  Halo::under,  Halo::outputs,
-                                      Halo::octants, Halo::fluxes, Halo::cubes};
+inline constexpr std::array all_halos{Halo::beside, Halo::under, Halo::outputs, Halo::octants,
+                                      Halo::fluxes, Halo::cubes, Halo::images};
 
 // Seen from one block.
 enum class Region {
@@ -26,13 +27,14 @@ enum class Region {
     face_neighbours,  // the first cell of each block across a face
     coarse,           // the coarser level's cells under it
     coarse_leaves,    // those across its faces, and the ring around them in their plane
+    images,           // the cells of which its padding holds images
     finer_faces,      // the faces of finer blocks that its leaves touch, as flux_strides has them
 };
 
 struct Reach {
     Halo halo;
     Region region;
-    int layers = 0;  // around Region::own or Region::coarse
+    int layers = 0;  // around Region::own or Region::coarse, or of Region::images
     // The pass runs on blocks of these levels.
     int first_level = INT_MIN;
     int last_level = INT_MAX;

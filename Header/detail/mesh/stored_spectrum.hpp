@@ -9,7 +9,7 @@ namespace poisson_gravity::detail {
 template <class Real>
 struct SpectrumView {
     const Real* values;
-    int columns;  // these three as in SpectrumPart
+    int columns;  // it, and the next two, as in SpectrumPart
     int first_ky;
     int rows;
 

@@ -1,6 +1,7 @@
-// What the composite solve works out once about the places around a block.
+// What the composite solve works out once about the blocks around a block.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <type_traits>
@@ -35,34 +36,46 @@ PG_INLINE void for_each_face(const Visit& visit) {
 struct Surroundings {
     BlockCoord coord;
     std::array<Slot, directions> beside;  // no_slot where the level has no block
-    CoarseBlocks coarse;                  // no_slot beyond the box
+    CoarseBlocks coarse;                  // no_slot beyond the domain
     std::uint32_t present;                // a bit for each of `beside` that is a block
-    std::int32_t first_box_face;          // among those of the level's blocks
-    std::uint8_t box_faces;               // a bit for each non-periodic face that it touches
+    std::int32_t first_domain_face;       // among those of the level's blocks
+    std::uint8_t domain_faces;            // a bit for each non-periodic face that it touches
     std::uint8_t covered;                 // a bit for each octant that has a child
-    bool plain;                           // all that its cells touch are leaves of its level
-    bool feeds_finer;                     // the next level interpolates from it
+    // The cells from its first to the domain's end; at most 127, and below 1 if all is padding.
+    std::array<std::int8_t, 3> to_end;
+    bool is_enclosed;  // it has all its neighbours, and their nearest cells end at no wall
+    bool plain;        // all that its cells touch are leaves of its level
+    bool feeds_finer;  // the next level interpolates from it
 
     PG_INLINE Slot slot() const { return beside[direction_of(0, 0, 0)]; }
     PG_INLINE bool has(int direction) const { return (present >> direction & 1) != 0; }
-    PG_INLINE bool enclosed() const { return present == (1U << directions) - 1; }
+    PG_INLINE bool enclosed() const { return is_enclosed; }
     PG_INLINE bool has_leaves() const { return covered != (1U << octants) - 1; }
     PG_INLINE bool covers(int octant) const { return (covered >> octant & 1) != 0; }
-    PG_INLINE bool on_box_face(int face) const { return (box_faces >> face & 1) != 0; }
+    PG_INLINE bool on_domain_face(int face) const { return (domain_faces >> face & 1) != 0; }
 
-    // Whether a step of -1, 0 or 1 positions along an axis leaves the box.
-    PG_INLINE bool leaves_box(int axis, int step) const {
-        return step != 0 && on_box_face(face_number(axis, step > 0 ? 1 : 0));
+    PG_INLINE bool is_padded() const {
+        return to_end[0] < block_side || to_end[1] < block_side || to_end[2] < block_side;
+    }
+    PG_INLINE bool in_domain(const Cell& cell) const {
+        return cell[0] < to_end[0] && cell[1] < to_end[1] && cell[2] < to_end[2];
+    }
+    // Along an axis on whose upper face the block lies.
+    PG_INLINE int last_cell(int axis) const { return std::min<int>(to_end[axis], block_side) - 1; }
+
+    // Whether a step of -1, 0 or 1 blocks along an axis leaves the domain.
+    PG_INLINE bool leaves_domain(int axis, int step) const {
+        return step != 0 && on_domain_face(face_number(axis, step > 0 ? 1 : 0));
     }
 
     PG_INLINE bool meets_coarse_leaves(int axis, int side) const {
-        return !has(direction_through(axis, side)) && !on_box_face(face_number(axis, side));
+        return !has(direction_through(axis, side)) && !on_domain_face(face_number(axis, side));
     }
 
-    // Where the values on one of its box faces start, in the level's array of them.
-    PG_INLINE std::size_t box_face_start(int face) const {
-        int earlier = first_box_face;
-        for (int other = 0; other < face; ++other) earlier += on_box_face(other) ? 1 : 0;
+    // Where the values on one of its domain faces start, in the level's array of them.
+    PG_INLINE std::size_t domain_face_start(int face) const {
+        int earlier = first_domain_face;
+        for (int other = 0; other < face; ++other) earlier += on_domain_face(other) ? 1 : 0;
         return std::size_t(earlier) * block_area;
     }
 
@@ -74,11 +87,16 @@ struct Surroundings {
         return coarse_address(cell).index();
     }
 
-    // Whether such a cell, at most a block away, is in the box and not covered.
+    // Whether such a cell, at most a block away, is in the domain and not covered.
     PG_INLINE bool is_coarse_leaf(const Cell& cell) const {
         const Cell step{blocks_to(2 * cell[0]), blocks_to(2 * cell[1]), blocks_to(2 * cell[2])};
-        return !has(direction_of(step[0], step[1], step[2])) && !leaves_box(0, step[0]) &&
-               !leaves_box(1, step[1]) && !leaves_box(2, step[2]);
+        const auto is_outside = [&](int axis) {
+            return cell[axis] < 0
+                       ? on_domain_face(face_number(axis, 0))
+                       : on_domain_face(face_number(axis, 1)) && 2 * cell[axis] >= to_end[axis];
+        };
+        return !has(direction_of(step[0], step[1], step[2])) && !is_outside(0) && !is_outside(1) &&
+               !is_outside(2);
     }
 };
 

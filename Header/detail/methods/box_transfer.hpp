@@ -1,6 +1,6 @@
 // Brings a submission's inputs from the caller's boxes to the solver's blocks, and its outputs
-// back. A field stays where it is if a method can work on it there. Otherwise it goes through a
-// packed copy, which is made when it is first needed.
+// back. A field stays where it is if a method can work on it there, but for the blocks that no one
+// box holds. The rest goes through packed copies, which are made when they are first needed.
 #pragma once
 
 #include "detail/methods/block_fields.hpp"
@@ -22,17 +22,22 @@ public:
 
     // After the mesh has been replaced.
     void fit(const BoxCover& cover) {
-        overlaps_.resize(space_, cover.overlaps.size(), Holds::table);
-        overlaps_.assign(cover.overlaps);
-        first_overlap_.resize(space_, cover.first_overlap.size(), Holds::table);
-        first_overlap_.assign(cover.first_overlap);
-        map_ = cover.is_listed() ? BoxMap{{}, overlaps_.data(), first_overlap_.data()}
-                                 : BoxMap{Tiling::of(cover.patch_size)};
-        // What even packed arrays need, so that it counts as the plan's.
-        const int to_copy = cover.has_whole_blocks ? 0 : 1;
-        density_.copy.resize(space_, lie_as_blocks(cover) ? 0 : mesh_.blocks() * block_cells);
-        potential_.reserve(space_, mesh_, to_copy, 1);
-        acceleration_.reserve(space_, mesh_, 3 * to_copy, is_composite_ ? 3 : 0);
+        const auto upload = [&](auto& table, const auto& values) {
+            table.resize(space_, values.size(), Holds::table);
+            table.assign(values);
+            return table.data();
+        };
+        map_ = {Tiling::of(cover.patch_size)};
+        if (cover.is_listed())
+            map_ = {{},
+                    upload(overlaps_, cover.overlaps),
+                    upload(first_overlap_, cover.first_overlap),
+                    upload(homes_, cover.homes)};
+        // What any solve needs, so that it counts as the plan's.
+        const std::size_t ghosts = is_composite_ ? mesh_.ghosts() : 0;
+        density_.reserve(space_, lie_as_blocks(cover) ? 0 : mesh_.blocks(), 0, 1);
+        potential_.reserve(space_, cover.copies(), ghosts, 1);
+        acceleration_.reserve(space_, cover.copies(), ghosts, 3);
     }
 
     // It may throw, so it comes before any work.
@@ -118,21 +123,21 @@ public:
             GatherBoxes<Real> pass = gathering(job, potential_, Field::potential, level);
             pass.from = returned_.field();
             pass.least_finer_by = 1;
-            engine.run(pass, overlaps_on(job, level));
+            engine.run(pass, potential_.copy.size() > 0 ? overlaps_on(job, level) : 0);
         }
     }
 
 private:
     // Where the blocks of a field lie.
     struct Storage {
-        void reserve(MemorySpace& space, const Mesh& mesh, int own_components,
-                     int ghost_components) {
-            copy.resize(space, mesh.blocks() * own_components * block_cells);
-            ghosts.resize(space, mesh.ghosts() * ghost_components * block_cells);
+        void reserve(MemorySpace& space, std::size_t copies, std::size_t ghost_blocks,
+                     int components) {
+            copy.resize(space, copies * components * block_cells);
+            ghosts.resize(space, ghost_blocks * components * block_cells);
         }
 
         BlockField<Real> field;
-        bool is_copy = false;
+        bool copies_all = false;
         Buffer<Real> copy;
         Buffer<Real> ghosts;
     };
@@ -156,8 +161,8 @@ private:
         return !halo_.alone() && (job.fields.potential_ghost > 0 || job.wants_samples());
     }
     bool copies_any(const Job& job) const {
-        return density_.is_copy || potential_.is_copy ||
-               (job.has(Field::acceleration) && acceleration_.is_copy);
+        return density_.copy.size() + potential_.copy.size() > 0 ||
+               (job.has(Field::acceleration) && acceleration_.copy.size() > 0);
     }
 
     const FieldRoute<Real>& input(Field field) const { return inputs_[int(field)]; }
@@ -198,7 +203,7 @@ private:
             (job.fields.evaluate_only || reads(job, Field::earlier_potential)))
             return false;
         if (is_composite_ && field != Field::density)
-            return job.cover.has_whole_blocks && route(job, field).has_contiguous_rows();
+            return !job.completes_level_under() && route(job, field).has_contiguous_rows();
         const StridedField<Real> patches = job.of_patches(field);
         return lie_as_blocks(job.cover) && job.fields.boxes == nullptr &&
                is_packed(patches.strides, job.shape(field).components, job.cover.patch_size);
@@ -208,12 +213,14 @@ private:
                                   int components) {
         const bool has_ghosts = field != Field::density && field != Field::residual &&
                                 (is_composite_ || fetches_ghosts(job));
-        storage.reserve(space_, mesh_, stays ? 0 : components, has_ghosts ? components : 0);
-        storage.is_copy = !stays;
+        storage.reserve(space_, stays ? job.cover.copies() : mesh_.blocks(),
+                        has_ghosts ? mesh_.ghosts() : 0, components);
+        storage.copies_all = !stays;
         storage.field = stays ? BlockField<Real>{route(job, field).field(), map_, components}
                               : patches_in(storage.copy.data(), mesh_.tiling(), 0, components);
         storage.field.own = Slot(mesh_.blocks());
         storage.field.ghosts = storage.ghosts.data();
+        storage.field.copies = storage.copy.data();
         return storage.field;
     }
 
@@ -241,13 +248,17 @@ private:
 
     template <class Engine>
     void gather(Engine& engine, const Job& job, const Storage& to, Field field) const {
-        if (!reads(job, field) || !to.is_copy) return;
+        if (!reads(job, field) || to.copy.size() == 0) return;
         const Levels levels = gathered(job, field);
         for (int level = levels.first; level <= levels.last; ++level) {
             const LevelShape& shape = mesh_[level].shape;
-            const std::size_t values = std::size_t(to.field.components) * block_cells;
-            if (job.cover.is_listed() && job.cover.levels[level].lacks_cells)
-                engine.clear(to.copy.data() + shape.first * values, shape.blocks * values);
+            if (job.cover.is_listed() && (job.cover.levels[level].lacks_cells || shape.is_padded)) {
+                const std::size_t values = std::size_t(to.field.components) * block_cells;
+                const std::size_t first = to.copies_all ? shape.first : job.cover.first_copy[level];
+                const std::size_t end =
+                    to.copies_all ? shape.end() : job.cover.first_copy[level + 1];
+                engine.clear(to.copy.data() + first * values, (end - first) * values);
+            }
             engine.run(gathering(job, to, field, level), overlaps_on(job, level));
         }
     }
@@ -256,7 +267,7 @@ private:
     void scatter(Engine& engine, const Job& job, int level) const {
         const std::size_t first = first_on(job, level), count = overlaps_on(job, level);
         const auto copy = [&](const Storage& from, Field field) {
-            if (writes(job, field) && from.is_copy)
+            if (writes(job, field) && from.copy.size() > 0)
                 engine.run(ScatterBoxes<Real>{map_, first, from.field, output(field).field()},
                            count);
         };
@@ -284,6 +295,7 @@ private:
 
     Buffer<Overlap> overlaps_;
     Buffer<std::uint32_t> first_overlap_;
+    Buffer<BlockHome> homes_;
     BoxMap map_;
 
     // The rest is for the latest submission.

@@ -6,9 +6,11 @@
 #include "detail/methods/cube_cycle.hpp"
 #include "detail/methods/engine.hpp"
 #include "detail/methods/images.hpp"
+#include "detail/methods/padding.hpp"
 #include "detail/passes/composite/relaxation.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/smoother.hpp"
+#include "detail/passes/composite/stretched_bottom.hpp"
 #include "detail/passes/composite/verdict.hpp"
 
 namespace poisson_gravity::detail {
@@ -29,7 +31,7 @@ public:
 
     CycleKind kind() const { return {levels_, with_particles_}; }
 
-    // Otherwise the first level fills the box, and all coarser ones can carry its correction.
+    // Otherwise the first level fills the domain, and all coarser ones can carry its correction.
     bool ends_on_coarser_level() const { return plan_.totals(levels_.first).at_coarse_leaves > 0; }
 
     template <class E>
@@ -40,9 +42,7 @@ public:
             engine.run(RestrictResidual{stack(level)}, blocks(level));
         }
         if (ends_on_coarser_level())
-            CubeCycle(stack(coarsest), plan_.totals(coarsest), plan_.cubes.data(),
-                      plan_.step_weights, halo_)
-                .run(engine);
+            solve_cubes(engine, coarsest);
         else
             solve_bottom(engine);
         for (int level = coarsest; level <= levels_.last; ++level) {
@@ -103,7 +103,8 @@ private:
             engine.smooth(SmoothCorrection{stack(level, first), plan_.state.data()}, end - first);
         };
         const Slot interior = plan_[level].interior_items;
-        const Slot half = halo_.alone() ? interior : interior / 2;
+        const Slot half = halo_.alone() || plan_[level].shape.is_padded ? interior : interior / 2;
+        fill_periodic_padding(engine, plan_, halo_, level, plan_[level].view().residual);
         const auto residual =
             halo_.start(engine, pull(halo_[level][Halo::beside], plan_[level].view().residual));
         on_items(0, half);
@@ -123,6 +124,7 @@ private:
         engine.run(InterpolateCorrection{stack(level), from}, blocks(level));
         for (std::size_t step = 0; step < weights.size(); ++step, std::swap(from, to)) {
             const SolveState* state = step + 1 == weights.size() ? plan_.state.data() : nullptr;
+            fill_periodic_padding(engine, plan_, halo_, level, from);
             halo_.exchange(engine, pull(halo_[level][Halo::beside], from));
             engine.run(RelaxCorrection{stack(level), from, to, weights[step], state},
                        blocks(level));
@@ -133,6 +135,8 @@ private:
     template <class E>
     auto start_sharing_results(E& engine, int level) const {
         const LevelView view = plan_[level].view();
+        if (level < levels_.last) fill_padding(engine, plan_, halo_, level, view.correction);
+        if (level >= levels_.first) fill_padding(engine, plan_, halo_, level, view.potential, true);
         return halo_.start(
             engine, pull(halo_[level][Halo::under], view.correction).only_if(level < levels_.last),
             pull(halo_[level][Halo::beside], view.potential).only_if(level >= levels_.first));
@@ -151,18 +155,40 @@ private:
     }
 
     template <class E>
+    void solve_cubes(E& engine, int level) const {
+        CubeCycle(plan_.tree, stack(level), plan_.totals(level), plan_.cubes.data(),
+                  plan_.step_weights, halo_)
+            .run(engine);
+        float* correction = plan_[level - 1].view().correction;
+        halo_.exchange(engine, push(halo_[level - 1][Halo::octants], correction));
+        fill_padding(engine, plan_, halo_, level - 1, correction);
+        halo_.exchange(engine, pull(halo_[level - 1][Halo::under], correction));
+    }
+
+    template <class E>
     void solve_bottom(E& engine) const {
         auto& fft = engine.bottom();
-        const FullLevel bottom{plan_.bottom.box, nullptr, plan_.bottom.origin};
+        const FullLevel bottom{plan_.bottom.grid, nullptr, plan_.bottom.origin};
         const SlabCopies& copies = halo_.partition.bottom;
-        float* correction = plan_.bottom_correction.data();
+        const Cell root_cells = plan_.tree.domain.cells;
+        const bool stretches = is_stretched(root_cells);
+        if (stretches) {
+            halo_.exchange(engine, pull(halo_[0][Halo::beside], plan_[0].view().residual));
+            engine.run(RestrictToStretched{stack(0), root_cells}, blocks(0));
+        }
+        // The residual is no longer needed once it has been convolved.
+        float* correction = (stretches ? plan_.bottom_residual : plan_.bottom_correction).data();
         convolve_images(engine, halo_, fft, plan_.bottom_axes, bottom, copies,
                         plan_.bottom_residual.data(), 1.0F);
         if (halo_.alone())
             engine.run(ScatterBottom{bottom, fft.grid(), fft.values(), correction},
-                       bottom.box.size());
+                       bottom.grid.size());
         else
             halo_.exchange(engine, pull(copies.cells, slab_of(fft), blocks_in(correction)));
+        if (stretches)
+            engine.run(UnstretchCorrection{plan_.bottom, halo_.partition.bottom_slots.data(),
+                                           root_cells, correction, plan_.bottom_correction.data()},
+                       bottom.grid.size());
     }
 
     const CompositeStorage<Real>& plan_;

@@ -30,7 +30,7 @@ public:
         Word hash = 0;
         engine_.clear(plan_.face_hash.data(), 1);
         engine_.run(HashFaces<Real>{plan_.root_axes, given(), plan_.face_hash.data()},
-                    plan_.largest_face() / HashFaces<Real>::run);
+                    divide_up(plan_.largest_face(), HashFaces<Real>::run));
         engine_.read(&hash, plan_.face_hash.data(), 1);
         require(hash == halo_.ranks().gather(hash).front(),
                 "this rank and rank 0 differ in face_potential, which each gives whole");
@@ -40,9 +40,9 @@ public:
         if (!walls) return interpolate(given(), levels);
         for (int number = levels.first; number <= levels.last; ++number) {
             const CompositeLevel& level = plan_[number];
-            engine_.run(LoadWallValues<Real>{level.view(), level.items_at_box_faces.data(),
+            engine_.run(LoadWallValues<Real>{level.view(), level.items_at_domain_faces.data(),
                                              plan_.faces, *walls},
-                        level.counts.at_box_faces);
+                        level.counts.at_domain_faces);
         }
     }
 
@@ -64,7 +64,7 @@ private:
         const Buffer<double>& values = plan_.open_faces;
         const RootFaces<double> faces = plan_.open_faces_in(values.data());
         convolve_images(engine_, halo_, fft, plan_.root_axes,
-                        {root.shape.box, plan_.tree.index[0], {}}, halo_.partition.root,
+                        {root.shape.grid, plan_.tree.index[0], {}}, halo_.partition.root,
                         root.potential, root.shape.cell_size * root.shape.cell_size);
         // Each rank finds the values in its own slab.
         if (!halo_.alone()) engine_.clear(values.data(), values.size());
@@ -84,9 +84,9 @@ private:
     void interpolate(const RootFaces<const Value>& on_root, Levels levels) const {
         for (int number = levels.first; number <= levels.last; ++number) {
             const CompositeLevel& level = plan_[number];
-            engine_.run(InterpolateFaces<Value>{level.view(), level.items_at_box_faces.data(),
+            engine_.run(InterpolateFaces<Value>{level.view(), level.items_at_domain_faces.data(),
                                                 plan_.root_axes, on_root},
-                        level.counts.at_box_faces);
+                        level.counts.at_domain_faces);
         }
     }
 

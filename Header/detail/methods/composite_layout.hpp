@@ -17,7 +17,7 @@ struct CompositeLayout {
     ImageAxes root_axes;
     int added_levels;
     // An FFT solves the bottom.
-    BottomBox bottom;
+    BottomGrid bottom;
     ImageAxes bottom_axes;
     GreenFunction bottom_green;
     std::optional<GreenFunction> open;  // if any face is

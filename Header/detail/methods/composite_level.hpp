@@ -13,7 +13,7 @@ namespace poisson_gravity::detail {
 class CompositeLevel {
 public:
     // `finding` lacks only what belongs to this level. A refined level needs the coarser one,
-    // unless `shared` orders its rows.
+    // unless `shared` orders its blocks.
     template <class Engine>
     void find_surroundings(Engine& engine, MemorySpace& space, const LevelShape& of,
                            FindSurroundings finding, const CompositeLevel* coarser,
@@ -22,7 +22,8 @@ public:
         interior_items = shared != nullptr ? shared->interior : shape.blocks;
         surroundings_.resize(space, shape.blocks, Holds::table);
         items_at_coarse_leaves.resize(space, shape.number > 0 ? shape.blocks : 0, Holds::table);
-        items_at_box_faces.resize(space, shape.number >= 0 ? shape.blocks : 0, Holds::table);
+        items_at_domain_faces.resize(space, shape.number >= 0 ? shape.blocks : 0, Holds::table);
+        padded_items.resize(space, shape.is_padded ? shape.blocks : 0, Holds::table);
         if (shared != nullptr) {
             finding.order = shared->order.data();
         } else if (shape.number > 0) {
@@ -32,7 +33,8 @@ public:
         finding.level = shape.number;
         finding.surroundings = surroundings_.data();
         finding.items_at_coarse_leaves = items_at_coarse_leaves.data();
-        finding.items_at_box_faces = items_at_box_faces.data();
+        finding.items_at_domain_faces = items_at_domain_faces.data();
+        finding.padded_items = padded_items.data();
         engine.run(finding, shape.blocks);
     }
 
@@ -43,13 +45,20 @@ public:
         correction_.resize(space, cells());
         fluxes_.resize(space,
                        shape.number > 0 ? std::size_t(shape.held()) * 6 * fluxes_per_face : 0);
-        face_values_.resize(space, std::size_t(counts.box_faces) * block_area);
+        face_values_.resize(space, std::size_t(counts.domain_faces) * block_area);
     }
 
     // `children` is the finer level's index, or null to count all cells as leaves.
     template <class Engine>
     void mark_cover(Engine& engine, const Slot* children) const {
-        engine.run(MarkCover{surroundings_.data(), children, shape.number < 0}, shape.blocks);
+        engine.run(MarkCover{surroundings_.data(), children, shape.is_padded, shape.number < 0},
+                   shape.blocks);
+    }
+
+    // Padding reads fluxes that no block records.
+    template <class Engine>
+    void clear_fluxes(Engine& engine) const {
+        engine.clear(fluxes_.data(), fluxes_.size());
     }
 
     std::size_t cells() const { return std::size_t(shape.held()) * block_cells; }
@@ -69,7 +78,8 @@ public:
     Slot interior_items = 0;  // the first ones, which touch nothing of another rank's
     BlockCounts counts{};
     Buffer<std::int32_t> items_at_coarse_leaves;
-    Buffer<std::int32_t> items_at_box_faces;
+    Buffer<std::int32_t> items_at_domain_faces;
+    Buffer<std::int32_t> padded_items;
 
 private:
     template <class Engine>

@@ -36,8 +36,8 @@ public:
     static std::vector<Reach> reach() {
         return reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
                         InterpolateCorrection, RelaxCorrection, GuessFromCoarser,
-                        WriteResults<Real>, FindFaceGradients<Real>, SampleClouds<Real>,
-                        FillGhostCells<Real>>();
+                        WriteResults<Real>, FindFaceGradients<Real>, FillPadding<float>,
+                        RestrictToStretched, SampleClouds<Real>, FillGhostCells<Real>>();
     }
 
     CompositeMethod(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, const Layout& layout,
@@ -54,13 +54,14 @@ public:
     void prepare(E& engine) {
         storage_.add_up_counts();
         engine.clear(storage_.probes.data(), storage_.probes.size());
+        storage_.clear_for_padding(engine);
         storage_.cycle_tallies.prepare(engine);
         const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
         engine.prepare(all, &storage_.state.data()->progress.running,
                        [&] { CompositeCycle<Real>(storage_, halo_, all).run(engine); });
     }
 
-    // Of a range above the root. A first level that fills the box finds its own mean.
+    // Of a range above the root. A first level that fills the domain finds its own mean.
     bool needs_state(const HierarchyFields<Real>&, int first) const {
         return has_face(storage_.faces, GravityFace::open) ||
                (!fixes_potential(storage_.faces) && storage_.totals(first).at_coarse_leaves > 0);
@@ -94,7 +95,7 @@ public:
             const LevelView view = storage_[level].view();
             const std::size_t first = view.shape.first * block_cells;
             engine.run(KeepDetail<Real>{mesh_.tree(levels.last), view, storage_.state.data(),
-                                        blocks.potential.data() + first, blocks.detail + first},
+                                        blocks.potential.on(view.shape), blocks.detail + first},
                        view.shape.blocks);
         }
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/methods/block_fields.hpp"
-#include "detail/methods/composite_storage.hpp"
+#include "detail/methods/padding.hpp"
 #include "detail/methods/submission.hpp"
 #include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/results.hpp"
@@ -33,15 +33,8 @@ private:
     const LevelShape& shape(int level) const { return plan_[level].shape; }
     SolveState* state() const { return plan_.state.data(); }
 
-    // The means go on to the level under a range if its boxes lack covered cells, which ghost cells
-    // are interpolated from.
-    bool takes_means(int level) const {
-        return level >= first_ ||
-               (level >= 0 && job_.cover.is_listed() && job_.cover.levels[level].lacks_cells);
-    }
-
     LevelResults<Real> results_on(int level) const {
-        if (!takes_means(level)) return {};
+        if (level < first_ && !job_.completes_level_under()) return {};
         return {blocks_.potential.on(shape(level)), blocks_.acceleration.on(shape(level))};
     }
 
@@ -91,6 +84,7 @@ private:
         double* potential = plan_[level].view().potential;
         engine_.run(AveragePotential{plan_.stack(level + 1, last_)}, shape(level + 1).blocks);
         halo_.exchange(engine_, push(halo_[level][Halo::octants], potential));
+        fill_padding(engine_, plan_, halo_, level, potential, true);
         halo_.exchange(engine_, pull(halo_[level][Halo::beside], potential));
     }
 

@@ -103,8 +103,10 @@ private:
         }
         const bool warm = fields_.warm_start;
         if (first_ == 0 && !warm && !guess_root()) {
-            for (int level = 0; level <= last_; ++level)
+            for (int level = 0; level <= last_; ++level) {
                 engine_.clear(plan_[level].view().potential, plan_[level].cells());
+                if (plan_[level].shape.is_padded) share_potential(level);
+            }
             return;
         }
         for (int level = first_; level <= last_; ++level) {
@@ -124,6 +126,7 @@ private:
 
     void share_potential(int level) const {
         double* potential = plan_[level].view().potential;
+        fill_padding(engine_, plan_, halo_, level, potential, level >= first_);
         halo_.exchange(engine_, pull(halo_[level][Halo::beside], potential),
                        pull(halo_[level][Halo::under], potential).only_if(level < last_));
     }
@@ -136,6 +139,7 @@ private:
     bool guess_root() const {
         const LevelView root = plan_[0].view();
         const bool given = faces_.any_given() && !blocks_.walls;
+        if (given && root.shape.is_padded) engine_.clear(root.potential, plan_[0].cells());
         if (given)
             engine_.run(GuessFromFaces<Real>{root, plan_.root_axes, fields_.face_potential},
                         root.shape.blocks);

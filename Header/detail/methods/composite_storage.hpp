@@ -79,6 +79,18 @@ public:
         fit_fields(mesh);
     }
 
+    // What passes over padding read, though no result depends on it.
+    template <class Engine>
+    void clear_for_padding(Engine& engine) const {
+        if (!tree.domain.is_padded(0)) return;
+        engine.clear(bottom_residual.data(), bottom_residual.size());
+        for (int number = 0; number <= tree.finest; ++number) {
+            const CompositeLevel& level = (*this)[number];
+            level.clear_fluxes(engine);
+            engine.clear(level.view().correction, level.cells());
+        }
+    }
+
     // Once every rank has laid out its levels.
     void add_up_counts() {
         if (halo_.alone()) return;
@@ -98,7 +110,7 @@ public:
 
     const CompositeLevel& operator[](int number) const { return levels_[number - coarsest]; }
 
-    // These two are for a solve whose finest level is `last`.
+    // Of a solve whose finest level is `last`.
     const Slot* children_of(int number, int last) const {
         return 0 <= number && number < last ? tree.index[number + 1] : nullptr;
     }
@@ -123,11 +135,11 @@ public:
     Buffer<Word> face_hash;
 
     ImageAxes bottom_axes;
-    BottomBox bottom;
+    BottomGrid bottom;
     Buffer<float> bottom_residual;
     Buffer<float> bottom_correction;
 
-    Buffer<float> cubes;  // in their place, for solves that start above the root
+    Buffer<float> cubes;  // in place of the bottom, for solves that start above the root
 
     Buffer<float> spare_correction;  // for cells that are not cubes; the levels take turns
 
@@ -137,14 +149,14 @@ public:
     Tallies<CycleMaxima> cycle_tallies;
     Buffer<BlockProbe> probes;
 
-    Buffer<MassSum> mass_sums;  // these two for particles
+    Buffer<MassSum> mass_sums;  // of particles
     Buffer<double> total_density;
 
 private:
     CompositeLevel& at(int number) { return levels_[number - coarsest]; }
 
     LevelShape added_shape(int number) const {
-        LevelShape shape = tree.shape(number, Slot(tree.box(number).size()));
+        LevelShape shape = tree.shape(number, Slot(tree.grid(number).size()));
         if (!halo_.alone()) shape.blocks = Slot(halo_[number].corners.size());
         shape.ghosts = halo_[number].ghosts;
         return shape;
@@ -168,7 +180,8 @@ private:
                     .data(),
             .surroundings = nullptr,
             .items_at_coarse_leaves = nullptr,
-            .items_at_box_faces = nullptr,
+            .items_at_domain_faces = nullptr,
+            .padded_items = nullptr,
             .counts = counts_.data() + level.shape.number};
         at(number).find_surroundings(engine, space_, number < 0 ? added_shape(number) : level.shape,
                                      finding, number > 0 ? &at(number - 1) : nullptr,
@@ -178,7 +191,7 @@ private:
     // Those that belong to no one level.
     void fit_fields(const Mesh& mesh) {
         const std::size_t bottom_blocks =
-            halo_.alone() ? bottom.box.size() : halo_.partition.bottom_blocks;
+            halo_.alone() ? bottom.grid.size() : halo_.partition.bottom_blocks;
         bottom_residual.resize(space_, bottom_blocks * block_cells);
         bottom_correction.resize(space_, bottom_blocks * block_cells);
         source_tallies.fit(space_, mesh, halo_);

@@ -18,9 +18,10 @@ public:
         return std::size_t(blocks) * fields * (cubed(4) + cubed(2) + 1);
     }
 
-    CubeCycle(const LevelStack& stack, const BlockCounts& totals, float* scratch,
-              std::span<const float> step_weights, HaloExchange& halo)
-        : stack_(stack),
+    CubeCycle(const BlockTree& tree, const LevelStack& stack, const BlockCounts& totals,
+              float* scratch, std::span<const float> step_weights, HaloExchange& halo)
+        : tree_(tree),
+          stack_(stack),
           fixed_faces_(totals.fixed_faces),
           scratch_(scratch),
           step_weights_(step_weights),
@@ -33,9 +34,6 @@ public:
         engine.run(CopyCubes{top.cubes, top.residual, stack_.coarser.residual, false}, top.cells);
         engine.run(CopyCubes{top.cubes, solve(engine, top), stack_.coarser.correction, true},
                    top.cells);
-        const SharedLevel& coarser = halo_[stack_.coarser.shape.number];
-        halo_.exchange(engine, push(coarser[Halo::octants], stack_.coarser.correction));
-        halo_.exchange(engine, pull(coarser[Halo::under], stack_.coarser.correction));
     }
 
 private:
@@ -49,6 +47,8 @@ private:
         float* spare;
     };
 
+    LevelEnds ends() const { return {tree_, stack_.level.shape.number}; }
+
     std::size_t field_size(int side) const {
         return std::size_t(stack_.level.shape.held()) * cubed(side);
     }
@@ -61,7 +61,7 @@ private:
                 first + 2 * field_size(side)};
     }
 
-    // Returns the field, with the cubes that the rank borrows filled in.
+    // Returns the field, with the cubes of ghost blocks filled in.
     template <class Engine>
     float* completed(Engine& engine, float* field, int side) const {
         const BlockField<float> cubes =
@@ -70,25 +70,25 @@ private:
         return field;
     }
 
-    // These two return where the correction has ended up.
+    // Returns where the correction has ended up.
     template <class Engine>
     float* solve(Engine& engine, Grid grid) const {
         if (grid.cubes.side == 1) return solve_by_chebyshev(engine, grid);
         const Grid coarser = grid_at(grid.spare + field_size(grid.cubes.side), grid.cubes.side / 2);
         engine.run(RestrictCubes{coarser.cubes, grid.residual, coarser.residual}, coarser.cells);
         const float* solved = completed(engine, solve(engine, coarser), coarser.cubes.side);
-        engine.run(InterpolateCubes{grid.cubes, solved, grid.correction}, grid.cells);
+        engine.run(InterpolateCubes{grid.cubes, ends(), solved, grid.correction}, grid.cells);
         for (const float weight : step_weights_) relax(engine, grid, weight, 0);
         return grid.correction;
     }
 
     // It is bound by the fixed faces, whose capacitance goes with the root of their area, or in a
-    // long box by the way to them.
+    // long domain by the way to them.
     double lowest_eigenvalue() const {
         const LevelShape& level = stack_.level.shape;
         const auto volume =
             double(halo_.alone() ? level.blocks : halo_[level.number].starts.back());
-        const auto [x, y, z] = level.box.extent;
+        const auto [x, y, z] = level.grid.extent;
         const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
         const double quarter_wave = 2 / std::numbers::pi * volume / section;
         const double capacitance = 3.5 * std::sqrt(fixed_faces_);
@@ -116,12 +116,13 @@ private:
     template <class Engine>
     void relax(Engine& engine, Grid& grid, float weight, float momentum) const {
         const float* from = completed(engine, grid.correction, grid.cubes.side);
-        engine.run(RelaxCubes{grid.cubes, stack_.level.shape.weights, grid.residual, from,
+        engine.run(RelaxCubes{grid.cubes, ends(), stack_.level.shape.weights, grid.residual, from,
                               grid.spare, weight, momentum},
                    grid.cells);
         std::swap(grid.correction, grid.spare);
     }
 
+    const BlockTree& tree_;
     LevelStack stack_;
     int fixed_faces_;
     float* scratch_;

@@ -1,4 +1,4 @@
-// Convolves a level of the composite solve that fills its box.
+// Convolves a level of the composite solve that fills its domain.
 #pragma once
 
 #include "detail/passes/composite/transforms.hpp"

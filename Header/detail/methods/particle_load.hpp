@@ -5,7 +5,7 @@
 
 namespace poisson_gravity::detail {
 
-// The particles of a solve. A rank has those that add mass to its patches.
+// The particles of a solve. A rank has those that add mass to its blocks.
 struct ParticleLoad {
     Particles here;
     std::size_t total = 0;  // on all ranks

@@ -111,7 +111,7 @@ public:
         verdict_.fit();
     }
 
-    // Halos beyond the box are filled whole, even from cells of a ghost patch that never arrive.
+    // Halos beyond the domain are filled whole, even from cells of a ghost patch that never arrive.
     template <class E>
     void prepare(E& engine) const {
         const auto reaches_out = [](const PatchLevel& level) {
@@ -211,7 +211,7 @@ private:
         const LevelShape& shape = mesh_[0].shape;
         auto& fft = engine.root();
         const bool alone = halo_.alone();
-        const RootLayout root{alone ? fft.grid() : RootLayout::stacked_patches, shape.box,
+        const RootLayout root{alone ? fft.grid() : RootLayout::stacked_patches, shape.grid,
                               mesh_[0].index.data(), alone ? nullptr : mesh_[0].corners.data()};
         Real* grid = alone ? fft.values() : stacked_.data();
         const auto scale = source_scale<Real>(poisson_coefficient(fields, 0), shape.cell_size);
@@ -249,7 +249,7 @@ private:
             halo_.gather(engine, sum, sums);
             sum = add_up(engine, sums, halo_.ranks().size());
         }
-        engine.run(StoreMean<Real>{sum, double(root.box.size()) * block_cells, mean}, 1);
+        engine.run(StoreMean<Real>{sum, double(root.grid.size()) * block_cells, mean}, 1);
     }
 
     template <class E>

@@ -104,6 +104,13 @@ struct Submission {
     // With that one.
     Levels touched() const { return {under().first, levels.last}; }
 
+    // Whether that level gets the means of the range, as its boxes lack the covered cells that
+    // ghost cells are interpolated from.
+    bool completes_level_under() const {
+        return levels.first > 0 && fields.potential_ghost > 0 && cover.is_listed() &&
+               cover.levels[levels.first - 1].lacks_cells;
+    }
+
     // read(), written() and used() are of the caller's levels, and hold for a field that is given.
     Levels read(Field field) const {
         const Levels coarser{coarsest_source(touched()), box_levels.first - 1};

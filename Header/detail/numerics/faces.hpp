@@ -41,14 +41,21 @@ PG_INLINE constexpr GhostRule<Real> beside_coarse_leaf() {
 
 // The given value lies on the face. Open faces have one too, once it has been computed.
 template <class Real>
-PG_INLINE constexpr GhostRule<Real> beside_box_face(GravityFace face) {
+PG_INLINE constexpr GhostRule<Real> beside_wall(GravityFace face) {
     if (face == GravityFace::mirror) return {0, 0};
     return {Real(8) / 3, Real(1) / 3};
 }
 
+// Minus the second difference of a lone cell, over its value, if both faces have the value 0.
+PG_INLINE constexpr float between_two_walls(GravityFace lower, GravityFace upper) {
+    const float of_each =
+        beside_wall<float>(lower).given_weight + beside_wall<float>(upper).given_weight;
+    return lower == GravityFace::mirror || upper == GravityFace::mirror ? of_each : 8;
+}
+
 // The value on a face for which that rule gives this ghost cell.
 PG_INLINE constexpr double face_value_for(double ghost, double own, double inner) {
-    constexpr GhostRule<double> rule = beside_box_face<double>(GravityFace::open);
+    constexpr GhostRule<double> rule = beside_wall<double>(GravityFace::open);
     return own + ((ghost - own) - rule.inner_weight * (inner - own)) / rule.given_weight;
 }
 
@@ -75,7 +82,7 @@ PG_INLINE Quad<Real> coarse_face_values(const Coarse& coarse, const Usable& usab
             centre + (bend - u + v - uv), centre + (bend + u + v + uv)};
 }
 
-// The cell in the box that a cell outside it is an image of.
+// The cell in the domain that a cell outside it is an image of.
 template <class Integer>
 struct Image {
     Integer cell;
@@ -105,11 +112,16 @@ PG_INLINE constexpr bool has_images(GravityFace face) {
     return face == GravityFace::periodic || face == GravityFace::mirror;
 }
 
-// Along one axis: the parabola through three cells in the box.
+// Along one axis: the parabola through three cells in the domain.
 struct Parabola {
     std::array<std::int64_t, 3> cells;
     std::array<double, 3> weights;
 };
+
+// At `t` cells from the middle one.
+PG_INLINE constexpr std::array<double, 3> parabola_weights(double t) {
+    return {t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2};
+}
 
 // At the centre of a cell that is `times` levels finer. It may lie beyond a face without images.
 // Between two such faces, two cells give a line and one a constant.
@@ -125,10 +137,9 @@ PG_INLINE Parabola parabola_at(std::int64_t cell, int times, std::int64_t cells,
         return {{0, 0, cells - 1}, {0, 1 - t, t}};
     }
     const std::int64_t middle = std::clamp(cell >> times, least, most);
-    const double t = offset_from(middle);
     const auto inside = [&](std::int64_t at) { return image_of(at, cells, lower, upper).cell; };
     return {{inside(middle - 1), middle, inside(middle + 1)},
-            {t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2}};
+            parabola_weights(offset_from(middle))};
 }
 
 // Their tensor product, of value(x, y, z). Differences keep the digits of a large offset.

@@ -42,6 +42,7 @@ struct GatherBoxes {
         const int i = part % block_side, j = part / block_side;
         if (i >= overlap.size[0] || j >= overlap.size[1] || overlap.finer_by < least_finer_by)
             return;
+        if (to.stays(Slot(overlap.block))) return;
         for (int component = 0; component < to.components; ++component) {
             Column column = column_of(from(overlap.box, component), overlap, i, j);
             if (overlap.finer_by >= blends_from) {
@@ -89,6 +90,7 @@ struct ScatterBoxes {
         const Overlap overlap = map[first + item];
         const int i = part % block_side, j = part / block_side;
         if (i >= overlap.size[0] || j >= overlap.size[1] || overlap.finer_by > 0) return;
+        if (from.stays(Slot(overlap.block))) return;
         const Cell at = overlap.first_in_box();
         for (int component = 0; component < from.components; ++component) {
             const CellView<Real> block = from(Slot(overlap.block), component);

@@ -35,7 +35,7 @@ struct Clouds {
         Corner finest_cell{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            if (!position_in_box(particle, axis, position[axis]))
+            if (!position_in_domain(particle, axis, position[axis]))
                 return {{nowhere, no_slot}, {}, {}};
             finest_cell[axis] = std::min(std::int64_t(std::ldexp(position[axis], tree.finest)),
                                          tree.cells_along(axis, tree.finest) - 1);
@@ -71,11 +71,11 @@ struct Clouds {
 
     // In root cells, and the nearest one if it returns false. A position in single precision may
     // miss a face by its round-off.
-    PG_INLINE bool position_in_box(std::size_t particle, int axis, double& position) const {
+    PG_INLINE bool position_in_domain(std::size_t particle, int axis, double& position) const {
         const auto cells = double(tree.cells_along(axis, 0));
         position = (particles.position[axis][particle] - tree.domain.origin[axis]) /
                    tree.domain.widths[axis];
-        if (tree.root_box.wraps[axis]) position -= cells * std::floor(position / cells);
+        if (tree.root_grid.wraps[axis]) position -= cells * std::floor(position / cells);
         const bool inside = std::fabs(position - cells / 2) <= cells * (0.5 + 1e-6);
         position = std::fmin(std::fmax(position, 0.0), cells);
         return inside;
@@ -89,7 +89,7 @@ struct Clouds {
                 image_of(cell[axis], tree.cells_along(axis, level), faces[face_number(axis, 0)],
                          faces[face_number(axis, 1)]);
             mirrored[axis] =
-                image.cell != cell[axis] && image.sign == 1 && !tree.root_box.wraps[axis];
+                image.cell != cell[axis] && image.sign == 1 && !tree.root_grid.wraps[axis];
             cell[axis] = image.cell;
         }
         CloudCell share = find(cell, level);
@@ -122,7 +122,7 @@ struct SurveyParticles {
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             double position = 0;
-            good &= clouds.position_in_box(particle, axis, position);
+            good &= clouds.position_in_domain(particle, axis, position);
         }
         atomic_max_magnitude(survey->largest_mass,
                              good ? mass : std::numeric_limits<double>::quiet_NaN());
@@ -142,7 +142,7 @@ struct SampleClouds {
     int coarsest;  // particles on coarser leaves get NaN, and so do those on another rank's
     BlockField<Real> potential;
     BlockField<Real> acceleration;
-    Real* particle_potential;  // either of these two may be null
+    Real* particle_potential;  // it or the next may be null
     Real* particle_acceleration;
 
     PG_INLINE void operator()(std::size_t particle, int) const {

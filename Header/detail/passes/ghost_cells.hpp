@@ -102,10 +102,11 @@ struct FillGhostCells {
 
     PG_INLINE Real across_face(Slot block, const Corner& inside, int axis, int side,
                                Reader& own) const {
-        Cell above{within_block(inside[0]), within_block(inside[1]), within_block(inside[2])};
-        above[axis] += side;
-        const double step = std::ldexp((2 * side - 1) * tree.domain.widths[axis], -level);
-        return Real(*own.find(inside) + step * gradients.below(block, axis, above));
+        const Cell cell{within_block(inside[0]), within_block(inside[1]), within_block(inside[2])};
+        const bool ends_domain = inside[axis] + 1 == tree.cells_along(axis, level);
+        const double gradient = side == 0 ? -gradients.below(block, axis, cell)
+                                          : gradients.above(block, axis, cell, ends_domain);
+        return Real(*own.find(inside) + std::ldexp(tree.domain.widths[axis], -level) * gradient);
     }
 
     PG_INLINE Corner image_at(Corner cell) const {

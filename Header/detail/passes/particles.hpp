@@ -66,7 +66,7 @@ struct DepositParticles {
     static constexpr int parts = 1;
     Particles particles;
     Deposit deposit;
-    bool folds;  // what reaches beyond a face comes back into the box
+    bool folds;  // what reaches beyond a face comes back into the domain
     double cell_size;
     HaloLookup places;
     const double* largest_mass;
@@ -76,18 +76,18 @@ struct DepositParticles {
     PG_INLINE void operator()(std::size_t item, int) const {
         const double mass = particles.mass[item] / *largest_mass;
         if (!std::isfinite(*largest_mass) || !std::isfinite(mass)) return;
-        const LevelBox box = places.box();
+        const BlockGrid grid = places.grid();
         Corner home{};
         CloudWeights weights{};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            const auto cells = double(box.extent[axis] * block_side);
+            const auto cells = double(grid.extent[axis] * block_side);
             double position =
                 (particles.position[axis][item] - places.tree.domain.origin[axis]) / cell_size;
-            if (box.wraps[axis] && !(0 <= position && position < cells))
+            if (grid.wraps[axis] && !(0 <= position && position < cells))
                 position -= cells * std::floor(position / cells);
             if (!(std::fabs(position - cells / 2) < cells / 2 + density_ghost + 2)) return;
-            const bool walled = folds && !box.wraps[axis];
+            const bool walled = folds && !grid.wraps[axis];
             if (walled) position = std::fmin(std::fmax(position, 0.0), cells);
             home[axis] = std::int64_t(std::floor(position)) - (walled && position == cells ? 1 : 0);
             weights[axis] = cloud_weights(deposit, position, home[axis]);

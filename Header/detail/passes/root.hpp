@@ -17,7 +17,7 @@ namespace poisson_gravity::detail {
 // some positions, so it goes by its patches, and stacks them along z in place of the grid.
 struct RootLayout {
     FftGrid grid;
-    LevelBox box;
+    BlockGrid box;
     const Slot* block_at;  // of each position
     const Corner* own;     // null unless the plan is distributed
 
@@ -137,9 +137,9 @@ struct DifferentiateRoot {
     PG_INLINE const Real* nearest_neighbour(std::size_t item, int axis, const Cell& cell) const {
         BlockCoord coord = root.coord(item);
         coord[axis] += cell[axis] < block_side / 2 ? -1 : 1;
-        coord = root.box.wrapped(coord);
-        if (coord[axis] < 0 || coord[axis] == root.box.extent[axis]) return nullptr;
-        return potential_of(root.block_at[root.box.number_of(coord)]);
+        coord = root.grid.wrapped(coord);
+        if (coord[axis] < 0 || coord[axis] == root.grid.extent[axis]) return nullptr;
+        return potential_of(root.block_at[root.grid.number_of(coord)]);
     }
 
     // `cells` is the patch that holds the cell, as nearest_neighbour() gives it.

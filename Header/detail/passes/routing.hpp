@@ -58,7 +58,7 @@ struct Destinations {
             PG_UNROLL
             for (int axis = 0; axis < 3; ++axis) {
                 double position = 0;
-                clouds.position_in_box(particle, axis, position);
+                clouds.position_in_domain(particle, axis, position);
                 const auto cell = std::int64_t(std::ldexp(position, level));
                 first[axis] = blocks_to(cell - reach);
                 last[axis] = blocks_to(cell + reach);

@@ -189,7 +189,7 @@ private:
     }
 
     Sharing sharing_;
-    std::vector<std::size_t> sent_;  // these two cut the current exchange
+    std::vector<std::size_t> sent_;  // the cuts of the current exchange
     std::vector<std::size_t> received_;
     std::vector<Word> on_host_;
 };

@@ -24,13 +24,13 @@ public:
     virtual int size() const = 0;
     virtual bool takes_device_memory() const = 0;  // in start()
 
-    // These three take host memory, in place.
+    // The collectives take host memory, in place.
     virtual void gather(std::byte* all, Cuts cuts) = 0;  // each rank has filled its own part
     virtual void reduce(std::span<Word> words, Reduction reduction) = 0;
     virtual void transpose(std::span<Word> one_for_each_rank) = 0;
 
     // One exchange at a time. It leaves out empty messages, and that of a rank to itself, so a rank
-    // that has no other need not call these two.
+    // that has no other need not call start() and finish().
     virtual void start(const std::byte* from, Cuts sent, std::byte* to, Cuts received) = 0;
     virtual void finish() = 0;
 

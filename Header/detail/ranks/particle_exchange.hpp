@@ -20,7 +20,7 @@ public:
     // Where each rank's particles start among all, in the latest solve that had any.
     const std::vector<std::size_t>& starts() const { return starts_; }
 
-    // Finds out what will arrive, and makes room for it. It may throw.
+    // Finds out what will arrive, and allocates for it. It may throw.
     template <class Engine>
     void prepare(Engine& engine, const Clouds& own, int coarsest, bool every_level) {
         Ranks& ranks = halo_.ranks();

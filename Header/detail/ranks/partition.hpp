@@ -51,14 +51,14 @@ struct SharedLevel {
 
     // For a level below the root, which the mesh does not have.
     Buffer<Corner> corners;
-    Buffer<Slot> slots;  // of each position
+    Buffer<Slot> slots;  // of each block
     Slot ghosts = 0;
 };
 
-// The way between patches and the slabs of a convolution. The slabs count as the owners.
+// The way between blocks and the slabs of a convolution. The slabs count as the owners.
 struct SlabCopies {
     CopyPlan cells;  // of the grid
-    // The composite solve first collects the layers of patches that a slab holds images of.
+    // The composite solve first collects the layers of blocks that a slab holds images of.
     CopyPlan images;
     FullLevel layers{};
     Buffer<std::byte> layer_values;
@@ -75,15 +75,15 @@ struct Partition {
 
     int coarsest = 0;
     std::vector<SharedLevel> levels;
-    std::vector<std::vector<Corner>> corners;  // these two for the mesh
+    std::vector<std::vector<Corner>> corners;  // as Mesh::replace() takes them
     std::vector<LevelShare> shares;
 
     SlabCopies root;
     SlabCopies bottom;
-    Buffer<Slot> bottom_slots;  // of each position
+    Buffer<Slot> bottom_slots;  // of each block
     Slot bottom_blocks = 0;     // that have one
 
-    Buffer<int> owners;  // of the caller's patches, level by level; only if there are particles
+    Buffer<int> owners;  // of the blocks or patches, level by level; only if there are particles
     std::size_t most_bytes = 0;  // of an exchange, but for that of the outputs
 };
 

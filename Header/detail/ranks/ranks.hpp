@@ -64,8 +64,8 @@ public:
             network_->end_job(named(rank()) + failure->what());
     }
 
-    // These four are for committed() work, and allocate nothing. `all` has an equal share for each
-    // rank, which fills its own.
+    // From here to finish(), calls are for committed() work, and allocate nothing. `all` has an
+    // equal share for each rank, which fills its own.
     template <class T>
     void gather_in_place(std::span<T> all) {
         static_assert(std::is_trivially_copyable_v<T>);

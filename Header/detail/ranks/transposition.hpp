@@ -1,5 +1,5 @@
 // A rank's side of a convolution in slabs along z. Between the passes that stay within a plane and
-// those that cross the planes, each rank trades its slab for an equal share of every plane:
+// those that cross the planes, each rank exchanges its slab for an equal share of every plane:
 //
 //        slabs               outbox of rank 0       shares
 //     +--+--+--+                 +--+            +--+ +--+ +--+
@@ -31,7 +31,7 @@ struct RowsCopy {
 
 class Transposition {
 public:
-    // Without a post there is one process.
+    // Without messages there is one process.
     Transposition(const FftGrid& grid, MessageBuffers* messages, std::size_t least_points)
         : messages_(messages),
           rank_(messages != nullptr ? messages->ranks().rank() : 0),

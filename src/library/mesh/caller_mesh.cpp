@@ -89,14 +89,14 @@ std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& le
 
 bool CallerMesh::may_be_blocks(int first, LevelCorners patches) const {
     const auto halves = [](int ratio) { return ratio == 2; };
-    return (first == 0 || !cover_->is_listed()) && frame_.has_whole_blocks() &&
+    return (first == 0 || !cover_->is_listed()) && !frame_.domain.is_padded(0) &&
            std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1, halves);
 }
 
 void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Apply& apply) {
     const Tiling tiling = Tiling::of(patch_size_);
     if (first == 0)
-        require_root_tiled(frame_.root_box, tiling,
+        require_root_tiled(frame_.root_grid, tiling,
                            ranks_ != nullptr ? ranks_->sum(patches[0].size()) : patches[0].size());
     const std::shared_ptr<BoxCover> cover = new_cover(first, patches);
     if (is_composite_ && tiling.bits > 0)
@@ -127,7 +127,8 @@ void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Ap
     const Cell of_patch{patch_size_, patch_size_, patch_size_};
     if (std::ranges::count(cover->sizes, of_patch) == std::ssize(cover->sizes))
         cover->sizes.clear();
-    const std::vector<std::vector<Corner>> corners = list_overlaps(*cover, boxes, blocks);
+    const std::vector<std::vector<Corner>> corners =
+        list_overlaps(*cover, boxes, blocks, frame_.domain);
     // The mesh itself knows which whole blocks are new.
     if (cover_ && !(cover_->has_whole_blocks && cover->has_whole_blocks)) {
         const GlobalBoxes before(former, ranks_, false);

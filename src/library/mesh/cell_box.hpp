@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "detail/mesh/block_coords.hpp"
+#include "detail/mesh/domain.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -17,6 +17,22 @@ struct CellBox {
     // Those of the coarser level that lie under a block.
     static CellBox under(const Corner& block) {
         return cube({block[0] / 2, block[1] / 2, block[2] / 2}, octant_side);
+    }
+
+    // The cells of a level that are in the domain.
+    static CellBox of(const Domain& domain, int level) {
+        return {{},
+                {domain.cells_along(0, level), domain.cells_along(1, level),
+                 domain.cells_along(2, level)}};
+    }
+
+    CellBox cut_to(const CellBox& other) const {
+        CellBox both{};
+        for (int axis = 0; axis < 3; ++axis) {
+            both.first[axis] = std::max(first[axis], other.first[axis]);
+            both.end[axis] = std::min(end[axis], other.end[axis]);
+        }
+        return both;
     }
 
     CellBox grown(int layers) const {

@@ -28,17 +28,12 @@ const NamedBox& box_at(const CoveringBlock& block, const Cell& cell) {
             })->box;
 }
 
-CellBox domain_on(const Domain& domain, int level) {
-    const auto [x, y, z] = domain.cells;
-    return {{}, {std::int64_t{x} << level, std::int64_t{y} << level, std::int64_t{z} << level}};
-}
-
 // Before their blocks are listed.
 void validate_extents(const GlobalBoxes& boxes, const Domain& domain,
                       std::span<const int> block_level) {
     double overlaps = 0;
     for (const NamedBox& box : boxes.all()) {
-        const Corner cells = domain_on(domain, block_level[box.name.level]).end;
+        const Corner cells = CellBox::of(domain, block_level[box.name.level]).end;
         double of_box = 1;
         for (int axis = 0; axis < 3; ++axis) {
             if (box.end[axis] <= box.first[axis])
@@ -53,12 +48,36 @@ void validate_extents(const GlobalBoxes& boxes, const Domain& domain,
     require_few_enough(std::size_t(std::min(overlaps, 1e18)), {});
 }
 
+// No level may end where padding begins, since the two sides of its edge would be images, or a
+// wall's ghost cell would need a covered cell.
+void complete_ends(CoveringLevel& level, const Domain& domain, int number) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t cells = domain.cells_along(axis, number);
+        const std::int64_t last = blocks_to(cells - 1), extent = domain.grid(number).extent[axis];
+        const bool joins_ends =
+            domain.wraps[axis] && domain.is_padded(axis, std::max(number - 1, 0));
+        const bool leaves_one_cell = !domain.wraps[axis] && number > 0 && within_block(cells) == 2;
+        for (std::size_t block = level.blocks.size(); block-- > 0;) {
+            BlockCoord coord = level.blocks[block].coord;
+            const std::int64_t at = coord[axis];
+            const auto insert = [&](std::int64_t other) {
+                coord[axis] = other;
+                level.insert(coord);
+            };
+            if (leaves_one_cell && at == last - 1) insert(last);
+            if (!joins_ends || (at > 0 && at < last)) continue;
+            insert(0);
+            for (std::int64_t other = last; other < extent; ++other) insert(other);
+        }
+    }
+}
+
 // Gives each block the coarser ones whose cells touch it.
-void nest(const CoveringLevel& level, CoveringLevel& coarser, const LevelBox& coarser_box) {
+void nest(const CoveringLevel& level, CoveringLevel& coarser, const BlockGrid& coarser_grid) {
     for (const CoveringBlock& block : level.blocks) {
         for (int octant = 0; octant < octants; ++octant) {
-            const BlockCoord needed = coarser_box.wrapped(nearest_coarser(block.coord, octant));
-            if (coarser_box.contains(needed)) coarser.insert(needed);
+            const BlockCoord needed = coarser_grid.wrapped(nearest_coarser(block.coord, octant));
+            if (coarser_grid.contains(needed)) coarser.insert(needed);
         }
         CoveringBlock& parent = coarser.insert(parent_of(block.coord));
         const int octant = octant_of(block.coord);
@@ -111,19 +130,27 @@ void inherit_sources(CoveringBlock& block, const CoveringBlock* parent, const Ce
     block.lacks_cells = !rest.empty();
 }
 
-// A block goes with the finest and largest of its sources, or else with a child.
-void choose_owners(std::vector<CoveringLevel>& levels) {
-    for (std::size_t level = levels.size(); level-- > 0;)
-        for (CoveringBlock& block : levels[level].blocks) {
-            const auto share = [](const BoxCells& source) {
-                return std::pair(source.box->name.level, source.cells.cells());
-            };
+// A block goes with the finest and largest of its sources, or else with a child. One that is all
+// padding goes with the last block before it.
+void choose_owners(std::vector<CoveringLevel>& levels, const Domain& domain) {
+    const auto share = [](const BoxCells& source) {
+        return std::pair(source.box->name.level, source.cells.cells());
+    };
+    for (int level = int(levels.size()) - 1; level >= 0; --level) {
+        for (CoveringBlock& block : levels[level].blocks)
             if (!block.sources.empty())
                 block.owner = std::ranges::max(block.sources, {}, share).box;
+        for (CoveringBlock& block : levels[level].blocks) {
+            BlockCoord inside = block.coord;
+            for (int axis = 0; axis < 3; ++axis)
+                inside[axis] =
+                    std::min(inside[axis], blocks_to(domain.cells_along(axis, level) - 1));
+            if (block.owner == nullptr) block.owner = levels[level].find(inside)->owner;
             if (level == 0) continue;
             CoveringBlock& parent = levels[level - 1].insert(parent_of(block.coord));
             if (parent.owner == nullptr) parent.owner = block.owner;
         }
+    }
 }
 
 }  // namespace
@@ -151,15 +178,16 @@ std::vector<CoveringLevel> covering_blocks(const GlobalBoxes& boxes, const MeshF
     std::vector<CoveringLevel> levels = overlapped_blocks(boxes, block_level);
     for (int level = int(levels.size()) - 1; level >= 0; --level) {
         require_whole_cover(boxes, levels[level]);
-        if (level > 0) nest(levels[level], levels[level - 1], frame.root_box.on_level(level - 1));
+        complete_ends(levels[level], frame.domain, level);
+        if (level > 0) nest(levels[level], levels[level - 1], frame.domain.grid(level - 1));
     }
-    require_no_gap(boxes, levels[0], domain_on(frame.domain, 0));
+    require_no_gap(boxes, levels[0], CellBox::of(frame.domain, 0));
     for (int level = 0; level < int(levels.size()); ++level)
         for (CoveringBlock& block : levels[level].blocks)
             inherit_sources(block,
                             level > 0 ? levels[level - 1].find(parent_of(block.coord)) : nullptr,
-                            domain_on(frame.domain, level));
-    choose_owners(levels);
+                            CellBox::of(frame.domain, level));
+    choose_owners(levels, frame.domain);
     return levels;
 }
 

@@ -4,28 +4,33 @@
 
 #include "CPU_Solver/root/spectrum.hpp"
 #include "CPU_Solver/team/team.hpp"
+#include "detail/passes/composite/stretched_bottom.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
 
-// Below this many patches, one more level would cost more than it saves the bottom's FFT.
+// Below this many blocks, one more level would cost more than it saves the bottom's FFT.
 constexpr std::size_t most_blocks_above_bottom = 512;
 
-void add_bottom(CompositeLayout& layout, const LevelBox& above, int threads) {
-    std::array<int, 3> cells{};
+void add_bottom(CompositeLayout& layout, int threads) {
+    const Domain& domain = layout.frame.domain;
+    const BlockGrid above = domain.grid(-layout.added_levels);
+    Cell cells{};
+    Vector3 weights = stencil_weights(domain.widths);
     for (int axis = 0; axis < 3; ++axis) {
-        const int margin = above.wraps[axis] ? 1 : 0;
-        cells[axis] = int(above.extent[axis]) * octant_side;
-        layout.bottom.box.extent[axis] = (above.extent[axis] + 1) / 2 + 2 * margin;
+        const auto cells_above = int(domain.cells_along(axis, -layout.added_levels));
+        const int margin = above.wraps[axis] || cells_above % 2 == 1 ? 1 : 0;
+        cells[axis] = halved(cells_above);
+        weights[axis] *= stretch_of(cells_above) * stretch_of(cells_above);
+        layout.bottom.grid.extent[axis] = (above.extent[axis] + 1) / 2 + 2 * margin;
         layout.bottom.origin[axis] = margin * block_side;
     }
     // A correction is zero on an open face, whose potential is known by then.
     GravityFaces of_correction = layout.frame.faces;
     std::ranges::replace(of_correction, GravityFace::open, GravityFace::dirichlet);
     const ImageAxes axes = layout.bottom_axes = image_axes(cells, of_correction);
-    layout.bottom_green =
-        cpu::periodic_green_function({axes[0].length(), axes[1].length(), axes[2].length()},
-                                     threads, stencil_weights(layout.frame.domain.widths));
+    layout.bottom_green = cpu::periodic_green_function(
+        {axes[0].length(), axes[1].length(), axes[2].length()}, threads, weights);
 }
 
 }  // namespace
@@ -46,11 +51,13 @@ CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConf
     CompositeLayout layout{};
     layout.frame = mesh_frame(hierarchy, Scheme::composite);
     layout.root_axes = image_axes(hierarchy.root_cells, layout.frame.faces);
-    LevelBox coarsest = layout.frame.root_box;
-    for (; coarsest.size() > most_blocks_above_bottom && octant_of(coarsest.extent) == 0;
-         ++layout.added_levels)
-        coarsest.extent = parent_of(coarsest.extent);
-    add_bottom(layout, coarsest, threads);
+    const auto can_halve = [&](int level) {
+        const Domain& domain = layout.frame.domain;
+        return domain.grid(level).size() > most_blocks_above_bottom && !domain.is_padded(level) &&
+               octant_of(domain.grid(level).extent) == 0;
+    };
+    while (can_halve(-layout.added_levels)) ++layout.added_levels;
+    add_bottom(layout, threads);
     if (has_face(layout.frame.faces, GravityFace::open))
         layout.open = cpu::lattice_green_function(layout.root_axes, threads,
                                                   stencil_weights(layout.frame.domain.widths));

@@ -19,7 +19,7 @@ inline bool solves_all_levels_at_once(Scheme scheme) {
 MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme);
 
 // Before anything of the root's size is allocated.
-void require_root_tiled(const LevelBox& root_box, Tiling tiling, std::size_t root_patches);
+void require_root_tiled(const BlockGrid& root_grid, Tiling tiling, std::size_t root_patches);
 
 PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);
 CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);

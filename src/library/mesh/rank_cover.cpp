@@ -2,17 +2,30 @@
 
 #include <algorithm>
 
+#include "src/library/mesh/cell_box.hpp"
+
 namespace poisson_gravity::detail {
 namespace {
 
-Overlap overlap_of(const CoveringBlock& block, const BoxCells& source, int finer_by) {
+Overlap overlap_of(const CoveringBlock& block, const BoxCells& source, int finer_by,
+                   const Corner& domain_end) {
     const NamedBox& box = *source.box;
     Overlap overlap{
         box.number, 0,       source.cells.first, source.cells.size, corner_of(block.coord),
         box.size(), finer_by};
     for (int axis = 0; axis < 3; ++axis)
         overlap.in_box[axis] += overlap.in_block[axis] - (box.first[axis] << finer_by);
+    for (int axis = 0; axis < 3; ++axis)
+        overlap.ends_domain[axis] =
+            block.coord[axis] * block_side + overlap.in_block[axis] + overlap.size[axis] ==
+            domain_end[axis];
     return overlap;
+}
+
+// Whether one box of its own level holds it.
+bool is_whole(const BoxCover& cover, int level, const CoveringBlock& block) {
+    return block.sources.size() == 1 && block.sources[0].cells.cells() == block_cells &&
+           cover.block_level[block.sources[0].box->name.level] == level;
 }
 
 // What all ranks agree on.
@@ -27,28 +40,31 @@ void describe(BoxCover& cover, int level, const CoveringBlock& block) {
         cover.adds_cells |= cover.block_level[name.level] < level;
         cover.shares_overlaps |= name.rank != owner.rank;
     }
-    cover.has_whole_blocks &= block.sources.size() == 1 &&
-                              block.sources[0].cells.cells() == block_cells && !cover.adds_cells;
+    cover.has_whole_blocks &= is_whole(cover, level, block);
 }
 
 }  // namespace
 
 std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxes& boxes,
-                                               const std::vector<CoveringLevel>& levels) {
+                                               const std::vector<CoveringLevel>& levels,
+                                               const Domain& domain) {
     std::vector<std::vector<Corner>> corners(levels.size());
     // With where each lies among the overlaps.
     std::vector<std::pair<SharedOverlap, std::size_t>> imported;
     cover.first_overlap = {0};
+    cover.first_copy = {0};
     for (int level = 0; level < int(levels.size()); ++level) {
         cover.levels.push_back({.coarsest_source = cover.box_level_at(level),
                                 .names = std::vector<std::vector<BoxName>>(boxes.ranks())});
+        cover.first_copy.push_back(cover.first_copy.back());
         for (const CoveringBlock& block : levels[level].blocks) {
             describe(cover, level, block);
             const int owner = block.owner->name.rank;
             for (const BoxCells& source : block.sources) {
                 const BoxName& name = source.box->name;
                 if (owner != boxes.rank() && name.rank != boxes.rank()) continue;
-                Overlap overlap = overlap_of(block, source, level - cover.block_level[name.level]);
+                Overlap overlap = overlap_of(block, source, level - cover.block_level[name.level],
+                                             CellBox::of(domain, level).end);
                 if (owner != boxes.rank()) {
                     cover.exported.push_back({overlap, level, owner});
                     continue;
@@ -60,6 +76,10 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxe
             }
             if (owner != boxes.rank()) continue;
             corners[level].push_back(corner_of(block.coord));
+            cover.homes.push_back(
+                is_whole(cover, level, block)
+                    ? BlockHome{cover.overlaps.back().box, cover.overlaps.back().first_in_box()}
+                    : BlockHome{BlockHome::copied, {int(cover.first_copy.back()++), 0, 0}});
             cover.first_overlap.push_back(std::uint32_t(cover.overlaps.size()));
         }
     }

@@ -52,7 +52,7 @@ void validate_for_patch_method(const Hierarchy& hierarchy) {
 void validate_domain(const Hierarchy& hierarchy, bool composite) {
     validate_patch_size(hierarchy.patch_size);
     for (int axis = 0; axis < 3; ++axis)
-        validate_axis(hierarchy, axis, composite ? block_side : hierarchy.patch_size);
+        validate_axis(hierarchy, axis, composite ? 1 : hierarchy.patch_size);
     require(hierarchy.gravity_faces.has_value(),
             "gravity_faces must be given: six of periodic, mirror, dirichlet and open");
     require(hierarchy.levels.empty() || hierarchy.boxes.empty(),
@@ -117,7 +117,7 @@ MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
     if (!composite) validate_for_patch_method(hierarchy);
 
     MeshFrame frame{{},
-                    {hierarchy.root_cells, hierarchy.root_widths(), hierarchy.origin},
+                    {hierarchy.root_cells, hierarchy.root_widths(), hierarchy.origin, {}},
                     composite ? Nesting::touching_cells : Nesting::parents_neighbours,
                     *hierarchy.gravity_faces,
                     composite ? Tiling{} : Tiling::of(hierarchy.patch_size)};
@@ -125,16 +125,15 @@ MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme) {
     for (int face = 0; face < 6 && !composite; ++face)
         frame.faces[face] =
             gas[face] == Boundary::periodic ? GravityFace::periodic : GravityFace::open;
-    for (int axis = 0; axis < 3; ++axis) {
-        frame.root_box.extent[axis] = hierarchy.root_cells[axis] / block_side;
-        frame.root_box.wraps[axis] = frame.faces[2 * axis] == GravityFace::periodic;
-    }
+    for (int axis = 0; axis < 3; ++axis)
+        frame.domain.wraps[axis] = frame.faces[2 * axis] == GravityFace::periodic;
+    frame.root_grid = frame.domain.grid(0);
     return frame;
 }
 
 // Too many would overlap or lie outside, which is found later with their names.
-void require_root_tiled(const LevelBox& root_box, Tiling tiling, std::size_t root_patches) {
-    const std::size_t needed = tiling.patches(root_box.size());
+void require_root_tiled(const BlockGrid& root_grid, Tiling tiling, std::size_t root_patches) {
+    const std::size_t needed = tiling.patches(root_grid.size());
     require(root_patches >= needed, "the root level has ", root_patches, " patches, but it takes ",
             needed, " to tile the domain");
 }

@@ -18,7 +18,8 @@ BoundaryBlocks::BoundaryBlocks(const GlobalMesh& mesh)
 }
 
 std::vector<Corner> BoundaryBlocks::blocks(int level) const {
-    if (level <= 0) return mesh_[level].own_blocks;
+    // Across padding, a block's neighbours need not lie beside its parent.
+    if (level <= 0 || mesh_.tree().domain.is_padded(level - 1)) return mesh_[level].own_blocks;
     std::vector<std::optional<bool>> is_interior(owned_throughout_[level - 1].size());  // by parent
     std::vector<Corner> near_others;
     for (const Corner& corner : mesh_[level].own_blocks) {

@@ -14,7 +14,7 @@ public:
     void add(Slot slot, const CellBox& cells, int owner, Slot owners_slot,
              const Corner& owners_first);
 
-    // With all ranks. Afterwards, lent() is what they have asked of this one.
+    // With all ranks. Afterwards, owned() is what they have asked of this one.
     CopyPlan settle(Ranks& ranks, MemorySpace& space);
     const ByRank<BoxCopy>& owned() const { return owned_; }
 

@@ -165,8 +165,9 @@ private:
     // Requests are mutual, so a block that is not shared needs nothing from its own level or the
     // finer one.
     void order_blocks(int level, const std::vector<bool>& is_shared) {
-        const std::vector<std::size_t> on_curve = along_curve(
-            mesh_[level].own_blocks, std::ranges::max(mesh_.tree().box(level).extent) * block_side);
+        const std::vector<std::size_t> on_curve =
+            along_curve(mesh_[level].own_blocks,
+                        std::ranges::max(mesh_.tree().grid(level).extent) * block_side);
         std::vector<Slot> order(on_curve.begin(), on_curve.end());
         const auto shared = std::stable_partition(order.begin(), order.end(),
                                                   [&](Slot at) { return !is_shared[at]; });
@@ -176,10 +177,13 @@ private:
 
     std::vector<LocatedCells> root_blocks(const Cell& offset) const {
         std::vector<LocatedCells> located;
-        for (const auto& [x, y, z] : mesh_[0].own_blocks)
-            located.push_back({Slot(located.size()),
-                               CellBox::cube({}, block_side),
-                               {x + offset[0], y + offset[1], z + offset[2]}});
+        const CellBox domain = CellBox::of(mesh_.tree().domain, 0);
+        for (Slot slot = 0; slot < Slot(mesh_[0].own_blocks.size()); ++slot) {
+            const auto [x, y, z] = mesh_[0].own_blocks[slot];
+            const CellBox cells = domain.within(block_of({x, y, z}));
+            if (!cells.empty())
+                located.push_back({slot, cells, {x + offset[0], y + offset[1], z + offset[2]}});
+        }
         return located;
     }
 
@@ -187,7 +191,7 @@ private:
                       std::span<const LocatedCells> located, std::size_t value_bytes) {
         copies.images = settled(image_copies(ranks_, slabs, located, axes), value_bytes);
         copies.layers = layers_for(slabs, axes, ranks_.rank());
-        copies.layer_values = {space_, copies.layers.box.size() * block_cells * value_bytes};
+        copies.layer_values = {space_, copies.layers.grid.size() * block_cells * value_bytes};
     }
 
     void share_open_root(const ImageAxes& axes, const Slabs& slabs) {
@@ -198,23 +202,24 @@ private:
     }
 
     // No rank owns the bottom. Each has a slot for the blocks that its coarsest ones reach.
-    void share_bottom(const BottomBox& bottom, const ImageAxes& axes, const Slabs& slabs) {
+    void share_bottom(const BottomGrid& bottom, const ImageAxes& axes, const Slabs& slabs) {
         const std::vector<Corner>& above = mesh_[partition_.coarsest].own_blocks;
+        const int layers = coarse_tile_ghost + (is_stretched(mesh_.tree().domain.cells) ? 1 : 0);
         GhostRequests reached;
         for (const Corner& corner : above) {
-            const CellBox tile = CellBox::under(corner).grown(coarse_tile_ghost);
+            const CellBox tile = CellBox::under(corner).grown(layers);
             tile.for_each_block([&](const BlockCoord& coord) {
                 if (const Slot at = bottom.find(coord); at != no_slot)
                     reached.add(at, tile.within(coord));
             });
         }
 
-        std::vector<Slot> slots(bottom.box.size(), no_slot);
+        std::vector<Slot> slots(bottom.grid.size(), no_slot);
         std::vector<LocatedCells> corrections;
         for (const auto& [number, boxes] : reached.boxes) {
             slots[number] = partition_.bottom_blocks++;
             for (const CellBox& cells : boxes) {
-                Corner at = bottom.box.coord_numbered(number);
+                Corner at = bottom.grid.coord_numbered(number);
                 for (int axis = 0; axis < 3; ++axis)
                     at[axis] = at[axis] * block_side + cells.first[axis] - bottom.origin[axis];
                 corrections.push_back({slots[number], cells, at});
@@ -227,7 +232,9 @@ private:
 
         std::vector<LocatedCells> residuals;
         for (const Corner& corner : above) {
-            const CellBox under = CellBox::under(corner);
+            const CellBox under =
+                CellBox::under(corner).cut_to({{}, {axes[0].cells, axes[1].cells, axes[2].cells}});
+            if (under.empty()) continue;
             const BlockCoord coord = block_of(under.first);
             residuals.push_back({slots[bottom.find(coord)], under.within(coord), under.first});
         }

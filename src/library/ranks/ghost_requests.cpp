@@ -3,7 +3,7 @@
 #include <span>
 #include <tuple>
 
-#include "detail/mesh/surroundings.hpp"
+#include "detail/passes/composite/cubes.hpp"
 #include "src/library/ranks/boundary_blocks.hpp"
 
 namespace poisson_gravity::detail {
@@ -30,6 +30,7 @@ public:
             case Region::coarse: return add_around(level - 1, CellBox::under(corner), reaches);
             case Region::face_neighbours: return add_face_neighbours(level, corner, reaches);
             case Region::coarse_leaves: return add_coarse_leaves(level, corner, reaches);
+            case Region::images: return add_images(level, corner, reaches);
             case Region::finer_faces: return add_finer_faces(level, corner, reaches);
         }
     }
@@ -37,6 +38,8 @@ public:
     std::vector<LevelRequests> requests() && { return std::move(requests_); }
 
 private:
+    const Domain& domain() const { return mesh_.tree().domain; }
+
     bool is_ghost(int level, Slot block) const {
         return block != no_slot && !mesh_.is_own(level, block);
     }
@@ -55,6 +58,10 @@ private:
 
     void add_around(int level, const CellBox& cells, std::span<const Reach> reaches) {
         if (level < mesh_.coarsest()) return;
+        // Stencils reach over a periodic face into padding, but particles and ghost cells do not.
+        for (const Reach& reach : reaches)
+            if (reach.halo == Halo::outputs && domain().is_padded(level))
+                add_wrapped(level, cells.grown(reach.layers), reach);
         cells.grown(reaches.front().layers).for_each_block([&](const BlockCoord& coord) {
             const Slot block = mesh_.find(level, coord);
             if (!is_ghost(level, block)) return;
@@ -63,8 +70,52 @@ private:
         });
     }
 
+    // The domain's own cells that these are, or are periodic copies of.
+    void add_wrapped(int level, const CellBox& cells, const Reach& reach) {
+        const CellBox all = CellBox::of(domain(), level);
+        for (int direction = 0; direction < directions; ++direction) {
+            CellBox copy = cells;
+            bool exists = true;
+            for (int axis = 0; axis < 3; ++axis) {
+                const std::int64_t shift = (cell_of<3>(direction)[axis] - 1) * all.end[axis];
+                exists &= shift == 0 || domain().wraps[axis];
+                copy.first[axis] += shift;
+                copy.end[axis] += shift;
+            }
+            copy = copy.cut_to(all);
+            if (!exists || copy.empty()) continue;
+            copy.for_each_block([&](const BlockCoord& coord) {
+                if (const Slot block = mesh_.find(level, coord); is_ghost(level, block))
+                    request(level, reach, block, copy.within(coord));
+            });
+        }
+    }
+
+    void add_images(int level, const Corner& corner, std::span<const Reach> reaches) {
+        if (!domain().is_padded(level)) return;
+        for (const Reach& reach : reaches) {
+            CellBox cells = CellBox::cube(corner, block_side);
+            for (int axis = 0; axis < 3; ++axis) {
+                const std::int64_t end = domain().cells_along(axis, level);
+                if (cells.end[axis] <= end) continue;
+                cells.first[axis] = std::min(cells.first[axis], end - reach.layers);
+                cells.end[axis] = end + reach.layers;
+            }
+            add_wrapped(level, cells, reach);
+        }
+    }
+
     void add_face_neighbours(int level, const Corner& corner, std::span<const Reach> reaches) {
-        for (const Slot next : across_faces(level, corner))
+        std::array neighbours = across_faces(level, corner);
+        const LevelEnds ends{mesh_.tree(), level};
+        for (int face = 0; face < 6; ++face) {
+            const int axis = face / 2;
+            const bool ends_domain =
+                face % 2 == 0 ? corner[axis] == 0 : corner[axis] + block_side > ends.cells(axis);
+            if (ends_domain && ends.wraps_over_padding(axis))
+                neighbours[face] = ends.across(block_of(corner), axis, face % 2);
+        }
+        for (const Slot next : neighbours)
             for (const Reach& reach : reaches)
                 if (is_ghost(level, next)) request(level, reach, next, CellBox::cube({}, 1));
     }

@@ -10,13 +10,13 @@ GlobalMesh::GlobalMesh(Ranks& ranks, const MeshFrame& frame, LevelCorners own, i
     : rank_(ranks.rank()),
       coarsest_(-added_levels),
       levels_(added_levels + own.size()),
-      tree_{frame.root_box, frame.domain, 0, frame.tiling, {}, {}, {}} {
+      tree_{frame.root_grid, frame.domain, 0, frame.tiling, {}, {}, {}} {
     std::size_t patches = 0;
     for (int number = 0; number < int(own.size()); ++number) {
         Level& level = levels_[number - coarsest_];
         level.starts = Ranks::starts_of(ranks.gather(own[number].size()));
         require_few_enough(patches += level.starts.back(), frame.tiling);
-        if (number == 0) require_root_tiled(frame.root_box, frame.tiling, level.starts.back());
+        if (number == 0) require_root_tiled(frame.root_grid, frame.tiling, level.starts.back());
         level.patches = ranks.allgatherv(own[number], level.starts);
         for (std::size_t& start : level.starts) start = frame.tiling.blocks(start);
         // The next gather shares a fault, before it can make orphans on a finer level.
@@ -31,7 +31,7 @@ void GlobalMesh::index_and_check(int number, Nesting nesting) {
     const Tiling tiling = tree_.tiling;
     std::vector<Corner> blocks(level.starts.back());
     level.index.assign(
-        number > 0 ? entry_of(Slot((*this)[number - 1].starts.back()), 0) : tree_.root_box.size(),
+        number > 0 ? entry_of(Slot((*this)[number - 1].starts.back()), 0) : tree_.root_grid.size(),
         no_slot);
     tree_.index[number] = level.index.data();
     if (!blocks.empty()) tree_.finest = number;
@@ -60,11 +60,11 @@ void GlobalMesh::index_and_check(int number, Nesting nesting) {
 void GlobalMesh::add_level(int number) {
     Level& level = levels_[number - coarsest_];
     const std::vector<std::size_t>& finer_starts = (*this)[number + 1].starts;
-    const LevelBox box = tree_.box(number);
-    std::vector<int> owners(box.size());
+    const BlockGrid grid = tree_.grid(number);
+    std::vector<int> owners(grid.size());
     std::vector<std::size_t> counts(finer_starts.size() - 1);
     for (std::size_t at = 0; at < owners.size(); ++at) {
-        const auto [x, y, z] = box.coord_numbered(at);
+        const auto [x, y, z] = grid.coord_numbered(at);
         owners[at] = rank_of(find(number + 1, {2 * x, 2 * y, 2 * z}), finer_starts);
         ++counts[owners[at]];
         if (owners[at] == rank_)

@@ -1,4 +1,4 @@
-// Where all ranks' patches lie. Every rank makes the same one, for as long as it divides a mesh.
+// Where all ranks' blocks lie. Every rank makes the same one, for as long as it divides a mesh.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,7 @@ public:
         std::vector<Slot> index;  // as in BlockTree; below the root, as the root's
     };
 
-    // Each rank checks its own patches.
+    // Each rank checks its own blocks.
     GlobalMesh(Ranks& ranks, const MeshFrame& frame, LevelCorners own, int added_levels);
 
     const Level& operator[](int level) const { return levels_[level - coarsest_]; }

@@ -30,7 +30,7 @@ void copy_runs(CopyPlanBuilder& builder, const Slabs& slabs, const Cell& periods
     }
 }
 
-// The planes of the box that those of a slab are images of.
+// The planes of the domain that those of a slab are images of.
 CellRange planes_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
     const ImageAxis& axis = axes[z];
     const CellRange slab = slabs.of(rank);
@@ -57,7 +57,7 @@ FullLevel layers_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
     layers.origin[z] = -blocks_to(planes.first) * block_side;
     for (int axis = 0; axis < 3; ++axis) {
         const int end = axis == z ? planes.end : axes[axis].cells;
-        layers.box.extent[axis] = std::int64_t(divide_up(end + layers.origin[axis], block_side));
+        layers.grid.extent[axis] = std::int64_t(divide_up(end + layers.origin[axis], block_side));
     }
     return layers;
 }
@@ -74,7 +74,7 @@ CopyPlanBuilder image_copies(const Ranks& ranks, const Slabs& slabs,
             cells.end[z] = std::min(cells.end[z], planes.end + to_slot);
             if (cells.empty()) continue;
             at[z] = cells.first[z] - to_slot + layers.origin[z];
-            builder.add(slot, cells, rank, Slot(layers.box.number_of(block_of(at))),
+            builder.add(slot, cells, rank, Slot(layers.grid.number_of(block_of(at))),
                         {within_block(at[0]), within_block(at[1]), within_block(at[2])});
         }
     }

@@ -8,6 +8,21 @@
 
 namespace poisson_gravity::detail {
 
+// Finds the block across a periodic face that padding lies behind.
+struct LevelEnds {
+    BlockTree tree;
+    int level;
+
+    PG_INLINE bool wraps_over_padding(int axis) const {
+        return tree.domain.wraps[axis] && tree.domain.is_padded(axis, level);
+    }
+    PG_INLINE std::int64_t cells(int axis) const { return tree.cells_along(axis, level); }
+    PG_INLINE Slot across(BlockCoord coord, int axis, int end) const {
+        coord[axis] = end == 0 ? blocks_to(cells(axis) - 1) : 0;
+        return tree.find(level, coord);
+    }
+};
+
 struct CubeGrid {
     const Surroundings* surroundings;
     GravityFaces faces;
@@ -34,23 +49,52 @@ struct CubeGrid {
     PG_INLINE CubeGrid coarser() const { return {surroundings, faces, side / 2}; }
     PG_INLINE CubeGrid finer() const { return {surroundings, faces, side * 2}; }
 
-    // The value beyond a face of a cell is `next`, plus `own` times that of the cell.
+    // The cells from a cube's first to the domain's end.
+    PG_INLINE float in_cube(std::int64_t fine_cells) const {
+        return float(fine_cells * side) / block_side;
+    }
+
+    // The share of a cell's width that lies in the domain.
+    PG_INLINE float width(const Spot& spot, int axis, int step = 0) const {
+        return std::clamp(in_cube(spot.block.to_end[axis]) - float(spot.at[axis] + step), 0.0F,
+                          1.0F);
+    }
+
+    // The value one whole cell beyond this one is `next`, plus `own` times its own.
     struct Beyond {
         float next;
         float own;
     };
 
-    PG_INLINE Beyond beyond(const float* field, const Spot& spot, int axis, int end) const {
+    PG_INLINE Beyond beyond(const float* field, const LevelEnds& ends, const Spot& spot, int axis,
+                            int end) const {
+        const float own_width = width(spot, axis);
+        float next_width = end == 1 ? width(spot, axis, 1) : 1;
         const bool leaves_block = spot.at[axis] == end * (side - 1);
-        const Slot slot =
+        const bool ends_domain =
+            end == 1 ? next_width == 0 : leaves_block && spot.block.coord[axis] == 0;
+        Slot slot =
             leaves_block ? spot.block.beside[direction_through(axis, end)] : spot.block.slot();
         Cell next = spot.at;
         next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
-        if (slot != no_slot) return {field[index(slot, next)], 0};
-        const bool on_box = spot.block.on_box_face(face_number(axis, end));
-        if (on_box && faces[face_number(axis, end)] == GravityFace::mirror) return {0, 1};
-        // A straight line reaches zero on a face of the box, and one fine cell beyond any other.
-        const float distance = on_box ? 0.5F : 0.5F + float(side) / block_side;
+
+        const GravityFace face = faces[face_number(axis, end)];
+        const bool on_wall = ends_domain && face != GravityFace::periodic;
+        if (on_wall && face == GravityFace::mirror) return {0, 1};
+        if (ends_domain && !on_wall) next_width = 1;
+        if (ends_domain && ends.wraps_over_padding(axis)) {
+            const float to_end =
+                in_cube(end == 0 ? within_block(ends.cells(axis)) : ends.cells(axis));
+            slot = ends.across(spot.block.coord, axis, end);
+            next[axis] = end == 0 ? int(std::ceil(to_end)) - 1 : 0;
+            next_width = std::fmin(to_end - float(next[axis]), 1.0F);
+        }
+        if (slot != no_slot && !on_wall) {
+            const float nearness = 2 / (own_width + next_width);
+            return {nearness * field[index(slot, next)], 1 - nearness};
+        }
+        // A straight line reaches zero on a wall, and one fine cell beyond any other face.
+        const float distance = own_width / 2 + (on_wall ? 0 : float(side) / block_side);
         return {0, 1 - 1 / distance};
     }
 };
@@ -93,6 +137,7 @@ struct RestrictCubes {
 struct InterpolateCubes {
     static constexpr int parts = 1;
     CubeGrid grid;
+    LevelEnds ends;
     const float* coarser;
     float* correction;
 
@@ -100,11 +145,14 @@ struct InterpolateCubes {
         const CubeGrid::Spot spot = grid.spot(item);
         const CubeGrid::Spot parent{spot.block, {spot.at[0] / 2, spot.at[1] / 2, spot.at[2] / 2}};
         const float centre = coarser[grid.coarser().index(parent)];
+        const bool in_domain = grid.width(spot, 0) * grid.width(spot, 1) * grid.width(spot, 2) > 0;
         float value = centre;
         for_each_face([&](auto axis, auto end) {
-            if (spot.at[axis] % 2 != end) return;
-            const auto [next, own] = grid.coarser().beyond(coarser, parent, axis, end);
-            value += (next + (own - 1) * centre) / 4;
+            if (spot.at[axis] % 2 != end || !in_domain) return;
+            const auto [next, own] = grid.coarser().beyond(coarser, ends, parent, axis, end);
+            // A cell that the domain's end cuts lies nearer to its parent's centre.
+            const float sibling = grid.width(spot, axis, 1 - 2 * end);
+            value += (next + (own - 1) * centre) * sibling / 4;
         });
         correction[grid.index(spot)] = value;
     }
@@ -116,6 +164,7 @@ struct RelaxCubes {
     static constexpr std::array reach{Reach{Halo::cubes, Region::face_neighbours, 0, 1}};
     static constexpr int parts = 1;
     CubeGrid grid;
+    LevelEnds ends;
     Vector3 stencil;
     const float* residual;
     const float* from;
@@ -126,12 +175,21 @@ struct RelaxCubes {
     PG_INLINE void operator()(std::size_t item, int) const {
         const CubeGrid::Spot spot = grid.spot(item);
         const std::size_t index = grid.index(spot);
+        const std::array widths{grid.width(spot, 0), grid.width(spot, 1), grid.width(spot, 2)};
+        if (widths[0] * widths[1] * widths[2] == 0) {
+            to[index] = 0;
+            return;
+        }
+        const auto of_axis = [&](int axis) {
+            return float(stencil[axis]) * widths[first_tangent(axis)] *
+                   widths[second_tangent(axis)];
+        };
         float around = -residual[index];
-        float diagonal = float(2 * (stencil[0] + stencil[1] + stencil[2]));
+        float diagonal = 2 * (of_axis(0) + of_axis(1) + of_axis(2));
         for_each_face([&](auto axis, auto end) {
-            const auto [next, own] = grid.beyond(from, spot, axis, end);
-            around += float(stencil[axis]) * next;
-            diagonal -= float(stencil[axis]) * own;
+            const auto [next, own] = grid.beyond(from, ends, spot, axis, end);
+            around += of_axis(axis) * next;
+            diagonal -= of_axis(axis) * own;
         });
         const float stepped = relaxed(from[index], around / diagonal, weight);
         to[index] = momentum == 0 ? stepped : stepped + momentum * (stepped - to[index]);

@@ -60,13 +60,13 @@ private:
 
     PG_INLINE Quad<double> beyond_level(int axis, int side) const {
         const int face = face_number(axis, side);
-        const bool on_box = oct_.block.on_box_face(face);
-        if (on_box && stack_.faces[face] == GravityFace::mirror) return {};
+        const bool on_wall = oct_.block.on_domain_face(face);
+        if (on_wall && stack_.faces[face] == GravityFace::mirror) return {};
         const GhostRule<double> rule =
-            on_box ? beside_box_face<double>(stack_.faces[face]) : beside_coarse_leaf<double>();
+            on_wall ? beside_wall<double>(stack_.faces[face]) : beside_coarse_leaf<double>();
         const Quad<double> given =
-            on_box ? oct_.box_values(stack_.level, axis, side)
-                   : oct_.coarse_values<double>(stack_.coarser.potential, axis, side);
+            on_wall ? oct_.wall_values(stack_.level, axis, side)
+                    : oct_.coarse_values<double>(stack_.coarser.potential, axis, side);
         return each_spot([&](int spot) {
             return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
                                 phi[oct_cell(axis, 1 - side, spot)]);

@@ -18,9 +18,10 @@ struct FindFaceGradients {
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Oct oct(stack.level.surroundings[item], part);
+        if (!oct.block.in_domain(oct.first_cell())) return;
         if (stack.level.children == nullptr || !oct.covered()) return differentiate(oct);
         for_each_face([&](auto axis, auto side) {
-            if (side == 1 && !oct.ends_block(axis, side)) return;
+            if (!coarser.field || !has_face(oct, axis, side)) return;
             Quad<double> means;
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot) means[spot] = face(oct, axis, 2 * side, spot);
@@ -39,30 +40,40 @@ struct FindFaceGradients {
                 return rise;
             };
             if (side == 0) store(1, derivatives.across(axis), per_width);
-            // Inside the block, the next oct has this face.
-            if (side == 1 && !oct.ends_block(axis, side)) return;
-            average_down(oct, axis, side,
-                         store(2 * side, derivatives.outward(axis, side),
-                               side == 0 ? -per_width : per_width));
+            if (!has_face(oct, axis, side)) return;
+            const Quad<double> gradients = store(2 * side, derivatives.outward(axis, side),
+                                                 side == 0 ? -per_width : per_width);
+            if (coarser.field) average_down(oct, axis, side, gradients);
         });
     }
 
-    // One of the four in plane 0, 1 or 2 of an oct.
-    PG_INLINE Real& face(const Oct& oct, int axis, int plane, int spot) const {
-        const Cell first = oct.first_cell();
-        const Cell step = oriented(axis, plane, spot % 2, spot / 2);
-        return own.below(oct.block.slot(), axis,
-                         {first[0] + step[0], first[1] + step[1], first[2] + step[2]});
+    // Plane 0, 1 or 2 of an oct.
+    PG_INLINE static bool ends_domain(const Oct& oct, int axis, int plane) {
+        return 2 * oct.at[axis] + plane == oct.block.to_end[axis];
     }
 
-    // Inside the coarser block, the next cell has an upper face.
+    // An upper face is the next oct's, if there is one.
+    PG_INLINE static bool has_face(const Oct& oct, int axis, int side) {
+        return side == 0 || ends_domain(oct, axis, 2) ||
+               (oct.ends_block(axis, 1) && !ends_domain(oct, axis, 1));
+    }
+
+    PG_INLINE Real& face(const Oct& oct, int axis, int plane, int spot) const {
+        const Cell first = oct.first_cell();
+        const Cell step = oriented(axis, plane / 2, spot % 2, spot / 2);
+        const Cell cell{first[0] + step[0], first[1] + step[1], first[2] + step[2]};
+        return plane == 0 ? own.below(oct.block.slot(), axis, cell)
+                          : own.above(oct.block.slot(), axis, cell, ends_domain(oct, axis, plane));
+    }
+
     PG_INLINE void average_down(const Oct& oct, int axis, int side, const Quad<double>& of) const {
-        if (!coarser.field) return;
         const Address parent = oct.block.coarse_address(oct.at);
-        Cell cell = cell_of<block_side>(parent.cell);
-        cell[axis] += side;
-        if (side == 0 || cell[axis] == block_side)
-            coarser.below(parent.slot, axis, cell) = Real(((of[0] + of[1]) + (of[2] + of[3])) / 4);
+        const Cell cell = cell_of<block_side>(parent.cell);
+        const auto mean = Real(((of[0] + of[1]) + (of[2] + of[3])) / 4);
+        if (side == 0)
+            coarser.below(parent.slot, axis, cell) = mean;
+        else if (ends_domain(oct, axis, 2) || cell[axis] == block_side - 1)
+            coarser.above(parent.slot, axis, cell, true) = mean;
     }
 };
 
@@ -98,9 +109,15 @@ struct ScatterFaceGradients {
         const CellView<Real> box = to(overlap.box);
         const Cell at = overlap.first_in_box();
         const auto [x, y, z] = overlap.in_block;
-        for (int k = 0; k < faces_along(2); ++k)
+        for (int k = 0; k < faces_along(2); ++k) {
+            Cell cell{x + i, y + j, z + k};
+            const bool is_upper = cell[axis] == overlap.in_block[axis] + overlap.size[axis];
+            if (is_upper) --cell[axis];
+            const auto block = Slot(overlap.block);
             box(at[0] + i, at[1] + j, at[2] + k) =
-                from.below(Slot(overlap.block), axis, {x + i, y + j, z + k});
+                is_upper ? from.above(block, axis, cell, overlap.ends_domain[axis])
+                         : from.below(block, axis, cell);
+        }
     }
 };
 

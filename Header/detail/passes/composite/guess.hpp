@@ -78,6 +78,7 @@ struct GuessFromConvolution {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = root.surroundings[item];
         const Cell at = cell_of<block_side>(part);
+        if (!block.in_domain(at)) return;
         const auto along = [&](int axis) {
             return axes[axis].offset() + block.coord[axis] * block_side + at[axis];
         };
@@ -98,6 +99,7 @@ struct GuessFromFaces {
         const Surroundings& block = root.surroundings[item];
         const Cell at = cell_of<block_side>(part);
         const auto along = [&](int axis) { return block.coord[axis] * block_side + at[axis]; };
+        if (!block.in_domain(at)) return;
         double sum = 0;
         double weights = 0;
         for_each_face([&](auto axis, auto side) {

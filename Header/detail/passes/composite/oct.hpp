@@ -58,6 +58,17 @@ public:
     }
 
     PG_INLINE Cell first_cell() const { return {2 * at[0], 2 * at[1], 2 * at[2]}; }
+    // With 0 in its padding.
+    template <class Real>
+    PG_INLINE OctValues<Real> in_domain(OctValues<Real> values) const {
+        PG_UNROLL
+        for (int cell = 0; cell < 8; ++cell)
+            if (!block.in_domain(
+                    {2 * at[0] + cell % 2, 2 * at[1] + cell / 2 % 2, 2 * at[2] + cell / 4}))
+                values[cell] = 0;
+        return values;
+    }
+
     PG_INLINE std::size_t index() const {
         return Address{block.slot(), cell_index(2 * at[0], 2 * at[1], 2 * at[2])}.index();
     }
@@ -75,9 +86,9 @@ public:
             [&](int a, int b) { return block.is_coarse_leaf(cell(a, b)); });
     }
 
-    // The same on a dirichlet or open face of the box.
-    PG_INLINE Quad<double> box_values(const LevelView& level, int axis, int side) const {
-        const double* first = level.face_values + block.box_face_start(face_number(axis, side)) +
+    // The same on a dirichlet or open face of the domain.
+    PG_INLINE Quad<double> wall_values(const LevelView& level, int axis, int side) const {
+        const double* first = level.face_values + block.domain_face_start(face_number(axis, side)) +
                               2 * (at[first_tangent(axis)] + block_side * at[second_tangent(axis)]);
         return {first[0], first[1], first[block_side], first[block_side + 1]};
     }

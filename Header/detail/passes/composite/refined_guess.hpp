@@ -25,7 +25,7 @@ struct GuessFromCoarser {
         const Surroundings& block = stack.level.surroundings[item];
         if (fresh.is_warm() && !fresh.has(block.slot())) return;
         const Cell at = cell_of<octant_side>(part * octant_side);
-        if (block.box_faces == 0) return guess<false>(block, at[1], at[2]);
+        if (block.domain_faces == 0) return guess<false>(block, at[1], at[2]);
         guess<true>(block, at[1], at[2]);
     }
 
@@ -74,11 +74,11 @@ struct GuessFromCoarser {
         for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += weight * line[i];
     }
 
-    // Cells beyond the box have no weight, so any inside it may stand in for them.
+    // Cells beyond the domain have no weight, so any inside it may stand in for them.
     template <bool AtFaces>
     PG_INLINE Line coarse_line(const Surroundings& block, int j, int k) const {
         const auto inside = [&](int axis, int cell) {
-            return AtFaces && block.leaves_box(axis, blocks_to(2 * cell)) ? 0 : cell;
+            return AtFaces && block.leaves_domain(axis, blocks_to(2 * cell)) ? 0 : cell;
         };
         Line line;
         PG_UNROLL
@@ -99,14 +99,14 @@ struct GuessFromCoarser {
         std::array<Weights, 2> both{lower, {lower[4], lower[3], lower[2], lower[1], lower[0]}};
         if constexpr (AtFaces)
             for (int side = 0; side < 2; ++side)
-                if (block.on_box_face(face_number(axis, side)))
+                if (block.on_domain_face(face_number(axis, side)))
                     for (Weights& weights : both)
                         fold_back(weights, radius + side * (octant_side - 1) - cell, 1 - 2 * side,
                                   stack.faces[face_number(axis, side)]);
         return both;
     }
 
-    // Beyond the tap at the box's edge, cells are mirror images or continue a straight line.
+    // Beyond the tap at the domain's edge, cells are mirror images or continue a straight line.
     PG_INLINE static void fold_back(Weights& weights, int edge, int inward, GravityFace face) {
         for (int depth = 1, tap = edge - inward; 0 <= tap && tap < taps; ++depth, tap -= inward) {
             if (face == GravityFace::mirror) {
@@ -123,10 +123,10 @@ struct GuessFromCoarser {
     PG_INLINE void meet_face_values(const Oct& oct, OctValues<double>& guess) const {
         for_each_face([&](auto axis, auto side) {
             const int face = face_number(axis, side);
-            if (!oct.ends_block(axis, side) || !oct.block.on_box_face(face) ||
+            if (!oct.ends_block(axis, side) || !oct.block.on_domain_face(face) ||
                 stack.faces[face] == GravityFace::mirror)
                 return;
-            const Quad<double> given = oct.box_values(stack.level, axis, side);
+            const Quad<double> given = oct.wall_values(stack.level, axis, side);
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot)
                 guess[oct_cell(axis, side, spot)] =

@@ -85,8 +85,9 @@ struct RelaxCorrection {
         };
         const auto along = [&](int axis, int cell) {
             const LineWeights line =
-                Enclosed ? LineWeights{}
-                         : line_weights(stack.faces, block, direction_of(0, 0, 0), axis, cell);
+                Enclosed
+                    ? LineWeights{}
+                    : line_weights<true>(stack.faces, block, direction_of(0, 0, 0), axis, cell);
             const auto of_axis = float(stack.level.shape.weights[axis]);
             return LineWeights{of_axis * line.lower, of_axis * line.upper, of_axis * line.own};
         };
@@ -104,8 +105,8 @@ struct RelaxCorrection {
                                  x.upper * (i + 1 < block_side ? own[i + 1] : upper_x) +
                                  y.lower * lower_y[i] + y.upper * upper_y[i] +
                                  z.lower * lower_z[i] + z.upper * upper_z[i];
-            values[i] =
-                relaxed(own[i], (around - right_side[i]) * (1 / (x.own + y.own + z.own)), weight);
+            values[i] = relaxed(
+                own[i], (around - right_side[i]) * inverse_or_zero(x.own + y.own + z.own), weight);
         }
         return values;
     }

@@ -109,7 +109,7 @@ struct FindResidual {
 
     // Over an even count of cells, which makes each a mean of accelerations.
     PG_INLINE std::array<double, 3> slopes_across(const Surroundings& block) const {
-        if (!block.has_leaves()) return {};
+        if (!block.has_leaves() || block.is_padded()) return {};
         int octant = 0;
         while (block.covers(octant)) ++octant;
         const Cell at = cell_of<2>(octant);
@@ -157,9 +157,15 @@ struct FindResidual {
         OctValues<float> residual;
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) residual[cell] = rule(density[cell], left_side[cell]);
-        const Value value{.total = sum_of(derivatives.phi) + 0 * sum_of(residual),
+        OctValues<double> phi = derivatives.phi;
+        if (!Plain && oct.block.is_padded()) {
+            residual = oct.in_domain(residual);
+            phi = oct.in_domain(phi);
+            if (!oct.block.in_domain(oct.first_cell())) rise = 0;
+        }
+        const Value value{.total = sum_of(phi) + 0 * sum_of(residual),
                           .of_leaves = largest_of(residual),
-                          .potential = float(largest_of(derivatives.phi) * rule.per_unit),
+                          .potential = float(largest_of(phi) * rule.per_unit),
                           .force = float(rise * rule.per_unit) / 2};
         restrict_oct(stack, oct, residual);
         store_oct(level.residual + oct.index(), residual);

@@ -111,13 +111,14 @@ struct KeepDetail {
     BlockTree tree;
     LevelView level;
     const SolveState* state;
-    const Real* gathered;
+    BlockField<Real> gathered;
     double* detail;
 
     PG_INLINE void operator()(std::size_t block, int part) const {
         const auto [i, j, k] = cell_of<block_side>(part);
         const std::size_t cell = block * block_cells + part;
-        const double missed = level.potential[cell] - state->offset_of_results() - gathered[cell];
+        const double missed =
+            level.potential[cell] - state->offset_of_results() - gathered(Slot(block))(i, j, k);
         const bool is_leaf = !tree.covers({level.shape.number, Slot(block)}, {i, j, k});
         detail[cell] = is_leaf ? missed : 0;
     }

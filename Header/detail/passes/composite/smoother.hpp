@@ -121,16 +121,17 @@ struct SmoothCorrection {
     LevelStack stack;
     const SolveState* state;
 
-    template <class Team>
-    PG_INLINE void operator()(const Team& team, Tile& tile, std::size_t item) const {
+    // `Padded` is that of the level.
+    template <bool Padded, class Team>
+    PG_INLINE void run(const Team& team, Tile& tile, std::size_t item) const {
         const Surroundings& block = stack.level.surroundings[item];
         if (block.enclosed())
-            smooth<true>(team, tile, block);
+            smooth<true, false>(team, tile, block);
         else
-            smooth<false>(team, tile, block);
+            smooth<false, Padded>(team, tile, block);
     }
 
-    template <bool Enclosed, class Team>
+    template <bool Enclosed, bool Padded, class Team>
     PG_INLINE void smooth(const Team& team, Tile& tile, const Surroundings& block) const {
         using Row = TileRow<Enclosed>;
         const std::size_t first = Address{block.slot(), 0}.index();
@@ -140,7 +141,7 @@ struct SmoothCorrection {
         rows.each(Tile::relaxed_rows, [&](Row& own, int index) {
             const Tile::Position at = Tile::position_of(index);
             load_right_side<Enclosed>(stack, block, at.j, at.k, own.right_side);
-            own.equations.find(stack.faces, block, at.j, at.k);
+            own.equations.template find<Padded>(stack.faces, block, at.j, at.k);
         });
         team.share(0, coarse_tile_side * coarse_tile_side, [&](unsigned index) {
             const auto j = int(index % coarse_tile_side);

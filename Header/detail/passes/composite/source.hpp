@@ -42,10 +42,11 @@ struct SurveySource {
         const SourceRule rule = of_density ? SourceRule{} : state->source_rule(level.shape.number);
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) source[cell] = rule(source[cell]);
+        if (oct.block.is_padded()) source = oct.in_domain(source);
         Value value{.total = sum_of(source), .largest = largest_of(source)};
         if (averages && level.shape.number > 0) average_down(oct, value.total);
         if (averages && level.shape.number == 0) store_oct(level.potential + oct.index(), source);
-        if (oct.block.box_faces != 0) value.on_faces = largest_face_value(oct);
+        if (oct.block.domain_faces != 0) value.on_faces = largest_face_value(oct);
         return value;
     }
 
@@ -68,10 +69,10 @@ struct SurveySource {
         double largest = 0;
         for_each_face([&](auto axis, auto side) {
             const int face = face_number(axis, side);
-            if (stack.faces[face] != GravityFace::dirichlet || !oct.block.on_box_face(face) ||
+            if (stack.faces[face] != GravityFace::dirichlet || !oct.block.on_domain_face(face) ||
                 !oct.ends_block(axis, side))
                 return;
-            for (const double value : oct.box_values(stack.level, axis, side))
+            for (const double value : oct.wall_values(stack.level, axis, side))
                 largest = std::isnan(value) ? infinity : larger(largest, std::fabs(value));
         });
         return largest;

@@ -105,7 +105,7 @@ struct SolveState {
     SolveProgress progress;
     ParticleSurvey particles;
 
-    MeanDensity removed;  // the background, unless the box has no open or dirichlet face
+    MeanDensity removed;  // the background, unless the domain has no open or dirichlet face
     double largest_source;
     double largest_given;    // of the potential of the level under the coarsest that is solved
     double smooth_residual;  // of a warm start: its largest mean over a block of the first level

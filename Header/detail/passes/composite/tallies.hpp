@@ -42,7 +42,7 @@ struct CycleMaxima {
     float potential = 0;
     float potential_change = 0;  // of a block's mean, in the latest cycle
     float force = 0;
-    std::array<float, 3> component{};  // these two across a block
+    std::array<float, 3> component{};  // across a block
     std::array<float, 3> component_change{};
 
     PG_INLINE void merge(const CycleMaxima& other) {

@@ -46,12 +46,12 @@ struct alignas(16) Floats {
 
 using CoarseRow = Floats<coarse_tile_side>;
 
-// A row of the coarser level's correction, which beyond the box is its own image. (j, k) counts
+// A row of the coarser level's correction, which beyond the domain is its own image. (j, k) counts
 // from the coarse tile's first row.
 template <bool Enclosed>
 PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& block, int j, int k) {
     const auto image = [&](int axis, int cell) -> Image<int> {
-        if (Enclosed || !block.leaves_box(axis, blocks_to(2 * cell))) return {cell, 1};
+        if (Enclosed || !block.leaves_domain(axis, blocks_to(2 * cell))) return {cell, 1};
         const GravityFace face =
             cell < 0 ? stack.faces[face_number(axis, 0)] : stack.faces[face_number(axis, 1)];
         return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
@@ -99,19 +99,30 @@ struct LineWeights {
     float own = 2;
 };
 
-// Of a cell that lies in the place at `direction`.
+// Of a cell that lies in the block at `direction`. Without `Padded`, walls are faces of blocks.
+template <bool Padded>
 PG_INLINE LineWeights line_weights(const GravityFaces& faces, const Surroundings& block,
                                    int direction, int axis, int cell) {
+    const auto beside = [](int side, GhostRule<float> rule) -> LineWeights {
+        const float inner = 1 + rule.inner_weight;
+        return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
+    };
+    const GravityFace lower = faces[face_number(axis, 0)], upper = faces[face_number(axis, 1)];
+    if (Padded && upper != GravityFace::periodic && cell == block.to_end[axis] - 1) {
+        if (cell > 0 || !block.on_domain_face(face_number(axis, 0)))
+            return beside(1, beside_wall<float>(upper));
+        return {0, 0, between_two_walls(lower, upper)};
+    }
     const int side = within_block(cell) == 0 ? 0 : 1;
     if (within_block(cell) != side * (block_side - 1)) return {};
     if (block.has(direction + direction_through(axis, side) - direction_of(0, 0, 0))) return {};
-    const GravityFace face = side == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
-    const GhostRule<float> rule = block.leaves_box(axis, blocks_to(cell + 2 * side - 1))
-                                      ? beside_box_face<float>(face)
-                                      : beside_coarse_leaf<float>();
-    const float inner = 1 + rule.inner_weight;
-    return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
+    return beside(side, block.leaves_domain(axis, blocks_to(cell + 2 * side - 1))
+                            ? beside_wall<float>(side == 0 ? lower : upper)
+                            : beside_coarse_leaf<float>());
 }
+
+// A single cell among mirrors has no equation.
+PG_INLINE float inverse_or_zero(float diagonal) { return diagonal > 0 ? 1 / diagonal : 0; }
 
 // Along each axis, the cell below and the cell above.
 struct SixNeighbours {
@@ -121,6 +132,7 @@ struct SixNeighbours {
 // The equations of a row's relaxed cells. balanced() is the value that would satisfy one.
 template <bool Enclosed, int Lanes>
 struct RowEquations {
+    template <bool Padded>
     PG_INLINE void find(const GravityFaces&, const Surroundings&, int, int) {}
 
     PG_INLINE float balanced(int, const SixNeighbours& n, float right_side) const {
@@ -134,10 +146,11 @@ template <int Lanes>
 class RowEquations<false, Lanes> {
 public:
     // A GPU keeps equal weights in one register, and most of a row's are equal.
+    template <bool Padded>
     PG_INLINE void find(const GravityFaces& faces, const Surroundings& block, int j, int k) {
-        find_in_block<-1>(faces, block, j, k);
-        find_in_block<0>(faces, block, j, k);
-        find_in_block<1>(faces, block, j, k);
+        find_in_block<-1, Padded>(faces, block, j, k);
+        find_in_block<0, Padded>(faces, block, j, k);
+        find_in_block<1, Padded>(faces, block, j, k);
     }
 
     PG_INLINE float balanced(int x, const SixNeighbours& n, float right_side) const {
@@ -148,18 +161,20 @@ public:
     }
 
 private:
-    // The part of the row that lies `Step` positions along x from the block.
-    template <int Step>
+    // The part of the row that lies `Step` blocks along x from the block.
+    template <int Step, bool Padded>
     PG_INLINE void find_in_block(const GravityFaces& faces, const Surroundings& block, int j,
                                  int k) {
         constexpr int first = Step < 0 ? -1 : Step * block_side;
         constexpr int last = Step == 0 ? block_side - 1 : first;
         const int direction = direction_of(Step, blocks_to(j), blocks_to(k));
-        const LineWeights along_y = line_weights(faces, block, direction, 1, j);
-        const LineWeights along_z = line_weights(faces, block, direction, 2, k);
+        const LineWeights along_y = line_weights<Padded>(faces, block, direction, 1, j);
+        const LineWeights along_z = line_weights<Padded>(faces, block, direction, 2, k);
         const auto set = [&](int from, int to, LineWeights along_x) {
-            const float gain =
-                block.has(direction) ? 1 / (along_x.own + along_y.own + along_z.own) : 0;
+            const float diagonal = along_x.own + along_y.own + along_z.own;
+            const float gain = !block.has(direction) ? 0
+                               : Padded              ? inverse_or_zero(diagonal)
+                                                     : 1 / diagonal;
             PG_UNROLL
             for (int x = tile_ghost + from; x <= tile_ghost + to; ++x) {
                 lower_[0][x] = along_x.lower, upper_[0][x] = along_x.upper;
@@ -168,10 +183,13 @@ private:
                 gain_[x] = gain;
             }
         };
-        set(first, first, line_weights(faces, block, direction, 0, first));
+        set(first, first, line_weights<Padded>(faces, block, direction, 0, first));
         if constexpr (Step == 0) {
-            set(first + 1, last - 1, {});
-            set(last, last, line_weights(faces, block, direction, 0, last));
+            PG_UNROLL
+            for (int i = first + 1; Padded && i < last; ++i)
+                set(i, i, line_weights<true>(faces, block, direction, 0, i));
+            if (!Padded) set(first + 1, last - 1, {});
+            set(last, last, line_weights<Padded>(faces, block, direction, 0, last));
         }
     }
 

@@ -11,15 +11,15 @@
 
 namespace poisson_gravity::detail {
 
-// A level that fills its box, and may reach a position beyond it.
+// A level that fills its domain, and may reach a block beyond it.
 struct FullLevel {
-    LevelBox box;
+    BlockGrid grid;
     const Slot* block_at;  // null if its blocks are in array order
     Cell origin;           // the cell of this level at which the caller's box starts
 
     PG_INLINE std::size_t index_of(int i, int j, int k) const {
         const Corner cell{i + origin[0], j + origin[1], k + origin[2]};
-        const std::size_t coord = box.number_of(block_of(cell));
+        const std::size_t coord = grid.number_of(block_of(cell));
         return Address{block_at != nullptr ? block_at[coord] : Slot(coord),
                        index_within_block(cell[0], cell[1], cell[2])}
             .index();
@@ -53,7 +53,7 @@ struct GatherImages {
     }
 };
 
-// An item is a place of the bottom level.
+// An item is a block of the bottom level.
 struct ScatterBottom {
     static constexpr int parts = block_cells;
     FullLevel level;
@@ -62,7 +62,7 @@ struct ScatterBottom {
     float* correction;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const BlockCoord coord = level.box.coord_numbered(item);
+        const BlockCoord coord = level.grid.coord_numbered(item);
         const Cell at = cell_of<block_side>(part);
         const auto wrapped = [&](int axis) {
             const int cell = int(coord[axis]) * block_side + at[axis] - level.origin[axis];
@@ -134,7 +134,8 @@ struct HashFaces {
     PG_INLINE void operator()(std::size_t item, int face) const {
         if (given[face] == nullptr || item * run >= face_cells(axes, face)) return;
         Word hash = item * parts + face;
-        for (std::size_t cell = item * run; cell < (item + 1) * run; ++cell) {
+        for (std::size_t cell = item * run;
+             cell < std::min((item + 1) * run, face_cells(axes, face)); ++cell) {
             const double value = given[face][cell] + 0.0;  // makes -0 into 0
             Word bits = 0;
             std::memcpy(&bits, &value, sizeof bits);
@@ -145,7 +146,8 @@ struct HashFaces {
     }
 };
 
-// Gives a level its values on the box. An item is one of `rows`, and a part is a cell of a face.
+// Gives a level its values on the domain. An item is one of `surroundings`' numbers, and a part is
+// a cell of a face.
 template <class Real>
 struct InterpolateFaces {
     static constexpr int parts = block_area;
@@ -158,8 +160,8 @@ struct InterpolateFaces {
         const Surroundings& block = level.surroundings[surroundings[item]];
         PG_UNROLL
         for (int face = 0; face < 6; ++face)
-            if (block.on_box_face(face))
-                level.face_values[block.box_face_start(face) + part] =
+            if (block.on_domain_face(face))
+                level.face_values[block.domain_face_start(face) + part] =
                     given[face] != nullptr ? interpolate(block, face, part) : 0;
     }
 

@@ -42,10 +42,10 @@ struct LoadWallValues {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = level.surroundings[items[item]];
         for (int face = 0; face < 6; ++face) {
-            if (!block.on_box_face(face) || faces[face] != GravityFace::dirichlet) continue;
-            const Cell cell = oriented(face / 2, face % 2 * (block_side - 1), part % block_side,
-                                       part / block_side);
-            level.face_values[block.box_face_start(face) + part] =
+            if (!block.on_domain_face(face) || faces[face] != GravityFace::dirichlet) continue;
+            const Cell cell = oriented(face / 2, face % 2 * block.last_cell(face / 2),
+                                       part % block_side, part / block_side);
+            level.face_values[block.domain_face_start(face) + part] =
                 walls.beside(level.shape.first + block.slot(), cell, face);
         }
     }

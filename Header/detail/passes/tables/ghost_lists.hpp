@@ -23,7 +23,7 @@ struct LevelReach {
     PG_INLINE Slot find_coarse(const BlockCoord& coord) const {
         return density.tree.find(density.level - 1, coord);
     }
-    PG_INLINE LevelBox coarse_box() const { return density.tree.box(density.level - 1); }
+    PG_INLINE BlockGrid coarse_box() const { return density.tree.grid(density.level - 1); }
 };
 
 // An item is a patch, and a part is a direction. Ghost cells reach half way into the next position.
@@ -35,7 +35,7 @@ struct MarkReach {
     PG_INLINE void operator()(std::size_t patch, int direction) const {
         const HaloLookup& density = level.density;
         const BlockCoord next = neighbour_of(block_of(corners[patch]), direction);
-        const Nearest nearest(density.box(), next);
+        const Nearest nearest(density.grid(), next);
         const Slot parent = level.find_coarse(parent_of(nearest.inside));
         const std::size_t entry = entry_of(parent, octant_of(nearest.inside));
         if (nearest.beyond()) {
@@ -102,14 +102,14 @@ struct ListHalos {
     }
 
     PG_INLINE InnerHalo inner_halo(Share share, const BlockCoord& coord) const {
-        const LevelBox box = level.density.box();
+        const BlockGrid grid = level.density.grid();
         const auto find = [&](const BlockCoord& under) { return level.find_coarse(under); };
         InnerHalo halo{share, coarse_blocks(coord, find), {}, {}};
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            halo.first[axis] = box.wraps[axis] || coord[axis] > 0 ? 0 : coarse_ghost;
+            halo.first[axis] = grid.wraps[axis] || coord[axis] > 0 ? 0 : coarse_ghost;
             halo.last[axis] = coarse_ghost + octant_side - 1;
-            if (box.wraps[axis] || coord[axis] < box.extent[axis] - 1)
+            if (grid.wraps[axis] || coord[axis] < grid.extent[axis] - 1)
                 halo.last[axis] += coarse_ghost;
         }
         return halo;

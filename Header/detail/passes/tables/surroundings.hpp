@@ -1,4 +1,4 @@
-// Works out the rows of a level of the composite solve.
+// Works out the surroundings of the blocks of the composite solve.
 #pragma once
 
 #include "detail/atomics.hpp"
@@ -8,7 +8,8 @@
 
 namespace poisson_gravity::detail {
 
-// Rows follow their parents' rows, which keeps neighbours together. An item is a group of parents.
+// Blocks are listed in their parents' order, which keeps neighbours together. An item is a group of
+// parents.
 struct OrderChildren {
     static constexpr int parts = 1;
     static constexpr Slot group = 16;
@@ -58,48 +59,50 @@ struct AddUpCounts {
 
 struct BlockCounts {
     std::int32_t at_coarse_leaves;
-    std::int32_t at_box_faces;
-    std::int32_t box_faces;
+    std::int32_t at_domain_faces;
+    std::int32_t domain_faces;
+    std::int32_t padded;
     std::int32_t fixed_faces;  // of blocks, beyond which the potential is given
 };
 
 // The level under the coarsest. Its cells need not fill whole blocks, so it does not wrap: along a
-// periodic axis it has one more position on each side.
-struct BottomBox {
-    LevelBox box;
+// periodic axis, or one that is stretched, it has one more block on each side.
+struct BottomGrid {
+    BlockGrid grid;
     Cell origin;  // its cell at which the caller's box starts
 
     PG_INLINE Slot find(BlockCoord coord) const {
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) coord[axis] += blocks_to(origin[axis]);
-        return box.contains(coord) ? Slot(box.number_of(coord)) : no_slot;
+        return grid.contains(coord) ? Slot(grid.number_of(coord)) : no_slot;
     }
 };
 
-// All that a row knows without the finer level. An item is a row.
+// All that a block's surroundings hold without the finer level. An item is a block.
 struct FindSurroundings {
     static constexpr int parts = 1;
     BlockTree tree;
     int level;
     GravityFaces faces;
-    const Slot* order;  // null on a level that fills its box, whose rows are in array order
+    const Slot* order;  // null on a level that fills its domain, whose blocks are in array order
     const Corner* corners;
     bool above_bottom;
-    BottomBox bottom;
-    // Below the root: the slot of each position here and on the coarser level; null for array
+    BottomGrid bottom;
+    // Below the root: the slot of each block here and on the coarser level; null for array
     // order.
     const Slot* slots;
     const Slot* coarser_slots;
     Surroundings* surroundings;
     std::int32_t* items_at_coarse_leaves;
-    std::int32_t* items_at_box_faces;
+    std::int32_t* items_at_domain_faces;
+    std::int32_t* padded_items;
     BlockCounts* counts;
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        const LevelBox box = tree.box(level);
+        const BlockGrid grid = tree.grid(level);
         Surroundings& block = surroundings[item];
         const BlockCoord coord =
-            order != nullptr ? block_of(corners[order[item]]) : box.coord_numbered(item);
+            order != nullptr ? block_of(corners[order[item]]) : grid.coord_numbered(item);
         block = {};
         block.coord = coord;
         block.coarse = coarse_blocks(coord, [&](const BlockCoord& under) {
@@ -113,11 +116,18 @@ struct FindSurroundings {
             if (slot != no_slot) present |= 1U << direction;
         }
         block.present = present;
+        block.is_enclosed = present == (1U << directions) - 1;
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::int64_t to_end = tree.cells_along(axis, level) - coord[axis] * block_side;
+            block.to_end[axis] = std::int8_t(std::min<std::int64_t>(to_end, INT8_MAX));
+            block.is_enclosed &= grid.wraps[axis] || to_end > block_side + 1;
+        }
         PG_UNROLL
         for (int face = 0; face < 6; ++face) {
             const int axis = face / 2;
-            if (!box.wraps[axis] && coord[axis] == (face % 2 == 0 ? 0 : box.extent[axis] - 1))
-                block.box_faces |= 1U << face;
+            if (!grid.wraps[axis] && coord[axis] == (face % 2 == 0 ? 0 : grid.extent[axis] - 1))
+                block.domain_faces |= 1U << face;
         }
         if (level >= 0) list(block, std::int32_t(item));
     }
@@ -132,30 +142,35 @@ struct FindSurroundings {
         PG_UNROLL
         for (int face = 0; face < 6; ++face) {
             if (block.meets_coarse_leaves(face / 2, face % 2)) ++at_coarse_leaves;
-            if (block.on_box_face(face) && faces[face] != GravityFace::mirror) ++with_values;
+            if (block.on_domain_face(face) && faces[face] != GravityFace::mirror) ++with_values;
         }
         if (at_coarse_leaves > 0)
             items_at_coarse_leaves[atomic_take(counts->at_coarse_leaves)] = item;
         if (at_coarse_leaves + with_values > 0)
             atomic_take(counts->fixed_faces, at_coarse_leaves + with_values);
-        if (block.box_faces == 0) return;
-        items_at_box_faces[atomic_take(counts->at_box_faces)] = item;
-        block.first_box_face = atomic_take(counts->box_faces, count_bits(block.box_faces));
+        if (block.is_padded()) padded_items[atomic_take(counts->padded)] = item;
+        if (block.domain_faces == 0) return;
+        items_at_domain_faces[atomic_take(counts->at_domain_faces)] = item;
+        block.first_domain_face = atomic_take(counts->domain_faces, count_bits(block.domain_faces));
     }
 };
 
-// What a row knows of the finer level. An item is a row.
+// What they hold of the finer level. An item is a block.
 struct MarkCover {
     static constexpr int parts = 1;
     Surroundings* surroundings;
     const Slot* children;  // null if all its cells count as leaves
+    bool is_padded;        // the level
     bool added;            // below the root, all are covered
 
     PG_INLINE void operator()(std::size_t item, int) const {
         Surroundings& block = surroundings[item];
         block.covered = covered(block.slot());
-        bool plain = block.covered == 0;
+        bool plain = block.covered == 0 && !block.is_padded();
+        // Through its images, a block at either end may feed finer ones at the other.
         bool feeds_finer = false;
+        for (int axis = 0; axis < 3 && is_padded && children != nullptr; ++axis)
+            feeds_finer |= block.coord[axis] == 0 || block.to_end[axis] < block_side + image_layers;
         for (int direction = 0; direction < directions; ++direction) {
             const Cell step = cell_of<3>(direction);
             const int axes =
