@@ -83,11 +83,27 @@ void Footprint::require_apart_from(const Footprint& other) const {
     require(!shares_a_byte_with(other), span_, " and ", other.span_, " overlap");
 }
 
+// The quick answer for views into one large array, whose spans all meet.
+bool Footprint::lies_beside_in_each_plane(const Footprint& other) const {
+    constexpr int z = 3;
+    const std::ptrdiff_t plane = axes_[z].stride;
+    if (plane == 0 || plane != other.axes_[z].stride) return false;
+    for (const Axis& axis : {axes_[4], axes_[5], other.axes_[4], other.axes_[5]})
+        if (axis.steps > 0 && axis.stride % plane != 0) return false;
+    const auto distance =
+        std::ptrdiff_t(std::uintptr_t(other.span_.first) - std::uintptr_t(span_.first));
+    const std::ptrdiff_t ahead = (distance % plane + plane) % plane;
+    return ahead > reach(std::span(axes_).first(z)) &&
+           plane - ahead > reach(std::span(other.axes_).first(z));
+}
+
 // Steps up from this one's first byte must meet steps down from the other's last.
 bool Footprint::shares_a_byte_with(const Footprint& other) const {
     const auto distance = std::ptrdiff_t(std::uintptr_t(other.span_.first) + other.span_.bytes - 1 -
                                          std::uintptr_t(span_.first));
     if (distance < 0 || distance > reach(axes_) + reach(other.axes_)) return false;
+
+    if (lies_beside_in_each_plane(other)) return false;
 
     std::array<Axis, 2 * std::tuple_size_v<decltype(axes_)>> both{};
     std::ranges::copy(other.axes_, std::ranges::copy(axes_, both.begin()).out);

@@ -37,6 +37,7 @@ public:
     };
 
 private:
+    bool lies_beside_in_each_plane(const Footprint& other) const;
     bool shares_a_byte_with(const Footprint& other) const;
 
     std::array<Axis, 6> axes_{};  // a value's bytes, x, y, z, component, patch

@@ -37,6 +37,20 @@ TEST_P(AnyBoxes, ObeyGaussLawInEveryLeaf) {
         }
 }
 
+TEST_P(AnyBoxes, GiveAnAddedCellTheScaleFactorOfItsBox) {
+    const std::array scale_factors{0.5, 0.75, 2.0};
+    for (const std::size_t particles : {0, 1}) {
+        BoxScene scene = here(box_scene(random_boxes({"ddppmd", {4, 2}}, 3), rough));
+        scene.settings.scale_factors = scale_factors.data();
+        scene.settings.background_density = 0.25;
+        scene.config.max_particles = particles;
+        scene.particle_mass.resize(particles);
+        for (int axis = 0; axis < 3; ++axis)
+            scene.particle_position[axis].assign(particles, scene.hierarchy.origin[axis]);
+        EXPECT_LT(gauss_error(solved(scene)), 1e-9);
+    }
+}
+
 TEST_P(AnyBoxes, AgreeInBothPrecisions) {
     const BoxScene scene = here(box_scene(random_boxes(mesh_kinds[2], 5), rough));
     const BoxScene exact = solved(scene), found = solved<float>(scene);

@@ -88,16 +88,20 @@ TEST_P(BoxOutputs, TheFirstGhostCellsDifferenceToTheFaceGradient) {
 // The equation, the interpolation along walls and that of ghost cells are exact for a line.
 TEST_P(BoxOutputs, AllGhostCellsContinueALinearPotential) {
     const auto line = [](const Point& at) { return 1 + at[0] - 2 * at[1] + 0.5 * at[2]; };
-    BoxScene scene = here(box_scene(
-        finer(random_boxes({"dddddd", {2, 2}, true, {8, 8, 8}}, 6), 2),
-        [](const Point&) { return 0; }, 4));
-    set_wall_values(scene, line);
-    std::vector<double> expected;
-    for (const BoxData& box : scene.boxes)
-        for_each_cell(
-            box.size(), [&](Index cell) { expected.push_back(line(box.centre(cell))); }, 4);
-    // Extrapolating 4 cells beyond a corner multiplies the error by up to 49^3.
-    EXPECT_LT(relative_error(solved(scene).all(&BoxData::potential), expected), 1e-7);
+    for (const Index cells : {Index{8, 8, 8}, Index{5, 7, 6}}) {
+        // A line needs boxes of two cells.
+        const Hierarchy hierarchy =
+            finer(random_boxes({"dddddd", {2, 2}, true, cells}, 6), cells[0] == 8 ? 2 : 3);
+        BoxScene scene = here(box_scene(
+            hierarchy, [](const Point&) { return 0; }, 4));
+        set_wall_values(scene, line);
+        std::vector<double> expected;
+        for (const BoxData& box : scene.boxes)
+            for_each_cell(
+                box.size(), [&](Index cell) { expected.push_back(line(box.centre(cell))); }, 4);
+        // Extrapolating 4 cells beyond a corner multiplies the error by up to 49^3.
+        EXPECT_LT(relative_error(solved(scene).all(&BoxData::potential), expected), 1e-7);
+    }
 }
 
 TEST_P(BoxOutputs, TheResidualOfAGivenPotentialNeedsNoSolve) {

@@ -371,7 +371,9 @@ double gauss_error(const BoxScene& scene) {
             flux +=
                 (box.face_gradient[axis](moved(cell, axis, 1)) - box.face_gradient[axis](cell)) /
                 box.widths[axis];
-        sources.push_back(coefficient * (box.density(cell) - background));
+        const double* scale_factors = scene.settings.scale_factors;
+        sources.push_back(coefficient * (scale_factors != nullptr ? scale_factors[box.level] : 1) *
+                          (box.density(cell) - background));
     });
     return relative_error(fluxes, sources);
 }

@@ -141,7 +141,7 @@ TEST(GhostLists, AnExchangeDeliversTwoFieldsInOneMessage) {
         detail::MemorySpace space;
         const detail::CopyPlan plan = builder.settle(*ranks, space);
         const detail::Sharing sharing{ranks, {}};
-        cpu::LevelEngine engine(space, sharing, {.threads = 1});
+        cpu::LevelEngine engine(space, sharing, {});
         engine.messages()->reserve(plan.most_cells() * (sizeof(double) + sizeof(float)));
         detail::HaloExchange halo(sharing, 0);
         ranks->count(&Communication::solve, [&] {

@@ -119,7 +119,7 @@ struct CoarseBlocks {
     }
 };
 
-// The block of one of them: the parent of a diagonal neighbour.
+// One of them: the parent of a diagonal neighbour.
 PG_INLINE BlockCoord nearest_coarser(BlockCoord coord, int octant) {
     for (int axis = 0; axis < 3; ++axis) coord[axis] += 2 * cell_of<2>(octant)[axis] - 1;
     return parent_of(coord);

@@ -46,6 +46,13 @@ struct BoxCover {
 
     std::size_t copies() const { return is_listed() ? first_copy.back() : 0; }
 
+    // The first, and their count.
+    std::pair<std::size_t, std::size_t> overlaps_on(const LevelShape& level) const {
+        if (!is_listed()) return {level.first, level.blocks};
+        return {first_overlap[level.first],
+                first_overlap[level.end()] - first_overlap[level.first]};
+    }
+
     // The caller's level that is a solver's, or else the next coarser one.
     int box_level_at(int level) const {
         return int(std::ranges::upper_bound(block_level, level) - block_level.begin()) - 1;

@@ -11,7 +11,8 @@ namespace poisson_gravity::detail {
 // Each is indexed by BlockTree::number_of(), and is absent unless the submission needs it.
 template <class Real>
 struct BlockFields {
-    const Real* density;  // packed
+    BoxMap map;
+    Real* density;  // packed; it is the plan's own if the solver adds cells
     BlockField<Real> potential;
     BlockField<Real> acceleration;
 

@@ -46,6 +46,7 @@ public:
         for (const Field field : all_fields) prepare_routes(engine, job, field);
         const auto stays = [&](Field field) { return can_stay(job, field); };
         blocks_ = {};
+        blocks_.map = map_;
         blocks_.density = place(job, density_, Field::density, stays(Field::density), 1).data();
         blocks_.potential = place(job, potential_, Field::potential, stays(Field::potential), 1);
         if (job.has(Field::acceleration))
@@ -224,19 +225,13 @@ private:
         return storage.field;
     }
 
-    std::size_t first_overlap(const Job& job, std::size_t block) const {
-        return job.cover.is_listed() ? job.cover.first_overlap[block] : block;
-    }
-    std::size_t first_on(const Job& job, int level) const {
-        return first_overlap(job, mesh_[level].shape.first);
-    }
     std::size_t overlaps_on(const Job& job, int level) const {
-        return first_overlap(job, mesh_[level].shape.end()) - first_on(job, level);
+        return job.cover.overlaps_on(mesh_[level].shape).second;
     }
 
     GatherBoxes<Real> gathering(const Job& job, const Storage& to, Field field, int level) const {
         GatherBoxes<Real> pass{
-            map_, first_on(job, level), input(field).field(), to.field,
+            map_, job.cover.overlaps_on(mesh_[level].shape).first, input(field).field(), to.field,
             field == Field::density ? Refinement::constant : Refinement::parabola};
         if (field == Field::potential && reads(job, Field::earlier_potential)) {
             pass.blends_from = level - job.under().last;
@@ -265,7 +260,8 @@ private:
 
     template <class Engine>
     void scatter(Engine& engine, const Job& job, int level) const {
-        const std::size_t first = first_on(job, level), count = overlaps_on(job, level);
+        const std::size_t first = job.cover.overlaps_on(mesh_[level].shape).first;
+        const std::size_t count = overlaps_on(job, level);
         const auto copy = [&](const Storage& from, Field field) {
             if (writes(job, field) && from.copy.size() > 0)
                 engine.run(ScatterBoxes<Real>{map_, first, from.field, output(field).field()},

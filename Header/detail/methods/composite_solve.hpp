@@ -47,6 +47,7 @@ public:
         if (particles_.total > 0) add_particles();
         if (has(GravityFace::dirichlet)) faces_.load_dirichlet({first_, last_}, blocks_.walls);
         if (floats()) engine_.run(FindMeanDensity{survey(true), state()}, 1);
+        if (job_.cover.adds_cells && fields_.scale_factors != nullptr) rescale_added_cells();
         engine_.run(JudgeSource{survey(false), state()}, 1);
         if (floats() && first_ == 0 && fields_.state != nullptr)
             engine_.write(StateAccess::mean(*fields_.state), &state()->removed, 1);
@@ -91,6 +92,17 @@ private:
                 on_level.template operator()<Real>(level);
         }
         return plan_.source_tallies.sum(engine_, halo_, {first_, last_});
+    }
+
+    void rescale_added_cells() const {
+        const auto rescale = [&]<class Density>(Density* density) {
+            for (int level = first_; level <= last_; ++level) {
+                const auto [first, count] = job_.cover.overlaps_on(mesh_[level].shape);
+                engine_.run(RescaleAddedCells<Density>{blocks_.map, first, level, state(), density},
+                            count);
+            }
+        };
+        particles_.total > 0 ? rescale(plan_.total_density.data()) : rescale(blocks_.density);
     }
 
     void guess_potential() const {
@@ -234,7 +246,7 @@ private:
             .particles = particles_.total,
             .root_cells = mesh_.frame().domain.cell_count(),
             .root_cell_size = root.cell_size};
-        for (int level = first_; level <= last_; ++level)
+        for (int level = 0; level <= last_; ++level)
             input.coefficient[level] = poisson_coefficient(fields_, job_.cover.box_level_at(level));
         return input;
     }

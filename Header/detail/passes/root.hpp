@@ -17,7 +17,7 @@ namespace poisson_gravity::detail {
 // some positions, so it goes by its patches, and stacks them along z in place of the grid.
 struct RootLayout {
     FftGrid grid;
-    BlockGrid box;
+    BlockGrid blocks;
     const Slot* block_at;  // of each position
     const Corner* own;     // null unless the plan is distributed
 
@@ -27,12 +27,12 @@ struct RootLayout {
         return own != nullptr ? Slot(item) : block_at[item];
     }
     PG_INLINE BlockCoord coord(std::size_t item) const {
-        return own != nullptr ? block_of(own[item]) : box.coord_numbered(item);
+        return own != nullptr ? block_of(own[item]) : blocks.coord_numbered(item);
     }
 
     PG_INLINE std::size_t grid_index(std::size_t item, const Cell& at) const {
         const BlockCoord in_grid =
-            own != nullptr ? BlockCoord{0, 0, Slot(item)} : box.coord_numbered(item);
+            own != nullptr ? BlockCoord{0, 0, Slot(item)} : blocks.coord_numbered(item);
         return grid.index(in_grid[0] * block_side + at[0], in_grid[1] * block_side + at[1],
                           in_grid[2] * block_side + at[2]);
     }
@@ -137,9 +137,9 @@ struct DifferentiateRoot {
     PG_INLINE const Real* nearest_neighbour(std::size_t item, int axis, const Cell& cell) const {
         BlockCoord coord = root.coord(item);
         coord[axis] += cell[axis] < block_side / 2 ? -1 : 1;
-        coord = root.grid.wrapped(coord);
-        if (coord[axis] < 0 || coord[axis] == root.grid.extent[axis]) return nullptr;
-        return potential_of(root.block_at[root.grid.number_of(coord)]);
+        coord = root.blocks.wrapped(coord);
+        if (coord[axis] < 0 || coord[axis] == root.blocks.extent[axis]) return nullptr;
+        return potential_of(root.block_at[root.blocks.number_of(coord)]);
     }
 
     // `cells` is the patch that holds the cell, as nearest_neighbour() gives it.

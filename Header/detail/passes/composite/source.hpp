@@ -1,6 +1,7 @@
 // Looks over the source before the cycles: its size, its mean, and whether it is finite.
 #pragma once
 
+#include "detail/mesh/box_map.hpp"
 #include "detail/passes/composite/oct.hpp"
 #include "detail/passes/composite/verdict.hpp"
 
@@ -95,6 +96,27 @@ struct FindMeanDensity {
         // The source's survey names the block whose density is not finite.
         if (std::isfinite(mean))
             state->removed.mean = uniform ? std::copysign(largest, mean) : mean;
+    }
+};
+
+// An added cell has the source of the caller's cell that it lies in, whose level may have another
+// scale factor than its own. An item is an overlap, counted from `first`, and a part is a cell.
+template <class Density>
+struct RescaleAddedCells {
+    static constexpr int parts = block_cells;
+    BoxMap map;
+    std::size_t first;
+    int level;
+    const SolveState* state;
+    Density* density;  // the plan's own copy
+
+    PG_INLINE void operator()(std::size_t item, int part) const {
+        const Overlap overlap = map[first + item];
+        if (overlap.finer_by == 0 || !overlap.holds(cell_of<block_side>(part))) return;
+        const std::array<double, max_levels>& coefficient = state->input.coefficient;
+        Density& value = density[Address{Slot(overlap.block), part}.index()];
+        value += Density((value - state->removed.mean) *
+                         (coefficient[level - overlap.finer_by] / coefficient[level] - 1));
     }
 };
 
