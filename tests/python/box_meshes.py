@@ -120,6 +120,7 @@ MESHES = {
     "by four": BY_FOUR,
     "leaves": LEAVES,
     "unequal widths": UNEQUAL,
+    "odd root": ODD,
 }
 
 

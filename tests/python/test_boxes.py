@@ -28,7 +28,7 @@ def test_gausss_law_holds_in_every_leaf(backend, name, faces):
     assert error(mesh.on_leaves(mesh.laplacian(result.face_gradient)), source) < 1e-9
 
 
-@pytest.mark.parametrize("name", ["nested", "by four", "unequal widths"])
+@pytest.mark.parametrize("name", ["nested", "by four", "unequal widths", "odd root"])
 def test_a_ball_converges_at_second_order(backend, name):
     ball = Ball(np.add(NESTED.origin, (0.5, 0.42, 0.47)), 0.38)
 

@@ -124,6 +124,44 @@ def test_a_ball_converges_at_second_order(make, times):
     assert_second_order(errors_at(times), errors_at(2 * times))
 
 
+def test_cells_of_unequal_widths_converge_at_second_order():
+    """They are refined by 8, and a box of them starts away from the origin."""
+    low, box = np.array([-0.125, 0.125, 0]), np.array([1.25, 0.75, 1])
+    points = low[:, None] + np.random.default_rng(4).random((3, 5000)) * box[:, None]
+
+    def errors_at(root):
+        listed = []
+        for level, first, end in (0, 0, 1), (1, 3 / 8, 4 / 8):
+            shape = np.int64((end - first) * root * 8**level)
+            cells = np.indices(shape).T + 0.5
+            centre = (low + box * (first + cells / (root * 8**level))).T
+            edges = {"left_edge": low + first * box, "right_edge": low + end * box}
+            gas = BALL.density(centre), "code_mass/code_length**3"
+            listed.append(
+                {"level": level, "dimensions": shape, "density": gas, **edges}
+            )
+        bbox = np.column_stack([low, low + box])
+        ds = yt.load_amr_grids(listed, root, bbox, refine_by=8, periodicity=WALLS)
+        pg.add_fields(ds, G=1)
+        sampled = pg.sample(ds, points.T)
+        return np.append(
+            ball_errors(BALL, *leaves_of(ds.all_data())),
+            ball_errors(BALL, points, sampled.potential.d, sampled.acceleration.d.T),
+        )
+
+    root = np.array([32, 48, 32])
+    assert_second_order(errors_at(root), errors_at(2 * root))
+
+
+def test_a_particle_lies_among_cells_of_unequal_widths():
+    star = {f"particle_position_{axis}": np.array([0.5]) for axis in "xyz"}
+    data = star | {"particle_mass": np.array([2.0]), "density": np.zeros((64, 32, 48))}
+    ds = yt.load_uniform_grid(data, (64, 32, 48), periodicity=WALLS)
+    pg.add_fields(ds, G=1, margin=8)
+    pull = pg.sample(ds, [0.74, 0.18, 0.5]).acceleration.d
+    assert error(pull, 2 / 0.4**2 * np.array([-0.6, 0.8, 0])) < 0.02
+
+
 def test_the_gpu_serves_too(backend):
     ds = unaligned(2)
     pg.add_fields(ds, G=1, backend=backend)
@@ -322,9 +360,11 @@ CUBE = np.ones((8, 8, 8))
         (lambda: uniform(CUBE[:, :, :1]), {}, "2-D"),
         (lambda: uniform(CUBE, 0.1, geometry="spherical"), {}, "spherical"),
         (
-            lambda: yt.load_uniform_grid({"density": CUBE[:4]}, (4, 8, 8)),
+            lambda: yt.load_uniform_grid(
+                {"density": CUBE}, (8, 8, 8), bbox=np.outer([1, 1, 100], [0, 1])
+            ),
             {},
-            "allowed: cubes",
+            "100 times as long as they are wide",
         ),
         (
             lambda: grids(BALL.density, [8] * 3, [(1, 2, 4)], refine_by=3),
@@ -427,7 +467,6 @@ def test_a_second_call_replaces_what_was_read():
     assert all(error(new, 2 * old) < 1e-9 for old, new in zip(before, after))
 
 
-@pytest.mark.parametrize("side", [7, 8])  # with and without the plan of a hierarchy
 @pytest.mark.parametrize(
     ("name", "value"),
     [
@@ -438,6 +477,6 @@ def test_a_second_call_replaces_what_was_read():
         ("backend", "tpu"),
     ],
 )
-def test_refuses_a_setting_by_name(side, name, value):
+def test_refuses_a_setting_by_name(name, value):
     with pytest.raises((TypeError, ValueError), match=name):
-        pg.add_fields(uniform(np.ones((side,) * 3)), faces="periodic", **{name: value})
+        pg.add_fields(uniform(CUBE), faces="periodic", **{name: value})

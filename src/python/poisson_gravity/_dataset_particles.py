@@ -1,16 +1,23 @@
 """Reads the particles of a yt dataset, in its code units, and each of them once."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ._codes.record import Masses, PointMass, Record
 from ._datasets import SLACK, low_corner, refusal, root_cell_size
-from ._leaves import Particles
 from ._setup import Setup, deposited_types
-from ._tree import Integers, Values
+from ._types import Deposit, Integers, Values
 from ._units import Dataset, stored_values
+
+
+@dataclass(frozen=True)
+class Particles:
+    mass: Values
+    position: Values  # (n, 3), from the box's low corner
+    deposit: Deposit
 
 
 def _all_particles(ds: Dataset) -> Any:
@@ -131,7 +138,8 @@ def _masses(ds: Dataset, reader: _Reader, record: Record, setup: Setup) -> Masse
 def _share_in_box(ds: Dataset, body: PointMass, faces: Sequence[str]) -> float:
     """Each mirror that it lies on supplies half of it."""
     edges = np.column_stack([ds.domain_left_edge.d, ds.domain_right_edge.d]).ravel()
-    on_face = np.abs(edges - body.position.repeat(2)) < SLACK * root_cell_size(ds)
+    slack = SLACK * root_cell_size(ds).repeat(2)
+    on_face = np.abs(edges - body.position.repeat(2)) < slack
     return 0.5 ** int((on_face & np.equal(faces, "mirror")).sum())
 
 

@@ -1,18 +1,28 @@
 """Reads the leaves of a yt dataset, in its code units."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from ._codes.record import FieldName
-from ._leaves import Leaves
-from ._tree import Integers, Values
+from ._types import Integers, Values
 from ._units import DENSITY_UNITS, Dataset, stored_values
 
 # Of a cell's width. Some codes store the edges of their grids in single precision.
 SLACK = 0.01
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """They tile a box whose low corner is the origin. Level 0 is that of the coarsest."""
+
+    box_cells: Integers  # on level 0
+    cell_size: Values  # likewise, along each axis
+    cells: list[Integers]  # (3, n) for each level
+    density: list[Values]
 
 
 def refusal(ds: Dataset, reason: str) -> ValueError:
@@ -42,17 +52,15 @@ def low_corner(ds: Dataset) -> Values:
     return np.asarray(ds.domain_left_edge.to_value("code_length"), float)
 
 
-def root_cell_size(ds: Dataset) -> float:
-    sides = ds.domain_width.to_value("code_length") / ds.domain_dimensions
-    if not np.allclose(sides, sides[0], rtol=1e-5, atol=0):
-        shown = " x ".join(f"{side:.6g}" for side in sides)
-        raise refusal(ds, f"its cells measure {shown}; allowed: cubes")
-    return float(sides[0])
+def root_cell_size(ds: Dataset) -> Values:
+    """Along each axis. Cubes stay cubes, though their box's edges be rounded."""
+    sides = np.asarray(ds.domain_width.to_value("code_length") / ds.domain_dimensions)
+    return np.where(np.isclose(sides, sides[0], rtol=1e-5, atol=0), sides[0], sides)
 
 
-def _locate(ds: Dataset, chunk: Any, root_size: float) -> tuple[Integers, Integers]:
+def _locate(ds: Dataset, chunk: Any, root_size: Values) -> tuple[Integers, Integers]:
     """The levels of a chunk's cells, from that of `domain_dimensions`, and their indices there."""
-    widths = chunk.fwidth.to_value("code_length").T / root_size
+    widths = chunk.fwidth.to_value("code_length").T / root_size[:, None]
     levels = np.rint(-np.log2(widths[0])).astype(np.int64)
     if (np.abs(np.ldexp(widths, levels) - 1) > SLACK).any():
         raise refusal(

@@ -10,8 +10,7 @@ from ._arrays import real_array
 from ._codes.general import PARTICLE_DENSITIES, TOTAL_DENSITIES, mesh_fields, named
 from ._codes.record import FieldName, Known, Record, Unknown
 from ._datasets import refusal
-from ._tree import Values
-from ._types import Deposit, Faces, six_faces
+from ._types import Deposit, Faces, Values, six_faces
 from ._units import DENSITY_UNITS, G_IN_CGS, Dataset, Units, numbers_in
 
 GIVEN = "given"

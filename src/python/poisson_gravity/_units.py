@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._tree import Values
+from ._types import Values
 
 Dataset = Any  # yt's, which has no types
 

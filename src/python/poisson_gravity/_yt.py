@@ -14,9 +14,9 @@ from ._dataset_particles import read_particles
 from ._datasets import low_corner, read_leaves, refusal, require_mesh
 from ._field import Field
 from ._hierarchy import HierarchyPlan
-from ._leaves import Solution, solve_leaves
+from ._plain import require_known
 from ._setup import Setup, argument, setup_of
-from ._tree import PATCH_SHAPE
+from ._solution import Solution, solve_leaves
 from ._types import Array, Deposit, Faces, Gravity, Options
 from ._units import Dataset
 
@@ -28,13 +28,12 @@ _solutions: WeakKeyDictionary[Dataset, Solution] = WeakKeyDictionary()
 
 
 def _check_settings(deposit: Deposit | None, margin: int, options: Options) -> None:
-    """Not every dataset gets a plan, so one of a single patch checks the values."""
+    """Before the dataset is read, which may take long. A plan of one patch checks the values."""
     if not isinstance(margin, numbers.Integral) or margin < 0:
         raise ValueError(f"margin is {margin!r}; allowed: an integer, 0 or more")
-    if unknown := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    require_known(options, Options)
     cloud = "cic" if deposit is None else deposit
-    HierarchyPlan(PATCH_SHAPE, [[(0, 0, 0)]], deposit=cloud, **options)
+    HierarchyPlan((8, 8, 8), [[(0, 0, 0)]], deposit=cloud, **options)
 
 
 def add_fields(
@@ -56,7 +55,7 @@ def add_fields(
     what that does not record must be given.
 
     Args:
-        ds: A Cartesian 3-D dataset of grids or an octree, with cubic cells.
+        ds: A Cartesian 3-D dataset of grids or an octree.
         faces: One kind or six, from -x, +x to +z: "open", "periodic", "mirror" or "dirichlet".
         density: The field of the mass on the mesh. True takes the gas, if any, and False nothing.
         particles: The types of particles that add to it. True takes all, and False none.
@@ -91,8 +90,8 @@ def add_fields(
     solution = solve_leaves(
         leaves, sources, setup.faces, setup.G * setup.scale_factor, margin, **options
     )
-    solution.potential.values[...] *= setup.units.potential
-    solution.acceleration.values[...] *= setup.units.acceleration
+    solution.potential.scale(setup.units.potential)
+    solution.acceleration.scale(setup.units.acceleration)
     if ds in _solutions:
         _forget_derived_values(ds)
     _solutions[ds] = solution
@@ -125,7 +124,7 @@ def sample(ds: Dataset, points: Array) -> Gravity:
     inside = (
         np.abs(offsets / ds.domain_width.to_value("code_length") - 0.5) <= 0.5 + 1e-9
     )
-    allowed = (inside | solution.potential.tree.periodic & np.isfinite(offsets)).all(
+    allowed = (inside | solution.potential.levels.periodic & np.isfinite(offsets)).all(
         axis=1
     )
     if not allowed.all():
@@ -163,7 +162,9 @@ def _reader(
             for name in ("x", "y", "z", "dx")
         )
         centres = np.reshape([x, y, z], (3, -1)) - low_corner(data.ds)[:, None]
-        levels = np.rint(np.log2(solution.cell_size / width.ravel())).astype(np.int64)
+        levels = np.rint(np.log2(solution.cell_size[0] / width.ravel())).astype(
+            np.int64
+        )
         found = values.of_cells(solution.in_cells(centres), levels)
         return data.ds.arr(found.reshape(x.shape), units)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tree import Integers
+from .._types import Integers
 from .._units import G_IN_CGS, Dataset, numbers_in
 from .record import Known, Masses, Record, periodic_or_open
 

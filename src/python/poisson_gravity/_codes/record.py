@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from .._tree import Values
-from .._types import Deposit
+from .._types import Deposit, Values
 from .._units import Dataset, Units
 
 FieldName = tuple[str, str]
