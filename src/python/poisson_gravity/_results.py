@@ -1,6 +1,6 @@
 """What a solve of a hierarchy gives, and how it ended."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -68,6 +68,9 @@ class FaceGradients(Sequence[Any]):
 
     def __len__(self) -> int:
         return len(self.along[0])
+
+    def __iter__(self) -> Iterator[Any]:
+        return zip(*self.along)  # JAX raises for no index beyond the end
 
     def __getitem__(self, box: int | slice) -> Any:
         arrays = tuple(field[box] for field in self.along)
