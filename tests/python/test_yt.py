@@ -187,7 +187,7 @@ def test_a_rough_density_keeps_its_mass():
 def test_a_periodic_box_of_any_shape():
     potential, eigenvalue, gradient = mode((11, 7, 13), ["periodic"] * 6)
     ds = uniform(eigenvalue * potential, nprocs=4)
-    pg.add_fields(ds, G=1 / (4 * np.pi))
+    pg.add_fields(ds, G=1 / (4 * np.pi), tolerance=1e-13)
     _, *found = leaves_of(
         ds.covering_grid(0, ds.domain_left_edge, ds.domain_dimensions)
     )
