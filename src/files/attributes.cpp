@@ -7,12 +7,13 @@
 
 namespace poisson_gravity::app {
 
-void check_version(const hdf5::File& file) {
+int read_version(const hdf5::File& file, int newest) {
     const double version = file.number_attribute("format_version").value_or(1);
-    if (version != file_format_version)
-        file.fail(fmt::format("format_version is {}, and this program reads version {}{}", version,
-                              file_format_version,
-                              version > file_format_version ? "; use a newer release" : ""));
+    if (version != std::floor(version) || version < 1 || version > newest)
+        file.fail(fmt::format("format_version is {}, and this program reads {}{}", version,
+                              newest > 1 ? fmt::format("versions 1 to {}", newest) : "version 1",
+                              version > newest ? "; use a newer release" : ""));
+    return static_cast<int>(version);
 }
 
 double finite_attribute(const hdf5::File& file, const std::string& name,

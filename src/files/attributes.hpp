@@ -12,9 +12,8 @@
 
 namespace poisson_gravity::app {
 
-inline constexpr int file_format_version = 1;
-
-void check_version(const hdf5::File& file);
+// The root attribute format_version, from 1 to `newest`. It is 1 if absent.
+int read_version(const hdf5::File& file, int newest);
 
 // An attribute without a fallback is required.
 template <class T>

@@ -10,6 +10,8 @@
 namespace poisson_gravity::app {
 namespace {
 
+constexpr int batch_file_version = 1;
+
 constexpr const char* expected_potential = "/expected/potential";
 constexpr const char* expected_fluid = "/expected/fluid";
 
@@ -92,7 +94,7 @@ void refuse_reversed_axes(const hdf5::Dataset& density, int side) {
 }
 
 void write_attributes(const BatchSettings& settings, const hdf5::File& file) {
-    file.set_attribute("format_version", file_format_version);
+    file.set_attribute("format_version", batch_file_version);
     file.set_attribute("patch_size", settings.geometry.cells);
     file.set_attribute("pot_ghost", settings.geometry.pot_ghost);
     file.set_attribute("gra_ghost", settings.geometry.gra_ghost);
@@ -105,7 +107,7 @@ void write_attributes(const BatchSettings& settings, const hdf5::File& file) {
 }
 
 BatchFile::BatchFile(const std::filesystem::path& path) : file_(hdf5::File::open(path)) {
-    check_version(file_);
+    read_version(file_, batch_file_version);
     check_batch_names(file_);
     const hdf5::Dataset density = file_.dataset("/density");
     settings_ = read_settings(file_);

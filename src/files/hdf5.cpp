@@ -318,11 +318,30 @@ std::string Object::read_strings(const Handle& attribute, const Handle& type, st
     return fmt::format("{}", fmt::join(texts, " "));
 }
 
+bool Object::has_attribute(const std::string& name) const {
+    const htri_t exists = H5Aexists(id(), name.c_str());
+    check(exists, "read the attribute " + name);
+    return exists > 0;
+}
+
+std::optional<std::array<double, 3>> Object::vector_attribute(const std::string& name) const {
+    if (!has_attribute(name)) return std::nullopt;
+    const std::string action = "read the attribute " + name;
+    const Handle attribute = own(H5Aopen(id(), name.c_str(), H5P_DEFAULT), action);
+    const hssize_t values =
+        H5Sget_simple_extent_npoints(own(H5Aget_space(attribute.get()), action).get());
+    if (values == 1 || !is_numeric(own(H5Aget_type(attribute.get()), action))) return std::nullopt;
+    if (values != 3)
+        fail(fmt::format("the attribute {} has {} values, and must have one or three", name,
+                         values));
+    std::array<double, 3> vector{};
+    check(H5Aread(attribute.get(), H5T_NATIVE_DOUBLE, vector.data()), action);
+    return vector;
+}
+
 std::optional<Object::Value> Object::read_attribute(const std::string& name) const {
     const std::string action = "read the attribute " + name;
-    const htri_t exists = H5Aexists(id(), name.c_str());
-    check(exists, action);
-    if (exists == 0) return std::nullopt;
+    if (!has_attribute(name)) return std::nullopt;
     const Handle attribute = own(H5Aopen(id(), name.c_str(), H5P_DEFAULT), action);
     const Handle type = own(H5Aget_type(attribute.get()), action);
     const hssize_t values =
@@ -366,12 +385,18 @@ bool Object::flag_attribute(const std::string& name, bool absent) const {
     return number_attribute(name).value_or(absent ? 1 : 0) != 0;
 }
 
-void Object::write_attribute(const std::string& name, hid_t type, const void* value) const {
+void Object::write_attribute(const std::string& name, hid_t type, const void* value,
+                             const Shape& shape) const {
     const std::string action = "write the attribute " + name;
-    const Handle space = own(H5Screate(H5S_SCALAR), action);
+    const Handle space =
+        own(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr), action);
     const Handle attribute =
         own(H5Acreate2(id(), name.c_str(), type, space.get(), H5P_DEFAULT, H5P_DEFAULT), action);
     check(H5Awrite(attribute.get(), type, value), action);
+}
+
+void Object::set_attribute(const std::string& name, const std::array<double, 3>& vector) const {
+    write_attribute(name, native_type<double>(), vector.data(), {vector.size()});
 }
 
 void Object::set_attribute(const std::string& name, int value) const {

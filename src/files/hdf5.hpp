@@ -5,6 +5,7 @@
 
 #include <hdf5.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -75,6 +76,10 @@ public:
     std::optional<std::string> text_attribute(const std::string& name) const;  // or a number's
     bool flag_attribute(const std::string& name,
                         bool absent = false) const;  // a boolean or a number
+    // Empty unless the attribute has several numbers, which must then be three.
+    std::optional<std::array<double, 3>> vector_attribute(const std::string& name) const;
+    bool has_attribute(const std::string& name) const;
+    void set_attribute(const std::string& name, const std::array<double, 3>& vector) const;
     void set_attribute(const std::string& name, int value) const;
     void set_attribute(const std::string& name, double value) const;
     void set_attribute(const std::string& name, const std::string& value) const;
@@ -91,7 +96,8 @@ private:
                              const std::string& action) const;
     using Value = std::variant<double, std::string, bool>;  // a string is trimmed
     std::optional<Value> read_attribute(const std::string& name) const;
-    void write_attribute(const std::string& name, hid_t type, const void* value) const;
+    void write_attribute(const std::string& name, hid_t type, const void* value,
+                         const Shape& shape = {}) const;
 
     std::string file_name_;
     ErrorKind kind_;
@@ -149,7 +155,8 @@ public:
 class File : public Object {
 public:
     static File open(const std::filesystem::path& path);
-    // These two work on output.temporary(). Drop the datasets, close(), then output.commit().
+    // create() and modify() work on output.temporary(). Drop the datasets, close(), then
+    // output.commit().
     static File create(const OutputFile& output);
     static File modify(const OutputFile& output);
     void close();

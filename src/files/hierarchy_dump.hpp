@@ -16,21 +16,20 @@ namespace poisson_gravity::app {
 class HierarchyDump {
 public:
     HierarchyDump(std::optional<OutputFile>& output, const HierarchyProblem& problem,
-                  const PatchOrder& order, const Share& share)
+                  const BoxOrder& order, const Share& share)
         : output_(output),
           order_(order),
           share_(share),
-          patches_(share.all_patches()),
-          side_(problem.hierarchy.patch_size),
+          hierarchy_(problem.hierarchy),
           particles_(problem.all_particles) {
         if (output) file_ = hdf5::File::create(*output);
-        write_problem(file_, problem, order, share.ranks());
+        write_problem(file_, problem, order, share);
     }
 
     // One value for each cell.
     template <class Real>
     void add_field(const std::string& path, const Real* values) const {
-        add_rows(path, {patches_, side_, side_, side_}, values);
+        add_boxes(path, field_shape(hierarchy_, 1), cell_scalars, values);
     }
 
     template <class Real>
@@ -43,19 +42,19 @@ public:
         mark_precision(expected, solved);
     }
 
-    template <class Real>
-    void add_result(Scheme scheme, Backend backend, const HierarchyFields<Real>& fields) const {
+    // `solution` has the arrays of the program's Solution.
+    void add_result(Scheme scheme, Backend backend, const auto& solution) const {
         const std::string group = results_group(scheme, backend);
-        add_field(group + "potential", fields.potential);
-        add_rows(group + "acceleration", {patches_, 3, side_, side_, side_}, fields.acceleration);
-        add_rows(group + "iterations", {patches_}, fields.iterations);
-        add_rows(group + "status", {patches_}, fields.status);
+        const hdf5::Shape boxes{hierarchy_.patches()};
+        add_field(group + "potential", solution.potential.data());
+        add_boxes(group + "acceleration", field_shape(hierarchy_, 3), cell_vectors,
+                  solution.acceleration.data());
+        add_boxes(group + "iterations", boxes, box_scalars, solution.iterations.data());
+        add_boxes(group + "status", boxes, box_scalars, solution.status.data());
         if (particles_ == 0) return;
-        const std::size_t own = fields.particles.count;
-        SharedDataset<Real>(file_, group + "particle_potential", {particles_})
-            .write_parts(share_.ranks(), {fields.particle_potential, own});
-        SharedDataset<Real>(file_, group + "particle_acceleration", {particles_, 3})
-            .write_parts(share_.ranks(), {fields.particle_acceleration, 3 * own});
+        add_parts(group + "particle_potential", {particles_}, solution.particle_potential.span());
+        add_parts(group + "particle_acceleration", {particles_, 3},
+                  solution.particle_acceleration.span());
     }
 
     void add_convergence(Backend backend, const Convergence& convergence) const {
@@ -73,17 +72,23 @@ public:
 
 private:
     template <class T>
-    void add_rows(const std::string& path, const hdf5::Shape& shape, const T* values) const {
-        SharedDataset<T>(file_, path, shape).write_patches(order_, share_, values);
+    void add_boxes(const std::string& path, const hdf5::Shape& shape, const FieldLayout& layout,
+                   const T* own) const {
+        SharedDataset<T>(file_, path, shape).write_boxes(order_, share_, layout, own);
+    }
+
+    template <class T>
+    void add_parts(const std::string& path, const hdf5::Shape& shape,
+                   std::span<const T> own) const {
+        SharedDataset<T>(file_, path, shape).write_parts(share_.ranks(), own);
     }
 
     std::optional<OutputFile>& output_;
     std::optional<hdf5::File> file_;
-    const PatchOrder& order_;
+    const BoxOrder& order_;
     const Share& share_;
-    std::size_t patches_;  // of all ranks, as the particles are
-    std::size_t side_;
-    std::size_t particles_;
+    const Hierarchy& hierarchy_;  // with the boxes of all ranks
+    std::size_t particles_;       // of all ranks
 };
 
 }  // namespace poisson_gravity::app

@@ -8,16 +8,13 @@
 #include <limits>
 
 #include "files/attributes.hpp"
-#include "files/batch_file.hpp"
+#include "files/checked_numbers.hpp"
 #include "files/faces.hpp"
 #include "files/known_items.hpp"
 
 namespace poisson_gravity::app {
 namespace {
 
-constexpr const char* root_cells_path = "/hierarchy/root_cells";
-constexpr const char* level_path = "/hierarchy/level";
-constexpr const char* corner_path = "/hierarchy/corner";
 constexpr const char* scale_factors_path = "/hierarchy/scale_factors";
 constexpr const char* mass_path = "/particles/mass";
 constexpr const char* position_path = "/particles/position";
@@ -33,44 +30,6 @@ hdf5::Shape face_shape(const Hierarchy& hierarchy, int face) {
     return shape;
 }
 
-// Reads these rows, or else all, as doubles, so that a fraction is seen and not cut off. A value
-// that is not allowed(value, column) is refused, with the number of its row, which is a `row_name`.
-template <class Allowed>
-std::vector<double> read_checked(const hdf5::File& file, const std::string& path,
-                                 const hdf5::Shape& shape, const char* row_name,
-                                 const std::string& rule, const Allowed& allowed,
-                                 std::optional<PatchRange> rows = std::nullopt) {
-    const hdf5::Dataset dataset = file.dataset(path);
-    dataset.require_squeezed_shape(shape);
-    const std::size_t columns = shape.size() > 1 ? shape.back() : 1;
-    const auto [first, count] = rows.value_or(PatchRange{0, shape.front()});
-    std::vector<double> values(count * columns);
-    dataset.read_rows_of(shape, first, count, values.data());
-    for (std::size_t at = 0; at < values.size(); ++at)
-        if (!std::isfinite(values[at]) || !allowed(values[at], at % columns))
-            file.fail(fmt::format("{} holds {} for {} {}, and must hold {}", path, values[at],
-                                  row_name, first + at / columns, rule));
-    return values;
-}
-
-std::vector<double> read_finite(const hdf5::File& file, const std::string& path,
-                                const hdf5::Shape& shape, const char* row_name,
-                                std::optional<PatchRange> rows = std::nullopt) {
-    return read_checked(
-        file, path, shape, row_name, "finite numbers", [](double, std::size_t) { return true; },
-        rows);
-}
-
-std::vector<double> read_whole(const hdf5::File& file, const std::string& path,
-                               const hdf5::Shape& shape, const char* row_name, std::int64_t least,
-                               std::int64_t most) {
-    return read_checked(file, path, shape, row_name,
-                        fmt::format("whole numbers from {} to {}", least, most),
-                        [=](double value, std::size_t) {
-                            return value == std::floor(value) && value >= least && value <= most;
-                        });
-}
-
 template <class Kind>
 std::optional<std::array<Kind, 6>> faces_attribute(const hdf5::File& file,
                                                    const std::string& name) {
@@ -80,19 +39,6 @@ std::optional<std::array<Kind, 6>> faces_attribute(const hdf5::File& file,
     } catch (const Error& error) {
         file.fail(fmt::format("{} is '{}': {}", name, text.value_or(""), error.what()));
     }
-}
-
-int patch_size_of(const hdf5::Dataset& density) {
-    const hdf5::Shape& shape = density.shape();
-    for (const int side : patch_sides) {
-        refuse_reversed_axes(density, side);
-        if (!shape.empty() && shape.front() > 0 && shape == cubes_shape(shape.front(), side))
-            return side;
-    }
-    density.fail(
-        fmt::format("{} is {}, and must be [patches][P][P][P] with at least one patch, where the "
-                    "patch size P is {}",
-                    density.name(), hdf5::format_shape(shape), all_patch_sides()));
 }
 
 std::size_t count_particles(const hdf5::File& file) {
@@ -146,27 +92,8 @@ void read_patch_method(const hdf5::File& file, HierarchyProblem& problem) {
         file.flag_attribute("source_as_in_gamer", problem.has_gas && is_of_patch_method(file));
 }
 
-PatchOrder read_patches(const hdf5::File& file, std::size_t patches, Hierarchy& hierarchy) {
-    constexpr std::int64_t far = std::int64_t{1} << 53;  // validation tells what lies outside
-    const std::vector<double> levels =
-        read_whole(file, level_path, {patches}, "patch", 0, max_levels - 1);
-    const std::vector<double> corners =
-        read_whole(file, corner_path, {patches, 3}, "patch", -far, far);
-    hierarchy.levels.resize(
-        static_cast<std::size_t>(*std::max_element(levels.begin(), levels.end())) + 1);
-    std::vector<std::size_t> numbers(patches);
-    for (std::size_t row = 0; row < patches; ++row) {
-        std::vector<Corner>& level = hierarchy.levels[static_cast<std::size_t>(levels[row])];
-        numbers[row] = level.size();
-        std::copy_n(&corners[3 * row], 3, level.emplace_back().begin());
-    }
-    for (std::size_t row = 0; row < patches; ++row)
-        numbers[row] += first_patch(hierarchy, static_cast<std::size_t>(levels[row]));
-    return PatchOrder(std::move(numbers));
-}
-
 void read_scale_factors(const hdf5::File& file, HierarchyProblem& problem) {
-    const std::size_t levels = problem.hierarchy.levels.size();
+    const std::size_t levels = count_levels(problem.hierarchy);
     if (file.has(scale_factors_path))
         problem.scale_factors =
             read_checked(file, scale_factors_path, {levels}, "level", "positive numbers",
@@ -179,18 +106,21 @@ void read_particles(const hdf5::File& file, std::size_t count, PatchRange rows,
                     HierarchyProblem& problem) {
     const Hierarchy& hierarchy = problem.hierarchy;
     const GravityFaces faces = *hierarchy.gravity_faces;
-    std::array<double, 3> box{};
+    const std::array<double, 3>& low = hierarchy.origin;
+    std::array<double, 3> high{};
     for (int axis = 0; axis < 3; ++axis)
-        box[axis] = hierarchy.root_cells[axis] * hierarchy.root_cell_size;
+        high[axis] = low[axis] + hierarchy.root_cells[axis] * hierarchy.root_widths()[axis];
     // Single precision can round a position a little beyond a face.
-    const auto in_box = [&](double position, std::size_t axis) {
+    const auto in_domain = [&](double position, std::size_t axis) {
         return faces[2 * axis] == GravityFace::periodic ||
-               std::abs(position / box[axis] - 0.5) <= 0.5 + std::numeric_limits<float>::epsilon();
+               std::abs((position - low[axis]) / (high[axis] - low[axis]) - 0.5) <=
+                   0.5 + std::numeric_limits<float>::epsilon();
     };
-    const std::vector<double> positions = read_checked(
-        file, position_path, {count, 3}, "particle",
-        fmt::format("positions in the box, from (0, 0, 0) to ({})", fmt::join(box, ", ")), in_box,
-        rows);
+    const std::vector<double> positions =
+        read_checked(file, position_path, {count, 3}, "particle",
+                     fmt::format("positions in the domain, from ({}) to ({})", fmt::join(low, ", "),
+                                 fmt::join(high, ", ")),
+                     in_domain, rows);
     for (std::size_t at = 0; at < positions.size(); ++at)
         problem.particle_position[at % 3].push_back(positions[at]);
     problem.particle_mass = read_finite(file, mass_path, {count}, "particle", rows);
@@ -218,8 +148,7 @@ void read_face_potentials(const hdf5::File& file, HierarchyProblem& problem) {
 void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
     const Hierarchy& hierarchy = problem.hierarchy;
     const std::vector<double>& factors = problem.scale_factors;
-    file.set_attribute("format_version", file_format_version);
-    file.set_attribute("root_cell_size", hierarchy.root_cell_size);
+    file.set_attribute("format_version", oldest_version_for(hierarchy));
     file.set_attribute("gravity_faces", faces_text(*hierarchy.gravity_faces));
     file.set_attribute("gravitational_constant", problem.gravitational_constant);
     file.set_attribute("background_density", problem.background_density);
@@ -235,19 +164,6 @@ void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
     if (problem.density_floor != no_floor)
         file.set_attribute("density_floor", problem.density_floor);
     if (problem.has_gas) file.set_attribute("gas_faces", faces_text(hierarchy.gas_faces));
-}
-
-void write_patches(const hdf5::File& file, const Hierarchy& hierarchy, const PatchOrder& order) {
-    std::vector<std::int64_t> corners;
-    std::vector<std::int32_t> levels;
-    for (std::size_t row = 0, rows = hierarchy.patches(); row < rows; ++row) {
-        const auto [level, corner] = locate_patch(hierarchy, order.patch_in(row));
-        corners.insert(corners.end(), corner.begin(), corner.end());
-        levels.push_back(static_cast<std::int32_t>(level));
-    }
-    file.write(root_cells_path, {3}, hierarchy.root_cells.data());
-    file.write(corner_path, {levels.size(), 3}, corners.data());
-    file.write(level_path, {levels.size()}, levels.data());
 }
 
 void write_particles(const std::optional<hdf5::File>& file, const HierarchyProblem& problem,
@@ -271,20 +187,16 @@ void write_face_potentials(const hdf5::File& file, const HierarchyProblem& probl
 
 }  // namespace
 
-HierarchyFile::HierarchyFile(const std::filesystem::path& path) : file_(hdf5::File::open(path)) {
-    check_version(file_);
-    check_hierarchy_names(file_);
-    Hierarchy& hierarchy = settings_.hierarchy;
-    const hdf5::Dataset density = file_.dataset(density_path);
-    hierarchy.patch_size = patch_size_of(density);
-    patches_ = density.shape().front();
-    if (has_potential()) file_.dataset(potential_path).require_shape(density.shape());
+HierarchyFile::HierarchyFile(const std::filesystem::path& path)
+    : file_(hdf5::File::open(path)), version_(read_version(file_, any_mesh_version)) {
+    check_hierarchy_names(file_, version_);
+    mesh_size_ = read_mesh_size(file_, version_);
+    if (has_potential())
+        file_.dataset(potential_path).require_shape(file_.dataset(density_path).shape());
     particles_ = count_particles(file_);
 
-    const std::vector<double> cells =
-        read_whole(file_, root_cells_path, {3}, "axis", hierarchy.patch_size, max_root_cells);
-    std::copy(cells.begin(), cells.end(), hierarchy.root_cells.begin());
-    hierarchy.root_cell_size = positive_attribute(file_, "root_cell_size");
+    Hierarchy& hierarchy = settings_.hierarchy;
+    read_domain(file_, version_, hierarchy);
     if (const auto faces = faces_attribute<GravityFace>(file_, "gravity_faces")) {
         has_faces_ = true;
         hierarchy.gravity_faces = faces;
@@ -305,8 +217,8 @@ bool HierarchyFile::potential_is_stale() const {
 
 bool HierarchyFile::has_face_potential(int face) const { return file_.has(face_path(face)); }
 
-PatchOrder HierarchyFile::complete(HierarchyProblem& problem, PatchRange particles) const {
-    PatchOrder order = read_patches(file_, patches_, problem.hierarchy);
+BoxOrder HierarchyFile::complete(HierarchyProblem& problem, PatchRange particles) const {
+    BoxOrder order = read_boxes(file_, version_, problem.hierarchy);
     read_scale_factors(file_, problem);
     if (particles_ > 0) read_particles(file_, particles_, particles, problem);
     read_face_potentials(file_, problem);
@@ -314,12 +226,12 @@ PatchOrder HierarchyFile::complete(HierarchyProblem& problem, PatchRange particl
 }
 
 void write_problem(const std::optional<hdf5::File>& file, const HierarchyProblem& problem,
-                   const PatchOrder& order, const Communicator& ranks) {
+                   const BoxOrder& order, const Share& share) {
     if (file) {
         write_settings(*file, problem);
-        write_patches(*file, problem.hierarchy, order);
+        write_mesh(*file, share, problem.hierarchy, order);
     }
-    if (problem.all_particles > 0) write_particles(file, problem, ranks);
+    if (problem.all_particles > 0) write_particles(file, problem, share.ranks());
     if (file) write_face_potentials(*file, problem);
 }
 

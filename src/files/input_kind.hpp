@@ -16,8 +16,8 @@ inline InputKind input_kind(const std::filesystem::path& path) {
     if (file.has("/hierarchy/corner")) return InputKind::hierarchy_file;
     if (file.has("/coarse_potential")) return InputKind::batch_file;
     if (file.has("/density"))
-        return file.text_attribute("root_cell_size") ? InputKind::hierarchy_file
-                                                     : InputKind::batch_file;
+        return file.has_attribute("root_cell_size") ? InputKind::hierarchy_file
+                                                    : InputKind::batch_file;
     if (file.has("/Info") || file.has("/Tree") || file.has("/GridData")) return InputKind::snapshot;
     if (file.has("/hierarchy")) return InputKind::hierarchy_file;
     check_names_of_kinds(file);

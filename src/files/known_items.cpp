@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "files/faces.hpp"
+#include "files/file_mesh.hpp"
 #include "files/misplaced_items.hpp"
 
 namespace poisson_gravity::app {
@@ -50,53 +51,61 @@ void check_batch_names(const hdf5::File& file) {
                                  }));
 }
 
-void check_hierarchy_names(const hdf5::File& file) {
+void check_hierarchy_names(const hdf5::File& file, int version) {
     const auto of_expected = [](const std::string& name) {
         return only_with("/expected/potential",
                          common_word({attribute, "/expected/potential/" + name}));
     };
-    refuse_misplaced_items(
-        file,
-        with_shared_items({
-            {group, "/hierarchy"},
-            {dataset, "/hierarchy/root_cells"},
-            {dataset, "/hierarchy/level"},
-            {dataset, "/hierarchy/corner"},
-            {dataset, "/hierarchy/density"},
-            {attribute, "/root_cell_size"},
-            {attribute, "/gravity_faces"},
-            {attribute,
-             "/gravitational_constant",
-             {"G", "newton_g", "g_newton", "newton_constant", "gravity_constant", "grav_constant",
-              "grav_const", "gravitational_const"}},
-            {attribute, "/scale_factor", {"a", "expansion_factor", "aexp"}},
-            {dataset, "/hierarchy/scale_factors"},
-            {attribute, "/background_density", {"rho_b", "rho_background", "density_background"}},
-            {group, "/particles"},
-            {.kind = dataset,
-             .path = "/particles/mass",
-             .aliases = {"particle_mass"},
-             .is_common_word = true,
-             .partner = "/particles/position"},
-            only_with("/particles",
-                      common_word({dataset,
-                                   "/particles/position",
-                                   {"pos", "coordinates", "position_x", "particle_position"}})),
-            {.kind = attribute,
-             .path = "/deposit",
-             .aliases = {"deposition", "deposit_scheme", "mass_assignment"},
-             .other_owner = "/particles"},
-            common_word({group, "/faces"}),
-            of_expected("method"),
-            of_expected("stale"),
-            of_expected("precision"),
-            {attribute, "/gradient_points"},
-            {attribute, "/self_cell_weight"},
-            {attribute, "/limiter"},
-            {attribute, "/density_floor"},
-            {attribute, "/gas_faces"},
-            {attribute, "/source_as_in_gamer"},
-        }));
+    std::vector<KnownItem> items = with_shared_items({
+        {group, "/hierarchy"},
+        {dataset, "/hierarchy/root_cells"},
+        {dataset, "/hierarchy/level"},
+        {dataset, "/hierarchy/corner"},
+        {dataset, "/hierarchy/density"},
+        {attribute, "/root_cell_size", {"root_cell_widths"}},
+        {attribute, "/gravity_faces"},
+        {attribute,
+         "/gravitational_constant",
+         {"G", "newton_g", "g_newton", "newton_constant", "gravity_constant", "grav_constant",
+          "grav_const", "gravitational_const"}},
+        {attribute, "/scale_factor", {"a", "expansion_factor", "aexp"}},
+        {dataset, "/hierarchy/scale_factors"},
+        {attribute, "/background_density", {"rho_b", "rho_background", "density_background"}},
+        {group, "/particles"},
+        {.kind = dataset,
+         .path = "/particles/mass",
+         .aliases = {"particle_mass"},
+         .is_common_word = true,
+         .partner = "/particles/position"},
+        only_with("/particles",
+                  common_word({dataset,
+                               "/particles/position",
+                               {"pos", "coordinates", "position_x", "particle_position"}})),
+        {.kind = attribute,
+         .path = "/deposit",
+         .aliases = {"deposition", "deposit_scheme", "mass_assignment"},
+         .other_owner = "/particles"},
+        common_word({group, "/faces"}),
+        of_expected("method"),
+        of_expected("stale"),
+        of_expected("precision"),
+        {attribute, "/gradient_points"},
+        {attribute, "/self_cell_weight"},
+        {attribute, "/limiter"},
+        {attribute, "/density_floor"},
+        {attribute, "/gas_faces"},
+        {attribute, "/source_as_in_gamer"},
+    });
+    if (version >= any_mesh_version)
+        items.insert(
+            items.end(),
+            {common_word(
+                 {dataset, "/hierarchy/end", {"hi", "high", "upper", "upper_corner", "stop"}}),
+             {dataset,
+              "/hierarchy/ratios",
+              {"ref_ratio", "refinement_ratio", "refinement_factor", "refine_by"}},
+             {dataset, "/hierarchy/origin", {"domain_origin", "domain_left_edge", "prob_lo"}}});
+    refuse_misplaced_items(file, items);
 }
 
 void check_face_names(const hdf5::File& file, const std::vector<std::string>& absent) {

@@ -10,7 +10,7 @@
 namespace poisson_gravity::app {
 
 void check_batch_names(const hdf5::File& file);
-void check_hierarchy_names(const hdf5::File& file);
+void check_hierarchy_names(const hdf5::File& file, int version);
 // `absent` has the paths of the dirichlet faces that the file lacks.
 void check_face_names(const hdf5::File& file, const std::vector<std::string>& absent);
 // Of the items that tell which kind of file it is.

@@ -35,16 +35,16 @@ public:
     void complete(HierarchyProblem& problem, PatchRange particles) const;
 
     template <class Real>
-    void read_density(const PatchOrder& order, const Share& share, Real* own) const {
-        read_own_patches(file_.dataset(density_path), order, share, own);
+    void read_density(const BoxOrder& order, const Share& share, Real* own) const {
+        read_own_boxes(file_.dataset(density_path), order, share, own);
     }
     template <class Real>
-    void read_potential(const PatchOrder& order, const Share& share, Real* own) const {
-        read_own_patches(file_.dataset(potential_path), order, share, own);
+    void read_potential(const BoxOrder& order, const Share& share, Real* own) const {
+        read_own_boxes(file_.dataset(potential_path), order, share, own);
     }
 
-    // A copy with a new potential, which the caller writes into `potential` between these two. It
-    // records how that was solved, and lists it among GAMER's fields. All else stays as it is.
+    // A copy with a new potential, which the caller writes into `potential` before finish_copy().
+    // It records how that was solved, and lists it among GAMER's fields. All else stays as it is.
     struct Copy {
         hdf5::File file;
         hdf5::Dataset potential;

@@ -8,7 +8,7 @@ std::size_t Leaves::CornerHash::operator()(const Corner& corner) const {
     constexpr std::size_t prime = 1'000'003;
     std::size_t hash = 0;
     for (const std::int64_t first : {corner[2], corner[1], corner[0]})
-        hash = hash * prime + first / hierarchy_geometry.cells;
+        hash = hash * prime + first / block_side;
     return hash;
 }
 
@@ -16,54 +16,108 @@ Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
     : hierarchy_(hierarchy),
       share_(share),
       faces_(*hierarchy.gravity_faces),
-      patch_at_(levels()),
-      children_(hierarchy.patches()) {
-    for (std::size_t level = 0; level < levels(); ++level) {
-        patch_at_[level].reserve(hierarchy.levels[level].size());
-        for (const Corner& corner : hierarchy.levels[level]) {
-            const auto patch = static_cast<std::uint32_t>(finest_within_.size());
-            finest_within_.push_back(level);
-            patch_at_[level].emplace(corner, patch);
-            if (level == 0) continue;
-            const Site parent = find_or_coarser(level - 1, parent_cell(corner));
-            children_[parent.patch][parent.octant()] = patch;
-        }
+      block_at_(depth_of(hierarchy, levels() - 1) + 1),
+      blocks_(1),
+      finest_within_(share.boxes().size()) {
+    for (std::array widths = hierarchy.root_widths(); widths_.size() < block_at_.size();) {
+        widths_.push_back(widths);
+        for (double& width : widths) width /= 2;
     }
-    for (std::size_t patch = children_.size(); patch-- > 0;)
-        for (const std::uint32_t finer : children_[patch])
-            if (finer != no_patch)
-                finest_within_[patch] = std::max(finest_within_[patch], finest_within_[finer]);
+    for (const MeshBox& box : share.boxes())
+        for_parts_in_blocks(box, [&](const Box& part) {
+            const std::uint32_t block = add_block(depth_of(hierarchy, box.level), part.first);
+            blocks_[block].boxes.push_back(&box);
+        });
+    for (std::size_t depth = finest_depth(); depth > 0; --depth)
+        for (const auto& [corner, block] : block_at_[depth]) nest(depth, corner, block);
+
+    for (const Block& block : blocks_)
+        for (const MeshBox* box : block.boxes)
+            finest_within_[box->number] =
+                std::max<std::uint8_t>(finest_within_[box->number], block.finest_depth);
+    fills_blocks_ = count_cells(hierarchy) == blocks() * cubed(block_side);
 }
 
-std::optional<Site> Leaves::find(std::size_t level, const Corner& cell) const {
-    Site site{level, 0, 0, cell, std::size_t(hierarchy_.patch_size)};
-    Corner corner;
+std::uint32_t Leaves::add_block(std::size_t depth, const Corner& cell) {
+    const auto [entry, is_new] = block_at_[depth].try_emplace(block_corner(cell), blocks_.size());
+    if (is_new) blocks_.push_back({.finest_depth = static_cast<std::uint32_t>(depth)});
+    return entry->second;
+}
+
+// Adds the coarser blocks whose cells lie under a block, or touch it by a face, an edge or a
+// corner.
+void Leaves::nest(std::size_t depth, const Corner& corner, std::uint32_t block) {
+    const Corner under = parent_cell(corner);
+    const std::uint32_t parent = add_block(depth - 1, under);
+    blocks_[block].parent = parent;
+    blocks_[parent].children[octant_of(under)] = block;
+    blocks_[parent].finest_depth =
+        std::max(blocks_[parent].finest_depth, blocks_[block].finest_depth);
+
+    for (int neighbour = 0; neighbour < 27; ++neighbour) {
+        const std::array steps{neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
+        Corner cell = under;
+        for (int axis = 0; axis < 3; ++axis)
+            cell[axis] = steps[axis] > 0
+                             ? std::min(under[axis] + block_side / 2, cells_along(depth - 1, axis))
+                             : under[axis] + steps[axis];
+        if (const std::optional<Corner> inside = wrapped(depth - 1, cell))
+            add_block(depth - 1, *inside);
+    }
+}
+
+std::optional<Corner> Leaves::wrapped(std::size_t depth, Corner cell) const {
     for (int axis = 0; axis < 3; ++axis) {
-        const std::int64_t cells = cells_along(level, axis);
-        if (cell[axis] < 0 || cell[axis] >= cells) {
-            if (face(axis, 1) != GravityFace::periodic) return std::nullopt;
-            site.cell[axis] = (cell[axis] + cells) % cells;
-        }
-        corner[axis] = site.cell[axis] - std::int64_t(site.offset(axis));
+        const std::int64_t cells = cells_along(depth, axis);
+        if (cell[axis] >= 0 && cell[axis] < cells) continue;
+        if (face(axis, 1) != GravityFace::periodic) return std::nullopt;
+        cell[axis] = (cell[axis] + cells) % cells;
     }
-    const auto found = patch_at_[level].find(corner);
-    if (found == patch_at_[level].end()) return std::nullopt;
-    site.patch = found->second;
-    site.slot = share_.slot(site.patch);
-    return site;
+    return cell;
 }
 
-Site Leaves::find_or_coarser(std::size_t level, Corner cell) const {
-    for (;; --level, cell = parent_cell(cell))
-        if (const std::optional<Site> site = find(level, cell)) return *site;
+Site Leaves::site_in(std::uint32_t block, std::size_t depth, const Corner& cell) const {
+    for (const MeshBox* box : blocks_[block].boxes) {
+        const auto holds = [&](int axis) {
+            return cell[axis] >= box->first[axis] && cell[axis] < box->end[axis];
+        };
+        if (holds(0) && holds(1) && holds(2)) return {depth, cell, block, box};
+    }
+    return {depth, cell, block, nullptr};
+}
+
+std::optional<Site> Leaves::find(std::size_t depth, Corner cell) const {
+    const std::optional<Corner> inside = wrapped(depth, cell);
+    if (!inside) return std::nullopt;
+    const auto found = block_at_[depth].find(block_corner(*inside));
+    if (found == block_at_[depth].end()) return std::nullopt;
+    return site_in(found->second, depth, *inside);
+}
+
+Site Leaves::find_or_coarser(std::size_t depth, Corner cell) const {
+    for (;; --depth, cell = parent_cell(cell))
+        if (const std::optional<Site> site = find(depth, cell)) return *site;
+}
+
+// Finer boxes cover all of a cell or none of it, so one corner tells.
+bool Leaves::is_covered(Site site) const {
+    while (is_refined(site)) {
+        site = child(site, 0);
+        if (!site.is_added()) return true;
+    }
+    return false;
 }
 
 Site Leaves::child(const Site& site, int octant) const {
-    const std::size_t patch = child_patch(site);
-    Site finer{site.level + 1, patch, share_.slot(patch), {}, site.side};
-    for (int axis = 0; axis < 3; ++axis)
-        finer.cell[axis] = 2 * site.cell[axis] + (octant >> axis & 1);
-    return finer;
+    Corner cell;
+    for (int axis = 0; axis < 3; ++axis) cell[axis] = 2 * site.cell[axis] + (octant >> axis & 1);
+    return site_in(child_block(site), site.depth + 1, cell);
+}
+
+Site Leaves::leaf_of(Site site) const {
+    while (site.is_added())
+        site = site_in(blocks_[site.block].parent, site.depth - 1, parent_cell(site.cell));
+    return site;
 }
 
 }  // namespace poisson_gravity::app

@@ -156,7 +156,7 @@ void fill(const Hierarchy& hierarchy, double Analytic::*quantity, std::span<Real
     for (std::size_t level = 0; level < hierarchy.levels.size(); ++level) {
         const std::vector<Corner>& corners = hierarchy.levels[level];
         const LevelGrid grid(hierarchy, level);
-        Real* values = field.data() + first_patch(hierarchy, level) * patch_cells;
+        Real* values = field.data() + first_box(hierarchy, level) * patch_cells;
 #pragma omp parallel for
         for (std::size_t patch = 0; patch < corners.size(); ++patch)
             for (std::size_t cell = 0; cell < patch_cells; ++cell)
@@ -166,8 +166,8 @@ void fill(const Hierarchy& hierarchy, double Analytic::*quantity, std::span<Real
 }
 
 // A patch of this problem is refined whole or not at all.
-bool is_refined(const Leaves* leaves, std::size_t level, std::size_t patch) {
-    return leaves != nullptr && leaves->finest_level_within(patch) > level;
+bool is_refined(const Leaves* leaves, const MeshBox& patch) {
+    return leaves != nullptr && leaves->finest_depth_within(patch) > patch.level;
 }
 
 // The largest h^2 / (r^2 + a^2) of any leaf and sphere, to which the truncation error is
@@ -175,14 +175,13 @@ bool is_refined(const Leaves* leaves, std::size_t level, std::size_t patch) {
 double coarsest_leaf(const Leaves& leaves) {
     const Hierarchy& hierarchy = leaves.hierarchy();
     double most = 0;
-    std::size_t patch = 0;
     for (std::size_t level = 0; level < leaves.levels(); ++level) {
         const LevelGrid grid(hierarchy, level);
         const double h = cell_size(hierarchy, level);
         const double width = hierarchy.patch_size * h;
-        for (const Corner& corner : hierarchy.levels[level]) {
-            if (is_refined(&leaves, level, patch++)) continue;
-            const Point low = grid.point(corner, {0, 0, 0});
+        for (const MeshBox& patch : leaves.share().boxes(level)) {
+            if (is_refined(&leaves, patch)) continue;
+            const Point low = grid.point(patch.first, {0, 0, 0});
             for (const Sphere& sphere : spheres) {
                 double softened = sphere.core * sphere.core;
                 for (int axis = 0; axis < 3; ++axis) {
@@ -236,12 +235,11 @@ ErrorSums patch_error(const LevelGrid& grid, const Corner& corner, const Real* p
 template <class Real>
 ErrorSums level_error(const Share& share, std::size_t level, std::span<const Real> potential,
                       std::span<const Real> acceleration, const Leaves* leaves) {
-    const Hierarchy& hierarchy = share.own();
-    const LevelGrid grid(hierarchy, level);
-    return share.fold_patches<ErrorSums>(level, [&](const OwnPatch& patch) {
-        if (is_refined(leaves, level, patch.number)) return ErrorSums{};
-        const std::size_t offset = patch.slot * cells_per_patch(hierarchy);
-        return patch_error(grid, patch.corner, &potential[offset], &acceleration[3 * offset]);
+    const LevelGrid grid(share.own(), level);
+    return share.fold_boxes<ErrorSums>(level, [&](const MeshBox& patch) {
+        if (is_refined(leaves, patch)) return ErrorSums{};
+        return patch_error(grid, patch.first, &potential[cell_scalars.start(patch)],
+                           &acceleration[cell_vectors.start(patch)]);
     });
 }
 

@@ -25,7 +25,7 @@ struct NestedSize {
 HierarchyProblem nested_problem(const NestedSize& size,
                                 const std::optional<GravityFaces>& faces = std::nullopt);
 
-// These two take the whole hierarchy or any part of it.
+// Both fields may be of the whole hierarchy or of any part of it.
 template <class Real>
 void fill_nested_density(const Hierarchy& hierarchy, std::span<Real> density);
 

@@ -82,11 +82,10 @@ TEST_F(CommandLine, FlagsAreReadInEveryUsualSpelling) {
     EXPECT_TRUE(options.performance_test && options.concurrency_test && options.note);
     EXPECT_EQ(options.schemes, (std::vector{Scheme::direct, Scheme::sor}));
     EXPECT_EQ(options.interpolation, Interpolation::quad);
-    EXPECT_EQ(options.multigrid.tolerance, 1e-4);
+    EXPECT_EQ(options.tolerance, 1e-4);
     EXPECT_EQ(options.sor.omega, 1.5);
-    EXPECT_FALSE(options.multigrid.max_cycles || options.multigrid.pre_smoothing ||
-                 options.threads);
-    EXPECT_FALSE(parse_options({"-e", "-1"}).multigrid.tolerance);
+    EXPECT_FALSE(options.max_cycles || options.pre_smoothing || options.threads);
+    EXPECT_FALSE(parse_options({"-e", "-1"}).tolerance);
     EXPECT_FALSE(parse_options({"-S"}).performance_test);
 }
 

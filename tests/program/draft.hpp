@@ -28,7 +28,10 @@ struct FileDraft {
         H5Pset_userblock(creation.get(), user_block);
         const Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation.get(), H5P_DEFAULT));
         for (const auto& [name, number] : numbers)
-            write_attribute(file, name, number_type, H5T_NATIVE_DOUBLE, &number);
+            write_attribute(file, name, number_type, H5T_NATIVE_DOUBLE, &number, attribute_shape);
+        for (const auto& [name, vector] : vectors)
+            write_attribute(file, name, number_type, H5T_NATIVE_DOUBLE, vector.data(),
+                            {vector.size()});
         write_texts(file, texts);
         for (const auto& [name, dataset] : datasets) write_dataset(file, name, dataset);
         for (const auto& [name, attributes] : group_texts)
@@ -36,6 +39,7 @@ struct FileDraft {
     }
 
     std::map<std::string, double> numbers;
+    std::map<std::string, std::vector<double>> vectors;
     Texts texts;
     std::map<std::string, Texts> dataset_texts;
     std::map<std::string, Texts> group_texts;  // a missing group is made, if its parent exists
@@ -59,10 +63,9 @@ private:
     }
 
     void write_attribute(const Handle& file, const std::string& name, hid_t stored, hid_t given,
-                         const void* value) const {
-        const Handle attribute(H5Acreate2(file.get(), name.c_str(), stored,
-                                          space_of(attribute_shape).get(), H5P_DEFAULT,
-                                          H5P_DEFAULT));
+                         const void* value, const Shape& shape) const {
+        const Handle attribute(H5Acreate2(file.get(), name.c_str(), stored, space_of(shape).get(),
+                                          H5P_DEFAULT, H5P_DEFAULT));
         ASSERT_GE(H5Awrite(attribute.get(), given, value), 0);
     }
 
@@ -72,7 +75,8 @@ private:
             H5Tset_size(type.get(), fixed_length ? text.size() : H5T_VARIABLE);
             const char* start = text.c_str();
             write_attribute(object, name, type.get(), type.get(),
-                            fixed_length ? start : static_cast<const void*>(&start));
+                            fixed_length ? start : static_cast<const void*>(&start),
+                            attribute_shape);
         }
     }
 

@@ -272,11 +272,9 @@ TEST_P(HierarchyFiles, OnlyTheMethodThatRunsSetsTheRulesOfNesting) {
         for (int patch = 0; patch < 8; ++patch)
             draft.add_patch(level, {patch % 2 * 8, patch / 2 % 2 * 8, patch / 4 * 8});
     EXPECT_TRUE(passes(solve_draft({"--scheme", "direct,sor"})));
-    EXPECT_TRUE(is_refused(solve_draft(), 2, {"level 2", "nested"}));
+    EXPECT_TRUE(passes(solve_draft()));
     draft.add_patch(3, {32, 32, 32});
-    const Outcome orphan = solve_draft({"--scheme", "direct"});
-    EXPECT_TRUE(is_refused(orphan, 2, {"no parent"}));
-    EXPECT_FALSE(contains(orphan.err, "--scheme composite"));
+    EXPECT_TRUE(is_refused(solve_draft({"--scheme", "direct"}), 2, {"no parent"}));
 }
 
 // AMReX's potential, compared here in every cell, so that it also checks the program's figure.
@@ -313,17 +311,14 @@ protected:
 };
 
 TEST_F(BadHierarchyFile, AMeshIsRefusedWithTheLevelThePatchAndTheRule) {
-    const std::vector<std::pair<Corner, std::string>> faults{{{24, 28, 24}, "multiple"},
-                                                             {{64, 24, 24}, "outside the box"},
-                                                             {{16, 24, 24}, "nested"},
-                                                             {{0, 0, 0}, "nested"}};
+    const std::vector<std::pair<Corner, std::string>> faults{
+        {{64, 24, 24}, "patch 1 of level 2, at cell (64, 24, 24), lies outside the domain"},
+        {{24, 28, 24}, "patch 1 of level 2, at cell (24, 28, 24), overlaps patch 0"},
+        {{2, 0, 0}, "patch 0 of level 0, at cell (0, 0, 0), has the cell (0, 0, 0), of which"}};
     for (const auto& [corner, rule] : faults) {
         draft.add_patch(2, corner);
-        draft.reverse_patches();
-        expect_refused({"in.h5", "patch 0 of the file, on level 2", rule});
+        expect_refused({"in.h5", rule});
     }
-    draft.add_patch(2, {24, 24, 24});
-    expect_refused({"patch 33 of the file, on level 2", "overlaps patch 32"});
     draft.datasets["hierarchy/root_cells"].values.back() = 40;
     expect_refused({"in.h5", "root"});
     draft.levels()[5] = -1;
@@ -366,10 +361,10 @@ TEST_F(BadHierarchyFile, WhatDisagreesWithThePatchSizeIsNamed) {
     const HierarchyDraft large(/*with_lone_patch=*/true, 16);
     draft = large;
     draft.datasets["hierarchy/root_cells"].values.back() = 72;
-    expect_refused({"in.h5", "72 cells along z", "a multiple of 16"});
+    expect_refused({"in.h5", "72 cells along z", "a multiple of 16"}, {"--scheme", "direct"});
     draft = large;
     draft.corners().back() += 8;
-    expect_refused({"patch 32 of the file, on level 2", "multiple", "of 16"});
+    expect_refused({"patch 0 of level 2", "multiple", "of 16"}, {"--scheme", "direct"});
     draft = large;
     draft.datasets["expected/potential"] = {{33, 8, 8, 8}, {}};
     expect_refused({"/expected/potential", "must be [33][16][16][16]"});
@@ -385,19 +380,19 @@ TEST_F(BadHierarchyFile, ABadSettingIsNamed) {
     for (const auto& [name, value] : std::map<std::string, double>{{"root_cell_size", 0},
                                                                    {"scale_factor", -1},
                                                                    {"background_density", NAN},
-                                                                   {"format_version", 2}}) {
+                                                                   {"format_version", 3}}) {
         draft.numbers[name] = value;
         expect_refused({"in.h5", name});
     }
     draft.texts["deposit"] = "pcs";
     expect_refused({"deposit", "tsc"});
     draft.add_particle(1, {1, 3.5, 1});
-    expect_refused({"3.5 for particle 0", "in the box"});
+    expect_refused({"3.5 for particle 0", "in the domain"});
     expect_refused({"--write-snapshot", "hierarchy file"}, {"--write-snapshot", "new.h5"});
 }
 
 TEST_F(BadHierarchyFile, ThePatchMethodRefusesWhatOnlyTheCompositeSolveCanDo) {
-    expect_refused({"patch 32 of the file", "--scheme composite"}, {"--scheme", "direct"});
+    expect_refused({"patch 0 of level 2", "--scheme composite"}, {"--scheme", "direct"});
     draft = HierarchyDraft(/*with_lone_patch=*/false);
     draft.texts["gravity_faces"] = "mirror open open open open open";
     expect_refused({"mirror open", "--scheme composite"}, {"--scheme", "composite,sor"});

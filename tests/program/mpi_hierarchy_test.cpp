@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <random>
 
+#include "box_draft.hpp"
 #include "files/names.hpp"
 #include "hierarchy_draft.hpp"
 #include "launcher.hpp"
@@ -96,6 +97,16 @@ TEST_P(MpiHierarchy, NestedGivesThePlainBitsAndReportsItsRanksAndMessages) {
     EXPECT_TRUE(report.is_null("/results/1/communication/cycle"));
     EXPECT_TRUE(JsonFile("plain.json").is_null("/results/0/communication"));
     EXPECT_GT(report.number("/results/0/regrid_ms"), 0);
+}
+
+// With 8 ranks, some have no box.
+TEST_P(MpiHierarchy, BoxesGiveThePlainBits) {
+    BoxDraft draft;
+    draft.add_particles();
+    draft.texts["gravity_faces"] = "periodic periodic mirror dirichlet dirichlet dirichlet";
+    draft.datasets["faces/z_low"] = {{16, 24}, std::vector<double>(16 * 24, 3)};
+    draft.write("in.h5");
+    expect_plain_bits("--input in.h5", {2, 3, 8});
 }
 
 // Between them: both precisions, both patch sizes, periodic, open and mixed faces, and particles.

@@ -1,4 +1,5 @@
 // The program's own check of a composite solve catches results that the solver calls converged.
+#include "box_draft.hpp"
 #include "hierarchy_draft.hpp"
 #include "program/hierarchy/checks.hpp"
 
@@ -12,17 +13,17 @@ struct Solved {
         : options(parse_options(arguments + Words{"--scheme", "composite", "--precision",
                                                   sizeof(Real) == 4 ? "single" : "double"})),
           input(options),
-          leaves(input.problem.hierarchy, input.share),
-          density(count_cells(leaves.hierarchy())),
-          solution(solution_shape(input.problem, input.share, Scheme::composite)) {
+          density(count_cells(input.problem.hierarchy)),
+          solution(solution_shape(input, Scheme::composite)) {
         input.read_density(std::span(density));
         HierarchyConfig config = input.problem.config;
         config.solver.scheme = Scheme::composite;
         config.solver.composite.tolerance = tolerance;
-        HierarchyPlan<Real> plan(leaves.hierarchy(), config);
+        HierarchyPlan<Real> plan(input.problem.hierarchy, config);
         HierarchyFields<Real> fields = input.problem.fields<Real>();
         fields.density = density.data();
-        plan.submit(attach(fields, leaves.hierarchy(), solution));
+        std::vector<BoxFields<Real>> views;
+        plan.submit(attach(fields, input.share, solution, views));
         plan.wait();
     }
 
@@ -31,11 +32,10 @@ struct Solved {
         Result result;
         result.scheme = Scheme::composite;
         result.convergence = Convergence{};
-        for (const auto& level : leaves.hierarchy().levels)
-            result.levels.emplace_back().patches = level.size();
+        for (std::size_t level = 0; level < input.leaves->levels(); ++level)
+            result.levels.emplace_back().patches = input.share.boxes(level).size();
         HierarchyReferences<Real> references;
         references.density = density;
-        references.leaves = &leaves;
         check_solution(options, input, solution, references, result);
         std::string lines;
         for (const FailedCheck& failure : result.failures) lines += failure.text + '\n';
@@ -49,9 +49,14 @@ struct Solved {
         return lines;
     }
 
+    // In the array of face gradients.
+    static std::size_t lower_x_face(const Site& site) {
+        const std::size_t row = site.index_in_box() / extent(*site.box, 0);
+        return site.box->first_face + site.index_in_box() + row;
+    }
+
     Options options;
     HierarchyInput input;
-    Leaves leaves;
     std::vector<Real> density;
     Solution<Real> solution;
 };
@@ -98,7 +103,51 @@ TEST_F(Verdict, OneWrongValueOfAnyResultFails) {
     expect_single_values_to_be_caught<float>(1e-3, 16);
 }
 
+// The errors are far above round-off, and far below the potential's rise over a cell.
+template <class Real>
+void expect_wrong_values_in_boxes_to_be_caught(double error) {
+    Solved<Real> solved({"--input", "in.h5"});
+    Solution<Real>& solution = solved.solution;
+    const Leaves& leaves = *solved.input.leaves;
+    const auto catches = [&](Array<Real>& field, std::size_t at, double by, const char* what) {
+        return contains(solved.failures_with(field, at, by), what);
+    };
+    ASSERT_EQ(solved.failures(), "");
+
+    const Site plain = *leaves.find(0, {11, 8, 24});  // the first of its box along x
+    for (const double planted : {error, double{NAN}}) {
+        EXPECT_TRUE(catches(solution.potential, plain.index(), planted, "from the potential's is"));
+        EXPECT_TRUE(catches(solution.acceleration, plain.index(1), planted, "the acceleration's"));
+    }
+    const Site under_added = *leaves.find(0, {13, 6, 5});  // beside level 2
+    ASSERT_TRUE(leaves.is_refined(under_added) && !leaves.is_covered(under_added));
+    for (const Site& leaf : {plain, under_added})
+        for (const char* what : {"the residual is", "the face's other side"})
+            EXPECT_TRUE(
+                catches(solution.face_gradient, solved.lower_x_face(leaf), 10 * error, what));
+    EXPECT_TRUE(catches(solution.potential, under_added.index(), 3, "from the potential's is"));
+    EXPECT_TRUE(catches(solution.acceleration, under_added.index(0), 30, "the acceleration's"));
+    EXPECT_TRUE(catches(solution.potential, leaves.find(0, {12, 6, 5})->index(), error,
+                        "the mean of its children"));
+    EXPECT_TRUE(catches(solution.particle_potential, 2, error, "for particle 2"));
+    EXPECT_TRUE(catches(solution.particle_potential, 1, NAN, "not finite"));
+
+    solved.density[under_added.index()] += 10 * error;
+    EXPECT_TRUE(contains(solved.failures(), "the residual is"));
+}
+
+TEST_F(Verdict, OneWrongValueFailsWhereTheSolverAddsCells) {
+    BoxDraft draft;
+    draft.add_particles();
+    draft.write("in.h5");
+    expect_wrong_values_in_boxes_to_be_caught<double>(1e-6);
+    expect_wrong_values_in_boxes_to_be_caught<float>(3e-3);
+}
+
 TEST_F(Verdict, ASolveThatStopsEarlyFails) {
+    BoxDraft().write("boxes.h5");
+    EXPECT_TRUE(
+        contains(Solved<double>({"--input", "boxes.h5"}, 1e-6).failures(), "the residual is"));
     EXPECT_TRUE(contains(Solved<double>(file("mirror"), 1e-6).failures(), "the residual is"));
 }
 

@@ -111,7 +111,7 @@ TEST_F(Nested, ALooseToleranceIsCaughtByComparisonWithDirect) {
 TEST_F(Nested, TheChecksCatchOneWrongCellAndOneNan) {
     const Hierarchy hierarchy = nested_problem({32, 2}).hierarchy;
     const auto analytic = [&hierarchy] {
-        Solution<float> solution(solution_shape(hierarchy));
+        Solution<float> solution(solution_shape(Share(hierarchy)));
         fill_nested_potential(hierarchy, solution.potential.span());
         std::fill_n(solution.acceleration.data(), solution.acceleration.size(), 0.0F);
         return solution;

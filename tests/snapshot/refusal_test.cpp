@@ -95,7 +95,7 @@ TEST_F(Refusal, ShapesMustAgree) {
 
 TEST_F(Refusal, PatchesMustFormAHierarchy) {
     made.corners().back() = 64;
-    expect_file_refused("outside the box");
+    expect_file_refused("outside the domain");
     made.corners().back() = 32;
     expect_file_refused("overlaps");
     made.corners().back() = 49;

@@ -10,8 +10,8 @@ namespace poisson_gravity::app {
 
 inline SolutionShape solution_shape(const BatchSettings& settings, std::size_t patches) {
     return {.patches = patches,
-            .potential = settings.geometry.output_size(),
-            .fluid = settings.fluid_size()};
+            .potential = patches * settings.geometry.output_size(),
+            .fluid = patches * settings.fluid_size()};
 }
 
 // Solves the first patches of `data` into `solution`, where the caller puts the fluid first.

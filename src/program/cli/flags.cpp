@@ -123,7 +123,7 @@ void set_omega(const Argument& argument, Options& options) {
 void set_tolerance(const Argument& argument, Options& options) {
     const std::optional<double> tolerance = to_number<double>(argument.value);
     if (!tolerance) refuse_value(argument, "a finite number; a negative one takes the default");
-    if (*tolerance >= 0) options.multigrid.tolerance = tolerance;
+    if (*tolerance >= 0) options.tolerance = tolerance;
 }
 
 void set_threads(const Argument& argument, Options& options) {
@@ -190,15 +190,11 @@ const Flag flags[] = {
      [](Arg a, Options& o) { o.sor.max_iterations = whole(a, 1, million); }},
     {"Solver", "m", "N",
      "mg, composite: most cycles; a negative -m, -b, -a or -e takes the default",
-     [](Arg a, Options& o) { o.multigrid.max_cycles = whole_or_default(a, 1, million); }},
+     [](Arg a, Options& o) { o.max_cycles = whole_or_default(a, 1, million); }},
     {"Solver", "b", "N", "mg: smoothing steps before the coarse correction",
-     [](Arg a, Options& o) {
-         o.multigrid.pre_smoothing = whole_or_default(a, 0, max_smoothing_steps);
-     }},
+     [](Arg a, Options& o) { o.pre_smoothing = whole_or_default(a, 0, max_smoothing_steps); }},
     {"Solver", "a", "N", "mg: smoothing steps after it",
-     [](Arg a, Options& o) {
-         o.multigrid.post_smoothing = whole_or_default(a, 0, max_smoothing_steps);
-     }},
+     [](Arg a, Options& o) { o.post_smoothing = whole_or_default(a, 0, max_smoothing_steps); }},
     {"Solver", "e", "X",
      "mg: sum|residual| / sum|potential|; composite: max|residual| / max|source|", set_tolerance},
 

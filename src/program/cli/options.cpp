@@ -91,7 +91,7 @@ void check_combinations(const Options& options) {
     if (sor.min_iterations && sor.max_iterations && *sor.min_iterations > *sor.max_iterations)
         refuse(fmt::format("--min-iter {}: must be at most --max-iter, which is {}",
                            *sor.min_iterations, *sor.max_iterations));
-    if (options.multigrid.pre_smoothing == 0 && options.multigrid.post_smoothing == 0)
+    if (options.pre_smoothing == 0 && options.post_smoothing == 0)
         refuse("-b 0 -a 0: multigrid needs at least one smoothing step, before or after");
 }
 

@@ -36,7 +36,10 @@ struct Options {
     bool schemes_given = false;
     Kernel kernel = Kernel::automatic;
     SorOptions sor;
-    MultigridOptions multigrid;  // its tolerance and cycle limit are the composite solve's too
+    std::optional<double> tolerance;  // of mg and of composite
+    std::optional<int> max_cycles;    // of mg and of composite
+    std::optional<int> pre_smoothing;
+    std::optional<int> post_smoothing;
 
     // Where.
     std::optional<BackendChoice> backend;
@@ -69,8 +72,11 @@ struct Options {
         return {.scheme = scheme,
                 .kernel = scheme == Scheme::sor ? kernel : Kernel::automatic,
                 .sor = sor,
-                .multigrid = multigrid,
-                .composite = {multigrid.tolerance, multigrid.max_cycles}};
+                .multigrid = {.max_cycles = max_cycles,
+                              .pre_smoothing = pre_smoothing,
+                              .post_smoothing = post_smoothing,
+                              .tolerance = tolerance},
+                .composite = {tolerance, max_cycles}};
     }
 
     std::size_t count_schemes(Method method) const {

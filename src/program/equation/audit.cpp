@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <memory>
-#include <numbers>
 #include <vector>
 
-#include "problems/child_means.hpp"
 #include "program/equation/derivatives.hpp"
-#include "program/equation/particles.hpp"
+#include "program/equation/face_gradients.hpp"
+#include "program/equation/source.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -24,206 +22,245 @@ constexpr double residual_round_off = 2 * composite_round_off + 2 * 10;
 // An acceleration times the cell size is itself at most 6 max|potential|, and is rounded too.
 constexpr double result_round_off = 16;
 
-struct Survey {
-    long double density = 0;  // these three are means over the box
-    long double source = 0;
-    long double potential = 0;
-    Largest gross_source;  // before anything is subtracted
-    Largest largest_potential;
-
-    void merge(const Survey& other) {
-        density += other.density;
-        source += other.source;
-        potential += other.potential;
-        gross_source.merge(other.gross_source);
-        largest_potential.merge(other.largest_potential);
-    }
-};
-
-// What a level hands to the next coarser one, after the three components of the acceleration.
-enum Averaged : std::size_t { of_potential = 3, of_residual, averaged_count };
-
 template <class Real>
 class Auditor {
 public:
     Auditor(const HierarchyProblem& problem, const Leaves& leaves,
-            const CompositeFields<Real>& fields)
+            const CompositeFields<Real>& fields, double tolerance)
         : problem_(problem),
           leaves_(leaves),
-          density_(fields.density),
-          potential_(fields.solution.potential.span()),
-          acceleration_(fields.solution.acceleration.span()),
+          share_(leaves.share()),
           solution_(fields.solution),
+          source_(problem, leaves, fields.density),
+          own_residuals_(share_.own_size(cell_scalars)),
+          residuals_(share_, own_residuals_, cell_scalars),
+          potential_(share_, solution_.potential.span(), cell_scalars),
+          acceleration_(share_, solution_.acceleration.span(), cell_vectors),
           derivatives_(leaves, potential_, fields.faces),
-          particle_density_(particle_density(problem, leaves)) {
-        for (std::size_t level = 0; level < leaves.levels(); ++level)
-            widths_.push_back(cell_size(leaves.hierarchy(), level));
-    }
+          gradients_(leaves, solution_.face_gradient.span(), potential_),
+          largest_potential_(
+              largest_in_leaves(leaves, [this](const Site& leaf) { return phi(leaf); })),
+          largest_gradient_(
+              worst_of_ranks(share_.ranks(), largest_value(solution_.face_gradient.span()))),
+          allowed_(tolerance * source_.largest() + source_.round_off()) {}
 
-    Audit run(double tolerance) {
-        const bool floats = potential_floats(leaves_.hierarchy());
-        background_ = floats ? static_cast<double>(survey().density) : problem_.background_density;
-        const Survey whole = survey();
-        mean_source_ = floats ? static_cast<double>(whole.source) : 0;
-        largest_potential_ = whole.largest_potential.value;
-        const double largest_source =
-            leaves_
-                .fold_all_leaves<Largest>(
-                    [this](Largest& most, const Site& leaf) { most.add(source(leaf)); })
-                .value;
-        // Adding particles to the gas rounds twice more.
-        const double source_epsilon = (problem_.all_particles == 0 ? 8 : 10) * double_epsilon;
-        allowed_ = tolerance * largest_source + source_epsilon * whole.gross_source.value;
-
+    Audit run() {
         Audit audit;
         for (std::size_t level = leaves_.levels(); level-- > 0;) audit.merge(check_level(level));
-        if (audit.residual != 0) audit.residual /= largest_source;
-        if (floats && whole.potential != 0)
+        if (audit.residual != 0) audit.residual /= source_.largest();
+        if (potential_floats(leaves_.hierarchy()) && largest_potential_ != 0)
             audit.mean_potential =
-                std::abs(static_cast<double>(whole.potential)) / largest_potential_;
-        audit.particles = check_particles();
+                std::abs(volume_mean(leaves_, [this](const Site& leaf) { return phi(leaf); })) /
+                largest_potential_;
+        check_particles(audit);
         return audit;
     }
 
 private:
     static constexpr double epsilon = std::numeric_limits<Real>::epsilon();
 
-    double coefficient(std::size_t level) const {
-        return 4 * std::numbers::pi * problem_.gravitational_constant *
-               (problem_.scale_factors.empty() ? 1 : problem_.scale_factors[level]);
-    }
+    // The potential, the acceleration's three components, and the residual.
+    using CellResults = std::array<double, 5>;
 
-    double density(const Site& leaf) const {
-        return density_[leaf.index()] +
-               (particle_density_.empty() ? 0 : particle_density_[leaf.index()]);
+    double phi(const Site& site) const { return potential_.at(*site.box, site.index_in_box()); }
+    double pull(const Site& site, int axis) const {
+        return acceleration_.at(*site.box, site.index_in_box(axis));
     }
+    double narrowest(std::size_t depth) const { return std::ranges::min(leaves_.widths(depth)); }
 
-    double source(const Site& leaf) const {
-        return coefficient(leaf.level) * (density(leaf) - background_) - mean_source_;
-    }
-
-    Survey survey() const {
-        const auto root_cells = static_cast<double>(count_root_cells(leaves_.hierarchy()));
-        Survey whole;
-        for (std::size_t level = 0; level < leaves_.levels(); ++level) {
-            auto part = leaves_.fold_leaves<Survey>(level, [&](Survey& sums, const Site& leaf) {
-                sums.density += density(leaf);
-                sums.source += source(leaf);
-                sums.potential += potential_[leaf.index()];
-                sums.gross_source.add(coefficient(level) *
-                                      (std::abs(density(leaf)) + std::abs(background_)));
-                sums.largest_potential.add(potential_[leaf.index()]);
-            });
-            const double per_cell = std::ldexp(root_cells, 3 * static_cast<int>(level));
-            part.density /= per_cell;
-            part.source /= per_cell;
-            part.potential /= per_cell;
-            whole.merge(part);
-        }
-        return whole;
-    }
-
-    // From the finest level on.
+    // Finer levels come first, since covered cells average their residuals.
     Audit check_level(std::size_t level) {
-        auto means =
-            level > 0 ? std::make_unique<ChildMeans>(leaves_, level, averaged_count) : nullptr;
-        const auto audit = leaves_.fold_cells<Audit>(level, [&](Audit& found, const Site& site) {
-            const double residual =
-                leaves_.is_covered(site) ? check_covered(site, found) : check_leaf(site, found);
-            if (!means) return;
-            for (int axis = 0; axis < 3; ++axis)
-                means->add(site, acceleration_[site.index(axis)], axis);
-            means->add(site, potential_[site.index()], of_potential);
-            means->add(site, residual, of_residual);
-        });
-        finer_ = std::move(means);
-        if (finer_) finer_->deliver();
-        return audit;
-    }
-
-    double residual_bound(const Site& site, double unit) const {
-        const double h = widths_[site.level];
-        return allowed_ + residual_round_off * unit * largest_potential_ / (h * h);
+        const auto check_cells = [&] {
+            return leaves_.fold_cells<Audit>(level, [this](Audit& found, const Site& site) {
+                own_residuals_[site.index()] = leaves_.is_covered(site) ? check_covered(site, found)
+                                               : leaves_.fills_blocks() ? check_leaf(site, found)
+                                                                        : check_fluxes(site, found);
+            });
+        };
+        if (share_.ranks().size() > 1) {
+            check_cells();
+            residuals_.fetch();
+            potential_.fetch();
+            acceleration_.fetch();
+            gradients_.fetch();
+        }
+        return check_cells();
     }
 
     double potential_bound() const { return result_round_off * epsilon * largest_potential_; }
 
-    // These two return the cell's residual.
-    double check_leaf(const Site& leaf, Audit& found) const {
-        const double h = widths_[leaf.level];
-        double flux = 0;
-        for (int axis = 0; axis < 3; ++axis) {
-            const double lower = derivatives_.outward(leaf, axis, -1);
-            const double upper = derivatives_.outward(leaf, axis, 1);
-            flux += lower + upper;
-            found.acceleration.add(acceleration_[leaf.index(axis)] - (lower - upper) / (2 * h),
-                                   potential_bound() / h, leaf.patch);
-        }
-        const double residual = flux / (h * h) - source(leaf);
+    double residual_bound(const Site& site, double unit) const {
+        const double h = narrowest(site.depth);
+        return allowed_ + residual_round_off * unit * largest_potential_ / (h * h);
+    }
+
+    // Fluxes within a cell cancel. The round-off of those through its surface doubles with each
+    // finer depth, where that of the finest cells' residuals grows fourfold.
+    static double doubled(double unit, const Site& site, std::size_t finest) {
+        return unit * static_cast<double>(std::uint64_t{1} << (finest - site.depth));
+    }
+
+    // The solver differences a potential in double, and rounds each mean of finer faces again.
+    double gradient_bound(const Site& leaf) const {
+        const std::size_t finest = leaves_.finest_depth_within(*leaf.box) + 1;
+        return static_cast<double>(finest - leaf.depth + 1) * epsilon * largest_gradient_ +
+               result_round_off * doubled(double_epsilon, leaf, finest) * largest_potential_ /
+                   narrowest(leaf.depth);
+    }
+
+    double record_residual(const Site& leaf, double laplacian, double bound, Audit& found) const {
+        const double residual = laplacian - source_(leaf);
         found.residual = worse(found.residual, std::abs(residual));
-        found.leaves.add(residual, residual_bound(leaf, epsilon), leaf.patch);
+        found.leaves.add(residual, bound, leaf.box->number);
+        ++found.coverage.leaves;
         return residual;
     }
 
-    double check_covered(const Site& site, Audit& found) const {
-        found.covered.add(potential_[site.index()] - finer_->of(site, of_potential),
-                          potential_bound(), site.patch);
-        for (int axis = 0; axis < 3; ++axis)
-            found.covered.add(acceleration_[site.index(axis)] - finer_->of(site, axis),
-                              potential_bound() / widths_[site.level + 1], site.patch);
+    // The equation itself, where the boxes hold every cell that it reads. Returns the residual.
+    double check_leaf(const Site& leaf, Audit& found) const {
+        double laplacian = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const double h = leaves_.widths(leaf.depth)[axis];
+            const double lower = derivatives_.outward(leaf, axis, -1);
+            const double upper = derivatives_.outward(leaf, axis, 1);
+            laplacian += (lower + upper) / (h * h);
+            found.acceleration.add(pull(leaf, axis) - (lower - upper) / (2 * h),
+                                   potential_bound() / h, leaf.box->number);
+        }
+        return record_residual(leaf, laplacian, residual_bound(leaf, epsilon), found);
+    }
 
-        // Fluxes within the cell cancel. The round-off of those through its surface doubles with
-        // each finer level, where that of the leaves' residuals grows fourfold.
-        const auto doubled = [&site](double unit, std::size_t finest) {
-            return unit * static_cast<double>(std::uint64_t{1} << (finest - site.level));
-        };
-        const double unit = std::max(doubled(epsilon, leaves_.finest_level_within(site.patch)),
-                                     doubled(double_epsilon, leaves_.levels() - 1));
-        const double average = finer_->of(site, of_residual);
-        found.averages.add(average, residual_bound(site, unit), site.patch);
-        return average;
+    // Gauss's law, from the returned face gradients. Returns the residual.
+    double check_fluxes(const Site& leaf, Audit& found) const {
+        const bool is_mean = leaves_.is_refined(leaf);
+        bool is_exact = true;
+        double laplacian = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const double h = leaves_.widths(leaf.depth)[axis];
+            const double lower = gradients_.through(leaf, axis, -1);
+            const double upper = gradients_.through(leaf, axis, 1);
+            laplacian += (upper - lower) / h;
+            // The mean of added cells also has the faces between them, which are not returned.
+            found.acceleration.add(
+                pull(leaf, axis) + (lower + upper) / 2,
+                2 * gradient_bound(leaf) +
+                    (is_mean ? gradients_.steepest(leaf, axis) + allowed_ * h : 0),
+                leaf.box->number);
+            for (const int step : {-1, 1}) is_exact &= check_face(leaf, axis, step, found);
+        }
+        found.coverage.loose_leaves += is_exact ? 0 : 1;
+        const double unit =
+            is_mean ? doubled(double_epsilon, leaf, leaves_.finest_depth()) : double_epsilon;
+        return record_residual(
+            leaf, laplacian,
+            residual_bound(leaf, unit) + 6 * gradient_bound(leaf) / narrowest(leaf.depth), found);
+    }
+
+    // Ties a face's gradient to the one on its other side, and to the potential. Returns whether
+    // that tie is exact.
+    bool check_face(const Site& leaf, int axis, int step, Audit& found) const {
+        const std::size_t box = leaf.box->number;
+        const FaceSide inside = gradients_.inside(leaf, axis, step);
+        std::optional<FaceSide> outside = gradients_.outside(leaf, axis, step);
+        if (derivatives_.is_wall(leaf, axis, step)) {
+            if (leaves_.face(axis, step) == GravityFace::mirror) {
+                found.continuity.add(inside.gradient, gradient_bound(leaf), box);
+                return true;
+            }
+            outside = {inside.gradient, derivatives_.wall_value(leaf, axis, step), 0, 0};
+        }
+        if (outside)
+            found.continuity.add(inside.gradient - outside->gradient, gradient_bound(leaf), box);
+
+        const double rise = derivatives_.outward(leaf, axis, step);
+        if (!std::isnan(rise)) {
+            found.gradients.add(step * inside.gradient * 2 * inside.distance - rise,
+                                potential_bound(), box);
+            return true;
+        }
+        // The rise between two means is an average of gradients through the planes between them.
+        if (outside) {
+            const double distance = inside.distance + outside->distance;
+            const double steepest =
+                std::max(inside.steepest, outside->steepest) + allowed_ * distance;
+            found.gradients.add(
+                step * inside.gradient * distance - (outside->potential - inside.potential),
+                potential_bound() + steepest * distance, box);
+        }
+        return false;
+    }
+
+    // Of the next cells down that boxes hold.
+    CellResults mean_of_children(const Site& covered) const {
+        CellResults mean{};
+        for (int octant = 0; octant < 8; ++octant) {
+            const Site child = leaves_.child(covered, octant);
+            const CellResults results =
+                child.is_added()
+                    ? mean_of_children(child)
+                    : CellResults{phi(child), pull(child, 0), pull(child, 1), pull(child, 2),
+                                  residuals_.at(*child.box, child.index_in_box())};
+            for (std::size_t at = 0; at < mean.size(); ++at) mean[at] += results[at] / 8;
+        }
+        return mean;
+    }
+
+    // Returns the average of the leaves' residuals.
+    double check_covered(const Site& site, Audit& found) const {
+        const std::size_t box = site.box->number;
+        const CellResults mean = mean_of_children(site);
+        found.covered.add(phi(site) - mean.front(), potential_bound(), box);
+        for (int axis = 0; axis < 3; ++axis)
+            found.covered.add(pull(site, axis) - mean[1 + axis],
+                              potential_bound() / leaves_.widths(site.depth + 1)[axis], box);
+        const double unit = std::max(doubled(epsilon, site, leaves_.finest_depth_within(*site.box)),
+                                     doubled(double_epsilon, site, leaves_.finest_depth()));
+        found.averages.add(mean.back(), residual_bound(site, unit), box);
+        return mean.back();
     }
 
     GridSample sample(const CloudPart& part) const {
-        GridSample found{part.weight * potential_[part.leaf.index()], {}, part.leaf.level};
+        GridSample found{part.weight * phi(part.leaf), {}, part.depth, part.is_in_added_cell()};
         for (int axis = 0; axis < 3; ++axis)
-            found.acceleration[axis] =
-                part.sign[axis] * part.weight * acceleration_[part.leaf.index(axis)];
+            found.acceleration[axis] = part.sign[axis] * part.weight * pull(part.leaf, axis);
         return found;
     }
 
-    Defect check_particles() const {
-        Defect own;
+    void check_particles(Audit& audit) const {
+        Audit own;
         sample_grid(
             problem_, leaves_, [this](const CloudPart& part) { return sample(part); },
             [&](std::size_t particle, const GridSample& grid) {
+                if (grid.reads_added_cells) {
+                    ++own.coverage.unchecked_particles;
+                    return;
+                }
                 const std::size_t number = problem_.first_particle + particle;
-                own.add(solution_.particle_potential.data()[particle] - grid.potential,
-                        potential_bound(), number);
+                own.particles.add(solution_.particle_potential.data()[particle] - grid.potential,
+                                  potential_bound(), number);
                 for (int axis = 0; axis < 3; ++axis)
-                    own.add(solution_.particle_acceleration.data()[3 * particle + axis] -
-                                grid.acceleration[axis],
-                            potential_bound() / widths_[grid.finest_level], number);
+                    own.particles.add(solution_.particle_acceleration.data()[3 * particle + axis] -
+                                          grid.acceleration[axis],
+                                      potential_bound() / leaves_.widths(grid.finest_depth)[axis],
+                                      number);
             });
-        Defect worst;
-        for (const Defect& defect : leaves_.share().ranks().gather(own)) worst.merge(defect);
-        return worst;
+        for (const Audit& of_rank : share_.ranks().gather(own)) audit.merge(of_rank);
     }
 
     const HierarchyProblem& problem_;
     const Leaves& leaves_;
-    std::span<const Real> density_;
-    std::span<const Real> potential_;
-    std::span<const Real> acceleration_;
+    const Share& share_;
     const Solution<Real>& solution_;
+    Source<Real> source_;
+    std::vector<double> own_residuals_;
+    GhostedField<double> residuals_;
+    GhostedField<Real> potential_;
+    GhostedField<Real> acceleration_;
     Derivatives<Real> derivatives_;
-    std::vector<double> particle_density_;
-    std::unique_ptr<ChildMeans> finer_;  // of the level that was checked last
-    std::vector<double> widths_;         // of each level's cells
-    double background_ = 0;
-    double mean_source_ = 0;
-    double largest_potential_ = 0;
-    double allowed_ = 0;  // of a residual, apart from the potential's round-off
+    FaceGradients<Real> gradients_;
+    double largest_potential_;
+    double largest_gradient_;
+    double allowed_;  // of a residual, apart from the round-off of the results
 };
 
 }  // namespace
@@ -231,7 +268,7 @@ private:
 template <class Real>
 Audit audit_solution(const HierarchyProblem& problem, const Leaves& leaves,
                      const CompositeFields<Real>& fields, double tolerance) {
-    return Auditor<Real>(problem, leaves, fields).run(tolerance);
+    return Auditor<Real>(problem, leaves, fields, tolerance).run();
 }
 
 template Audit audit_solution(const HierarchyProblem&, const Leaves&, const CompositeFields<float>&,

@@ -1,4 +1,5 @@
-// Holds a composite solve's stored results against its equation, in double precision.
+// Holds a composite solve's stored results against its equation, in double precision. Where the
+// solver adds cells, the equation reads values that are not returned, so Gauss's law stands in.
 #pragma once
 
 #include <cmath>
@@ -14,7 +15,7 @@ namespace poisson_gravity::app {
 // The worst error of one kind.
 struct Defect {
     double excess = 0;      // over its bound: above 1, or NaN, fails
-    std::size_t where = 0;  // the patch, counted over all levels, or the particle
+    std::size_t where = 0;  // the box, counted over all levels, or the particle
 
     void add(double error, double bound, std::size_t at) {
         merge({error == 0 ? 0 : std::abs(error) / bound, at});
@@ -25,23 +26,30 @@ struct Defect {
 };
 
 struct Audit {
-    double residual = 0;  // the largest of any leaf, over the largest source
-    Defect leaves;        // their residuals
-    Defect averages;      // of those, over each covered cell
-    Defect acceleration;  // against the potential's derivatives
-    Defect covered;       // their potential and acceleration, against the means of their children
-    Defect particles;     // their potential and acceleration, against the grid's
+    double residual = 0;        // the largest of any leaf, over the largest source
+    Defect leaves;              // their residuals
+    Defect averages;            // of the residuals over each covered cell
+    Defect continuity;          // face gradients, against those on the other side of the face
+    Defect gradients;           // face gradients, against the potential
+    Defect acceleration;        // against the face gradients
+    Defect covered;             // potential and acceleration, against the means of the children
+    Defect particles;           // potential and acceleration, against the grid's
     double mean_potential = 0;  // over the largest; 0 if a face fixes the potential
+    AuditCoverage coverage;
 
     void merge(const Audit& other) {
         residual = worse(residual, other.residual);
         for (const auto kind :
-             {&Audit::leaves, &Audit::averages, &Audit::acceleration, &Audit::covered})
+             {&Audit::leaves, &Audit::averages, &Audit::continuity, &Audit::gradients,
+              &Audit::acceleration, &Audit::covered, &Audit::particles})
             (this->*kind).merge(other.*kind);
+        coverage.leaves += other.coverage.leaves;
+        coverage.loose_leaves += other.coverage.loose_leaves;
+        coverage.unchecked_particles += other.coverage.unchecked_particles;
     }
 };
 
-// In host memory, and with every output that the problem allows.
+// In host memory, and with the outputs of solution_shape().
 template <class Real>
 struct CompositeFields {
     std::span<const Real> density;

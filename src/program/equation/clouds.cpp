@@ -6,8 +6,8 @@
 namespace poisson_gravity::app {
 namespace {
 
-Site leaf_at(const Leaves& leaves, const Position& position) {
-    const std::size_t finest = leaves.levels() - 1;
+Site finest_cell_at(const Leaves& leaves, const Position& position) {
+    const std::size_t finest = leaves.finest_depth();
     Corner cell;
     for (int axis = 0; axis < 3; ++axis)
         cell[axis] = std::min(
@@ -18,7 +18,7 @@ Site leaf_at(const Leaves& leaves, const Position& position) {
 
 // Of the cell below, the particle's own and the one above. `offset` is from its cell's centre.
 std::array<double, 3> shares(Deposit deposit, double offset) {
-    // A cell ends before its upper face, so a particle on the box's lies in the cell beyond.
+    // A cell ends before its upper face, so a particle on the domain's lies in the cell beyond.
     if (deposit == Deposit::ngp) return {0, offset < 0.5 ? 1.0 : 0.0, offset < 0.5 ? 0.0 : 1.0};
     if (deposit == Deposit::cic)
         return {std::max(-offset, 0.0), 1 - std::abs(offset), std::max(offset, 0.0)};
@@ -27,12 +27,14 @@ std::array<double, 3> shares(Deposit deposit, double offset) {
 
 }  // namespace
 
-Position position_in_box(const HierarchyProblem& problem, const Leaves& leaves,
-                         std::size_t particle) {
+Position position_in_domain(const HierarchyProblem& problem, const Leaves& leaves,
+                            std::size_t particle) {
+    const Hierarchy& hierarchy = problem.hierarchy;
     Position position;
     for (int axis = 0; axis < 3; ++axis) {
         const auto cells = static_cast<double>(leaves.cells_along(0, axis));
-        double at = problem.particle_position[axis][particle] / leaves.hierarchy().root_cell_size;
+        double at = (problem.particle_position[axis][particle] - hierarchy.origin[axis]) /
+                    leaves.widths(0)[axis];
         if (leaves.face(axis, 1) == GravityFace::periodic) at -= cells * std::floor(at / cells);
         position[axis] = std::clamp(at, 0.0, cells);
     }
@@ -41,34 +43,37 @@ Position position_in_box(const HierarchyProblem& problem, const Leaves& leaves,
 
 void for_each_cloud_part(const Leaves& leaves, Deposit deposit, const Position& position,
                          const std::function<void(const CloudPart&)>& visit) {
-    const Site home = leaf_at(leaves, position);
+    const Site home = finest_cell_at(leaves, position);
     std::array<std::array<double, 3>, 3> share{};
     for (int axis = 0; axis < 3; ++axis)
-        share[axis] = shares(deposit, std::ldexp(position[axis], static_cast<int>(home.level)) -
+        share[axis] = shares(deposit, std::ldexp(position[axis], static_cast<int>(home.depth)) -
                                           (home.cell[axis] + 0.5));
 
     for (int neighbour = 0; neighbour < 27; ++neighbour) {
         const std::array steps{neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
-        CloudPart part{home, 1, {1, 1, 1}};
+        double weight = 1;
+        std::array sign{1, 1, 1};
         Corner cell = home.cell;
         for (int axis = 0; axis < 3; ++axis) {
-            part.weight *= share[axis][steps[axis] + 1];
-            const std::int64_t cells = leaves.cells_along(home.level, axis);
+            weight *= share[axis][steps[axis] + 1];
+            const std::int64_t cells = leaves.cells_along(home.depth, axis);
             const std::int64_t next = cell[axis] + steps[axis];
             const GravityFace kind = leaves.face(axis, steps[axis]);
             if ((next >= 0 && next < cells) || kind == GravityFace::periodic)
                 cell[axis] = (next + cells) % cells;
             else if (kind == GravityFace::mirror)
-                part.sign[axis] = -1;
+                sign[axis] = -1;
         }
-        if (part.weight == 0) continue;
-        part.leaf = leaves.find_or_coarser(home.level, cell);
-        if (!leaves.is_covered(part.leaf)) {
-            visit(part);
-            continue;
-        }
-        for (int octant = 0; octant < 8; ++octant)
-            visit({leaves.child(part.leaf, octant), part.weight / 8, part.sign});
+        if (weight == 0) continue;
+        const auto visit_in = [&](const Site& site, double part) {
+            visit({leaves.leaf_of(site), site.depth, part, sign});
+        };
+        const Site site = leaves.find_or_coarser(home.depth, cell);
+        if (!leaves.is_refined(site))
+            visit_in(site, weight);
+        else
+            for (int octant = 0; octant < 8; ++octant)
+                visit_in(leaves.child(site, octant), weight / 8);
     }
 }
 

@@ -8,21 +8,24 @@
 
 namespace poisson_gravity::app {
 
-// The part of a cloud that lies in one leaf.
+// The part of a cloud that lies in one of the solver's cells.
 struct CloudPart {
-    Site leaf;
+    Site leaf;          // that is this cell, or holds it
+    std::size_t depth;  // of this cell
     double weight;
     std::array<int, 3> sign;  // -1 along an axis where it was folded back at a mirror
+
+    bool is_in_added_cell() const { return depth > leaf.depth; }
 };
 
 // In root cells.
 using Position = std::array<double, 3>;
 
-// Of one of the rank's particles, which lies in the box or beyond a periodic face.
-Position position_in_box(const HierarchyProblem& problem, const Leaves& leaves,
-                         std::size_t particle);
+// Of one of the rank's particles, which lies in the domain or beyond a periodic face.
+Position position_in_domain(const HierarchyProblem& problem, const Leaves& leaves,
+                            std::size_t particle);
 
-// The parts lie in at most eight patches.
+// A cloud has the width of the solver's cell that holds the particle.
 void for_each_cloud_part(const Leaves& leaves, Deposit deposit, const Position& position,
                          const std::function<void(const CloudPart&)>& visit);
 

@@ -5,36 +5,59 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <span>
 
-#include "problems/borrowed.hpp"
 #include "problems/leaves.hpp"
-#include "program/equation/reach.hpp"
+#include "program/equation/ghosted_field.hpp"
 
 namespace poisson_gravity::app {
 
 template <class Real>
 class Derivatives {
 public:
-    // Every rank makes one at once, with its own potential. `faces` is the potential on all six
-    // faces of the box, or empty for 0.
-    Derivatives(const Leaves& leaves, std::span<const Real> potential, std::span<const Real> faces)
-        : leaves_(leaves),
-          potential_(leaves.share(), potential, cells_per_patch(leaves.hierarchy()),
-                     foreign_patches_in_reach(leaves)),
-          faces_(faces) {}
+    // `faces` is the potential on all six faces of the domain, or empty for 0.
+    Derivatives(const Leaves& leaves, const GhostedField<Real>& potential,
+                std::span<const Real> faces)
+        : leaves_(leaves), potential_(potential), faces_(faces) {}
 
-    // The derivative through a face of one of the rank's leaves, outwards and times the leaf's
-    // width.
+    // The derivative through a face of a leaf, outwards and times the leaf's width. It is NaN if
+    // the equation reads an added cell for it.
     double outward(const Site& leaf, int axis, int step) const {
+        if (leaves_.is_refined(leaf)) return unknown;
         const std::optional<Site> next = leaves_.beside(leaf, axis, step);
         if (!next) return outward_from_level(leaf, axis, step);
-        return leaves_.is_covered(*next) ? into_finer(*next, axis, step) : phi(*next) - phi(leaf);
+        return leaves_.is_refined(*next) ? into_finer(*next, axis, step) : phi(*next) - phi(leaf);
+    }
+
+    // Whether a cell's face is one of the domain that is not periodic.
+    bool is_wall(const Site& site, int axis, int step) const {
+        return leaves_.face(axis, step) != GravityFace::periodic &&
+               site.cell[axis] == (step < 0 ? 0 : leaves_.cells_along(site.depth, axis) - 1);
+    }
+
+    // The potential at the centre of such a face, if it is open or dirichlet.
+    double wall_value(const Site& leaf, int axis, int step) const {
+        if (faces_.empty()) return 0;
+        const Real* values =
+            &faces_[face_start(leaves_.hierarchy(), 2 * axis + (step > 0 ? 1 : 0))];
+        const std::array<int, 2> along = tangents(axis);
+        const std::int64_t width = leaves_.cells_along(0, along[0]);
+        double value = 0;
+        for (const Node& row : root_nodes(leaf, along[1]))
+            for (const Node& column : root_nodes(leaf, along[0]))
+                value +=
+                    row.weight * column.weight * values[row.root_cell * width + column.root_cell];
+        return value;
     }
 
 private:
-    double phi(const Site& site) const { return potential_.of(site.patch)[site.index_in_patch()]; }
+    static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+    double phi(const Site& site) const {
+        return site.is_added() ? unknown : potential_.at(*site.box, site.index_in_box());
+    }
 
     static std::array<int, 2> tangents(int axis) { return {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2}; }
 
@@ -47,19 +70,20 @@ private:
         return -2 * sum / 4;
     }
 
-    // Beyond lies a face of the box or a coarser leaf.
+    // Beyond lies a face of the domain or a coarser cell.
     double outward_from_level(const Site& leaf, int axis, int step) const {
-        Site inner = leaf;
-        inner.cell[axis] -= step;
+        const bool at_wall = is_wall(leaf, axis, step);
+        if (at_wall && leaves_.face(axis, step) == GravityFace::mirror) return 0;
+        // A root with an odd count of cells may have no leaf behind the last.
+        const std::optional<Site> inner = leaves_.beside(leaf, axis, -step);
+        if (!inner || leaves_.is_refined(*inner)) return unknown;
         const double own = phi(leaf);
-        const double behind = phi(inner) - own;
+        const double behind = phi(*inner) - own;
+        if (at_wall) return 8 * (wall_value(leaf, axis, step) - own) / 3 + behind / 3;
         Corner beyond = leaf.cell;
         beyond[axis] += step;
-        if (const auto coarse =
-                leaf.level > 0 ? leaves_.find(leaf.level - 1, parent_cell(beyond)) : std::nullopt)
-            return 8 * (coarse_value(*coarse, leaf.cell, axis) - own) / 15 - behind / 5;
-        if (leaves_.face(axis, step) == GravityFace::mirror) return 0;
-        return 8 * (face_value(leaf, axis, step) - own) / 3 + behind / 3;
+        const Site coarse = leaves_.find_or_coarser(leaf.depth - 1, parent_cell(beyond));
+        return 8 * (coarse_value(coarse, leaf.cell, axis) - own) / 15 - behind / 5;
     }
 
     double coarse_value(const Site& coarse, const Corner& fine, int axis) const {
@@ -68,8 +92,8 @@ private:
             Corner cell = coarse.cell;
             cell[along[0]] += first;
             cell[along[1]] += second;
-            const std::optional<Site> site = leaves_.find(coarse.level, cell);
-            if (!site || leaves_.is_covered(*site)) return std::nullopt;
+            const std::optional<Site> site = leaves_.find(coarse.depth, cell);
+            if (!site || leaves_.is_refined(*site)) return std::nullopt;
             return phi(*site) - phi(coarse);
         };
         const auto parabola = [](std::optional<double> lower, std::optional<double> upper,
@@ -98,17 +122,20 @@ private:
     };
 
     // Lagrange's weights of three root cells at a leaf's centre. They reach across a periodic face
-    // or a mirror, and stay clear of any other.
+    // or a mirror, and stay clear of any other. Fewer cells give a line or a constant.
     std::array<Node, 3> root_nodes(const Site& leaf, int axis) const {
         const std::int64_t cells = leaves_.cells_along(0, axis);
         const auto ends = [&](int step) {
             const GravityFace kind = leaves_.face(axis, step);
             return kind == GravityFace::open || kind == GravityFace::dirichlet ? 1 : 0;
         };
+        const double centre =
+            std::ldexp(leaf.cell[axis] + 0.5, -static_cast<int>(leaf.depth)) - 0.5;
+        if (ends(-1) + ends(1) >= cells)
+            return {Node{0, 1 - centre}, Node{cells - 1, centre}, Node{0, 0}};
         const std::int64_t middle =
-            std::clamp<std::int64_t>(leaf.cell[axis] >> leaf.level, ends(-1), cells - 1 - ends(1));
-        const double t =
-            std::ldexp(leaf.cell[axis] + 0.5, -static_cast<int>(leaf.level)) - (middle + 0.5);
+            std::clamp<std::int64_t>(leaf.cell[axis] >> leaf.depth, ends(-1), cells - 1 - ends(1));
+        const double t = centre - static_cast<double>(middle);
         const auto image = [&](std::int64_t cell) {
             return leaves_.face(axis, 1) == GravityFace::periodic
                        ? (cell + cells) % cells
@@ -118,22 +145,8 @@ private:
                 Node{image(middle + 1), t * (t + 1) / 2}};
     }
 
-    double face_value(const Site& leaf, int axis, int step) const {
-        if (faces_.empty()) return 0;
-        const Real* values =
-            &faces_[face_start(leaves_.hierarchy(), 2 * axis + (step > 0 ? 1 : 0))];
-        const std::array<int, 2> along = tangents(axis);
-        const std::int64_t width = leaves_.cells_along(0, along[0]);
-        double value = 0;
-        for (const Node& row : root_nodes(leaf, along[1]))
-            for (const Node& column : root_nodes(leaf, along[0]))
-                value +=
-                    row.weight * column.weight * values[row.root_cell * width + column.root_cell];
-        return value;
-    }
-
     const Leaves& leaves_;
-    Borrowed<Real> potential_;
+    const GhostedField<Real>& potential_;
     std::span<const Real> faces_;
 };
 

@@ -1,6 +1,7 @@
 #include "program/equation/particles.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace poisson_gravity::app {
 namespace {
@@ -17,34 +18,27 @@ struct Round {
     Parcels<Visitor> arrived;
 };
 
-// The ranks that have a part of one cloud.
-struct Hosts {
-    std::array<int, 8> ranks{};
-    std::size_t count = 0;
-
-    std::span<const int> all() const { return {ranks.data(), count}; }
-    void add(int rank) {
-        if (std::ranges::count(all(), rank) == 0) ranks.at(count++) = rank;
-    }
-};
-
 Round send_particles(const HierarchyProblem& problem, const Leaves& leaves, PatchRange particles) {
     const Communicator& ranks = leaves.share().ranks();
-    std::vector<Hosts> hosts(particles.count);
+    std::vector<std::vector<int>> hosts(particles.count);  // the ranks with a part of each cloud
 #pragma omp parallel for
     for (std::size_t at = 0; at < particles.count; ++at)
-        for_each_cloud_part(
-            leaves, problem.config.deposit, position_in_box(problem, leaves, particles.first + at),
-            [&](const CloudPart& part) { hosts[at].add(leaves.share().owner(part.leaf.patch)); });
+        for_each_cloud_part(leaves, problem.config.deposit,
+                            position_in_domain(problem, leaves, particles.first + at),
+                            [&](const CloudPart& part) {
+                                const int owner = part.leaf.box->owner;
+                                if (std::ranges::count(hosts[at], owner) == 0)
+                                    hosts[at].push_back(owner);
+                            });
 
     Parcels<std::size_t> sent(ranks.size());
     Parcels<Visitor> visitors(ranks.size());
     for (std::size_t at = 0; at < particles.count; ++at)
-        for (const int host : hosts[at].all()) {
+        for (const int host : hosts[at]) {
             const std::size_t particle = particles.first + at;
             sent[host].push_back(at);
             visitors[host].push_back(
-                {position_in_box(problem, leaves, particle), problem.particle_mass[particle]});
+                {position_in_domain(problem, leaves, particle), problem.particle_mass[particle]});
         }
     return {particles, std::move(sent), ranks.exchange(std::move(visitors))};
 }
@@ -68,22 +62,29 @@ void for_own_parts(const HierarchyProblem& problem, const Leaves& leaves,
     for (std::size_t at = 0; at < visitors.size(); ++at)
         for_each_cloud_part(leaves, problem.config.deposit, visitors[at].position,
                             [&](const CloudPart& part) {
-                                if (leaves.share().owns(part.leaf.patch)) visit(at, part);
+                                if (leaves.share().owns(*part.leaf.box)) visit(at, part);
                             });
 }
 
 }  // namespace
 
-std::vector<double> particle_density(const HierarchyProblem& problem, const Leaves& leaves) {
-    std::vector<double> density(problem.all_particles > 0 ? count_cells(leaves.share().own()) : 0);
+ParticleDensity particle_density(const HierarchyProblem& problem, const Leaves& leaves) {
+    const std::size_t cells = problem.all_particles > 0 ? leaves.share().own_size(cell_scalars) : 0;
+    ParticleDensity density{std::vector<double>(cells),
+                            std::vector<double>(leaves.fills_blocks() ? 0 : cells)};
+    const auto add = [&leaves](double& sum, double mass, std::size_t depth) {
+        const auto [x, y, z] = leaves.widths(depth);
+        const double added = mass / (x * y * z);
+#pragma omp atomic
+        sum += added;
+    };
     in_rounds(problem, leaves, [&](const Round& round) {
         for (const std::vector<Visitor>& visitors : round.arrived)
             for_own_parts(problem, leaves, visitors, [&](std::size_t at, const CloudPart& part) {
-                const double h = cell_size(leaves.hierarchy(), part.leaf.level);
-                const double added = visitors[at].mass * part.weight / (h * h * h);
-                double& sum = density[part.leaf.index()];
-#pragma omp atomic
-                sum += added;
+                const double mass = visitors[at].mass * part.weight;
+                add(density.mean[part.leaf.index()], mass, part.leaf.depth);
+                if (part.is_in_added_cell())
+                    add(density.peak[part.leaf.index()], std::abs(mass), part.depth);
             });
     });
     return density;
@@ -92,7 +93,8 @@ std::vector<double> particle_density(const HierarchyProblem& problem, const Leav
 void GridSample::merge(const GridSample& other) {
     potential += other.potential;
     for (int axis = 0; axis < 3; ++axis) acceleration[axis] += other.acceleration[axis];
-    finest_level = std::max(finest_level, other.finest_level);
+    finest_depth = std::max(finest_depth, other.finest_depth);
+    reads_added_cells |= other.reads_added_cells;
 }
 
 void sample_grid(const HierarchyProblem& problem, const Leaves& leaves,

@@ -11,14 +11,20 @@
 
 namespace poisson_gravity::app {
 
-// The density that all particles give each of the rank's leaves; empty if there are none.
-std::vector<double> particle_density(const HierarchyProblem& problem, const Leaves& leaves);
+// In each of the rank's leaves; empty without particles.
+struct ParticleDensity {
+    std::vector<double> mean;
+    std::vector<double> peak;  // a bound on that of any added cell in it; empty without such cells
+};
+
+ParticleDensity particle_density(const HierarchyProblem& problem, const Leaves& leaves);
 
 // What the grid gives a cloud, or some parts of it.
 struct GridSample {
     double potential = 0;
     std::array<double, 3> acceleration{};
-    std::size_t finest_level = 0;
+    std::size_t finest_depth = 0;
+    bool reads_added_cells = false;  // the values are then those of the leaves around them
 
     void merge(const GridSample& other);
 };

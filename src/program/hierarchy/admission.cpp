@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <sstream>
 
 #include "files/faces.hpp"
 
@@ -15,33 +14,13 @@ void refuse_if(bool given, const std::string& message) {
     if (given) refuse(message);
 }
 
-// The library counts a level's patches from 0, in "patch 3 of level 1, ... overlaps patch 2".
-std::string in_file_numbering(const std::string& message, const HierarchyInput& input) {
-    std::istringstream words(message);
-    std::string first;
-    std::string skipped;
-    std::string rule;
-    std::size_t patch = 0;
-    std::size_t level = 0;
-    words >> first >> patch >> skipped >> skipped >> level;
-    if (first != "patch" || !std::getline(words, rule)) return message;
-    const auto row = [&](std::size_t on_level) {
-        return input.order.row_of(first_patch(input.problem.hierarchy, level) + on_level);
-    };
-    const std::string overlap = "overlaps patch ";
-    if (const std::size_t at = rule.find(overlap); at != std::string::npos)
-        rule = rule.substr(0, at) + overlap +
-               std::to_string(row(std::stoul(rule.substr(at + overlap.size()))));
-    return fmt::format("patch {} of the file, on level {}{}", row(patch), level, rule);
-}
-
 // The rule that the mesh breaks, if any.
 std::optional<std::string> mesh_fault(const HierarchyInput& input, Scheme scheme) {
     try {
         validate(input.problem.hierarchy, scheme);
         return std::nullopt;
     } catch (const Error& error) {
-        return input.file ? in_file_numbering(error.what(), input) : error.what();
+        return error.what();
     }
 }
 
@@ -94,13 +73,15 @@ void refuse_batch_flags(const Options& options) {
 }
 
 void admit(const Options& options, HierarchyInput& input) {
+    refuse_if(options.patch_size && !has_patches(input.problem.hierarchy),
+              fmt::format("--patch-size: {} holds boxes that are not patches", input.name));
     options.require_patch_size(input.problem.hierarchy.patch_size);
     if (options.runs(Method::composite)) admit_mesh(input, Scheme::composite);
     if (options.runs(Method::patch)) {
         admit_faces_to_patch_method(options, input);
         admit_mesh(input, Scheme::direct);
-    } else if (options.interpolation || options.gradient || options.multigrid.pre_smoothing ||
-               options.multigrid.post_smoothing) {
+    } else if (options.interpolation || options.gradient || options.pre_smoothing ||
+               options.post_smoothing) {
         input.notices.emplace_back(
             "-i, -p, -b and -a are the patch method's; the composite solve does not use them.");
     }

@@ -14,9 +14,8 @@ double solver_error(const Options& options, Scheme scheme, const HierarchyInput&
     const Precision precision = input.precision;
     if (scheme == Scheme::composite) return composite_accuracy(options, precision);
     const double side = input.problem.hierarchy.geometry().solve_side();
-    return std::max(
-        agreement_bound(precision),
-        scheme == Scheme::mg ? options.multigrid.tolerance.value_or(0) * side * side / 4 : 0);
+    return std::max(agreement_bound(precision),
+                    scheme == Scheme::mg ? options.tolerance.value_or(0) * side * side / 4 : 0);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ std::span<const Real> on_level(const Hierarchy& hierarchy, std::size_t level,
                                std::span<const Real> values) {
     if (values.empty()) return {};
     const std::size_t per_patch = values.size() / hierarchy.patches();
-    return values.subspan(first_patch(hierarchy, level) * per_patch,
+    return values.subspan(first_box(hierarchy, level) * per_patch,
                           hierarchy.levels[level].size() * per_patch);
 }
 
@@ -67,7 +67,7 @@ struct PatchCounts {
 
 void count_patches(const HierarchyInput& input, std::span<const PatchStatus> status,
                    std::span<const std::int32_t> iterations, Result& result) {
-    const auto count = [&](const OwnPatch& patch) {
+    const auto count = [&](const MeshBox& patch) {
         PatchCounts counts{{}, {}, {}, static_cast<double>(iterations[patch.slot])};
         if (status[patch.slot] == PatchStatus::not_finite)
             counts.non_finite = {1, {patch.number}};
@@ -80,7 +80,7 @@ void count_patches(const HierarchyInput& input, std::span<const PatchStatus> sta
     double all_iterations = 0;
     std::size_t iterating = 0;
     for (std::size_t level = 0; level < result.levels.size(); ++level) {
-        const auto counts = input.share.fold_patches<PatchCounts>(level, count);
+        const auto counts = input.share.fold_boxes<PatchCounts>(level, count);
         const std::size_t patches = result.levels[level].patches;
         result.unconverged.add(counts.unconverged);
         result.non_finite.add(counts.non_finite);
@@ -112,7 +112,7 @@ bool check_solution(const Options& options, const HierarchyInput& input,
                     Result& result) {
     const Hierarchy& hierarchy = input.problem.hierarchy;
     const bool composite = result.scheme == Scheme::composite;
-    const Leaves* leaves = references.leaves;
+    const Leaves* leaves = input.leaves ? &*input.leaves : nullptr;
     const std::span<const Real> potential = solution.potential.span();
     const auto difference_from = [&](const Solution<Real>& other) {
         return composite ? leaf_difference(*leaves, potential, other.potential.span())
@@ -129,7 +129,7 @@ bool check_solution(const Options& options, const HierarchyInput& input,
     }
     if (references.cpu) record(difference_from(*references.cpu), &Errors::cpu_difference, result);
     const auto bounds = [&](Precision precision, double of_composite) {
-        return composite ? LevelErrors(hierarchy.levels.size(), of_composite)
+        return composite ? LevelErrors(count_levels(hierarchy), of_composite)
                          : agreement_bounds(hierarchy, precision);
     };
     // Each of two composite solutions has its own error.
@@ -176,7 +176,8 @@ template <class Real>
 bool is_finite(const Solution<Real>& solution, const Communicator& ranks) {
     const bool has_nan = std::ranges::any_of(
         std::array{solution.potential.span(), solution.acceleration.span(),
-                   solution.particle_potential.span(), solution.particle_acceleration.span()},
+                   solution.face_gradient.span(), solution.particle_potential.span(),
+                   solution.particle_acceleration.span()},
         [](std::span<const Real> values) { return std::isnan(largest_value(values)); });
     return ranks.largest<int>(has_nan) == 0;
 }

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "problems/leaves.hpp"
 #include "program/hierarchy/agreement.hpp"
 #include "program/hierarchy/input.hpp"
 #include "program/hierarchy/solution.hpp"
@@ -17,9 +16,8 @@ namespace poisson_gravity::app {
 // What there is to compare with; each may be empty or null.
 template <class Real>
 struct HierarchyReferences {
-    std::span<const Real> density;
-    const Leaves* leaves = nullptr;  // the composite solve needs these two
-    std::span<const Real> stored;    // the input's own potential
+    std::span<const Real> density;  // the composite solve needs it
+    std::span<const Real> stored;   // the input's own potential
     const Solution<Real>* cpu = nullptr;
     const Solution<Real>* first = nullptr;  // of the same method
     std::string first_name;

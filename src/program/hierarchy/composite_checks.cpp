@@ -17,32 +17,34 @@ double default_tolerance(Precision precision) {
 
 FailedCheck solver_failure(const HierarchyInput& input, const Convergence& convergence) {
     if (convergence.status == SolveStatus::bad_particle)
-        return {Check::finiteness, fmt::format("particle {} lies outside the box or is not finite",
-                                               convergence.particle)};
-    const std::string patch = input.describe_patch(
-        first_patch(input.problem.hierarchy, convergence.level) + convergence.patch);
+        return {Check::finiteness,
+                fmt::format("particle {} lies outside the domain or is not finite",
+                            convergence.particle)};
+    const std::string box = input.describe_box(
+        first_box(input.problem.hierarchy, convergence.level) + convergence.patch);
     if (convergence.status == SolveStatus::not_finite)
-        return {Check::finiteness, "it met a value that is not finite in " + patch};
+        return {Check::finiteness, "it met a value that is not finite in " + box};
     return {Check::convergence,
             fmt::format("it did not converge: it {} after {} cycle{} with a residual of {}, and is "
                         "furthest off in {}",
                         convergence.status == SolveStatus::diverged ? "diverged"
                                                                     : "stopped at the limit (-m)",
                         convergence.cycles, convergence.cycles == 1 ? "" : "s",
-                        format_error(convergence.residual), patch)};
+                        format_error(convergence.residual), box)};
 }
 
 void check_defects(const HierarchyInput& input, const Audit& audit, Result& result) {
     const auto check = [&](const Defect& defect, const char* what, bool of_particle = false) {
         if (defect.excess <= 1) return;
         result.failures.push_back(
-            {Check::residual,
-             fmt::format("{} is {:.3g} times its bound {}", what, defect.excess,
-                         of_particle ? fmt::format("for particle {}", defect.where)
-                                     : "in " + input.describe_patch(defect.where))});
+            {Check::residual, fmt::format("{} is {:.3g} times its bound {}", what, defect.excess,
+                                          of_particle ? fmt::format("for particle {}", defect.where)
+                                                      : "in " + input.describe_box(defect.where))});
     };
     check(audit.leaves, "the residual");
     check(audit.averages, "the residual's average over a covered cell");
+    check(audit.continuity, "a face gradient's difference from that on the face's other side");
+    check(audit.gradients, "a face gradient's difference from the potential's");
     check(audit.acceleration, "the acceleration's difference from the potential's gradient");
     check(audit.covered, "a covered cell's difference from the mean of its children");
     check(audit.particles, "the difference from the potential or acceleration on the grid", true);
@@ -51,8 +53,8 @@ void check_defects(const HierarchyInput& input, const Audit& audit, Result& resu
 struct ForceSums {
     double squared_difference = 0;
     double squared_force = 0;
-    Largest difference;  // these two are squares as well
-    Largest force;
+    Largest difference;  // squared
+    Largest force;       // squared
 
     void merge(const ForceSums& other) {
         squared_difference += other.squared_difference;
@@ -71,11 +73,11 @@ struct ForceSums {
 }  // namespace
 
 double composite_tolerance(const Options& options, Precision precision) {
-    return options.multigrid.tolerance.value_or(default_tolerance(precision));
+    return options.tolerance.value_or(default_tolerance(precision));
 }
 
 double composite_accuracy(const Options& options, Precision precision) {
-    const double tolerance = options.multigrid.tolerance.value_or(0);
+    const double tolerance = options.tolerance.value_or(0);
     if (tolerance > default_tolerance(precision)) return 10 * tolerance;
     return precision == Precision::float32 ? 1e-5 : 1e-9;
 }
@@ -90,9 +92,10 @@ bool check_equation(const Options& options, const HierarchyInput& input,
         .density = references.density,
         .faces = solution.open_faces.size() > 0 ? solution.open_faces.span() : std::span(given),
         .solution = solution};
-    const Audit audit = audit_solution(problem, *references.leaves, fields,
+    const Audit audit = audit_solution(problem, *input.leaves, fields,
                                        composite_tolerance(options, input.precision));
     result.residual = audit.residual;
+    result.coverage = audit.coverage;
     if (result.convergence && result.convergence->status != SolveStatus::converged) {
         result.failures.push_back(solver_failure(input, *result.convergence));
         return false;

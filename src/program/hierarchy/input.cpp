@@ -21,7 +21,11 @@ PatchRange own_rows(std::size_t particles, const Communicator& ranks) {
     return even_part(particles, ranks.size(), ranks.rank());
 }
 
-// Only now is it known how many of each rank's rows have mass.
+MeshSize size_of_patches(const HierarchyProblem& problem, std::size_t patches) {
+    return {patches, static_cast<double>(patches) * cells_per_patch(problem.hierarchy)};
+}
+
+// A snapshot's tracers are left out, so each rank's count is known only after reading.
 void number_particles(const Communicator& ranks, HierarchyProblem& problem) {
     problem.config.max_particles = problem.particle_mass.size();
     const std::vector<std::size_t> counts = ranks.gather(problem.particle_mass.size());
@@ -66,9 +70,10 @@ void open_snapshot(const Options& options, const std::filesystem::path& path,
     // The mean density that a periodic run subtracts has no place within other faces.
     if (!potential_floats(problem.hierarchy))
         problem.background_density = settings.isolated_background;
-    require_memory_for_arrays(options, input, snapshot.patches(), snapshot.particles());
+    require_memory_for_arrays(options, input, size_of_patches(problem, snapshot.patches()),
+                              snapshot.particles());
     snapshot.complete(problem, own_rows(snapshot.particles(), input.ranks));
-    input.order = PatchOrder::unchanged(snapshot.patches());
+    input.order = BoxOrder::unchanged(snapshot.patches());
 
     if (settings.format_version != verified_snapshot_version)
         input.notices.push_back(
@@ -103,7 +108,7 @@ void open_file(const Options& options, const std::filesystem::path& path, Hierar
     input.problem = file.settings();
     input.precision = options.precision.value_or(file.precision());
     apply_faces(options, input);
-    require_memory_for_arrays(options, input, file.patches(), file.particles());
+    require_memory_for_arrays(options, input, file.mesh_size(), file.particles());
     input.order = file.complete(input.problem, own_rows(file.particles(), input.ranks));
 
     for (int face = 0; face < 6; ++face)
@@ -111,6 +116,10 @@ void open_file(const Options& options, const std::filesystem::path& path, Hierar
             (*input.problem.hierarchy.gravity_faces)[face] != GravityFace::dirichlet)
             input.notices.push_back(fmt::format(
                 "/faces/{} is not used, since that face is not dirichlet.", face_names.at(face)));
+    for (const std::string& item : file.unread_items())
+        input.notices.push_back(fmt::format(
+            "{} is not used, since the file does not set the root attribute format_version = {}.",
+            item, any_mesh_version));
     if (!file.has_faces())
         input.notices.emplace_back(
             "The file has no gravity_faces, like the earliest dumps. Such a dump lacks G, the "
@@ -132,9 +141,10 @@ void make_nested(const Options& options, HierarchyInput& input) {
     input.problem.hierarchy.root_cells.fill(size.root_cells);
     input.problem.hierarchy.gravity_faces = all_faces(GravityFace::open);
     apply_faces(options, input);
-    require_memory_for_arrays(options, input, size.most_patches(), 0);
+    require_memory_for_arrays(options, input, size_of_patches(input.problem, size.most_patches()),
+                              0);
     input.problem = nested_problem(size, options.faces);
-    input.order = PatchOrder::unchanged(input.problem.hierarchy.patches());
+    input.order = BoxOrder::unchanged(input.problem.hierarchy.patches());
     if (!input.has_analytic())
         input.notices.emplace_back(
             "The analytic solution is that of six open faces, so it is not compared.");
@@ -154,15 +164,18 @@ HierarchyInput::HierarchyInput(const Options& options, const Communicator& ranks
     admit(options, *this);
     number_particles(ranks, problem);
     share = Share(problem.hierarchy, ranks);
+    if (options.runs(Method::composite) || (stored && stored->method == Method::composite))
+        leaves.emplace(problem.hierarchy, share);
     SolverOptions& solver = problem.config.solver;
     solver.interpolation = options.interpolation.value_or(solver.interpolation);
     solver.gradient = options.gradient.value_or(solver.gradient);
 }
 
-std::string HierarchyInput::describe_patch(std::size_t patch) const {
-    const auto [level, corner] = locate_patch(problem.hierarchy, patch);
-    return fmt::format("patch {} (level {}, at cell ({}))", order.row_of(patch), level,
-                       fmt::join(corner, ", "));
+std::string HierarchyInput::describe_box(std::size_t number) const {
+    const MeshBox& box = share.boxes()[number];
+    return fmt::format("{} {} (level {}, at cell ({}))",
+                       has_patches(problem.hierarchy) ? "patch" : "box", order.row_of(number),
+                       box.level, fmt::join(box.first, ", "));
 }
 
 template <class Real>

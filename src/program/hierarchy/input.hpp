@@ -9,6 +9,7 @@
 
 #include "files/hierarchy_file.hpp"
 #include "files/snapshot.hpp"
+#include "problems/leaves.hpp"
 #include "program/cli/options.hpp"
 
 namespace poisson_gravity::app {
@@ -27,16 +28,20 @@ struct HierarchyInput {
     // Refuses flags that do not apply, meshes and faces that a scheme cannot solve, and sizes
     // beyond the host's memory, before allocating. The communicator outlives this.
     explicit HierarchyInput(const Options& options, const Communicator& ranks = alone);
+    HierarchyInput(const HierarchyInput&) = delete;  // `leaves` points into it
 
     bool is_nested() const { return !snapshot && !file; }
     bool has_analytic() const {
         return is_nested() && count_faces(problem.hierarchy, GravityFace::open) == 6;
     }
 
-    // "patch 17 (level 1, at cell (8, 0, 24))", with the number that it has in the input.
-    std::string describe_patch(std::size_t patch) const;
+    // The composite equation reads cells that are not returned, so Gauss's law is checked.
+    bool needs_face_gradients() const { return leaves && !leaves->fills_blocks(); }
 
-    // These two read the rank's own patches.
+    // "patch 17 (level 1, at cell (8, 0, 24))", with the number that it has in the input.
+    std::string describe_box(std::size_t number) const;
+
+    // The density and the stored potential of the rank's own boxes.
     template <class Real>
     void read_density(std::span<Real> density) const;
     template <class Real>
@@ -47,8 +52,9 @@ struct HierarchyInput {
     std::optional<Snapshot> snapshot;
     std::optional<HierarchyFile> file;
     HierarchyProblem problem;
-    PatchOrder order;
+    BoxOrder order;
     Share share;
+    std::optional<Leaves> leaves;  // if the composite solve runs, or gave the stored potential
     Precision precision = Precision::float32;
     bool faces_changed = false;             // by --faces
     std::optional<StoredPotential> stored;  // empty if there is none for this problem

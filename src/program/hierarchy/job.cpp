@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "files/hierarchy_dump.hpp"
 #include "files/names.hpp"
@@ -41,9 +42,6 @@ public:
             stored_ = Array<Real>(cells);
             input_.read_stored(stored_.span());
         }
-        if (options_.runs(Method::composite) ||
-            (input_.stored && input_.stored->method == Method::composite))
-            leaves_.emplace(hierarchy_, share_);
         if (options_.dump) begin_dump();
     }
 
@@ -61,18 +59,16 @@ public:
         const bool on_gpu = result.backend == Backend::gpu;
         if (!on_gpu) on_cpu_.reset();
         result.patches = hierarchy_.patches();
-        const auto solution = std::make_shared<Solution<Real>>(
-            time_hierarchy(harness, input_.problem, share_, density_, result));
+        const auto solution =
+            std::make_shared<Solution<Real>>(time_hierarchy(harness, input_, density_, result));
         if (dump_) {
-            dump_->add_result(result.scheme, result.backend,
-                              attach(input_.problem.fields<Real>(), hierarchy_, *solution));
+            dump_->add_result(result.scheme, result.backend, std::as_const(*solution));
             if (result.convergence) dump_->add_convergence(result.backend, *result.convergence);
         }
 
         First& first = result.scheme == Scheme::composite ? first_composite_ : first_by_patches_;
         const HierarchyReferences<Real> references{
             .density = density_.span(),
-            .leaves = leaves_ ? &*leaves_ : nullptr,
             .stored = stored_.span(),
             .cpu = on_cpu_.get(),
             .first = first.solution.get(),
@@ -102,11 +98,12 @@ private:
         Backend backend{};
     };
 
-    // As if the densest gas filled the box, and the heaviest particle a cell.
+    // As if the densest gas filled the domain, and the heaviest particle a cell.
     double potential_size() const {
         const HierarchyProblem& problem = input_.problem;
-        const double h = hierarchy_.root_cell_size;
-        const double side = h * std::ranges::max(hierarchy_.root_cells);
+        const std::array widths = hierarchy_.root_widths();
+        const double h = std::ranges::min(widths);
+        const double side = std::ranges::max(widths) * std::ranges::max(hierarchy_.root_cells);
         const double density = worst_of_ranks(ranks_, largest_value(density_.span())) +
                                std::abs(problem.background_density);
         const double mass = worst_of_ranks(ranks_, largest_value<double>(problem.particle_mass));
@@ -120,7 +117,7 @@ private:
     void begin_dump() {
         const HierarchyDump& dump =
             dump_.emplace(outputs_.dump, input_.problem, input_.order, share_);
-        dump.add_field(HierarchyFile::density_path, density_.data());
+        dump.add_field(density_path, density_.data());
         if (input_.stored)
             dump.add_expected(stored_.data(), input_.stored->method, input_.stored->stale,
                               input_.stored->precision);
@@ -153,11 +150,11 @@ private:
         std::optional<OutputFile>& output = outputs_.snapshot_copy;
         std::optional<Snapshot::Copy> copy;
         if (output) outputs_.attempt([&] { copy = snapshot.begin_copy(*output); });
-        const auto write = [&](std::size_t first, std::size_t rows, const Real* values) {
-            if (copy && !outputs_.attempt([&] { copy->potential.write_rows(first, rows, values); }))
+        const auto write = [&](std::size_t first, std::span<const Real> values) {
+            if (copy && !outputs_.attempt([&] { write_values(copy->potential, first, values); }))
                 copy.reset();
         };
-        collect_patches(input_.order, share_, cells_per_patch(hierarchy_), potential, write);
+        collect_boxes(input_.order, share_, cell_scalars, potential, write);
         return copy && output && outputs_.attempt([&] {
             snapshot.finish_copy(std::move(*copy), *output, input_.problem, method, precision());
         });
@@ -171,7 +168,6 @@ private:
     Outputs& outputs_;
     Array<Real> density_;
     Array<Real> stored_;
-    std::optional<Leaves> leaves_;
     std::optional<HierarchyDump> dump_;
     std::shared_ptr<const Solution<Real>> on_cpu_;  // of the current scheme
     First first_by_patches_;

@@ -13,7 +13,7 @@ namespace {
 
 // Counts are doubles, so that no product overflows. These are of one rank.
 double array_bytes(const Options& options, const HierarchyInput& input, std::size_t backends,
-                   double patches, double particles) {
+                   double cells, double faces, double particles) {
     const bool composite = options.runs(Method::composite);
     // A solution is four fields. Each method's first is kept, and a scheme's on the CPU waits for
     // the GPU's.
@@ -22,39 +22,38 @@ double array_bytes(const Options& options, const HierarchyInput& input, std::siz
     // Besides: the density, and a potential to compare with.
     const std::size_t fields = 4 * solutions + 1 + (options.input || options.dump ? 1 : 0);
     const std::size_t value = value_bytes(input.precision);
-    const std::size_t patch_cells = cells_per_patch(input.problem.hierarchy);
     // A particle's mass and position, a column being read, and its results.
     const std::size_t particle = 5 * sizeof(double) + (composite ? 4 * backends * value : 0);
-    return patches * fields * patch_cells * value + particles * particle;
+    return (cells * fields + faces * solutions) * value + particles * particle;
 }
 
-// Every rank has each patch's corner, row, owner and leaves.
-double table_bytes(double all_patches) { return 256 * all_patches; }
+// Every rank has the tables of all boxes, and of all the solver's blocks.
+double table_bytes(double boxes, double cells) {
+    return 200 * boxes + 200 * cells / cubed(Leaves::block_side);
+}
 
-// A rank's patches, with a layer of other ranks' around them as if each level's were a cube.
-double patches_with_ghosts(const HierarchyInput& input) {
-    double patches = 0;
-    for (std::size_t level = 0; level < input.problem.hierarchy.levels.size(); ++level) {
-        const double side = std::cbrt(input.share.own().levels[level].size());
-        patches += std::min<double>(std::ceil(std::pow(side + 2, 3)),
-                                    input.problem.hierarchy.levels[level].size());
+// A rank's cells, with a layer of other ranks' boxes around them as if each level's were a cube.
+double cells_with_ghosts(const HierarchyInput& input) {
+    const Hierarchy& whole = input.problem.hierarchy;
+    double cells = 0;
+    for (std::size_t level = 0; level < count_levels(whole); ++level) {
+        const double side = std::cbrt(count_boxes(input.share.own(), level));
+        const double share =
+            std::ceil(std::pow(side + 2, 3)) / std::max<double>(count_boxes(whole, level), 1);
+        cells += std::min(share, 1.0) * count_cells(whole, level);
     }
-    return patches;
+    return cells;
 }
 
-// The check of the composite equation keeps five doubles for each parent cell of two levels, a
-// double for each cell if there are particles, and the potential of the ghost patches.
+// The check of the composite equation keeps each cell's residual and its density of particles, and
+// copies the results of ghost boxes.
 double audit_bytes(const HierarchyInput& input) {
-    const Hierarchy& own = input.share.own();
-    std::size_t on_two_levels = 0;
-    for (std::size_t level = 1; level < own.levels.size(); ++level)
-        on_two_levels = std::max(on_two_levels, own.levels[level].size() +
-                                                    (level > 1 ? own.levels[level - 1].size() : 0));
-    const double doubles =
-        5.0 / 8 * on_two_levels + (input.problem.all_particles > 0 ? own.patches() : 0);
-    const double ghosts = patches_with_ghosts(input) - own.patches();
-    return cells_per_patch(own) *
-           (doubles * sizeof(double) + ghosts * value_bytes(input.precision));
+    const bool has_gradients = input.needs_face_gradients();
+    const double own = input.share.own_size(cell_scalars);
+    const int of_particles = input.problem.all_particles == 0 ? 0 : has_gradients ? 2 : 1;
+    return own * (1 + of_particles) * sizeof(double) +
+           (cells_with_ghosts(input) - own) *
+               (sizeof(double) + (has_gradients ? 8 : 4) * value_bytes(input.precision));
 }
 
 // Finding the whole plan's size builds the whole mesh's tables, so one rank does it for all.
@@ -66,9 +65,9 @@ double plan_bytes(const HierarchyInput& input, HierarchyConfig config) {
                                 : HierarchyPlan<double>::host_bytes;
     const std::size_t whole =
         input.ranks.largest(input.ranks.is_first() ? host_bytes(hierarchy, config) : 0);
-    // Every rank indexes the whole mesh, in pieces of 8^3 cells, three times during a regrid.
+    // Every rank indexes the whole mesh, in blocks of 8^3 cells, three times during a regrid.
     const double index = input.ranks.size() > 1 ? 3 * 80.0 * count_cells(hierarchy) / cubed(8) : 0;
-    return whole * (patches_with_ghosts(input) / hierarchy.patches()) + index;
+    return whole * (cells_with_ghosts(input) / count_cells(hierarchy)) + index;
 }
 
 void require(double own_bytes, const HierarchyInput& input, std::size_t patches) {
@@ -89,12 +88,12 @@ void require(double own_bytes, const HierarchyInput& input, std::size_t patches)
 }  // namespace
 
 void require_memory_for_arrays(const Options& options, const HierarchyInput& input,
-                               std::size_t patches, std::size_t particles) {
+                               const MeshSize& mesh, std::size_t particles) {
     const std::size_t backends = options.backend == BackendChoice::both ? 2 : 1;
     const double ranks = input.ranks.size();
-    require(table_bytes(patches) +
-                array_bytes(options, input, backends, patches / ranks, particles / ranks),
-            input, patches);
+    require(table_bytes(mesh.boxes, mesh.cells) +
+                array_bytes(options, input, backends, mesh.cells / ranks, 0, particles / ranks),
+            input, mesh.boxes);
 }
 
 // One plan exists at a time, and none during a check.
@@ -108,8 +107,12 @@ double run_bytes(const Options& options, const HierarchyInput& input,
                 plan_config(options, problem, scheme, options.execution(backend));
             passing = std::max(passing, plan_bytes(input, config));
         }
-    return passing + table_bytes(problem.hierarchy.patches()) +
-           array_bytes(options, input, backends.size(), input.share.own().patches(),
+    const Share& share = input.share;
+    const std::size_t solved_cells =
+        input.leaves ? input.leaves->blocks() * cubed(Leaves::block_side) : 0;
+    return passing + table_bytes(problem.hierarchy.patches(), solved_cells) +
+           array_bytes(options, input, backends.size(), share.own_size(cell_scalars),
+                       input.needs_face_gradients() ? share.own_size(face_scalars) : 0,
                        problem.particle_mass.size());
 }
 

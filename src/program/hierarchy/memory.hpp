@@ -10,7 +10,7 @@ namespace poisson_gravity::app {
 
 // Before the mesh is read, when only the sizes of the run's own arrays are known.
 void require_memory_for_arrays(const Options& options, const HierarchyInput& input,
-                               std::size_t patches, std::size_t particles);
+                               const MeshSize& mesh, std::size_t particles);
 
 // Of one rank, at the peak of a run on these backends, with the largest of its plans.
 double run_bytes(const Options& options, const HierarchyInput& input,

@@ -1,21 +1,31 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "problems/share.hpp"
 #include "program/measure/harness.hpp"
 
 namespace poisson_gravity::app {
 
-inline std::vector<std::vector<Corner>> refined_levels(const Share& share) {
-    return {share.own().levels.begin() + 1, share.own().levels.end()};
+inline Hierarchy mirror_image(Hierarchy hierarchy) {
+    for (std::size_t level = 0; level < count_levels(hierarchy); ++level) {
+        const auto cells = std::int64_t{hierarchy.root_cells[0]} << depth_of(hierarchy, level);
+        if (has_patches(hierarchy))
+            for (Corner& corner : hierarchy.levels[level])
+                corner[0] = cells - hierarchy.patch_size - corner[0];
+        else
+            for (Box& box : hierarchy.boxes[level])
+                box.first[0] = cells - std::exchange(box.end[0], cells - box.first[0]);
+    }
+    return hierarchy;
 }
 
-inline Hierarchy mirror_image(Hierarchy hierarchy) {
-    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level)
-        for (Corner& corner : hierarchy.levels[level])
-            corner[0] =
-                (std::int64_t{hierarchy.root_cells[0]} << level) - hierarchy.patch_size - corner[0];
+inline Hierarchy levels_from(std::size_t first, Hierarchy hierarchy) {
+    if (has_patches(hierarchy))
+        hierarchy.levels.erase(hierarchy.levels.begin(), hierarchy.levels.begin() + first);
+    else
+        hierarchy.boxes.erase(hierarchy.boxes.begin(), hierarchy.boxes.begin() + first);
     return hierarchy;
 }
 
@@ -24,17 +34,22 @@ inline Hierarchy mirror_image(Hierarchy hierarchy) {
 template <class Real>
 std::optional<double> time_regrid(const Harness& harness, HierarchyPlan<Real>& plan,
                                   const Hierarchy& whole, const Share& share) {
-    if (whole.levels.size() == 1) return std::nullopt;
-    const std::vector refined = refined_levels(share);
-    const std::vector mirrored = refined_levels(Share(mirror_image(whole), harness.ranks));
+    if (count_levels(whole) == 1) return std::nullopt;
+    // A root with holes under finer boxes has to move with them.
+    const std::size_t first = count_cells(whole, 0) == count_root_cells(whole) ? 1 : 0;
+    const Hierarchy given = levels_from(first, share.own());
+    const Hierarchy mirrored = levels_from(first, Share(mirror_image(whole), harness.ranks).own());
+    const auto regrid = [&](const Hierarchy& to) {
+        has_patches(to) ? plan.regrid(first, to.levels) : plan.regrid_boxes(first, to.boxes);
+    };
     const auto prepare = [&] {
         harness.ranks.barrier();
-        plan.regrid(1, mirrored);
+        regrid(mirrored);
     };
     const auto timed = [&] {
         Run run;
         const Stopwatch watch;
-        plan.regrid(1, refined);
+        regrid(given);
         run.wall = watch.seconds();
         return run;
     };

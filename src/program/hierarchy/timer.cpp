@@ -19,7 +19,7 @@ double device_seconds(const Run& run) {
 }
 
 // What is left of a budget, as a plan's limit.
-std::size_t room(std::size_t budget, std::size_t taken) {
+std::size_t memory_left(std::size_t budget, std::size_t taken) {
     return budget > taken ? budget - taken : 1;
 }
 
@@ -39,15 +39,16 @@ Array<T> upload(std::span<const T> values, int device) {
 template <class Real>
 class HierarchyTimer {
 public:
-    HierarchyTimer(const Harness& harness, const HierarchyProblem& problem, const Share& share,
-                   const Array<Real>& density, Result& result)
+    HierarchyTimer(const Harness& harness, const HierarchyInput& input, const Array<Real>& density,
+                   Result& result)
         : harness_(harness),
           ranks_(harness.ranks),
           device_(harness.machine.device_id()),
-          problem_(problem),
-          share_(share),
+          input_(input),
+          problem_(input.problem),
+          share_(input.share),
           density_(density),
-          faces_(problem.face_potential.begin(), problem.face_potential.end()),
+          faces_(problem_.face_potential.begin(), problem_.face_potential.end()),
           result_(result) {}
 
     Solution<Real> on_cpu() {
@@ -57,25 +58,26 @@ public:
         result_.plan_seconds = ranks_.largest(planning.seconds());
         Solution<Real> solution(shape());
         Filler filler;
-        record_in_place(plan, time(plan, host_fields(), solution, filler), &Run::wall);
+        in_place(plan, host_fields(), solution, filler, &Run::wall);
         from_host(plan, solution, filler);
         result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
         return solution;
     }
 
     Solution<Real> on_gpu(std::size_t budget) {
-        // Pinning is slow, and no timed run copies the acceleration.
+        // Pinning is slow, and no timed run copies the acceleration or the face gradients.
         SolutionShape pinned = shape();
-        const std::size_t acceleration = pinned.patches * std::exchange(pinned.acceleration, 0);
+        pinned.acceleration = pinned.face_gradient = 0;
         Solution<Real> solution(pinned, Placement::pinned, device_);
-        solution.acceleration = Array<Real>(acceleration);
+        solution.acceleration = Array<Real>(shape().acceleration);
+        solution.face_gradient = Array<Real>(shape().face_gradient);
         Filler().poison(solution.acceleration.span());  // the download would map it page by page
         on_device(solution, budget);
 
         Filler filler = harness_.host_filler(Backend::gpu);
         Execution execution = harness_.from_host(Backend::gpu);
         if (harness_.machine.ranks_on_device > 1)
-            execution.device_memory_limit = room(budget, harness_.staging_bytes());
+            execution.device_memory_limit = memory_left(budget, harness_.staging_bytes());
         HierarchyPlan<Real> plan = make_plan(execution);
         from_host(plan, solution, filler);
         return solution;
@@ -83,7 +85,7 @@ public:
 
 private:
     bool is_composite() const { return result_.scheme == Scheme::composite; }
-    SolutionShape shape() const { return solution_shape(problem_, share_, result_.scheme); }
+    SolutionShape shape() const { return solution_shape(input_, result_.scheme); }
 
     HierarchyPlan<Real> make_plan(const Execution& execution) const {
         return ranks_.plan<Real>(share_.own(),
@@ -98,7 +100,7 @@ private:
         return summarise(std::move(times));
     }
 
-    // The plan numbers a patch or a particle as its rank does, and the report as the whole job.
+    // The plan numbers a box or a particle as its rank does, and the report as the whole job.
     Convergence renumbered(Convergence convergence) const {
         convergence.patch =
             share_.place_on_level(convergence.level, convergence.rank, convergence.patch);
@@ -123,9 +125,26 @@ private:
 
     Runs time(HierarchyPlan<Real>& plan, const HierarchyFields<Real>& inputs,
               Solution<Real>& solution, Filler& filler) const {
-        return harness_.time(
-            [&] { filler.reset(solution); },
-            [&] { return timed_solve(plan, attach(inputs, problem_.hierarchy, solution)); });
+        std::vector<BoxFields<Real>> views;
+        const HierarchyFields<Real> fields = attach(inputs, share_, solution, views);
+        return harness_.time([&] { filler.reset(solution); },
+                             [&] { return timed_solve(plan, fields); });
+    }
+
+    // Only the check needs the face gradients, so they come from one more solve that is not timed.
+    void in_place(HierarchyPlan<Real>& plan, const HierarchyFields<Real>& inputs,
+                  Solution<Real>& solution, Filler& filler,
+                  const std::function<double(const Run&)>& seconds) {
+        Array<Real> face_gradient = std::exchange(solution.face_gradient, {});
+        record_in_place(plan, time(plan, inputs, solution, filler), seconds);
+        solution.face_gradient = std::move(face_gradient);
+        if (!is_composite() || !input_.needs_face_gradients()) return;
+        std::vector<BoxFields<Real>> views;
+        const HierarchyFields<Real> fields = attach(inputs, share_, solution, views);
+        filler.reset(solution);
+        ranks_.barrier();
+        plan.submit(fields);
+        plan.wait();
     }
 
     void record_in_place(const HierarchyPlan<Real>& plan, const Runs& runs,
@@ -133,10 +152,9 @@ private:
         if (is_composite()) result_.convergence = renumbered(plan.convergence());
         record_communication(plan.communication());
         result_.compute = slowest(runs, seconds);
-        for (const std::vector<Corner>& patches : problem_.hierarchy.levels) {
-            const std::size_t level = result_.levels.size();
+        for (std::size_t level = 0; level < count_levels(problem_.hierarchy); ++level) {
             LevelResult& timed = result_.levels.emplace_back();
-            timed.patches = patches.size();
+            timed.patches = count_boxes(problem_.hierarchy, level);
             if (is_composite()) continue;
             timed.compute = slowest(runs, [level](const Run& run) { return run.levels[level]; });
         }
@@ -148,18 +166,19 @@ private:
         Solution<Real> aside(SolutionShape{});
         const auto swap_with_aside = [&] {
             for (const auto field :
-                 {&Solution<Real>::acceleration, &Solution<Real>::open_faces,
-                  &Solution<Real>::particle_potential, &Solution<Real>::particle_acceleration})
+                 {&Solution<Real>::acceleration, &Solution<Real>::face_gradient,
+                  &Solution<Real>::open_faces, &Solution<Real>::particle_potential,
+                  &Solution<Real>::particle_acceleration})
                 std::swap(solution.*field, aside.*field);
         };
         swap_with_aside();
-        const std::size_t in_place = solution.checksum();
+        const std::size_t earlier = solution.checksum();
         const Runs runs = time(plan, host_fields(), solution, filler);
         result_.total = summarise(runs, &Run::slowest);
         result_.own_seconds = summarise(runs, &Run::wall).median;
         result_.plan = plan.info();
         result_.plan.device_bytes = ranks_.total(result_.plan.device_bytes);
-        const bool differs = ranks_.largest<int>(solution.checksum() != in_place) != 0;
+        const bool differs = ranks_.largest<int>(solution.checksum() != earlier) != 0;
         // A NaN may have any bits, and fails a check of its own.
         check_same_bits(result_, !differs || !is_finite(solution, ranks_));
         swap_with_aside();
@@ -168,11 +187,12 @@ private:
     // The plan gets what the arrays of on_device() leave of the budget.
     HierarchyPlan<Real> device_plan(std::size_t budget) const {
         const std::size_t array_bytes =
-            (5 * density_.size() + 4 * shape().particles + shape().face_cells + faces_.size()) *
+            (5 * density_.size() + 4 * shape().particles + shape().open_faces +
+             shape().face_gradient + faces_.size()) *
                 sizeof(Real) +
             2 * share_.own().patches() * sizeof(std::int32_t) +
             4 * problem_.particle_mass.size() * sizeof(double);
-        Execution execution = harness_.on_device(room(budget, array_bytes));
+        Execution execution = harness_.on_device(memory_left(budget, array_bytes));
         execution.profile = !is_composite();
         try {
             return make_plan(execution);
@@ -204,7 +224,7 @@ private:
             inputs.particles.position[axis] = position[axis].data();
         }
         Filler filler = Filler::on_device(device_);
-        record_in_place(plan, time(plan, inputs, outputs, filler), device_seconds);
+        in_place(plan, inputs, outputs, filler, device_seconds);
         solution.download(outputs, device_);
         result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
     }
@@ -212,6 +232,7 @@ private:
     const Harness& harness_;
     const Communicator& ranks_;
     int device_;
+    const HierarchyInput& input_;
     const HierarchyProblem& problem_;
     const Share& share_;
     const Array<Real>& density_;
@@ -232,9 +253,9 @@ HierarchyConfig plan_config(const Options& options, const HierarchyProblem& prob
 }
 
 template <class Real>
-Solution<Real> time_hierarchy(const Harness& harness, const HierarchyProblem& problem,
-                              const Share& share, const Array<Real>& density, Result& result) {
-    HierarchyTimer<Real> timer(harness, problem, share, density, result);
+Solution<Real> time_hierarchy(const Harness& harness, const HierarchyInput& input,
+                              const Array<Real>& density, Result& result) {
+    HierarchyTimer<Real> timer(harness, input, density, result);
     const std::optional<DeviceInfo>& device = harness.machine.device;
     if (result.backend == Backend::gpu && device)
         return timer.on_gpu(device_memory_budget(harness.options, *device) /
@@ -242,9 +263,9 @@ Solution<Real> time_hierarchy(const Harness& harness, const HierarchyProblem& pr
     return timer.on_cpu();
 }
 
-template Solution<float> time_hierarchy(const Harness&, const HierarchyProblem&, const Share&,
-                                        const Array<float>&, Result&);
-template Solution<double> time_hierarchy(const Harness&, const HierarchyProblem&, const Share&,
+template Solution<float> time_hierarchy(const Harness&, const HierarchyInput&, const Array<float>&,
+                                        Result&);
+template Solution<double> time_hierarchy(const Harness&, const HierarchyInput&,
                                          const Array<double>&, Result&);
 
 }  // namespace poisson_gravity::app

@@ -14,7 +14,7 @@ HierarchyConfig plan_config(const Options& options, const HierarchyProblem& prob
 // host for the potential alone. `density` has the machine's host placement. It and the solution are
 // the rank's own, and the result is the whole job's.
 template <class Real>
-Solution<Real> time_hierarchy(const Harness& harness, const HierarchyProblem& problem,
-                              const Share& share, const Array<Real>& density, Result& result);
+Solution<Real> time_hierarchy(const Harness& harness, const HierarchyInput& input,
+                              const Array<Real>& density, Result& result);
 
 }  // namespace poisson_gravity::app

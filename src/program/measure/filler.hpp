@@ -25,6 +25,7 @@ public:
     void reset(Solution<Real>& solution, const Real* fluid = nullptr) {
         poison(solution.potential.span());
         poison(solution.acceleration.span());
+        poison(solution.face_gradient.span());
         copy(solution.fluid.span(), fluid);
         poison(solution.iterations.span());
         poison(solution.status.span());

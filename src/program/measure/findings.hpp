@@ -70,6 +70,13 @@ struct ForceDifference {
     double largest = 0;  // over the largest acceleration
 };
 
+// How much of a composite solution the program could check.
+struct AuditCoverage {
+    std::size_t leaves = 0;
+    std::size_t loose_leaves = 0;         // at added cells: their potential is held to a wide bound
+    std::size_t unchecked_particles = 0;  // their clouds overlap added cells
+};
+
 struct LevelResult : Errors {
     std::size_t patches = 0;
     Timing compute;  // of no runs for the composite solve
@@ -128,6 +135,7 @@ struct Result : Errors {
     std::optional<double> regrid_seconds;
     std::vector<LevelResult> levels;
     std::optional<Convergence> convergence;  // as the composite solve tells it
+    AuditCoverage coverage;
     std::optional<ForceDifference> force_difference;
     std::optional<JobCommunication> communication;  // among several ranks
 
@@ -159,8 +167,8 @@ struct Report {
     Fields settings;  // of the problem; the JSON report adds those that come from the options alone
     std::vector<Result> results;
     std::vector<Concurrency> concurrency;
-    std::vector<RankInfo> ranks;  // under MPI
-    double cells_per_patch = 0;
+    std::vector<RankInfo> ranks;          // under MPI
+    double cells_per_patch = 0;           // the mean, if the boxes differ
     std::size_t peak_resident_bytes = 0;  // of the rank with the most
 
     // The screen shows the machine, these lines, the tables, the notices and the verdict.

@@ -15,7 +15,7 @@ namespace {
 void note_round_off_floor(const Options& options, Precision precision, Report& report) {
     const double floor = precision == Precision::float32 ? multigrid_tolerance_floor<float>
                                                          : multigrid_tolerance_floor<double>;
-    const double tolerance = options.multigrid.tolerance.value_or(floor);
+    const double tolerance = options.tolerance.value_or(floor);
     if (tolerance < floor && std::count(options.schemes.begin(), options.schemes.end(), Scheme::mg))
         report.notices.push_back(
             fmt::format("-e {} is beyond {} precision; mg stopped at the round-off floor, {}.",
@@ -29,8 +29,7 @@ void note_loose_tolerance(const Options& options, Report& report) {
                (result.failed(Check::agreement) || result.failed(Check::stored_potential) ||
                 result.failed(Check::stored_fluid));
     };
-    if (options.multigrid.tolerance &&
-        std::any_of(report.results.begin(), report.results.end(), mg_differs))
+    if (options.tolerance && std::any_of(report.results.begin(), report.results.end(), mg_differs))
         report.notices.emplace_back(
             "mg's difference may come from a loose -e; that bound is for the default tolerance.");
 }

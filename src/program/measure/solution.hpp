@@ -11,29 +11,30 @@
 
 namespace poisson_gravity::app {
 
+// The length of each array. An empty array's pointer is null.
 struct SolutionShape {
     std::size_t patches = 0;
-    // Values to a patch; with none, the array is empty and its pointer null.
     std::size_t potential = 0;
     std::size_t acceleration = 0;
+    std::size_t face_gradient = 0;
     std::size_t fluid = 0;
-    // In all, of a composite solve.
     std::size_t particles = 0;
-    std::size_t face_cells = 0;
+    std::size_t open_faces = 0;
 };
 
 template <class Real>
 struct Solution {
     explicit Solution(const SolutionShape& shape, Placement placement = Placement::pageable,
                       int device = 0)
-        : potential(shape.patches * shape.potential, placement, device),
-          acceleration(shape.patches * shape.acceleration, placement, device),
-          fluid(shape.patches * shape.fluid, placement, device),
+        : potential(shape.potential, placement, device),
+          acceleration(shape.acceleration, placement, device),
+          face_gradient(shape.face_gradient, placement, device),
+          fluid(shape.fluid, placement, device),
           iterations(shape.patches, placement, device),
           status(shape.patches, placement, device),
           particle_potential(shape.particles, placement, device),
           particle_acceleration(3 * shape.particles, placement, device),
-          open_faces(shape.face_cells, placement, device) {}
+          open_faces(shape.open_faces, placement, device) {}
 
     std::size_t patches() const { return status.size(); }
 
@@ -46,6 +47,7 @@ struct Solution {
         };
         copy(potential, piece.potential);
         copy(acceleration, piece.acceleration);
+        copy(face_gradient, piece.face_gradient);
         copy(fluid, piece.fluid);
         copy(iterations, piece.iterations);
         copy(status, piece.status);
@@ -56,22 +58,22 @@ struct Solution {
 
     // Of a solution in host memory. Equal bits give equal sums.
     std::size_t checksum() const {
-        const auto hash = [this](const auto& array, std::size_t patch) {
-            const std::size_t bytes = array.span().size_bytes() / patches();
-            return std::hash<std::string_view>()(
-                {reinterpret_cast<const char*>(array.data()) + patch * bytes, bytes});
-        };
-        std::size_t sum = 0;
+        constexpr std::size_t run_bytes = std::size_t{1} << 16;
+        const auto hash = [](const auto& array) {
+            const std::string_view bytes(reinterpret_cast<const char*>(array.data()),
+                                         array.span().size_bytes());
+            std::size_t sum = 0;
 #pragma omp parallel for reduction(+ : sum)
-        for (std::size_t patch = 0; patch < patches(); ++patch)
-            sum += (2 * patch + 1) *
-                   (hash(potential, patch) + hash(acceleration, patch) + hash(fluid, patch) +
-                    hash(iterations, patch) + hash(status, patch));
-        return sum;
+            for (std::size_t at = 0; at < bytes.size(); at += run_bytes)
+                sum += (at + 1) * std::hash<std::string_view>()(bytes.substr(at, run_bytes));
+            return sum;
+        };
+        return hash(potential) + hash(acceleration) + hash(fluid) + hash(iterations) + hash(status);
     }
 
     Array<Real> potential;
     Array<Real> acceleration;
+    Array<Real> face_gradient;
     Array<Real> fluid;  // a kick updates it in place
     Array<std::int32_t> iterations;
     Array<PatchStatus> status;

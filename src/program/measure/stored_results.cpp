@@ -21,7 +21,7 @@ bool passes_own_checks(const Result& result) {
 }
 
 bool has_given_tolerance(const Options& options, Scheme scheme) {
-    return options.multigrid.tolerance && (scheme == Scheme::mg || scheme == Scheme::composite);
+    return options.tolerance && (scheme == Scheme::mg || scheme == Scheme::composite);
 }
 
 // By a solve that does not iterate, a checked residual, or a second scheme.
