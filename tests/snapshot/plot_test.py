@@ -86,6 +86,24 @@ class PlotTest(unittest.TestCase):
             with self.subTest(side):
                 self.check_slices(side)
 
+    def test_boxes_are_drawn_in_their_place(self) -> None:
+        path = self.folder / "boxes.h5"
+        with h5py.File(path, "w") as file:
+            file.attrs.update(
+                format_version=2, root_cell_size=(1, 2, 1), gravity_faces="open"
+            )
+            mesh = file.create_group("hierarchy")
+            mesh.update(root_cells=(16, 8, 8), origin=(-8, 0, 100), ratios=4)
+            mesh.update(level=(1, 0), corner=[(4, 8, 12), (0, 0, 0)])
+            mesh["end"] = [(16, 16, 16), (16, 8, 8)]
+            mesh["density"] = np.arange(12 * 8 * 4 + 16 * 8 * 8.0)
+        figure = self.draw(self.solve("dump.h5", "--input", str(path)), "--at", 103.3)
+        picture = panel(figure, "density").images[0]
+        self.assertEqual(tuple(picture.get_extent()), (-8, 8, 0, 16))
+        pixels = picture.get_array()  # 64 to a unit of length
+        self.assertEqual(pixels[5 * 64, 2 * 64], (1 * 8 + 2) * 12 + 4)
+        self.assertEqual(pixels[13 * 64, 9 * 64], 12 * 8 * 4 + (3 * 8 + 6) * 16 + 9)
+
     def check_slices(self, side: int) -> None:
         path = self.solve("nested.h5", *NESTED, "--patch-size", str(side))
         weights = np.array([1, 10, 100])
