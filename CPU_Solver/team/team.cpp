@@ -2,13 +2,11 @@
 
 #include <pthread.h>
 
-#include <algorithm>
 #include <future>
 #include <optional>
 #include <system_error>
 #include <utility>
 
-#include "CPU_Solver/team/thread_room.hpp"
 #include "detail/arithmetic.hpp"
 #include "detail/require.hpp"
 
@@ -20,8 +18,6 @@ namespace {
 thread_local bool lost_its_team = false;
 [[maybe_unused]] const int noting_lost_teams =
     pthread_atfork(nullptr, nullptr, [] { lost_its_team = true; });
-
-thread_local int team_size = 1;  // when this thread last led the library's work
 
 // It has no destructor, for which each thread would allocate, and abort if it could not.
 thread_local std::optional<std::fenv_t> hosts_arithmetic;
@@ -45,11 +41,6 @@ private:
 };
 
 void lead(int threads, const std::function<void()>& work) {
-    if (threads > team_size) {
-        team_size = 1;  // a refusal leaves none
-        require_room_for_team(std::min(threads, omp_get_thread_limit()));
-    }
-    team_size = threads;
     const TeamArithmetic of_team(threads);
     // LLVM's OpenMP undoes the leader's change at the end of a region, and hands its settings on.
     const detail::DefaultArithmetic of_leader;

@@ -17,8 +17,7 @@ inline int thread_count(const Execution& execution) {
 void run_with_team(int threads, const std::function<void()>& work);
 
 // Calls work(), whose parallel regions take this many threads, and gives them all
-// detail::DefaultArithmetic meanwhile. It works in a forked child too. Throws Error (out_of_memory)
-// if the threads cannot start.
+// detail::DefaultArithmetic meanwhile. It works in a forked child too.
 template <class Work>
 void with_team(int threads, const Work& work) {
     run_with_team(threads, std::cref(work));  // a reference allocates nothing

@@ -1,13 +1,10 @@
-// The host forks, limits its memory, and sets its threads' arithmetic.
+// The host forks, and sets its threads' arithmetic.
 #include <omp.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cfenv>
 #include <cmath>
-#include <fstream>
 #include <thread>
 
 #include "guest/scenes.hpp"
@@ -47,54 +44,6 @@ TEST(Fork, AChildSolvesABatch) {
     BatchPlan<float> plan(work.config);
     const std::vector<float> expected = work.solved_by(plan);
     EXPECT_TRUE(holds_in_a_child([&] { return work.solved_by(plan) == expected; }));
-}
-
-// Death tests of this style start a new process, with its own limits and OpenMP.
-class ThreadsWithoutRoom : public testing::Test {
-protected:
-    void SetUp() override {
-#if defined(__SANITIZE_ADDRESS__) || defined(__clang__)
-        GTEST_SKIP() << "the sanitizers and LLVM's OpenMP reserve address space of their own";
-#endif
-        GTEST_FLAG_SET(death_test_style, "threadsafe");
-        setenv("OMP_STACKSIZE", "100 M", 1);
-    }
-    void TearDown() override { unsetenv("OMP_STACKSIZE"); }
-
-    static void leave_room_for(std::size_t megabytes) {
-        std::size_t pages = 0;
-        std::ifstream("/proc/self/statm") >> pages;
-        const rlim_t bytes = pages * getpagesize() + (megabytes << 20);
-        const rlimit limit{bytes, bytes};
-        setrlimit(RLIMIT_AS, &limit);
-    }
-
-    [[noreturn]] static void ask_for_too_many_and_then_fewer() {
-        leave_room_for(250);
-        const bool refused = throws(ErrorKind::out_of_memory, "only 3 of 8 threads",
-                                    [] { solve<float>(isolated_scene(Scheme::direct, 8)); }) &&
-                             throws(ErrorKind::out_of_memory, "of 4 threads",
-                                    [] { const BatchPlan<float> plan(SmallBatch(4).config); });
-        solve<float>(isolated_scene(Scheme::direct, 2));
-        std::exit(refused ? 0 : 2);
-    }
-
-    [[noreturn]] static void ask_for_those_that_the_host_has() {
-        std::atomic<int> started = 0;
-#pragma omp parallel num_threads(4)
-        ++started;
-        leave_room_for(250);
-        solve<float>(isolated_scene(Scheme::direct, started));
-        std::exit(0);
-    }
-};
-
-TEST_F(ThreadsWithoutRoom, AreAnError) {
-    EXPECT_EXIT(ask_for_too_many_and_then_fewer(), testing::ExitedWithCode(0), "");
-}
-
-TEST_F(ThreadsWithoutRoom, DoNotIncludeTheHostsIdleOnes) {
-    EXPECT_EXIT(ask_for_those_that_the_host_has(), testing::ExitedWithCode(0), "");
 }
 
 // Runs work() on a thread whose whole team traps and rounds upwards, and must still do so after it.
