@@ -12,7 +12,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-// The library knows which faces go together, and tells on the smallest mesh.
+// validate() on a mesh of one patch refuses faces that do not go together.
 template <class Kind>
 void validate_combination(const std::array<Kind, 6>& faces) {
     Hierarchy one_patch{.levels = {{Corner{}}}, .gravity_faces = all_faces(GravityFace::open)};

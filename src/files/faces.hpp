@@ -1,4 +1,4 @@
-// The faces of the box as text, in flags, files and reports.
+// The faces of the domain as text, in flags, files and reports.
 #pragma once
 
 #include <array>

@@ -17,12 +17,12 @@ public:
 
     const std::filesystem::path& path() const { return path_; }
 
-    // Either write to temporary() and then commit(),
+    // A binary file is written to temporary(), and commit() gives it its name.
     const std::filesystem::path& temporary() const { return partial_ ? partial_->path() : path_; }
     void begin_as_copy_of(const std::filesystem::path& original);
     void commit();
 
-    // or call one of these. Where the process already writes to the file, as to a redirected
+    // Text needs no commit(). Where the process already writes to the file, as to a redirected
     // standard output, the text continues that stream.
     void write(std::string_view text);
     void append(std::string_view text);  // all of it or nothing

@@ -94,7 +94,7 @@ void read_gravity(const SettingsRecord& input, Hierarchy& hierarchy) {
 }
 
 void read_gas_faces(const SettingsRecord& input, Hierarchy& hierarchy) {
-    // The fourth is the user's code, which is not in the file.
+    // GAMER's fourth kind of face is the user's code, which is not in the file.
     constexpr std::array boundaries{Boundary::periodic, Boundary::outflow, Boundary::reflecting,
                                     Boundary::vacuum, Boundary::diode};
     const std::vector<double> codes = input.numbers("Opt__BC_Flu", hierarchy.gas_faces.size());
@@ -123,7 +123,7 @@ void read_source(const Records& records, SnapshotSettings& settings) {
         problem.background_density = settings.sources.self ? records.key.number("AveDens_Init") : 0;
 }
 
-// The composite solve needs none of this.
+// Only the patch method needs these settings.
 void read_patch_method(const Records& records, HierarchyProblem& problem) {
     records.input.choice("Opt__Rho_IntScheme", {4}, "4 (cquad)", 4);
     records.constants.choice("Pot_GhostSize", {hierarchy_geometry.pot_ghost}, "5");

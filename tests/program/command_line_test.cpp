@@ -256,7 +256,7 @@ TEST_F(Outputs, UsersTextStaysText) {
     EXPECT_TRUE(
         JsonFile("r.json").text("/settings/input").starts_with(name.substr(0, name.size() - 4)));
     const std::string note = read_text("Note");
-    EXPECT_TRUE(contains(note, "café \"{}\" %s $(x)\\x0aPOT_SCHEME : \\xff.h5"));
+    EXPECT_TRUE(contains(note, "café \"{}\" %s $(x)\\x0aPOT_SCHEME : \xff.h5"));
     EXPECT_EQ(note.find("\nPOT_SCHEME"), note.rfind("\nPOT_SCHEME"));
     EXPECT_TRUE(is_refused(run(Words{"--input", "no\nsuch"}), 2, {"no\\x0asuch"}));
 }

@@ -29,7 +29,7 @@ void end_by_signal(int signal) {
     std::_Exit(128 + signal);  // a container's first process survives its own signal
 }
 
-// One that is ignored, as under nohup, stays so.
+// A signal that is ignored, as under nohup, stays so.
 void catch_signal(int signal) {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);
@@ -54,7 +54,7 @@ void end_as_unable() {
 GuardedProcess::GuardedProcess() {
     occupy_closed_streams();
     for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
-    // Batch systems announce a job's end with the last four.
+    // Batch systems announce a job's end with SIGXCPU, SIGUSR1, SIGUSR2 or SIGALRM.
     for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM})
         catch_signal(signal);
     [[maybe_unused]] static const int once = std::atexit(end_as_unable);

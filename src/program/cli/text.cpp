@@ -5,24 +5,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <cctype>
 #include <cmath>
 #include <cstdio>
 #include <sstream>
 
 namespace poisson_gravity::app {
 namespace {
-
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
-
-// The length of the printable UTF-8 character that starts the text, or 0.
-std::size_t printable_length(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) return lead >= ' ' && lead != 0x7F ? 1 : 0;
-    const std::size_t length = std::countl_one(lead);
-    if (lead < 0xC2 || lead > 0xF4 || length > text.size()) return 0;
-    return std::all_of(text.begin() + 1, text.begin() + length, continues_character) ? length : 0;
-}
 
 // At least three digits, and no exponent.
 std::string three_digits(double value) {
@@ -38,11 +27,7 @@ std::string with_unit(double value, const std::array<const char*, 4>& units) {
 
 }  // namespace
 
-std::string format_count(std::size_t count) {
-    std::string digits = std::to_string(count);
-    for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
-    return digits;
-}
+std::string format_count(std::size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string format_seconds(double seconds) {
     return with_unit(seconds * 1e9, {" ns", " us", " ms", " s"});
@@ -60,17 +45,13 @@ std::string format_error(std::optional<double> error, int digits) {
 }
 
 std::size_t width(std::string_view text) {
-    return text.size() - std::count_if(text.begin(), text.end(), continues_character);
+    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });  // UTF-8
 }
 
 std::string printable(std::string_view text) {
     std::string line;
-    while (!text.empty()) {
-        const std::size_t length = printable_length(text);
-        line += length > 0 ? std::string(text.substr(0, length))
-                           : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-        text.remove_prefix(std::max<std::size_t>(length, 1));
-    }
+    for (const unsigned char byte : text)
+        line += std::iscntrl(byte) ? fmt::format("\\x{:02x}", byte) : std::string(1, char(byte));
     return line;
 }
 

@@ -20,7 +20,7 @@ std::string format_error(std::optional<double> error, int digits = 2);  // "1.2e
 
 std::size_t width(std::string_view text);  // in characters
 
-// One line, whatever the text holds: control characters and broken UTF-8 become \x escapes.
+// One line, whatever the text holds: control characters become \x escapes.
 std::string printable(std::string_view text);
 
 // `label` and then `text`, broken at blanks to fit the screen, with later lines indented to match.

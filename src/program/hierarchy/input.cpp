@@ -153,7 +153,7 @@ void make_nested(const Options& options, HierarchyInput& input) {
 }  // namespace
 
 HierarchyInput::HierarchyInput(const Options& options, const Communicator& ranks)
-    : ranks(ranks), name(options.input ? options.input->string() : "nested") {
+    : ranks(ranks), name(options.input ? options.input->string() : name_of(Problem::nested)) {
     refuse_batch_flags(options);
     if (!options.input)
         make_nested(options, *this);

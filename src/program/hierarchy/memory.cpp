@@ -11,7 +11,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-// Counts are doubles, so that no product overflows. These are of one rank.
+// Counts are doubles, so that no product overflows. They are those of one rank.
 double array_bytes(const Options& options, const HierarchyInput& input, std::size_t backends,
                    double cells, double faces, double particles) {
     const bool composite = options.runs(Method::composite);

@@ -71,7 +71,7 @@ std::string from_host_table(const std::vector<Sides>& schemes, double upload_sec
 }
 
 std::string cycle_table(const Sides& sides) {
-    Table table({"composite", "cycles", "residual", "time a\npatch"});
+    Table table({name_of(Scheme::composite), "cycles", "residual", "time a\npatch"});
     for (const Result* side : {sides.cpu, sides.gpu})
         if (side != nullptr && side->convergence)
             table.add_row({upper_case(name_of(side->backend)),

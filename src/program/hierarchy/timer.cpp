@@ -160,8 +160,8 @@ private:
         }
     }
 
-    // The forces and the particles' results are set aside meanwhile. All else must come out as
-    // `solution` holds it.
+    // Times the potential alone, so the other outputs are set aside. It must get the bits that
+    // `solution` holds from the runs in place.
     void from_host(HierarchyPlan<Real>& plan, Solution<Real>& solution, Filler& filler) {
         Solution<Real> aside(SolutionShape{});
         const auto swap_with_aside = [&] {

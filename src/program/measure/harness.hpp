@@ -20,7 +20,8 @@ struct Harness {
         return execution;
     }
 
-    // For a plan on host arrays. It leaves room for their filler, which is to be made first.
+    // For a plan on host arrays. Its limit on device memory spares the buffer of host_filler(),
+    // which must be called first.
     Execution from_host(Backend backend) const {
         Execution execution = options.execution(backend);
         execution.device = machine.device_id();

@@ -8,7 +8,7 @@
 
 namespace poisson_gravity::app {
 
-// A problem whose input is checked. Every rank calls these, in the order in which they stand.
+// A problem whose input is checked. Every rank calls load(), solve() for each result, and finish().
 class Job {
 public:
     virtual ~Job() = default;

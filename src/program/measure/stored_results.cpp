@@ -11,8 +11,8 @@
 namespace poisson_gravity::app {
 namespace {
 
-constexpr double little = 1e-3;  // a stale potential or a wrong setting is further off
-constexpr double both_sides = 2;
+constexpr double little = 1e-3;   // a stale potential or a wrong setting is further off
+constexpr double both_sides = 2;  // our result and the stored one may each be off by one bound
 
 bool passes_own_checks(const Result& result) {
     return std::ranges::all_of(result.failures, [](const FailedCheck& failure) {

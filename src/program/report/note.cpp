@@ -1,7 +1,7 @@
 // The record that is appended to the file Note. Scripts search it, so its keys never change.
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <ctime>
 
 #include "files/names.hpp"
@@ -18,13 +18,7 @@ std::string line(const std::string& key, const std::string& value) {
 
 std::string milliseconds(double seconds) { return fmt::format("{:.6e} ms", 1e3 * seconds); }
 
-std::string current_time() {
-    const std::time_t now = std::time(nullptr);
-    std::tm parts{};
-    std::array<char, 32> text{};
-    std::strftime(text.data(), text.size(), "%F %T UTC", gmtime_r(&now, &parts));
-    return text.data();
-}
+std::string current_time() { return fmt::format("{:%F %T} UTC", fmt::gmtime(std::time(nullptr))); }
 
 std::string processing_time(const Result& result, double cells_per_patch) {
     const double per_patch = result.total.median / static_cast<double>(result.patches);

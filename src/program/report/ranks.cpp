@@ -10,7 +10,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-// Those of the GPU, or of the CPU if it ran alone.
+// The results of the GPU, or of the CPU if it ran alone.
 std::vector<std::size_t> results_compared_by_rank(const Report& report) {
     std::vector<std::size_t> indices;
     for (std::size_t index = 0; index < report.results.size(); ++index)

@@ -15,7 +15,7 @@ struct Sides {
     Sides(const Report& report, Scheme scheme)
         : cpu(report.find(scheme, Backend::cpu)), gpu(report.find(scheme, Backend::gpu)) {}
 
-    // Where a table has room for one only.
+    // The result that a table shows where it has one column for both backends.
     const Result& shown() const { return gpu != nullptr ? *gpu : *cpu; }
 
     // Both sides give the same kind of time, so that they did the same work.

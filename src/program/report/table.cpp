@@ -34,14 +34,9 @@ std::string Table::text() const {
         if (std::all_of(rows_.begin() + 2, rows_.end(), lacks_value)) continue;
         std::size_t widest = column == 0 ? label_width : 0;
         for (const auto& row : rows_) widest = std::max(widest, width(row[column]));
-        for (std::size_t row = 0; row < rows_.size(); ++row) {
-            const std::string& cell = rows_[row][column];
-            const std::string padding(widest - width(cell), ' ');
-            if (column > 0)
-                lines[row].append("  ").append(padding).append(cell);
-            else
-                lines[row].append(cell).append(padding);
-        }
+        for (std::size_t row = 0; row < rows_.size(); ++row)
+            lines[row] += column == 0 ? fmt::format("{:<{}}", rows_[row][column], widest)
+                                      : fmt::format("  {:>{}}", rows_[row][column], widest);
     }
     lines.insert(lines.begin() + 2, std::string(width(lines[1]), '-'));
 

@@ -21,16 +21,16 @@ from numpy.typing import NDArray
 Values = NDArray[Any]
 Panel = tuple[str, Values, str, Normalize]  # a title, an image, its colours and scale
 
-FORMAT_VERSION = 1
+JSON_VERSIONS = (1,)
+DUMP_VERSIONS = (1, 2)
 AXES = "xyz"
 PIXELS = 1024
 
 
-def require_version(version: Any) -> None:
-    if version != FORMAT_VERSION:
-        raise ValueError(
-            f"its format version is {version}, and must be {FORMAT_VERSION}"
-        )
+def require_version(version: Any, known: tuple[int, ...]) -> None:
+    if version not in known:
+        allowed = " or ".join(map(str, known))
+        raise ValueError(f"its format version is {version}, and must be {allowed}")
 
 
 def results_in(dump: h5py.File, wanted: argparse.Namespace) -> dict[str, h5py.Group]:
@@ -93,39 +93,57 @@ def draw_batch(dump: h5py.File, wanted: argparse.Namespace) -> Figure:
 
 
 class Slice:
-    """The patches that a plane cuts, coarse to fine, and the window in which they are seen."""
+    """The boxes that a plane cuts, coarse to fine, and the window in which they are seen."""
 
     def __init__(
         self, dump: h5py.File, normal: int, position: float | None, zoom: float
     ) -> None:
-        levels, corners = dump["hierarchy/level"][:], dump["hierarchy/corner"][:]
-        self.patch_side = dump["hierarchy/density"].shape[-1]
-        cell_sizes = dump.attrs["root_cell_size"] / 2.0**levels
-        finest = corners[levels == levels.max()]
-        middle = finest[np.abs(finest - np.median(finest, axis=0)).sum(axis=1).argmin()]
-        focus = (middle + 0.5) * cell_sizes.min()
+        mesh = dump["hierarchy"]
+        levels, corners = mesh["level"][:], mesh["corner"][:]
+        ends = mesh["end"][:] if "end" in mesh else corners + mesh["density"].shape[-1]
+        self.extents = ends - corners
+        self.starts = np.append(0, self.extents.prod(axis=1).cumsum())
+        ratios = mesh["ratios"][:] if "ratios" in mesh else np.full(levels.max(), 2)
+        root_widths = np.broadcast_to(dump.attrs["root_cell_size"], 3)
+        widths = root_widths / np.cumprod([1.0, *ratios])[levels, None]
+        origin = mesh["origin"][:] if "origin" in mesh else np.zeros(3)
+        low = origin + corners * widths
+
+        finest = (low + widths / 2)[levels == levels.max()]
+        focus = finest[np.abs(finest - np.median(finest, axis=0)).sum(axis=1).argmin()]
         self.normal = normal
         self.position = focus[normal] if position is None else position
 
-        layers = np.floor(self.position / cell_sizes) - corners[:, normal]
-        cut = np.flatnonzero((layers >= 0) & (layers < self.patch_side))
+        depth = (self.position - origin[normal]) / widths[:, normal]
+        layers = np.floor(depth) - corners[:, normal]
+        cut = np.flatnonzero((layers >= 0) & (layers < self.extents[:, normal]))
         self.rows = cut[np.argsort(levels[cut], kind="stable")]
         if len(self.rows) == 0:
             raise ValueError(
-                f"the plane {AXES[normal]} = {position} lies outside the box"
+                f"the plane {AXES[normal]} = {position} lies outside the domain"
             )
         self.layers = layers[self.rows].astype(int)
         self.levels = levels[self.rows]
-        self.cell_sizes = cell_sizes[self.rows]
-        self.low = (
-            np.delete(corners[self.rows], normal, axis=1) * self.cell_sizes[:, None]
+        self.low, self.widths, self.cells = (
+            np.delete(values[self.rows], normal, axis=1)
+            for values in (low, widths, self.extents)
         )
 
-        box = np.delete(dump["hierarchy/root_cells"][:], normal) * cell_sizes.max()
-        self.size = box / zoom
+        first = np.delete(origin, normal)
+        domain = np.delete(mesh["root_cells"][:] * root_widths, normal)
+        self.size = domain / zoom
         self.origin = np.clip(
-            np.delete(focus, normal) - self.size / 2, 0, box - self.size
+            np.delete(focus, normal) - self.size / 2, first, first + domain - self.size
         )
+
+    def values(self, field: h5py.Dataset, row: int) -> Values:
+        """One box of a field, as [components][z][y][x]."""
+        if field.ndim > 1:
+            stored = field[row]
+        else:
+            first, end = self.starts[row : row + 2] * (field.size // self.starts[-1])
+            stored = field[first:end]
+        return np.reshape(stored, (-1, *self.extents[row, ::-1]))
 
     def image(self, field: h5py.Dataset) -> Values:
         """Each pixel takes the finest cell under its centre, or its vector's length."""
@@ -134,15 +152,19 @@ class Slice:
             + self.size[:, None] * (np.arange(PIXELS) + 0.5) / PIXELS
         )
         image = np.full((PIXELS, PIXELS), np.nan)
-        patches = zip(self.rows, self.layers, self.low, self.cell_sizes, strict=True)
-        for row, layer, low, cell_size in patches:
-            cells = np.floor((centres - low[:, None]) / cell_size)
-            across, up = (
-                np.flatnonzero((line >= 0) & (line < self.patch_side)) for line in cells
+        for at, row in enumerate(self.rows):
+            cells = np.floor(
+                (centres - self.low[at, :, None]) / self.widths[at, :, None]
             )
-            plane = np.take(field[row], layer, axis=-1 - self.normal)
-            if plane.ndim == 3:
-                plane = np.linalg.norm(plane.astype(float), axis=0)
+            across, up = map(
+                np.flatnonzero, (cells >= 0) & (cells < self.cells[at, :, None])
+            )
+            parts = self.values(field, row).take(self.layers[at], axis=-1 - self.normal)
+            plane = (
+                parts[0]
+                if len(parts) == 1
+                else np.linalg.norm(parts.astype(float), axis=0)
+            )
             chosen = np.ix_(cells[1, up].astype(int), cells[0, across].astype(int))
             image[np.ix_(up, across)] = plane[chosen]
         return image
@@ -151,15 +173,15 @@ class Slice:
         self, axes: Axes, image: Values, colours: str, norm: Normalize
     ) -> AxesImage:
         (left, bottom), (right, top) = self.origin, self.origin + self.size
-        sides = self.patch_side * self.cell_sizes
-        squares = self.low[:, None] + sides[:, None, None] * [
+        sides = self.cells * self.widths
+        squares = self.low[:, None] + sides[:, None] * [
             (0, 0),
             (1, 0),
             (1, 1),
             (0, 1),
         ]
-        # Small patches get thin outlines, or they would hide the picture.
-        widths = np.minimum(0.5, 12 * sides / self.size.max())
+        # Small boxes get thin outlines, or they would hide the picture.
+        widths = np.minimum(0.5, 12 * sides.min(axis=1) / self.size.max())
         outlines = PolyCollection(
             list(squares), facecolor="none", edgecolor="black", alpha=0.6
         )
@@ -251,7 +273,7 @@ def read_timings(
 ) -> tuple[str, dict[str, float]]:
     """The report's name in the legend, and its time a patch in each row."""
     report = json.loads(path.read_text(encoding="utf-8-sig"))
-    require_version(report["format_version"])
+    require_version(report["format_version"], JSON_VERSIONS)
     timings = {}
     for result in report["results"]:
         scheme, backend = result["scheme"], result["backend"]
@@ -266,7 +288,8 @@ def read_timings(
                 timings[f"{scheme}, CPU{work}"] = total
     if not any(timings.values()):
         raise ValueError("it holds no timing of that scheme and backend")
-    name = f"{path}, patches of {report['settings']['patch_size']}³ cells"
+    side = report["settings"]["patch_size"]
+    name = f"{path}, patches of {side}³ cells" if side else f"{path}, boxes"
     return name, {row: time for row, time in timings.items() if time}
 
 
@@ -315,7 +338,7 @@ def draw(wanted: argparse.Namespace) -> Figure:
                     raise ValueError(
                         "it holds no results; PoissonGravity --output writes a dump"
                     )
-                require_version(dump.attrs["format_version"])
+                require_version(dump.attrs["format_version"], DUMP_VERSIONS)
                 return (draw_hierarchy if "hierarchy" in dump else draw_batch)(
                     dump, wanted
                 )
