@@ -224,7 +224,7 @@ class PlotTest(unittest.TestCase):
             "truncated": (self.folder / "cut.h5",),
             "neither a dump": (self.folder / "list.json",),
             "format version is 2": (self.folder / "newer.json",),
-            "outside the box": (dump, "--at", 2),
+            "outside the domain": (dump, "--at", 2),
             "no result": (dump, "--scheme", "sor"),
             "drawn alone": (dump, dump),
             "is an input": (dump, "-o", dump),

@@ -14,7 +14,7 @@
 namespace poisson_gravity::app {
 namespace {
 
-// The worse side's.
+// Of the CPU's result and the GPU's.
 std::optional<double> worst(const Sides& sides, std::optional<double> Result::*error) {
     if (sides.cpu == nullptr || !(sides.cpu->*error)) return sides.shown().*error;
     return worse((sides.cpu->*error).value_or(0), (sides.shown().*error).value_or(0));
