@@ -28,8 +28,10 @@ Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
             const std::uint32_t block = add_block(depth_of(hierarchy, box.level), part.first);
             blocks_[block].boxes.push_back(&box);
         });
-    for (std::size_t depth = finest_depth(); depth > 0; --depth)
+    for (std::size_t depth = finest_depth(); depth > 0; --depth) {
+        for (int axis = 0; axis < 3; ++axis) complete_ends(depth, axis);
         for (const auto& [corner, block] : block_at_[depth]) nest(depth, corner, block);
+    }
 
     for (const Block& block : blocks_)
         for (const MeshBox* box : block.boxes)
@@ -44,6 +46,39 @@ std::uint32_t Leaves::add_block(std::size_t depth, const Corner& cell) {
     return entry->second;
 }
 
+// The solver pads an axis that is not whole blocks long, and a periodic one with a few images.
+std::int64_t Leaves::padded_cells(std::size_t depth, int axis) const {
+    constexpr int least_images = 4;
+    const std::int64_t cells = cells_along(depth, axis);
+    if (cells % block_side == 0) return cells;
+    const int images = face(axis, 1) == GravityFace::periodic ? least_images : 0;
+    return (cells + images + block_side - 1) & -block_side;
+}
+
+// On a padded periodic axis, a block at either end brings those at both. At a wall, the blocks do
+// not stop one coarse cell short of it.
+void Leaves::complete_ends(std::size_t depth, int axis) {
+    const std::int64_t cells = cells_along(depth, axis);
+    const std::int64_t last = (cells - 1) & -block_side;
+    if (cells_along(depth - 1, axis) % block_side == 0) return;
+    std::vector<Corner> corners;
+    for (const auto& [corner, block] : block_at_[depth]) corners.push_back(corner);
+    for (Corner corner : corners) {
+        const std::int64_t at = corner[axis];
+        const auto add_at = [&](std::int64_t first) {
+            corner[axis] = first;
+            add_block(depth, corner);
+        };
+        if (face(axis, 1) != GravityFace::periodic) {
+            if (cells - last == 2 && at == last - block_side) add_at(last);
+        } else if (at == 0 || at >= last) {
+            add_at(0);
+            for (std::int64_t first = last; first < padded_cells(depth, axis); first += block_side)
+                add_at(first);
+        }
+    }
+}
+
 // Adds the coarser blocks whose cells lie under a block, or touch it by a face, an edge or a
 // corner.
 void Leaves::nest(std::size_t depth, const Corner& corner, std::uint32_t block) {
@@ -54,26 +89,18 @@ void Leaves::nest(std::size_t depth, const Corner& corner, std::uint32_t block) 
     blocks_[parent].finest_depth =
         std::max(blocks_[parent].finest_depth, blocks_[block].finest_depth);
 
-    for (int neighbour = 0; neighbour < 27; ++neighbour) {
-        const std::array steps{neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
+    for (int octant = 1; octant < 8; ++octant) {
         Corner cell = under;
-        for (int axis = 0; axis < 3; ++axis)
-            cell[axis] = steps[axis] > 0
-                             ? std::min(under[axis] + block_side / 2, cells_along(depth - 1, axis))
-                             : under[axis] + steps[axis];
-        if (const std::optional<Corner> inside = wrapped(depth - 1, cell))
-            add_block(depth - 1, *inside);
+        bool exists = true;
+        for (int axis = 0; axis < 3; ++axis) {
+            if ((octant >> axis & 1) == 0) continue;
+            const std::int64_t cells = padded_cells(depth - 1, axis);
+            cell[axis] += under[axis] % block_side == 0 ? -1 : block_side / 2;
+            if (face(axis, 1) == GravityFace::periodic) cell[axis] = (cell[axis] + cells) % cells;
+            exists = exists && cell[axis] >= 0 && cell[axis] < cells;
+        }
+        if (exists) add_block(depth - 1, cell);
     }
-}
-
-std::optional<Corner> Leaves::wrapped(std::size_t depth, Corner cell) const {
-    for (int axis = 0; axis < 3; ++axis) {
-        const std::int64_t cells = cells_along(depth, axis);
-        if (cell[axis] >= 0 && cell[axis] < cells) continue;
-        if (face(axis, 1) != GravityFace::periodic) return std::nullopt;
-        cell[axis] = (cell[axis] + cells) % cells;
-    }
-    return cell;
 }
 
 Site Leaves::site_in(std::uint32_t block, std::size_t depth, const Corner& cell) const {
@@ -87,11 +114,15 @@ Site Leaves::site_in(std::uint32_t block, std::size_t depth, const Corner& cell)
 }
 
 std::optional<Site> Leaves::find(std::size_t depth, Corner cell) const {
-    const std::optional<Corner> inside = wrapped(depth, cell);
-    if (!inside) return std::nullopt;
-    const auto found = block_at_[depth].find(block_corner(*inside));
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t cells = cells_along(depth, axis);
+        if (cell[axis] >= 0 && cell[axis] < cells) continue;
+        if (face(axis, 1) != GravityFace::periodic) return std::nullopt;
+        cell[axis] = (cell[axis] + cells) % cells;
+    }
+    const auto found = block_at_[depth].find(block_corner(cell));
     if (found == block_at_[depth].end()) return std::nullopt;
-    return site_in(found->second, depth, *inside);
+    return site_in(found->second, depth, cell);
 }
 
 Site Leaves::find_or_coarser(std::size_t depth, Corner cell) const {

@@ -150,9 +150,10 @@ private:
     std::uint32_t child_block(const Site& site) const {
         return blocks_[site.block].children[octant_of(site.cell)];
     }
-    std::optional<Corner> wrapped(std::size_t depth, Corner cell) const;
     Site site_in(std::uint32_t block, std::size_t depth, const Corner& cell) const;
     std::uint32_t add_block(std::size_t depth, const Corner& cell);
+    std::int64_t padded_cells(std::size_t depth, int axis) const;
+    void complete_ends(std::size_t depth, int axis);
     void nest(std::size_t depth, const Corner& corner, std::uint32_t block);
 
     const Hierarchy& hierarchy_;

@@ -104,6 +104,22 @@ TEST_P(BoxFiles, EachAxisHasItsOwnWidth) {
     expect_dump_to_repeat({"potential", "particle_acceleration"});
 }
 
+// The finer box reaches the last whole block along y, and the domain's end along x and z.
+TEST_P(BoxFiles, ARootMayHaveAnySize) {
+    draft.rows = {{0, {{0, 0, 0}, {21, 13, 1}}}, {1, {{38, 18, 0}, {42, 24, 2}}}};
+    draft.list_boxes();
+    draft.datasets["hierarchy/root_cells"].values = {21, 13, 1};
+    draft.datasets["particles/mass"] = {{2}, {0.01, 0.01}};
+    draft.datasets["particles/position"] = {{2, 3}, {-0.98, 3.3, 0.53, 1.5, 3.6, 0.6}};
+    for (const char* faces : {"periodic", "dirichlet", "open", "mirror"})
+        EXPECT_TRUE(passes(solve_file(draft, {"--faces", faces}))) << faces;
+}
+
+TEST_P(BoxFiles, EachLevelsScaleFactorAppliesToItsOwnLeaves) {
+    draft.datasets["hierarchy/scale_factors"] = {{3}, {0.5, 0.6, 0.7}};
+    EXPECT_TRUE(passes(solve_file(draft)));
+}
+
 TEST_P(BoxFiles, TheReportSaysWhatWasChecked) {
     draft.add_particles();
     const Outcome outcome = solve_file(draft);
