@@ -2,6 +2,7 @@
 
 #include "GPU_API/level/field_copy.hpp"
 #include "detail/mesh/mesh.hpp"
+#include "detail/numerics/faces.hpp"
 
 namespace poisson_gravity::gpu {
 

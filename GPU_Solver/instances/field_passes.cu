@@ -8,13 +8,15 @@ namespace poisson_gravity::gpu {
 using namespace detail;
 
 template Launch pass_launch<SurveyParticles>();
-template Launch pass_launch<GatherBoxes<float>>();
+template Launch pass_launch<GatherBoxes<float, Refinement::constant>>();
+template Launch pass_launch<GatherBoxes<float, Refinement::parabola>>();
 template Launch pass_launch<ScatterBoxes<float>>();
 template Launch pass_launch<ScatterFaceGradients<float>>();
 template Launch pass_launch<CopyRegions<float>>();
 template Launch pass_launch<FillGhostCells<float>>();
 template Launch pass_launch<SampleClouds<float>>();
-template Launch pass_launch<GatherBoxes<double>>();
+template Launch pass_launch<GatherBoxes<double, Refinement::constant>>();
+template Launch pass_launch<GatherBoxes<double, Refinement::parabola>>();
 template Launch pass_launch<ScatterBoxes<double>>();
 template Launch pass_launch<ScatterFaceGradients<double>>();
 template Launch pass_launch<CopyRegions<double>>();

@@ -61,7 +61,9 @@ struct Surroundings {
         return cell[0] < to_end[0] && cell[1] < to_end[1] && cell[2] < to_end[2];
     }
     // Along an axis on whose upper face the block lies.
-    PG_INLINE int last_cell(int axis) const { return std::min<int>(to_end[axis], block_side) - 1; }
+    PG_INLINE int last_cell(int axis) const {
+        return std::min<int>(to_end[axis], int{block_side}) - 1;
+    }
 
     // Whether a step of -1, 0 or 1 blocks along an axis leaves the domain.
     PG_INLINE bool leaves_domain(int axis, int step) const {

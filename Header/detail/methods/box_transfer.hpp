@@ -78,9 +78,9 @@ public:
         engine.compute([&] {
             for (const Field field : all_fields)
                 if (reads(job, field)) input(field).fetch(engine);
-            gather(engine, job, density_, Field::density);
-            gather(engine, job, potential_, Field::potential);
-            gather(engine, job, acceleration_, Field::acceleration);
+            gather<Refinement::constant>(engine, job, density_, Field::density);
+            gather<Refinement::parabola>(engine, job, potential_, Field::potential);
+            gather<Refinement::parabola>(engine, job, acceleration_, Field::acceleration);
         });
     }
 
@@ -121,7 +121,7 @@ public:
     void gather_returned_potential(Engine& engine, const Job& job) const {
         returned_.fetch(engine);
         for (int level = job.levels.first; level <= job.levels.last; ++level) {
-            GatherBoxes<Real> pass = gathering(job, potential_, Field::potential, level);
+            auto pass = gathering<Refinement::parabola>(job, potential_, Field::potential, level);
             pass.from = returned_.field();
             pass.least_finer_by = 1;
             engine.run(pass, potential_.copy.size() > 0 ? overlaps_on(job, level) : 0);
@@ -229,10 +229,11 @@ private:
         return job.cover.overlaps_on(mesh_[level].shape).second;
     }
 
-    GatherBoxes<Real> gathering(const Job& job, const Storage& to, Field field, int level) const {
-        GatherBoxes<Real> pass{
-            map_, job.cover.overlaps_on(mesh_[level].shape).first, input(field).field(), to.field,
-            field == Field::density ? Refinement::constant : Refinement::parabola};
+    template <Refinement Rule>
+    GatherBoxes<Real, Rule> gathering(const Job& job, const Storage& to, Field field,
+                                      int level) const {
+        GatherBoxes<Real, Rule> pass{map_, job.cover.overlaps_on(mesh_[level].shape).first,
+                                     input(field).field(), to.field};
         if (field == Field::potential && reads(job, Field::earlier_potential)) {
             pass.blends_from = level - job.under().last;
             pass.earlier = input(Field::earlier_potential).field();
@@ -241,7 +242,7 @@ private:
         return pass;
     }
 
-    template <class Engine>
+    template <Refinement Rule, class Engine>
     void gather(Engine& engine, const Job& job, const Storage& to, Field field) const {
         if (!reads(job, field) || to.copy.size() == 0) return;
         const Levels levels = gathered(job, field);
@@ -254,7 +255,7 @@ private:
                     to.copies_all ? shape.end() : job.cover.first_copy[level + 1];
                 engine.clear(to.copy.data() + first * values, (end - first) * values);
             }
-            engine.run(gathering(job, to, field, level), overlaps_on(job, level));
+            engine.run(gathering<Rule>(job, to, field, level), overlaps_on(job, level));
         }
     }
 

@@ -21,16 +21,15 @@ PG_INLINE Parabola parabola_in_box(const Overlap& overlap, int axis, int cell) {
                        GravityFace::open, GravityFace::open);
 }
 
-template <class Real>
+template <class Real, Refinement Rule>
 struct GatherBoxes {
     static constexpr int parts = block_area;
     BoxMap map;
     std::size_t first;
     BoxField<Real> from;
     BlockField<Real> to;
-    Refinement refinement = Refinement::constant;
     int least_finer_by = 0;  // other overlaps are left out
-    // Boxes that are at least so much coarser are blended with `earlier`.
+    // Of a parabola: boxes that are at least so much coarser are blended with `earlier`.
     int blends_from = max_levels;
     BoxField<Real> earlier{};
     Real weight = 0;
@@ -45,7 +44,7 @@ struct GatherBoxes {
         if (to.stays(Slot(overlap.block))) return;
         for (int component = 0; component < to.components; ++component) {
             Column column = column_of(from(overlap.box, component), overlap, i, j);
-            if (overlap.finer_by >= blends_from) {
+            if (Rule == Refinement::parabola && overlap.finer_by >= blends_from) {
                 const Column other = column_of(earlier(overlap.box, component), overlap, i, j);
                 PG_UNROLL
                 for (int k = 0; k < block_side; ++k) column[k] += weight * (other[k] - column[k]);
@@ -61,7 +60,7 @@ struct GatherBoxes {
     PG_INLINE Column column_of(const CellView<Real>& box, const Overlap& overlap, int i,
                                int j) const {
         Column column{};
-        if (overlap.finer_by > 0 && refinement == Refinement::parabola) {
+        if (Rule == Refinement::parabola && overlap.finer_by > 0) {
             const Parabola x = parabola_in_box(overlap, 0, i), y = parabola_in_box(overlap, 1, j);
             for (int k = 0; k < overlap.size[2]; ++k)
                 column[k] = Real(interpolated(x, y, parabola_in_box(overlap, 2, k), box));
