@@ -196,6 +196,7 @@ private:
 template <int vector_bytes>
 [[gnu::flatten]] void smooth_block(const detail::SmoothCorrection& pass, std::size_t item) {
     const detail::Surroundings& block = pass.stack.level.surroundings[item];
+    if (!block.in_domain({})) return;
     if (block.enclosed())
         BlockSmoother<true>(pass, block).run();
     else

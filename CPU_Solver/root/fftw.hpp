@@ -59,7 +59,7 @@ struct DestroyFftwPlan {
 template <class Real>
 using FftwPlan = std::unique_ptr<typename Fftw<Real>::Plan, DestroyFftwPlan<Real>>;
 
-// The process's planner, ghost. The host's wisdom and thread count would change our plans, and
+// The process's planner, borrowed. The host's wisdom and thread count would change our plans, and
 // so their speed and bits: both are put aside meanwhile. Destroy no plan while it lives.
 template <class Real>
 class FftwPlanner {

@@ -48,8 +48,8 @@ private:
     void run_staged(const Kick& kick) {
         synchronize(stream());  // the caller's stream may still be writing the arrays
         detail::kick_through(staging_.span(), kick, config_,
-                             [&](const Kick& block, std::size_t first) {
-                                 launch(block, first);
+                             [&](const Kick& piece, std::size_t first) {
+                                 launch(piece, first);
                                  synchronize(stream());
                              });
     }

@@ -1,4 +1,4 @@
-// The bytes that a strided field takes, which need not be one block.
+// The bytes that a strided field takes, which need not be contiguous.
 #pragma once
 
 #include <array>

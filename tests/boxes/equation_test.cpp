@@ -184,7 +184,7 @@ TEST_P(AnyBoxes, ConvergeAtSecondOrderToABallInEmptySpace) {
 
 // Waves are the modes of the second difference. Each count leaves another rest of a block.
 TEST_P(AnyBoxes, ARootOfAnySizeSolvesItsDiscreteModeExactly) {
-    for (int cells = 2; cells <= 10; ++cells)
+    for (const int cells : {2, 3, 4, 5, 6, 7, 8, 9, 17})
         for (const char* faces : {"ppmmpp", "mmppmm"}) {
             const Hierarchy root =
                 random_boxes({faces, {}, false, {cells + 7, 2 * cells - 1, cells}}, 1);

@@ -41,7 +41,7 @@ public:
 
 private:
     template <class From>
-    void copy_cube(CellView<Value> to, CellView<From> from) const {
+    void copy_cube(StridedCube<Value> to, StridedCube<From> from) const {
         for (int k = -ghost_; k < cells_ + ghost_; ++k)
             for (int j = -ghost_; j < cells_ + ghost_; ++j)
                 for (int i = -ghost_; i < cells_ + ghost_; ++i) to(i, j, k) = from(i, j, k);
@@ -53,7 +53,7 @@ private:
     Strides strides_;
 };
 
-// Calls run(block, its first patch) for as many patches at a time as fit. It must have finished
+// Calls run(piece, its first patch) for as many patches at a time as fit. It must have finished
 // when it returns.
 template <class Kick, class Run>
 void kick_through(std::span<std::byte> buffer, Kick kick, const KickConfig& config,
@@ -80,13 +80,13 @@ void kick_through(std::span<std::byte> buffer, Kick kick, const KickConfig& conf
             });
         };
 
-        Kick block = kick;
-        block.step.patches = patches;
-        for_each_copy(block, [&](auto& field, const auto& staged, auto callers, auto copy) {
+        Kick piece = kick;
+        piece.step.patches = patches;
+        for_each_copy(piece, [&](auto& field, const auto& staged, auto callers, auto copy) {
             staged.copy(copy, callers, patches);
             field = {copy.first, copy.strides};
         });
-        run(block, first);
+        run(piece, first);
         for_each_copy(kick,
                       [&]<class T>(KickField<T>&, const auto& staged, auto callers, auto copy) {
                           if constexpr (!std::is_const_v<T>) staged.copy(callers, copy, patches);

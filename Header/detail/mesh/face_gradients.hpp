@@ -19,8 +19,10 @@ struct FaceGradients {
     }
 
     PG_INLINE Real& above(Slot block, int axis, Cell cell, bool ends_domain) const {
-        if (!ends_domain && cell[axis] + 1 < block_side)
-            return ++cell[axis], below(block, axis, cell);
+        if (!ends_domain && cell[axis] + 1 < block_side) {
+            ++cell[axis];
+            return below(block, axis, cell);
+        }
         const auto in_octant = [&](int along, int at) { return (cell[along] & octant_side) + at; };
         return at(block, 3,
                   {in_octant(0, cell[first_tangent(axis)] % octant_side),

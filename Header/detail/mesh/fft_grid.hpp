@@ -14,7 +14,7 @@
 namespace poisson_gravity::detail {
 
 // The source fills the low corner of the grid, and the result replaces it. The rest counts as
-// zeros, whatever it holds. The transforms are in block, so a row has room for its complex modes.
+// zeros, whatever it holds. The transforms are in place, so a row has room for its complex modes.
 // One plane:
 //
 //          <- cells[0] ->

@@ -1,6 +1,6 @@
-// The stages and tables of the Fourier transform of a line, which both backends do in block.
+// The stages and tables of the Fourier transform of a line, which both backends do in place.
 //
-// The way there is by decimation in frequency and leaves the modes in digit-reversed blocks. The
+// The way there is by decimation in frequency and leaves the modes in digit-reversed positions. The
 // way back is its transpose and takes them from there. Conjugating them in between turns that
 // transpose into the inverse.
 #pragma once
@@ -60,7 +60,7 @@ inline int convenient_length(int least) {
     return length;
 }
 
-// A butterfly takes `radix` blocks that are `stride` apart. The last stage has the stride 1.
+// A butterfly takes `radix` positions that are `stride` apart. The last stage has the stride 1.
 struct FftStage {
     int radix;
     int stride;
@@ -80,12 +80,12 @@ struct FftLine {
     int stage_count;
     FftStage stages[most_fft_stages];
     const Complex<Real>* twiddles;
-    const int* mode_at;  // of each block
-    // Of the modes from 0 to length / 2, in the order of their blocks. A row of the grid holds
+    const int* mode_at;  // of each position
+    // Of the modes from 0 to length / 2, in the order of their positions. A row of the grid holds
     // its modes in this order.
     const OppositePositions* row_modes;
 
-    // `offset` is the butterfly's first block, modulo the stride.
+    // `offset` is the butterfly's first position, modulo the stride.
     template <bool Back, class T, int Radix>
     PG_INLINE void butterfly(Complex<T> (&values)[Radix], const FftStage& stage, int offset) const {
         if constexpr (!Back) SmallFourier<Real, T>::transform(values);
@@ -130,7 +130,7 @@ public:
 
     const FftLine<Real>& line() const { return line_; }
 
-    // The modes that a row of the grid holds in these blocks, as far as it has such.
+    // The modes that a row of the grid holds in these places, as far as it has such.
     std::vector<int> modes_in_row(std::size_t first, std::size_t end) const {
         return {row_order_.begin() + std::min(first, row_order_.size()),
                 row_order_.begin() + std::min(end, row_order_.size())};

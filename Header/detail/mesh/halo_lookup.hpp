@@ -9,7 +9,7 @@
 
 namespace poisson_gravity::detail {
 
-// The halos beyond the domain, of the place inside it that is nearest to them.
+// The halos beyond the domain, of the position inside it that is nearest to them.
 struct OuterReach {
     std::uint32_t directions;  // a bit for each
     Slot first;                // they are numbered in that order

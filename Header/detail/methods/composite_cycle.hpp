@@ -171,10 +171,13 @@ private:
         const FullLevel bottom{plan_.bottom.grid, nullptr, plan_.bottom.origin};
         const SlabCopies& copies = halo_.partition.bottom;
         const Cell root_cells = plan_.tree.domain.cells;
+        StretchedAxes axes{};
+        for (int axis = 0; axis < 3; ++axis)
+            axes[axis] = {root_cells[axis], plan_.bottom_axes[axis].cells};
         const bool stretches = is_stretched(root_cells);
         if (stretches) {
             halo_.exchange(engine, pull(halo_[0][Halo::beside], plan_[0].view().residual));
-            engine.run(RestrictToStretched{stack(0), root_cells}, blocks(0));
+            engine.run(RestrictToStretched{stack(0), axes}, blocks(0));
         }
         // The residual is no longer needed once it has been convolved.
         float* correction = (stretches ? plan_.bottom_residual : plan_.bottom_correction).data();
@@ -186,8 +189,8 @@ private:
         else
             halo_.exchange(engine, pull(copies.cells, slab_of(fft), blocks_in(correction)));
         if (stretches)
-            engine.run(UnstretchCorrection{plan_.bottom, halo_.partition.bottom_slots.data(),
-                                           root_cells, correction, plan_.bottom_correction.data()},
+            engine.run(UnstretchCorrection{plan_.bottom, halo_.partition.bottom_slots.data(), axes,
+                                           correction, plan_.bottom_correction.data()},
                        bottom.grid.size());
     }
 

@@ -84,9 +84,11 @@ public:
     void clear_for_padding(Engine& engine) const {
         if (!tree.domain.is_padded(0)) return;
         engine.clear(bottom_residual.data(), bottom_residual.size());
+        engine.clear(bottom_correction.data(), bottom_correction.size());
         for (int number = 0; number <= tree.finest; ++number) {
             const CompositeLevel& level = (*this)[number];
             level.clear_fluxes(engine);
+            engine.clear(level.view().residual, level.cells());
             engine.clear(level.view().correction, level.cells());
         }
     }

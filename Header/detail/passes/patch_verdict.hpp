@@ -20,7 +20,7 @@ struct PatchSurvey {
     static constexpr double keys = max_hierarchy_patches * FailureLog::statuses;
 
     // A level takes its boundary from the rounded potential of the coarser one. That moves the
-    // force by up to a quarter of a unit in the last position over h, which must stay below the
+    // force by up to a quarter of a unit in the last place over h, which must stay below the
     // method's own error of 1%.
     PG_INLINE bool is_imprecise(int level) const {
         return std::numeric_limits<float>::epsilon() * potential[level] / 4 > 0.01 * slope[level];

@@ -30,7 +30,7 @@ struct RefinedLevel {
     PatchStore<Real> coarse_potential;
     Real density_floor;
     Real background;
-    const double* mean_density;  // takes its position unless null
+    const double* mean_density;  // takes its place unless null
     double cell_size;
     double poisson_coefficient;
     LevelOutput<Real> output;

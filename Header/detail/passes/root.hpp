@@ -55,7 +55,7 @@ struct GatherRoot {
     RootLayout root;
     const Real* density;
     Real background;
-    const double* mean_density;  // takes its position unless null
+    const double* mean_density;  // takes its place unless null
     SourceScale<Real> scale;
     Real* grid;
     LevelOutput<Real> output;

@@ -4,6 +4,7 @@
 
 #include "CPU_Solver/root/spectrum.hpp"
 #include "CPU_Solver/team/team.hpp"
+#include "detail/mesh/fft_line.hpp"
 #include "detail/passes/composite/stretched_bottom.hpp"
 
 namespace poisson_gravity::detail {
@@ -11,6 +12,13 @@ namespace {
 
 // Below this many blocks, one more level would cost more than it saves the bottom's FFT.
 constexpr std::size_t most_blocks_above_bottom = 512;
+
+// An odd count is rounded up, unless the other way has the faster transform.
+int halved(int cells) {
+    const int more = (cells + 1) / 2, fewer = cells / 2;
+    return fewer > 0 && radices_of(2 * more).empty() && !radices_of(2 * fewer).empty() ? fewer
+                                                                                       : more;
+}
 
 void add_bottom(CompositeLayout& layout, int threads) {
     const Domain& domain = layout.frame.domain;
@@ -21,7 +29,7 @@ void add_bottom(CompositeLayout& layout, int threads) {
         const auto cells_above = int(domain.cells_along(axis, -layout.added_levels));
         const int margin = above.wraps[axis] || cells_above % 2 == 1 ? 1 : 0;
         cells[axis] = halved(cells_above);
-        weights[axis] *= stretch_of(cells_above) * stretch_of(cells_above);
+        weights[axis] *= std::pow(StretchedAxis{cells_above, cells[axis]}.stretch(), 2);
         layout.bottom.grid.extent[axis] = (above.extent[axis] + 1) / 2 + 2 * margin;
         layout.bottom.origin[axis] = margin * block_side;
     }

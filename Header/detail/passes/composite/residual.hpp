@@ -73,6 +73,11 @@ struct FindResidual {
         if (part == octs_per_block / 2)
             prefetch(probes + stack.level.shape.first + oct.block.slot());
         if (oct.block.plain) return of_leaves<true>(oct);
+        if (!oct.block.in_domain(oct.first_cell())) {
+            store_oct<float>(stack.level.residual + oct.index(), {});
+            restrict_oct(stack, oct, {});
+            return {};
+        }
         if (!oct.covered()) return of_leaves<false>(oct);
         const OctValues<float> averages = load_oct(stack.level.residual + oct.index());
         restrict_oct(stack, oct, averages);
@@ -161,7 +166,6 @@ struct FindResidual {
         if (!Plain && oct.block.is_padded()) {
             residual = oct.in_domain(residual);
             phi = oct.in_domain(phi);
-            if (!oct.block.in_domain(oct.first_cell())) rise = 0;
         }
         const Value value{.total = sum_of(phi) + 0 * sum_of(residual),
                           .of_leaves = largest_of(residual),

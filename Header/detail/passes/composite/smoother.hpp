@@ -125,6 +125,7 @@ struct SmoothCorrection {
     template <bool Padded, class Team>
     PG_INLINE void run(const Team& team, Tile& tile, std::size_t item) const {
         const Surroundings& block = stack.level.surroundings[item];
+        if (Padded && !block.in_domain({})) return;
         if (block.enclosed())
             smooth<true, false>(team, tile, block);
         else
