@@ -41,7 +41,7 @@ public:
 
 private:
     template <class From>
-    void copy_cube(StridedCube<Value> to, StridedCube<From> from) const {
+    void copy_cube(CellView<Value> to, CellView<From> from) const {
         for (int k = -ghost_; k < cells_ + ghost_; ++k)
             for (int j = -ghost_; j < cells_ + ghost_; ++j)
                 for (int i = -ghost_; i < cells_ + ghost_; ++i) to(i, j, k) = from(i, j, k);
