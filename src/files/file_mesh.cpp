@@ -91,15 +91,14 @@ std::vector<Box> read_extents(const hdf5::File& file, int version, std::size_t c
     return boxes;
 }
 
-// Ratios that are all 2 are left out. One value serves every level, and a list may be too long.
+// Ratios that are all 2 are left out. One value serves every level.
 std::vector<int> read_ratios(const hdf5::File& file, std::size_t levels) {
     if (levels == 1 || !file.has(ratios_path)) return {};
     const std::size_t given = hdf5::count_values(file.dataset(ratios_path).shape());
-    const std::size_t count = given == 1 ? 1 : std::clamp(given, levels - 1, max_levels);
+    const std::size_t count = given == 1 ? 1 : levels - 1;
     const std::vector<double> values = read_checked(
         file, ratios_path, {count}, "level", "2, 4 or 8",
-        [](double ratio, std::size_t) { return ratio == 2 || ratio == 4 || ratio == 8; },
-        PatchRange{0, std::min(count, levels - 1)});
+        [](double ratio, std::size_t) { return ratio == 2 || ratio == 4 || ratio == 8; });
     std::vector<int> ratios(values.begin(), values.end());
     ratios.resize(levels - 1, ratios.front());
     return std::ranges::max(ratios) == 2 ? std::vector<int>() : ratios;
@@ -136,6 +135,9 @@ void read_domain(const hdf5::File& file, int version, Hierarchy& hierarchy) {
                       hierarchy.root_cells.begin());
     if (version >= any_mesh_version && file.has(origin_path))
         std::ranges::copy(read_finite(file, origin_path, {3}, "axis"), hierarchy.origin.begin());
+    if (version >= any_mesh_version && file.has_attribute("root_cell_widths"))
+        file.fail(
+            fmt::format("root_cell_widths is not read; {} takes one width or three", widths_name));
 
     const std::optional<std::array<double, 3>> widths = file.vector_attribute(widths_name);
     if (!widths) {

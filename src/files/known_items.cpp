@@ -62,7 +62,7 @@ void check_hierarchy_names(const hdf5::File& file, int version) {
         {dataset, "/hierarchy/level"},
         {dataset, "/hierarchy/corner"},
         {dataset, "/hierarchy/density"},
-        {attribute, "/root_cell_size", {"root_cell_widths"}},
+        {attribute, "/root_cell_size"},
         {attribute, "/gravity_faces"},
         {attribute,
          "/gravitational_constant",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -25,7 +26,6 @@ struct BoxDraft : FileDraft {
         texts = {{"gravity_faces", "open"}};
         datasets["hierarchy/root_cells"] = {{3}, {24, 16, 32}};
         datasets["hierarchy/origin"] = {{3}, {origin.begin(), origin.end()}};
-        datasets["hierarchy/ratios"] = {{2}, {2, 4}};
         list_boxes();
     }
 
@@ -39,6 +39,8 @@ struct BoxDraft : FileDraft {
             corners.values.insert(corners.values.end(), box.first.begin(), box.first.end());
             ends.values.insert(ends.values.end(), box.end.begin(), box.end.end());
         }
+        const bool has_level_two = std::ranges::max(levels.values) == 2;
+        datasets["hierarchy/ratios"] = has_level_two ? Values{{2}, {2, 4}} : Values{{}, {2}};
         std::mt19937 engine(1);
         datasets["hierarchy/density"] =
             sampled([&](const Point&) { return 1 + (engine() % 1024) / 1024.0; });

@@ -228,6 +228,10 @@ TEST_F(BadBoxFile, WhatIsMissingOrMisshapenIsNamed) {
     draft.numbers.erase("root_cell_size");
     draft.vectors["root_cell_size"] = {1, 0, 1};
     expect_refused({"root_cell_size is (1, 0, 1)", "positive"});
+    draft.datasets["hierarchy/ratios"] = {{2, 3}, {2, 2, 2, 4, 4, 2}};
+    expect_refused({"/hierarchy/ratios is [2][3], and must be [2]"});
+    draft.vectors["root_cell_widths"] = {1, 1, 2};
+    expect_refused({"root_cell_widths is not read", "root_cell_size"});
     values("origin")[2] = NAN;
     expect_refused({"/hierarchy/origin", "axis 2"});
     draft.add_particles();
