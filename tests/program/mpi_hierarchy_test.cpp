@@ -188,7 +188,7 @@ TEST_F(Mpi, ABadHierarchyOnOneRankEndsTheJobWithOneMessage) {
     HierarchyDraft overlapping = draft;
     overlapping.add_patch_at(2, {3, 3, 3});
     overlapping.write("in.h5");
-    expect_refusal("-n 3" + solve + "in.h5", "overlaps patch 32");
+    expect_refusal("-n 3" + solve + "in.h5", "overlaps patch 0");
 
     for (const double x : {1.0, 1.0, 9.0}) draft.add_particle(1, {x, 1, 1});
     draft.write("in.h5");
