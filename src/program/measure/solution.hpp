@@ -58,7 +58,7 @@ struct Solution {
 
     // Of a solution in host memory. Equal bits give equal sums.
     std::size_t checksum() const {
-        constexpr std::size_t run_bytes = std::size_t{1} << 16;
+        static constexpr std::size_t run_bytes = std::size_t{1} << 16;
         const auto hash = [](const auto& array) {
             const std::string_view bytes(reinterpret_cast<const char*>(array.data()),
                                          array.span().size_bytes());
