@@ -35,6 +35,16 @@ public:
         kept_ = *arriving_.data() = {};
     }
 
+    // The kernel without padding needs fewer registers.
+    using Base::fold;
+    template <class Density>
+    void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
+        if (pass.stack.level.shape.is_padded) return Base::fold(pass, items);
+        Base::fold(detail::FindResidual<Density, false>{pass.stack, pass.state, pass.tallies,
+                                                        pass.probes, pass.after_cycle},
+                   items);
+    }
+
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {
         if (items > 0)
             enqueue(smoother_launch(pass.stack.level.shape.is_padded), items, &pass,

@@ -115,16 +115,18 @@ void SubmissionCheck<Real>::validate_settings(const HierarchyFields<Real>& field
 }
 
 template <class Real>
-void SubmissionCheck<Real>::validate_arrays(const Submission<Real>& job) {
+void SubmissionCheck<Real>::validate_arrays(Submission<Real>& job) {
     const DefaultArithmetic arithmetic;
     const HierarchyFields<Real>& fields = job.fields;
     const bool has_boxes = job.boxes_of(job.box_levels) > 0;
     require(!has_boxes || fields.particle_acceleration == nullptr || job.has(Field::acceleration),
             "particle_acceleration is interpolated from the acceleration array, which is null");
-    require(job.cover.boxes() == 0 || fields.earlier_weight == 0 ||
-                job.has(Field::earlier_potential) ||
-                (fields.boxes != nullptr && job.boxes_of(job.read(Field::earlier_potential)) == 0),
-            "earlier_weight is ", fields.earlier_weight, ", but earlier_potential is null");
+    const bool lacks_earlier = fields.boxes == nullptr
+                                   ? job.cover.boxes() > 0 && fields.earlier_potential == nullptr
+                                   : job.boxes_of(job.read(Field::earlier_potential)) > 0 &&
+                                         !job.has(Field::earlier_potential);
+    require(fields.earlier_weight == 0 || !lacks_earlier, "earlier_weight is ",
+            fields.earlier_weight, ", but earlier_potential is null");
     require(!job.has(Field::wall_values) || !any_given(fields.face_potential),
             "the fields have both wall_values and face_potential; allowed: either");
     require(job.box_levels.empty() || !job.cover.is_listed() ||
@@ -135,8 +137,10 @@ void SubmissionCheck<Real>::validate_arrays(const Submission<Real>& job) {
 
     if (fields.boxes != nullptr) {
         validate_views(job);
+        job.views_number = changes_of_views_;
         return validate_flat_arrays(job, view_spans_);
     }
+    valid_use_ = 0;
     constexpr std::array of_patches{Field::density, Field::potential, Field::earlier_potential,
                                     Field::acceleration};
     std::array<Footprint, of_patches.size()> grids;
@@ -172,6 +176,7 @@ void SubmissionCheck<Real>::validate_views(const Submission<Real>& job) {
         return;
 
     valid_use_ = 0;
+    ++changes_of_views_;
     std::vector<Footprint> footprints, walls;
     for (const Field field : all_fields) {
         const char* name = field_names[int(field)];

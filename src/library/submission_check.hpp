@@ -20,8 +20,8 @@ public:
     void validate_settings(const HierarchyFields<Real>& fields, const BoxCover& cover) const;
 
     // Each must be there if it is needed, and where the plan was told. One that is written may
-    // overlap no other.
-    void validate_arrays(const Submission<Real>& job);
+    // overlap no other. It numbers the job's views.
+    void validate_arrays(Submission<Real>& job);
 
 private:
     void validate_flat_arrays(const Submission<Real>& job, std::span<const ArraySpan> grids) const;
@@ -34,6 +34,7 @@ private:
     // The views that last passed, since checking them takes longer than a small solve.
     std::vector<BoxFields<Real>> valid_views_;
     Word valid_use_ = 0;
+    std::size_t changes_of_views_ = 0;
     std::vector<ArraySpan> view_spans_;
 };
 

@@ -115,7 +115,8 @@ TEST_P(LargePatches, TakeRegridsRangesAndGhostCells) {
                     return std::abs(int(at % 14) - std::clamp(int(at % 14), 3, 10));
                 };
                 for (std::size_t at = 0; at < cubes.size(); ++at)
-                    if (outside(at) + outside(at / 14) + outside(at / 196) == 1) cubes[at] = 0;
+                    if (outside(at) == 1 || outside(at / 14) == 1 || outside(at / 196) == 1)
+                        cubes[at] = 0;
                 return cubes;
             };
             EXPECT_TRUE(

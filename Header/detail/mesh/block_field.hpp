@@ -16,10 +16,15 @@ struct BoxField {
     std::size_t patch_count = std::numeric_limits<std::size_t>::max();
     const BoxView<Value>* views = nullptr;
 
-    PG_INLINE CellView<Value> operator()(std::size_t box, int component = 0) const {
-        if (box < patch_count) return patches.cube(box, component);
+    // All components of a box, as patch 0.
+    PG_INLINE StridedField<Value> of(std::size_t box) const {
+        if (box < patch_count) return {patches.cube(box).origin, patches.strides};
         const BoxView<Value> view = views[box - patch_count];
-        return StridedField<Value>{view.first, view.strides}.cube(0, component);
+        return {view.first, view.strides};
+    }
+
+    PG_INLINE CellView<Value> operator()(std::size_t box, int component = 0) const {
+        return of(box).cube(0, component);
     }
 };
 
@@ -37,16 +42,21 @@ struct BlockField {
 
     PG_INLINE explicit operator bool() const { return components > 0; }
 
-    PG_INLINE CellView<Value> operator()(Slot block, int component = 0) const {
-        const auto packed = [&](Value* blocks, std::size_t number) -> CellView<Value> {
-            return {blocks + (number * components + component) * block_cells, 1, block_side,
-                    block_area};
+    // All components of a block, as patch 0.
+    PG_INLINE StridedField<Value> of(Slot block) const {
+        const auto packed = [&](Value* blocks, std::size_t number) -> StridedField<Value> {
+            return {blocks + number * components * block_cells, block_strides(block_side, 1)};
         };
         if (block >= own) return packed(ghosts, block - own);
         const auto [number, at] = map.home_of(first + block);
         if (number == BlockHome::copied) return packed(copies, at[0]);
-        const CellView<Value> box = boxes(number, component);
-        return {&box(at[0], at[1], at[2]), 1, box.y, box.z};
+        StridedField<Value> box = boxes.of(number);
+        box.strides.x = 1;
+        return {&box.cube(0)(at[0], at[1], at[2]), box.strides};
+    }
+
+    PG_INLINE CellView<Value> operator()(Slot block, int component = 0) const {
+        return of(block).cube(0, component);
     }
 
     // Of a field that has copies of some blocks or of all: whether this one needs none.

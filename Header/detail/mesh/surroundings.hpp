@@ -38,6 +38,7 @@ struct Surroundings {
     std::array<Slot, directions> beside;  // no_slot where the level has no block
     CoarseBlocks coarse;                  // no_slot beyond the domain
     std::uint32_t present;                // a bit for each of `beside` that is a block
+    std::uint32_t lacking;                // the same for those that are not, but could be
     std::int32_t first_domain_face;       // among those of the level's blocks
     std::uint8_t domain_faces;            // a bit for each non-periodic face that it touches
     std::uint8_t covered;                 // a bit for each octant that has a child
@@ -89,16 +90,11 @@ struct Surroundings {
         return coarse_address(cell).index();
     }
 
-    // Whether such a cell, at most a block away, is in the domain and not covered.
-    PG_INLINE bool is_coarse_leaf(const Cell& cell) const {
-        const Cell step{blocks_to(2 * cell[0]), blocks_to(2 * cell[1]), blocks_to(2 * cell[2])};
-        const auto is_outside = [&](int axis) {
-            return cell[axis] < 0
-                       ? on_domain_face(face_number(axis, 0))
-                       : on_domain_face(face_number(axis, 1)) && 2 * cell[axis] >= to_end[axis];
-        };
-        return !has(direction_of(step[0], step[1], step[2])) && !is_outside(0) && !is_outside(1) &&
-               !is_outside(2);
+    // Whether the block over such a cell, at most a block away, is in the level's grid but absent.
+    PG_INLINE bool lacks_block_over(const Cell& cell) const {
+        const int direction =
+            direction_of(blocks_to(2 * cell[0]), blocks_to(2 * cell[1]), blocks_to(2 * cell[2]));
+        return (lacking >> direction & 1) != 0;
     }
 };
 

@@ -205,16 +205,21 @@ private:
         }
     }
 
-    // In cells of the least width. A level is no longer than all its blocks in a row.
-    double longest_way() const {
+    // An error dies out at the nearest face that fixes the potential, or else within half of the
+    // longest side. A level is no longer than all its blocks in a row.
+    double farthest_reach() const {
         const Domain& domain = mesh_.frame().domain;
-        double longest = 0;
+        double to_fixed_face = infinity, longest = 0;
         for (int axis = 0; axis < 3; ++axis) {
             const double cells = std::fmin(std::ldexp(domain.cells[axis], first_),
                                            double(mesh_[first_].known()) * block_side);
-            longest = std::fmax(longest, cells * domain.widths[axis] / domain.least_width());
+            const double side = cells * domain.widths[axis] / domain.least_width();
+            const int fixed = int(!has_images(plan_.faces[face_number(axis, 0)])) +
+                              int(!has_images(plan_.faces[face_number(axis, 1)]));
+            if (fixed > 0) to_fixed_face = std::fmin(to_fixed_face, side / fixed);
+            longest = std::fmax(longest, floats() ? side / 2 : side);
         }
-        return longest;
+        return std::fmin(to_fixed_face, longest);
     }
 
     SolveInput input() const {
@@ -235,7 +240,7 @@ private:
             .max_cycles = options.max_cycles.value_or(default_composite_cycles),
             .is_warm = fields_.warm_start,
             .evaluates_only = fields_.evaluate_only,
-            .longest_way = longest_way(),
+            .farthest_reach = farthest_reach(),
             .error_per_residual = 4 / least_of(root.weights),
             // A cycle leaves a third of its change at most, or all of it without an exact bottom or
             // with long cells. The samples of the change may miss its peak.

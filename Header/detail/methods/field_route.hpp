@@ -41,6 +41,8 @@ struct RouteUse {
     int least_finer_by = 0;           // of an input; an output has none that is finer
     int last_box_level = max_levels;  // as the solver counts levels
 
+    bool operator==(const RouteUse&) const = default;
+
     bool takes(const SharedOverlap& shared) const {
         const int finer_by = shared.overlap.finer_by;
         return levels.has(shared.level) && shared.level - finer_by <= last_box_level &&
@@ -73,6 +75,8 @@ public:
     template <class Engine>
     void prepare(Engine& engine, MemorySpace& space, const Submission<Real>& job,
                  const RouteUse& use) {
+        if (job.views_number != 0 && job.views_number == views_number_ && use == use_) return;
+        views_number_ = 0;
         shape_ = job.shape(use.field);
         if (use.is_input && use.field != Field::wall_values) shape_.ghost = 0;
         is_shared_ = job.cover.shares_overlaps;
@@ -86,16 +90,18 @@ public:
         if (is_shared_) plan_messages(engine, space, job.cover, use);
         field_ = {job.of_patches(use.field), has_views ? 0 : job.cover.boxes(),
                   table_.update(engine, space, views_, same_view)};
+        has_contiguous_rows_ = field_.patches
+                                   ? field_.patches.strides.x == 1
+                                   : std::ranges::all_of(views_, [](const BoxView<Real>& view) {
+                                         return view.first == nullptr || view.strides.x == 1;
+                                     });
+        views_number_ = job.views_number;
+        use_ = use;
     }
 
     const BoxField<Real>& field() const { return field_; }
 
-    bool has_contiguous_rows() const {
-        if (field_.patches) return field_.patches.strides.x == 1;
-        return std::ranges::all_of(views_, [](const BoxView<Real>& view) {
-            return view.first == nullptr || view.strides.x == 1;
-        });
-    }
+    bool has_contiguous_rows() const { return has_contiguous_rows_; }
 
     // Before an input is gathered.
     template <class Engine>
@@ -171,7 +177,10 @@ private:
         regions_ = region_table_.update(engine, space, own);
     }
 
+    std::size_t views_number_ = 0;  // with use_, what it has been prepared for
+    RouteUse use_{};
     FieldShape shape_;
+    bool has_contiguous_rows_ = true;
     BoxField<Real> field_;
     std::vector<BoxView<Real>> views_;
     UploadedTable<BoxView<Real>> table_;

@@ -195,6 +195,8 @@ struct Submission {
     Levels levels;                         // the solver's
     std::bitset<all_fields.size()> given;  // on any rank
     bool reports_failure = true;
+    std::size_t views_number =
+        0;  // unless it is 0, equal ones mean the same views of the same mesh
 
 private:
     static constexpr Levels none{0, -1};

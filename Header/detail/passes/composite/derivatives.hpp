@@ -7,7 +7,8 @@
 namespace poisson_gravity::detail {
 
 // `Plain` promises a plain block. Without branches, all its loads can be in flight at once.
-template <bool Plain>
+// Without `Padded`, the level is whole blocks long.
+template <bool Plain, bool Padded = true>
 class OctDerivatives {
 public:
     PG_INLINE OctDerivatives(const LevelStack& stack, const Oct& oct)
@@ -66,7 +67,7 @@ private:
             on_wall ? beside_wall<double>(stack_.faces[face]) : beside_coarse_leaf<double>();
         const Quad<double> given =
             on_wall ? oct_.wall_values(stack_.level, axis, side)
-                    : oct_.coarse_values<double>(stack_.coarser.potential, axis, side);
+                    : oct_.template coarse_values<Padded>(stack_.coarser.potential, axis, side);
         return each_spot([&](int spot) {
             return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
                                 phi[oct_cell(axis, 1 - side, spot)]);

@@ -75,15 +75,24 @@ public:
     PG_INLINE std::size_t parent_index() const { return block.coarse_index(at); }
 
     // The four given values on a face that borders a coarse leaf.
-    template <class Real>
+    template <bool Padded, class Real>
     PG_INLINE Quad<Real> coarse_values(const Real* coarse, int axis, int side) const {
         const auto cell = [&](int a, int b) {
             return oriented(axis, side == 0 ? -1 : octant_side, at[first_tangent(axis)] + a,
                             at[second_tangent(axis)] + b);
         };
+        const auto ends_at_wall = [&](int along) {
+            return Padded && block.on_domain_face(face_number(along, 1)) &&
+                   2 * at[along] + 2 >= block.to_end[along];
+        };
+        const bool ends_first = ends_at_wall(first_tangent(axis)),
+                   ends_second = ends_at_wall(second_tangent(axis));
         return coarse_face_values<Real>(
             [&](int a, int b) { return coarse[block.coarse_index(cell(a, b))]; },
-            [&](int a, int b) { return block.is_coarse_leaf(cell(a, b)); });
+            [&](int a, int b) {
+                return block.lacks_block_over(cell(a, b)) && !(a > 0 && ends_first) &&
+                       !(b > 0 && ends_second);
+            });
     }
 
     // The same on a dirichlet or open face of the domain.

@@ -35,8 +35,8 @@ struct alignas(16) BlockProbe {
 };
 
 // An item is a block of the level. Finer levels come first: they fill its covered cells, and give
-// the fluxes beside them.
-template <class Real>
+// the fluxes beside them. A level that is whole blocks long may do without `Padded`.
+template <class Real, bool Padded = true>
 struct FindResidual {
     static constexpr std::array reach{
         Reach{Halo::beside, Region::own, 1, 0}, Reach{Halo::beside, Region::coarse_leaves, 0, 1},
@@ -73,7 +73,7 @@ struct FindResidual {
         if (part == octs_per_block / 2)
             prefetch(probes + stack.level.shape.first + oct.block.slot());
         if (oct.block.plain) return of_leaves<true>(oct);
-        if (!oct.block.in_domain(oct.first_cell())) {
+        if (Padded && !oct.block.in_domain(oct.first_cell())) {
             store_oct<float>(stack.level.residual + oct.index(), {});
             restrict_oct(stack, oct, {});
             return {};
@@ -114,7 +114,7 @@ struct FindResidual {
 
     // Over an even count of cells, which makes each a mean of accelerations.
     PG_INLINE std::array<double, 3> slopes_across(const Surroundings& block) const {
-        if (!block.has_leaves() || block.is_padded()) return {};
+        if (!block.has_leaves() || (Padded && block.is_padded())) return {};
         int octant = 0;
         while (block.covers(octant)) ++octant;
         const Cell at = cell_of<2>(octant);
@@ -138,7 +138,7 @@ struct FindResidual {
     template <bool Plain>
     PG_INLINE Value of_leaves(const Oct& oct) const {
         const LevelView& level = stack.level;
-        const OctDerivatives<Plain> derivatives(stack, oct);
+        const OctDerivatives<Plain, Padded> derivatives(stack, oct);
         const OctValues<double> density =
             read_oct(state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell()));
 
@@ -163,7 +163,7 @@ struct FindResidual {
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) residual[cell] = rule(density[cell], left_side[cell]);
         OctValues<double> phi = derivatives.phi;
-        if (!Plain && oct.block.is_padded()) {
+        if (Padded && !Plain && oct.block.is_padded()) {
             residual = oct.in_domain(residual);
             phi = oct.in_domain(phi);
         }
@@ -203,7 +203,7 @@ struct ImposeCoarseCorrection {
         for_each_face([&](auto axis, auto side) {
             if (!oct.ends_block(axis, side) || !oct.block.meets_coarse_leaves(axis, side)) return;
             const Quad<float> values =
-                oct.coarse_values<float>(stack.coarser.correction, axis, side);
+                oct.coarse_values<true>(stack.coarser.correction, axis, side);
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot)
                 given[oct_cell(axis, side, spot)] +=

@@ -13,12 +13,6 @@ template <class Real>
 struct LevelResults {
     BlockField<Real> potential;
     BlockField<Real> acceleration;
-
-    // Field 0 is the potential, and 1 to 3 are the acceleration.
-    PG_INLINE bool has(int field) const { return bool(field == 0 ? potential : acceleration); }
-    PG_INLINE CellView<Real> operator()(Slot block, int field) const {
-        return field == 0 ? potential(block) : acceleration(block, field - 1);
-    }
 };
 
 // An item is a block of the level. Finer levels come first, and leave their means in covered cells.
@@ -38,8 +32,7 @@ struct WriteResults {
         else if (!oct.covered())
             write_leaves<false>(oct);
         else
-            for (int field = 0; field < 4; ++field)
-                if (coarser.has(field)) average_down(oct, field, cells_of(oct, field).read());
+            average_covered(oct);
     }
 
     template <bool Plain>
@@ -57,33 +50,54 @@ struct WriteResults {
                         per_difference *
                         (side == 0 ? across[spot] - outward[spot] : across[spot] + outward[spot]);
             });
-            PG_UNROLL
-            for (int axis = 0; axis < 3; ++axis) write(oct, 1 + axis, acceleration[axis]);
+            write(oct, own.acceleration, coarser.acceleration, acceleration);
         }
         OctValues<double> potential = derivatives.phi;
         const double offset = state->offset_of_results();
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) potential[cell] -= offset;
-        write(oct, 0, potential);
+        write<1>(oct, own.potential, coarser.potential, {potential});
     }
 
-    PG_INLINE OctView<Real> cells_of(const Oct& oct, int field) const {
-        return {own(oct.block.slot(), field), oct.first_cell()};
-    }
-
-    PG_INLINE void write(const Oct& oct, int field, const OctValues<double>& values) const {
-        if (largest_of(values) > std::numeric_limits<Real>::max())
+    template <std::size_t Components>
+    PG_INLINE void write(const Oct& oct, const BlockField<Real>& field,
+                         const BlockField<Real>& coarser_field,
+                         const std::array<OctValues<double>, Components>& values) const {
+        const StridedField<Real> block = field.of(oct.block.slot());
+        const CellView<Real> parent = parent_in(coarser_field, oct);
+        double largest = 0;
+        PG_UNROLL
+        for (int component = 0; component < int(Components); ++component) {
+            OctView<Real>(block.cube(0, component), oct.first_cell()).write(values[component]);
+            if (coarser_field) parent(component, 0, 0) = Real(sum_of(values[component]) / 8);
+            largest = larger(largest, largest_of(values[component]));
+        }
+        if (largest > std::numeric_limits<Real>::max())
             atomic_max_magnitude(
                 state->progress.overflow,
                 double(max_hierarchy_patches - stack.level.shape.first_name - oct.block.slot()));
-        cells_of(oct, field).write(values);
-        if (coarser.has(field)) average_down(oct, field, values);
     }
 
-    PG_INLINE void average_down(const Oct& oct, int field, const OctValues<double>& values) const {
+    PG_INLINE void average_covered(const Oct& oct) const {
+        const auto average = [&](const BlockField<Real>& field,
+                                 const BlockField<Real>& coarser_field) {
+            const CellView<Real> parent = parent_in(coarser_field, oct);
+            for (int component = 0; component < coarser_field.components; ++component) {
+                const OctView<Real> cells(field(oct.block.slot(), component), oct.first_cell());
+                parent(component, 0, 0) = Real(sum_of(cells.read()) / 8);
+            }
+        };
+        average(own.potential, coarser.potential);
+        average(own.acceleration, coarser.acceleration);
+    }
+
+    // The oct's parent cell, whose components lie along the view's x.
+    PG_INLINE static CellView<Real> parent_in(const BlockField<Real>& field, const Oct& oct) {
+        if (!field) return {};
         const Address parent = oct.block.coarse_address(oct.at);
+        const StridedField<Real> block = field.of(parent.slot);
         const auto [i, j, k] = cell_of<block_side>(parent.cell);
-        coarser(parent.slot, field)(i, j, k) = Real(sum_of(values) / 8);
+        return {&block.cube(0)(i, j, k), block.strides.component, 0, 0};
     }
 };
 

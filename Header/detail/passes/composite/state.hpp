@@ -41,7 +41,7 @@ struct SolveInput {
     int max_cycles;
     bool is_warm;
     bool evaluates_only;
-    double longest_way;  // across the first level, in its cells
+    double farthest_reach;  // of an error on the first level, in units of its h
     // The most error that a residual leaves within a block, in the potential or in the force times
     // h.
     double error_per_residual;

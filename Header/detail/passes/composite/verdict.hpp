@@ -156,7 +156,7 @@ struct JudgeCycle {
 
         Worst by_residual{levels.first}, by_errors{levels.first};
         // Before any cycle there is no change, and the residual alone must bound a smooth error.
-        const double way = state->input.longest_way;
+        const double way = state->input.farthest_reach;
         double force_error = 2 * state->smooth_residual * way;
         double potential_error = state->smooth_residual * way * way / 2;
         for (int level = levels.first; level <= levels.last; ++level) {
@@ -166,9 +166,10 @@ struct JudgeCycle {
                                      largest);
             by_residual.add(level, excess.of_residual());
             by_errors.add(level, excess.of_errors());
+            if (cycles > 0) continue;
             force_error = force_error / 2 + excess.rough_error();
             potential_error += excess.rough_error();
-            if (cycles == 0) by_errors.add(level, excess.of_force_error(force_error));
+            by_errors.add(level, excess.of_force_error(force_error));
         }
         if (cycles == 0 && potential_error > 0)
             by_errors.add(levels.first,

@@ -109,13 +109,17 @@ struct FindSurroundings {
             return slot_in(coarser_slots,
                            above_bottom ? bottom.find(under) : tree.find(level - 1, under));
         });
-        std::uint32_t present = 0;
+        std::uint32_t present = 0, lacking = 0;
         for (int direction = 0; direction < directions; ++direction) {
             const Slot slot = slot_in(slots, tree.find(level, neighbour_of(coord, direction)));
             block.beside[direction] = slot;
-            if (slot != no_slot) present |= 1U << direction;
+            if (slot != no_slot)
+                present |= 1U << direction;
+            else if (grid.contains(grid.wrapped(neighbour_of(coord, direction))))
+                lacking |= 1U << direction;
         }
         block.present = present;
+        block.lacking = lacking;
         block.is_enclosed = present == (1U << directions) - 1;
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
