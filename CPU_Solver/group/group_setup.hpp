@@ -8,7 +8,7 @@
 
 namespace poisson_gravity::detail {
 struct SmoothCorrection;
-template <class Real>
+template <class Real, bool Padded>
 struct FindResidual;
 template <class Real>
 struct InterpolateHalos;
@@ -58,7 +58,7 @@ struct EntryPoints {
     void (*gather_patch)(const detail::RefinedLevel<Real>&, std::size_t patch, Real* density,
                          Real* coarse_potential);
     RunItem<detail::InterpolateHalos<Real>> interpolate_halo;
-    RunItem<detail::FindResidual<Real>> find_residual;
+    RunItem<detail::FindResidual<Real, true>> find_residual;
     RunItem<Sweep<Real>> sweep_root;
 };
 

@@ -13,19 +13,13 @@
 namespace poisson_gravity::detail {
 namespace {
 
-// An open axis needs room for its ghost cells, and no transform has the length 1.
-int transformed_cells(const ImageAxis& axis) {
-    return axis.open() || axis.length() == 1 ? std::max(axis.cells, 2) : axis.cells;
-}
-
 GridLayout grid_layout(const std::array<int, 3>& cells, const std::array<double, 3>& aspect,
                        const GravityFaces& faces, int threads) {
-    ImageAxes axes = image_axes(cells, faces);
+    const ImageAxes axes = image_axes(cells, faces);
     GridLayout layout{};
     for (int axis = 0; axis < 3; ++axis) {
         require_within("the number of cells along an axis", cells[axis], 1, max_root_cells);
-        axes[axis].cells = transformed_cells(axes[axis]);
-        layout.axes[axis] = {cells[axis], axes[axis], aspect[axis]};
+        layout.axes[axis] = {axes[axis], aspect[axis]};
     }
     const Vector3 weights = stencil_weights(aspect);
     layout.green =

@@ -236,6 +236,28 @@ TEST_P(AnyBoxes, APeriodicDomainHasNoSeam) {
     EXPECT_LT(relative_error(potential_with(5 * 0.0625), potential_with(0)), 2 * accuracy<double>);
 }
 
+// On a root alone, open faces are exact, so more empty space or more periods change nothing.
+TEST_P(AnyBoxes, AnAxisOfOneCellGivesWhatALongerOneDoes) {
+    for (const std::string along_z : {"oo", "mo", "pp"}) {
+        const auto lowest_plane = [&](int depth) {
+            Hierarchy root = random_boxes({"oooo" + along_z, {}, false, {7, 12, depth}}, 1);
+            root.boxes = {{{{}, {7, 12, depth}}}};
+            BoxScene scene = here(box_scene(root, [&](Point at) {
+                const bool is_empty = along_z != "pp" && at[2] > root.origin[2] + 0.0625;
+                return is_empty ? 0 : rough({at[0], at[1], 0});
+            }));
+            const BoxData box = solved(scene).boxes[0];
+            std::vector<double> pull;
+            for (int axis = 0; axis < 3; ++axis)
+                for_each_cell({7, 12, 1},
+                              [&](Index cell) { pull.push_back(box.acceleration(cell, axis)); });
+            return pull;
+        };
+        EXPECT_LT(relative_error(lowest_plane(1), lowest_plane(8)), force_accuracy<double>)
+            << along_z;
+    }
+}
+
 TEST_P(AnyBoxes, PlaceParticlesFromTheOrigin) {
     BoxScene scene = here(box_scene(random_boxes({"oooooo", {2}, true, {24, 24, 24}}, 2),
                                     [](const Point&) { return 0; }));

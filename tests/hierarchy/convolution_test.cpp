@@ -129,8 +129,7 @@ template <class Real>
 int wrong_on_gpu(const Cells& cells, const Cells& length) {
     detail::GridLayout layout{{}, summing_neighbours(detail::padded_grid(cells, length))};
     for (int axis = 0; axis < 3; ++axis)
-        layout.axes[axis] = {cells[axis],
-                             {cells[axis], GravityFace::periodic, GravityFace::periodic}};
+        layout.axes[axis] = {{cells[axis], GravityFace::periodic, GravityFace::periodic}, 1};
     const auto solver = detail::make_gpu_grid_solver<Real>(layout, {});
     const std::vector<double> source = noise(volume(cells));
     GuardedArray<Real> found(poison<Real>(source.size()), Placement::device);

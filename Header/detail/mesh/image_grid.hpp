@@ -19,9 +19,11 @@ struct ImageAxis {
 
     PG_INLINE bool open() const { return lower == GravityFace::open || upper == GravityFace::open; }
 
-    // Of the transform; along an open axis, its least.
+    // Of the transform; along an open axis, its least. A single cell has too short a one for its
+    // ghost cells, or for any transform.
     PG_INLINE int length() const {
-        return lower == GravityFace::periodic ? cells : lower == upper ? 2 * cells : 4 * cells;
+        if (lower == GravityFace::periodic) return cells > 1 ? cells : 2;
+        return lower != upper || (open() && cells == 1) ? 4 * cells : 2 * cells;
     }
 
     // The cells that hold a source or a result. An open face keeps its ghost cell.

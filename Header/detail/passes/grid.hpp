@@ -18,27 +18,13 @@ struct GridFields {
     std::array<Real*, 3> acceleration{};              // x, y, z, each likewise; all or none
 };
 
-// The caller's box may be shorter than that of the transform, which then has more empty space
-// beyond an open face, or more periods.
-struct GridAxis {
-    int cells;
-    ImageAxis transformed;
+struct GridAxis : ImageAxis {
     double aspect;  // a cell's width, over its least
 
-    PG_INLINE int offset() const {
-        const bool gap_below = transformed.lower == GravityFace::open;
-        return transformed.offset() + (gap_below ? transformed.cells - cells : 0);
-    }
-
-    PG_INLINE Image<int> image_at(int index) const {
-        return image_of(index - offset(), cells, transformed.lower, transformed.upper);
-    }
-
-    // Of a cell of the box, or of the one beyond either end.
+    // Of a cell of the domain, or of the one beyond either end.
     PG_INLINE int index_of(int cell) const {
         const int index = offset() + cell;
-        const int length = transformed.length();
-        return index < 0 ? length - 1 : index == length ? 0 : index;
+        return index < 0 ? length() - 1 : index == length() ? 0 : index;
     }
 };
 
