@@ -1,4 +1,4 @@
-// The words that stand for settings in flags, files and reports.
+// Reads and lists the words that stand for settings, the program's own included.
 #pragma once
 
 #include <fmt/format.h>
@@ -11,83 +11,31 @@
 #include <string>
 #include <string_view>
 
-#include "poisson_gravity/options.hpp"
+#include "detail/names.hpp"
 #include "problems/batch_data.hpp"
 #include "problems/hierarchy_problem.hpp"
 
+namespace poisson_gravity::detail {
+
+template <>
+inline constexpr auto names<app::Method> = std::to_array<Named<app::Method>>(
+    {{app::Method::patch, "patch"}, {app::Method::composite, "composite"}});
+template <>
+inline constexpr auto names<app::Precision> = std::to_array<Named<app::Precision>>(
+    {{app::Precision::float32, "single"}, {app::Precision::float64, "double"}});
+template <>
+inline constexpr auto names<app::Problem> =
+    std::to_array<Named<app::Problem>>({{app::Problem::power_law, "power-law"},
+                                        {app::Problem::clumps, "clumps"},
+                                        {app::Problem::nested, "nested"}});
+
+}  // namespace poisson_gravity::detail
+
 namespace poisson_gravity::app {
 
-template <class Enum>
-struct Named {
-    Enum value;
-    std::string_view name;
-};
-
-// A value's first name is the one that is written; later ones are only read.
-template <class Enum>
-inline constexpr std::array<Named<Enum>, 0> names{};
-
-template <>
-inline constexpr auto names<Backend> = std::to_array<Named<Backend>>({{Backend::cpu, "cpu"},
-                                                                      {Backend::gpu, "gpu"}});
-template <>
-inline constexpr auto names<Scheme> = std::to_array<Named<Scheme>>({{Scheme::sor, "sor"},
-                                                                    {Scheme::mg, "mg"},
-                                                                    {Scheme::direct, "direct"},
-                                                                    {Scheme::composite,
-                                                                     "composite"}});
-template <>
-inline constexpr auto names<Method> =
-    std::to_array<Named<Method>>({{Method::patch, "patch"}, {Method::composite, "composite"}});
-template <>
-inline constexpr auto names<GravityFace> =
-    std::to_array<Named<GravityFace>>({{GravityFace::periodic, "periodic"},
-                                       {GravityFace::open, "open"},
-                                       {GravityFace::mirror, "mirror"},
-                                       {GravityFace::dirichlet, "dirichlet"}});
-template <>
-inline constexpr auto names<Boundary> =
-    std::to_array<Named<Boundary>>({{Boundary::periodic, "periodic"},
-                                    {Boundary::outflow, "outflow"},
-                                    {Boundary::reflecting, "reflecting"},
-                                    {Boundary::diode, "diode"},
-                                    {Boundary::vacuum, "vacuum"}});
-template <>
-inline constexpr auto names<Deposit> = std::to_array<Named<Deposit>>({{Deposit::ngp, "ngp"},
-                                                                      {Deposit::cic, "cic"},
-                                                                      {Deposit::tsc, "tsc"}});
-template <>
-inline constexpr auto names<SolveStatus> =
-    std::to_array<Named<SolveStatus>>({{SolveStatus::converged, "converged"},
-                                       {SolveStatus::cycle_limit, "cycle_limit"},
-                                       {SolveStatus::not_finite, "not_finite"},
-                                       {SolveStatus::diverged, "diverged"},
-                                       {SolveStatus::bad_particle, "bad_particle"}});
-template <>
-inline constexpr auto names<Interpolation> =
-    std::to_array<Named<Interpolation>>({{Interpolation::cquad, "cquad"},
-                                         {Interpolation::quad, "quad"},
-                                         {Interpolation::cquad, "4"},
-                                         {Interpolation::quad, "5"}});
-template <>
-inline constexpr auto names<Kernel> = std::to_array<Named<Kernel>>({{Kernel::shared, "shared"},
-                                                                    {Kernel::registers,
-                                                                     "registers"},
-                                                                    {Kernel::global, "global"},
-                                                                    {Kernel::automatic, "auto"}});
-template <>
-inline constexpr auto names<Precision> = std::to_array<Named<Precision>>(
-    {{Precision::float32, "single"}, {Precision::float64, "double"}});
-template <>
-inline constexpr auto names<Problem> = std::to_array<Named<Problem>>(
-    {{Problem::power_law, "power-law"}, {Problem::clumps, "clumps"}, {Problem::nested, "nested"}});
-
-template <class Enum>
-std::string name_of(Enum value) {
-    for (const Named<Enum>& named : names<Enum>)
-        if (named.value == value) return std::string(named.name);
-    return "unknown";
-}
+using detail::name_of;
+using detail::Named;
+using detail::names;
 
 inline std::string upper_case(std::string_view text) {
     std::string upper(text);

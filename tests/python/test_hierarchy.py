@@ -155,7 +155,7 @@ def test_the_source_has_the_scale_factor_and_the_background():
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"scheme": "fft"}, "scheme is 'fft'; allowed: composite"),
+        ({"scheme": "fft"}, "scheme is 'fft'; allowed: sor, mg, direct, composite"),
         ({"dtype": int}, "dtype"),
         ({"tolerence": 1}, "unexpected keyword argument 'tolerence'"),
         ({"max_particles": -1}, "max_particles"),

@@ -13,12 +13,17 @@
 #include "problems/hierarchy_problem.hpp"
 #include "program/cli/text.hpp"
 
-namespace poisson_gravity::app {
+namespace poisson_gravity::detail {
 
 template <>
-inline constexpr auto names<BackendChoice> = std::to_array<Named<BackendChoice>>(
-    {{BackendChoice::cpu, "cpu"}, {BackendChoice::gpu, "gpu"}, {BackendChoice::both, "both"}});
+inline constexpr auto names<app::BackendChoice> =
+    std::to_array<Named<app::BackendChoice>>({{app::BackendChoice::cpu, "cpu"},
+                                              {app::BackendChoice::gpu, "gpu"},
+                                              {app::BackendChoice::both, "both"}});
 
+}  // namespace poisson_gravity::detail
+
+namespace poisson_gravity::app {
 namespace {
 
 constexpr std::int64_t million = 1'000'000;

@@ -28,10 +28,9 @@ void Arguments::wrong_type(const char* name, nb::handle value, const char* allow
 
 Execution read_execution(Arguments& arguments) {
     Execution execution;
-    arguments.choose("memory", execution.memory,
-                     {{"host", Memory::host}, {"device", Memory::device}});
+    arguments.choose("memory", execution.memory);
     execution.backend = execution.memory == Memory::device ? Backend::gpu : Backend::cpu;
-    arguments.choose("backend", execution.backend, {{"cpu", Backend::cpu}, {"gpu", Backend::gpu}});
+    arguments.choose("backend", execution.backend);
     arguments.read("threads", execution.threads);
     arguments.read("device", execution.device);
     arguments.read("streams", execution.streams);
@@ -42,27 +41,16 @@ Execution read_execution(Arguments& arguments) {
 
 Gradient read_gradient(Arguments& arguments) {
     Gradient gradient = Gradient::three_point;
-    arguments.choose(
-        "gradient", gradient,
-        {{"three_point", Gradient::three_point}, {"five_point", Gradient::five_point}});
+    arguments.choose("gradient", gradient);
     return gradient;
 }
 
 SolverOptions read_solver_options(Arguments& arguments) {
     SolverOptions options;
-    arguments.choose("scheme", options.scheme,
-                     {{"composite", Scheme::composite},
-                      {"direct", Scheme::direct},
-                      {"sor", Scheme::sor},
-                      {"mg", Scheme::mg}});
-    arguments.choose("interpolation", options.interpolation,
-                     {{"cquad", Interpolation::cquad}, {"quad", Interpolation::quad}});
+    arguments.choose("scheme", options.scheme);
+    arguments.choose("interpolation", options.interpolation);
     options.gradient = read_gradient(arguments);
-    arguments.choose("kernel", options.kernel,
-                     {{"automatic", Kernel::automatic},
-                      {"shared", Kernel::shared},
-                      {"registers", Kernel::registers},
-                      {"global", Kernel::global}});
+    arguments.choose("kernel", options.kernel);
     arguments.read("omega", options.sor.omega);
     arguments.read("min_iterations", options.sor.min_iterations);
     arguments.read("max_iterations", options.sor.max_iterations);
@@ -78,11 +66,7 @@ SolverOptions read_solver_options(Arguments& arguments) {
 
 GravityFaces read_gravity_faces(Arguments& arguments) {
     GravityFaces faces{};
-    arguments.choose_faces("faces", faces,
-                           {{"open", GravityFace::open},
-                            {"periodic", GravityFace::periodic},
-                            {"mirror", GravityFace::mirror},
-                            {"dirichlet", GravityFace::dirichlet}});
+    arguments.choose_faces("faces", faces);
     return faces;
 }
 

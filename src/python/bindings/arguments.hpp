@@ -12,15 +12,11 @@
 #include <utility>
 #include <vector>
 
-#include "poisson_gravity/hierarchy.hpp"
+#include "detail/names.hpp"
 
 namespace poisson_gravity::python {
 
 namespace nb = nanobind;
-
-// Each value of a setting, after what Python calls it.
-template <class Enum>
-using Words = std::vector<std::pair<std::string, Enum>>;
 
 class Arguments {
 public:
@@ -40,16 +36,16 @@ public:
     void read_finite(const char* name, double& target);
 
     template <class Enum>
-    void choose(const char* name, Enum& target, const Words<Enum>& words) {
-        if (given_.contains(name)) target = meaning(name, take(name), words);
+    void choose(const char* name, Enum& target) {
+        if (given_.contains(name)) target = meaning<Enum>(name, take(name));
     }
 
     // From a sequence of six, or None.
     template <class Enum>
-    void choose_faces(const char* name, std::array<Enum, 6>& target, const Words<Enum>& words) {
+    void choose_faces(const char* name, std::array<Enum, 6>& target) {
         const nb::object value = take(name);
         if (value.is_none()) return;
-        for (int face = 0; face < 6; ++face) target[face] = meaning(name, value[face], words);
+        for (int face = 0; face < 6; ++face) target[face] = meaning<Enum>(name, value[face]);
     }
 
 private:
@@ -73,11 +69,12 @@ private:
     }
 
     template <class Enum>
-    static Enum meaning(const char* name, nb::handle value, const Words<Enum>& words) {
+    static Enum meaning(const char* name, nb::handle value) {
         std::string allowed;
-        for (const auto& [word, meant] : words) {
+        for (const auto& [meant, word] : detail::names<Enum>) {
             if (word == nb::str(value).c_str()) return meant;
-            allowed += (allowed.empty() ? "" : ", ") + word;
+            if (word == detail::name_of(meant))
+                allowed.append(allowed.empty() ? "" : ", ").append(word);
         }
         throw nb::value_error(refusal(name, value, allowed).c_str());
     }

@@ -15,9 +15,7 @@ public:
         arguments.read("pot_ghost", config_.geometry.pot_ghost);
         arguments.read("gra_ghost", config_.geometry.gra_ghost);
         arguments.read("max_patches", config_.max_patches);
-        arguments.choose(
-            "operation", config_.operation,
-            {{"solve", Operation::solve}, {"solve_and_kick", Operation::solve_and_kick}});
+        arguments.choose("operation", config_.operation);
         config_.solver = read_solver_options(arguments);
         config_.execution = read_execution(arguments);
         arguments.require_all_taken();

@@ -10,10 +10,8 @@ namespace poisson_gravity::python {
 namespace {
 
 nb::dict described(const Convergence& convergence) {
-    constexpr std::array statuses{"converged", "cycle_limit",  "not_finite",
-                                  "diverged",  "bad_particle", "imprecise"};
     nb::dict values;
-    values["status"] = statuses.at(std::size_t(convergence.status));
+    values["status"] = detail::name_of(convergence.status);
     values["cycles"] = convergence.cycles;
     values["residual"] = convergence.residual;
     values["absolute_residual"] = convergence.absolute_residual;

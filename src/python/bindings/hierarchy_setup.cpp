@@ -13,8 +13,7 @@ HierarchyConfig read_config(Arguments& arguments) {
     arguments.read("limiter", config.limiter);
     arguments.read("source_as_in_gamer", config.source_as_in_gamer);
     arguments.read("max_particles", config.max_particles);
-    arguments.choose("deposit", config.deposit,
-                     {{"ngp", Deposit::ngp}, {"cic", Deposit::cic}, {"tsc", Deposit::tsc}});
+    arguments.choose("deposit", config.deposit);
     return config;
 }
 
@@ -32,12 +31,7 @@ void read_domain(Arguments& arguments, Hierarchy& mesh) {
     arguments.read("root_cell_size", mesh.root_cell_widths);
     arguments.read("origin", mesh.origin);
     mesh.gravity_faces = read_gravity_faces(arguments);
-    arguments.choose_faces("gas_faces", mesh.gas_faces,
-                           {{"periodic", Boundary::periodic},
-                            {"outflow", Boundary::outflow},
-                            {"reflecting", Boundary::reflecting},
-                            {"diode", Boundary::diode},
-                            {"vacuum", Boundary::vacuum}});
+    arguments.choose_faces("gas_faces", mesh.gas_faces);
 }
 
 std::vector<std::vector<int>> balance(const std::vector<LevelArray>& levels,
