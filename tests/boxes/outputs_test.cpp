@@ -104,6 +104,17 @@ TEST_P(BoxOutputs, AllGhostCellsContinueALinearPotential) {
     }
 }
 
+TEST_P(BoxOutputs, SoDoThoseOfABoxInTheTwoCellsThatEndALevel) {
+    const auto line = [](const Point& at) { return 1 + at[0] - 2 * at[1]; };
+    Hierarchy hierarchy = random_boxes({"dddddd", {}, false, {9, 8, 8}}, 1);
+    hierarchy.boxes = {{{{}, {9, 8, 8}}}, {{{16, 4, 4}, {18, 8, 8}}}};
+    BoxScene scene = here(box_scene(
+        hierarchy, [](const Point&) { return 0; }, 2));
+    set_wall_values(scene, line);
+    const BoxData box = solved(scene).boxes[1];
+    EXPECT_NEAR(box.potential({3, 1, 1}), line(box.centre({3, 1, 1})), 1e-7);
+}
+
 TEST_P(BoxOutputs, TheResidualOfAGivenPotentialNeedsNoSolve) {
     // Its Laplacian is 2, for which the equation is exact on one level.
     const auto parabola = [](const Point& at) { return at[1] * at[1]; };

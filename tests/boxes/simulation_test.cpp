@@ -183,6 +183,38 @@ TEST_P(BoxSimulation, PatchesNeedNoNestingAndMayTurnIntoBoxes) {
     EXPECT_EQ(potential, expected.all(&BoxData::potential));
 }
 
+using BoxesOnGpu = NeedingGpu<>;
+
+// Each limit refuses the regrid at another buffer, after some have moved.
+TEST_F(BoxesOnGpu, KeepTheirViewsThroughARefusedRegrid) {
+    Hierarchy root = random_boxes({"pppppp", {}, false, {16, 16, 16}}, 1);
+    root.boxes = {{{{}, {16, 16, 16}}}};
+    HierarchyConfig config;
+    config.execution.backend = Backend::gpu;
+    const std::size_t bytes = HierarchyPlan<double>(root, config).info().device_bytes;
+    int refused = 0;
+    for (std::size_t spare = 1 << 16; spare < 1 << 21; spare += 1 << 16) {
+        config.execution.device_memory_limit = bytes + spare;
+        HierarchyPlan<double> plan(root, config);
+        std::vector<double> density(4096), potential(4096);
+        density[7] = 1;
+        const BoxFields<double> views{.density = {density.data()}, .potential = {potential.data()}};
+        plan.submit({.boxes = &views});
+        plan.wait();
+        const double before = potential[7];
+        if (!throws(ErrorKind::out_of_memory, "GPU memory", [&] {
+                plan.regrid_boxes(1, {{{{}, {32, 32, 32}}}});
+            }))
+            break;
+        ++refused;
+        density[7] = 2;
+        plan.submit({.boxes = &views});
+        plan.wait();
+        EXPECT_EQ(potential[7], 2 * before);
+    }
+    EXPECT_GT(refused, 8);
+}
+
 INSTANTIATE_TEST_SUITE_P(, BoxSimulation, both_backends, backend_name);
 
 }  // namespace

@@ -22,6 +22,9 @@ public:
 
     // After the mesh has been replaced.
     void fit(const BoxCover& cover) {
+        for (auto* routes : {&inputs_, &outputs_})
+            for (FieldRoute<Real>& route : *routes) route.forget_views();
+        returned_.forget_views();
         const auto upload = [&](auto& table, const auto& values) {
             table.resize(space_, values.size(), Holds::table);
             table.assign(values);

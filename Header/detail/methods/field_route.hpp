@@ -99,6 +99,9 @@ public:
         use_ = use;
     }
 
+    // The engine's copies of host arrays may move in a regrid, even in one that is refused.
+    void forget_views() { views_number_ = 0; }
+
     const BoxField<Real>& field() const { return field_; }
 
     bool has_contiguous_rows() const { return has_contiguous_rows_; }

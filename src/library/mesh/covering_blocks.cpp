@@ -49,7 +49,7 @@ void validate_extents(const GlobalBoxes& boxes, const Domain& domain,
 }
 
 // No level may end where padding begins, since the two sides of its edge would be images, or a
-// wall's ghost cell would need a covered cell.
+// wall's ghost cell would need a covered or a lacking cell.
 void complete_ends(CoveringLevel& level, const Domain& domain, int number) {
     for (int axis = 0; axis < 3; ++axis) {
         const std::int64_t cells = domain.cells_along(axis, number);
@@ -64,7 +64,7 @@ void complete_ends(CoveringLevel& level, const Domain& domain, int number) {
                 coord[axis] = other;
                 level.insert(coord);
             };
-            if (leaves_one_cell && at == last - 1) insert(last);
+            if (leaves_one_cell && last > 0 && at >= last - 1) insert(at == last ? last - 1 : last);
             if (!joins_ends || (at > 0 && at < last)) continue;
             insert(0);
             for (std::int64_t other = last; other < extent; ++other) insert(other);
