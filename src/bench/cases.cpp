@@ -93,10 +93,10 @@ std::vector<int> thread_counts(int most) {
 
 std::string Case::name() const {
     constexpr std::array paths{"device", "host", "cpu"};
-    std::string text = fmt::format("{}/{}/{}/{}/cells:{}/ghost:{}/patches:{}",
-                                   paths.at(static_cast<std::size_t>(path)), app::name_of(scheme),
-                                   app::name_of(kernel), app::name_of(precision), geometry.cells,
-                                   geometry.pot_ghost, patches);
+    std::string text =
+        fmt::format("{}/{}/{}/{}/cells:{}/ghost:{}/patches:{}",
+                    paths.at(static_cast<std::size_t>(path)), name_of(scheme), name_of(kernel),
+                    name_of(precision), geometry.cells, geometry.pot_ghost, patches);
     if (path == Path::device) return text;
     return text + fmt::format("/{}:{}", path == Path::host ? "streams" : "threads", workers);
 }

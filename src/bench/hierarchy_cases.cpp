@@ -11,8 +11,8 @@
 namespace poisson_gravity::bench {
 
 std::string HierarchyCase::name() const {
-    return fmt::format("nested/{}/{}/{}/root:{}/levels:{}", app::name_of(scheme),
-                       app::name_of(backend), app::name_of(precision), root_cells, levels);
+    return fmt::format("nested/{}/{}/{}/root:{}/levels:{}", name_of(scheme), name_of(backend),
+                       name_of(precision), root_cells, levels);
 }
 
 void HierarchyCase::measure(benchmark::State& state, app::Options options) const {

@@ -143,8 +143,8 @@ void measure_in(benchmark::State& state, const KickCase& timed, const app::Optio
 
 std::string KickCase::name() const {
     constexpr std::array kinds{"split", "unsplit", "wave", "hybrid"};
-    return fmt::format("kick/{}/{}/{}/{}/patches:{}", kinds.at(kind), app::name_of(backend),
-                       app::name_of(precision), from_acceleration ? "acceleration" : "potential",
+    return fmt::format("kick/{}/{}/{}/{}/patches:{}", kinds.at(kind), name_of(backend),
+                       name_of(precision), from_acceleration ? "acceleration" : "potential",
                        patches);
 }
 

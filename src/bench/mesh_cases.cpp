@@ -42,8 +42,7 @@ MeshCost cost_in(const MeshCase& timed, const app::Options& options, const app::
 }  // namespace
 
 std::string MeshCase::name() const {
-    return fmt::format("mesh/{}/{}/{}", app::name_of(backend), app::name_of(precision),
-                       shape.name());
+    return fmt::format("mesh/{}/{}/{}", name_of(backend), name_of(precision), shape.name());
 }
 
 void MeshCase::measure(benchmark::State& state, const app::Options& options,

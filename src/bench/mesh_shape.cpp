@@ -24,9 +24,8 @@ bool holds(const Box& box, const Corner& cell) {
 }
 
 std::string MeshShape::name() const {
-    std::string name =
-        fmt::format("{}/root:{}/levels:{}/{}", app::name_of(faces), root_side, levels,
-                    box_side == 0 ? "patches" : fmt::format("boxes:{}", box_side));
+    std::string name = fmt::format("{}/root:{}/levels:{}/{}", name_of(faces), root_side, levels,
+                                   box_side == 0 ? "patches" : fmt::format("boxes:{}", box_side));
     if (widths != nearest_patches().widths)
         name += fmt::format("/widths:{}", fmt::join(widths, "x"));
     if (ratio != 2) name += fmt::format("/ratio:{}", ratio);

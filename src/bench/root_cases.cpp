@@ -64,7 +64,7 @@ bool has_only_small_factors(int side) {
 }  // namespace
 
 std::string RootCase::name() const {
-    return fmt::format("root/isolated/{}/single/side:{}", app::name_of(backend), side);
+    return fmt::format("root/isolated/{}/single/side:{}", name_of(backend), side);
 }
 
 void RootCase::measure(benchmark::State& state, const app::Options& options,

@@ -11,31 +11,30 @@
 #include <string>
 #include <string_view>
 
-#include "detail/names.hpp"
+#include "poisson_gravity/names.hpp"
 #include "problems/batch_data.hpp"
 #include "problems/hierarchy_problem.hpp"
 
-namespace poisson_gravity::detail {
+namespace poisson_gravity {
 
 template <>
-inline constexpr auto names<app::Method> = std::to_array<Named<app::Method>>(
-    {{app::Method::patch, "patch"}, {app::Method::composite, "composite"}});
+inline constexpr Named<app::Method> names<app::Method>[] {
+    {app::Method::patch, "patch"}, { app::Method::composite, "composite" }
+};
 template <>
-inline constexpr auto names<app::Precision> = std::to_array<Named<app::Precision>>(
-    {{app::Precision::float32, "single"}, {app::Precision::float64, "double"}});
+inline constexpr Named<app::Precision> names<app::Precision>[] {
+    {app::Precision::float32, "single"}, { app::Precision::float64, "double" }
+};
 template <>
-inline constexpr auto names<app::Problem> =
-    std::to_array<Named<app::Problem>>({{app::Problem::power_law, "power-law"},
-                                        {app::Problem::clumps, "clumps"},
-                                        {app::Problem::nested, "nested"}});
+inline constexpr Named<app::Problem> names<app::Problem>[] {
+    {app::Problem::power_law, "power-law"}, {app::Problem::clumps, "clumps"}, {
+        app::Problem::nested, "nested"
+    }
+};
 
-}  // namespace poisson_gravity::detail
+}  // namespace poisson_gravity
 
 namespace poisson_gravity::app {
-
-using detail::name_of;
-using detail::Named;
-using detail::names;
 
 inline std::string upper_case(std::string_view text) {
     std::string upper(text);
@@ -67,7 +66,7 @@ template <class Enum>
 std::string all_names() {
     std::string list;
     for (const Named<Enum>& named : names<Enum>) {
-        if (!list.empty()) list += &named == &names<Enum>.back() ? " or " : ", ";
+        if (!list.empty()) list += &named == std::end(names<Enum>) - 1 ? " or " : ", ";
         list += named.name;
     }
     return list;

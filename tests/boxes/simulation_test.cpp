@@ -199,7 +199,9 @@ TEST_F(BoxesOnGpu, KeepTheirViewsThroughARefusedRegrid) {
         std::vector<double> density(4096), potential(4096);
         density[7] = 1;
         const BoxFields<double> views{.density = {density.data()}, .potential = {potential.data()}};
-        plan.submit({.boxes = &views});
+        HierarchyFields<double> fields;
+        fields.boxes = &views;
+        plan.submit(fields);
         plan.wait();
         const double before = potential[7];
         if (!throws(ErrorKind::out_of_memory, "GPU memory", [&] {
@@ -208,7 +210,7 @@ TEST_F(BoxesOnGpu, KeepTheirViewsThroughARefusedRegrid) {
             break;
         ++refused;
         density[7] = 2;
-        plan.submit({.boxes = &views});
+        plan.submit(fields);
         plan.wait();
         EXPECT_EQ(potential[7], 2 * before);
     }

@@ -13,15 +13,16 @@
 #include "problems/hierarchy_problem.hpp"
 #include "program/cli/text.hpp"
 
-namespace poisson_gravity::detail {
+namespace poisson_gravity {
 
 template <>
-inline constexpr auto names<app::BackendChoice> =
-    std::to_array<Named<app::BackendChoice>>({{app::BackendChoice::cpu, "cpu"},
-                                              {app::BackendChoice::gpu, "gpu"},
-                                              {app::BackendChoice::both, "both"}});
+inline constexpr Named<app::BackendChoice> names<app::BackendChoice>[] {
+    {app::BackendChoice::cpu, "cpu"}, {app::BackendChoice::gpu, "gpu"}, {
+        app::BackendChoice::both, "both"
+    }
+};
 
-}  // namespace poisson_gravity::detail
+}  // namespace poisson_gravity
 
 namespace poisson_gravity::app {
 namespace {

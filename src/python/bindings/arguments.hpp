@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "detail/names.hpp"
+#include "poisson_gravity/names.hpp"
 
 namespace poisson_gravity::python {
 
@@ -71,10 +71,9 @@ private:
     template <class Enum>
     static Enum meaning(const char* name, nb::handle value) {
         std::string allowed;
-        for (const auto& [meant, word] : detail::names<Enum>) {
+        for (const auto& [meant, word] : names<Enum>) {
             if (word == nb::str(value).c_str()) return meant;
-            if (word == detail::name_of(meant))
-                allowed.append(allowed.empty() ? "" : ", ").append(word);
+            if (word == name_of(meant)) allowed.append(allowed.empty() ? "" : ", ").append(word);
         }
         throw nb::value_error(refusal(name, value, allowed).c_str());
     }

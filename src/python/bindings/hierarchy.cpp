@@ -11,7 +11,7 @@ namespace {
 
 nb::dict described(const Convergence& convergence) {
     nb::dict values;
-    values["status"] = detail::name_of(convergence.status);
+    values["status"] = name_of(convergence.status);
     values["cycles"] = convergence.cycles;
     values["residual"] = convergence.residual;
     values["absolute_residual"] = convergence.absolute_residual;
