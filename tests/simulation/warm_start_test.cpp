@@ -36,7 +36,8 @@ TEST_P(WarmStart, AfterASmallChangeTakesFewerCycles) {
             EXPECT_TRUE(solves<double>(scene, warm));
             EXPECT_LT(relative_error(warm.potential, cold.potential), 2 * accuracy<double>);
             EXPECT_LT(warm.convergence.cycles, cold.convergence.cycles);
-            EXPECT_EQ(solve_from(warm.potential, plan, scene, placement).convergence.cycles, 0);
+            // The last cycle's change proved it, which the residual alone may not.
+            EXPECT_LE(solve_from(warm.potential, plan, scene, placement).convergence.cycles, 1);
         }
 }
 
