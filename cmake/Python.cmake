@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS)
 poisson_gravity_add_sources(_native src/python/bindings/*.cpp)
+poisson_gravity_compile_in_groups(_native)
 target_link_libraries(_native PRIVATE poisson_gravity poisson_gravity_headers)
 # Other packages in the process bring CUDA runtimes of their own.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

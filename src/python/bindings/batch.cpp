@@ -56,7 +56,7 @@ private:
 };
 
 template <class Real>
-void bind(nb::module_& module, const char* name) {
+void bind_patches_class(nb::module_& module, const char* name) {
     nb::class_<Patches<Real>>(module, name)
         .def(nb::init<const nb::kwargs&>())
         .def("sides", &Patches<Real>::sides)
@@ -66,8 +66,8 @@ void bind(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_batch(nb::module_& module) {
-    bind<float>(module, "Batch32");
-    bind<double>(module, "Batch64");
+    bind_patches_class<float>(module, "Batch32");
+    bind_patches_class<double>(module, "Batch64");
 }
 
 }  // namespace poisson_gravity::python

@@ -61,7 +61,7 @@ private:
 };
 
 template <class Real>
-void bind(nb::module_& module, const char* name) {
+void bind_grid_class(nb::module_& module, const char* name) {
     nb::class_<Grid<Real>>(module, name)
         .def(nb::init<const nb::kwargs&>())
         .def("solve", &Grid<Real>::solve);
@@ -70,8 +70,8 @@ void bind(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_grid(nb::module_& module) {
-    bind<float>(module, "Grid32");
-    bind<double>(module, "Grid64");
+    bind_grid_class<float>(module, "Grid32");
+    bind_grid_class<double>(module, "Grid64");
 }
 
 }  // namespace poisson_gravity::python

@@ -77,7 +77,7 @@ private:
 };
 
 template <class Real>
-void bind(nb::module_& module, const char* name) {
+void bind_levels_class(nb::module_& module, const char* name) {
     nb::class_<Levels<Real>> plan(module, name);
     const nb::class_<Submission<Real>> submission(plan, "Submission");
     plan.def(nb::init<HierarchySetup, nb::object>(), nb::arg(), nb::arg().none())
@@ -91,8 +91,8 @@ void bind(nb::module_& module, const char* name) {
 
 void bind_hierarchy(nb::module_& module) {
     nb::class_<FieldState>(module, "FieldState").def(nb::init()).def("copy", &detail::copy_of);
-    bind<float>(module, "Hierarchy32");
-    bind<double>(module, "Hierarchy64");
+    bind_levels_class<float>(module, "Hierarchy32");
+    bind_levels_class<double>(module, "Hierarchy64");
 }
 
 }  // namespace poisson_gravity::python

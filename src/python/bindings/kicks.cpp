@@ -115,7 +115,7 @@ private:
 };
 
 template <class Real>
-void bind(nb::module_& module, const char* name) {
+void bind_kicks_class(nb::module_& module, const char* name) {
     nb::class_<Kicks<Real>>(module, name)
         .def(nb::init<const nb::kwargs&>())
         .def("split", &Kicks<Real>::template apply<SplitKick>)
@@ -127,8 +127,8 @@ void bind(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_kicks(nb::module_& module) {
-    bind<float>(module, "Kicks32");
-    bind<double>(module, "Kicks64");
+    bind_kicks_class<float>(module, "Kicks32");
+    bind_kicks_class<double>(module, "Kicks64");
 }
 
 }  // namespace poisson_gravity::python
