@@ -9,6 +9,12 @@ CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
 CTEST_PARALLEL_LEVEL=$(nproc) # the oracles take one thread each
 export CMAKE_BUILD_PARALLEL_LEVEL CTEST_PARALLEL_LEVEL
 
+# What two builds in the checkout compile alike is compiled once.
+scripts/install-packages ccache
+export CCACHE_DIR=$PWD/build-cache CCACHE_BASEDIR=$PWD
+large_pages=GLIBC_TUNABLES=glibc.malloc.hugetlb=1 # spares a compiler most of its page faults
+export CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER="env;$large_pages;ccache"
+
 scratch=$(mktemp -d) # outside the checkout
 trap 'rm -rf "$scratch"' EXIT
 
@@ -18,7 +24,7 @@ install_python_tools() {
     ! cmp -s .ci/requirements.txt "$tools/requirements.txt" || return 0
     scripts/install-packages python3-dev python3-venv
     /usr/bin/python3 -m venv "$tools"
-    "$tools/bin/pip" install --quiet --disable-pip-version-check -r .ci/requirements.txt
+    "$tools/bin/pip" install --quiet --no-compile --disable-pip-version-check -r .ci/requirements.txt
     cp .ci/requirements.txt "$tools"
 }
 
