@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "CPU_Solver/level/level_engine.hpp"
+#include "CPU_Solver/level/polish_block.hpp"
 #include "detail/methods/composite_method.hpp"
 
 namespace poisson_gravity::cpu {
@@ -30,6 +31,11 @@ public:
 
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
         run_items(instructions_.smooth, pass, items);
+    }
+
+    template <class Real, int Halo>
+    void polish(const detail::PolishBlock<Real, Halo>& pass, std::size_t items) const {
+        run_items(&polish_block<Real, Halo>, pass, items);
     }
 
     void prepare(detail::CycleKind, const std::int32_t*, const auto&) const {}

@@ -19,6 +19,7 @@ public:
     detail::MessageBuffers* messages() const { return messages_.get(); }
 
     void regrid(const auto& work) const { work(); }
+    void succeed(const LevelEngine&) const {}
     void submit(const auto& job, const auto& prepare, const auto& work) const {
         prepare(job);
         work(job);

@@ -20,6 +20,12 @@ public:
           bottom_(space, layout.bottom_green, Base::messages()),
           arriving_(1, Placement::pinned, config.execution.device) {
         if (layout.open) open_.emplace(space, *layout.open, Base::messages());
+        using LargestTile = detail::PolishBlock<Real, detail::particle_tile.halo>;
+        if (layout.tiles.halo == detail::particle_tile.halo &&
+            !gpu::prepare(polish_launch<LargestTile>()))
+            detail::fail(ErrorKind::unavailable,
+                         "this GPU has too little shared memory for the polish; choose the "
+                         "discretisation amrex");
     }
     ~CompositeEngine() { Base::wait_quietly(); }
 
@@ -49,6 +55,11 @@ public:
         if (items > 0)
             enqueue(smoother_launch(pass.stack.level.shape.is_padded), items, &pass,
                     Base::stream());
+    }
+
+    template <class Pass>
+    void polish(Pass pass, std::size_t items) const {
+        if (items > 0) enqueue(polish_launch<Pass>(), items, &pass, Base::stream());
     }
 
     void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {

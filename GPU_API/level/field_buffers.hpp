@@ -23,9 +23,9 @@ public:
         for (auto& coordinate : position_) coordinate = {space, config.max_particles};
         if (config.solver.scheme != Scheme::composite) return;
         for (int face = 0; face < 6; ++face) {
-            const detail::Cell& cells = frame.domain.cells;
-            const std::size_t size = std::size_t(cells[detail::first_tangent(face / 2)]) *
-                                     cells[detail::second_tangent(face / 2)];
+            const std::size_t size =
+                std::size_t(frame.domain.given_cells(detail::first_tangent(face / 2))) *
+                frame.domain.given_cells(detail::second_tangent(face / 2));
             if (frame.faces[face] == GravityFace::dirichlet) given_faces_[face] = {space, size};
             if (frame.faces[face] == GravityFace::open) open_faces_[face] = {space, size};
         }

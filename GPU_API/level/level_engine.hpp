@@ -49,6 +49,11 @@ public:
         if (buffers_) buffers_->fit(cover);
     }
 
+    void succeed(LevelEngine& former) {
+        std::swap(guard_, former.guard_);
+        guard_.outdate_graphs();
+    }
+
     void submit(const detail::Submission<Real>& callers, const auto& prepare, const auto& work) {
         const DeviceScope scope(execution_.device);
         if (messages_) refuse_capture(execution_.stream, "a distributed solve");

@@ -38,5 +38,14 @@ template Launch pass_launch<JudgeSource>();
 template Launch fold_launch<SumTallies<CycleMaxima>>();
 template Launch fold_launch<SumLevels<CycleMaxima>>();
 template Launch pass_launch<JudgeCycle>();
+template Launch pass_launch<StartEvaluation>();
+template Launch pass_launch<KeepMargins>();
+template Launch pass_launch<FindHeavyBodies>();
+template Launch pass_launch<ListTiles>();
+template Launch pass_launch<MarkRims>();
+template Launch pass_launch<NumberRims>();
+template Launch pass_launch<FillCoveredCells<true>>();
+template Launch pass_launch<FillCoveredCells<false>>();
+template Launch fold_launch<WeighBlocks>();
 
 }  // namespace poisson_gravity::gpu

@@ -23,6 +23,10 @@ Launch fold_launch();
 // It takes a detail::SmoothCorrection, and a block for each patch.
 Launch smoother_launch(bool padded);
 
+// It takes a detail::PolishBlock, and a block for each tile.
+template <class Pass>
+Launch polish_launch();
+
 struct LoopCondition {
     unsigned long long handle;  // a cudaGraphConditionalHandle
     const std::int32_t* running;

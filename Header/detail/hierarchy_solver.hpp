@@ -16,6 +16,10 @@ class HierarchySolver {
 public:
     virtual ~HierarchySolver() = default;
     virtual void regrid(const MeshUpdate& update) = 0;
+    // In place of a regrid of `former`, which is of the same kind, and has finished.
+    virtual void succeed(HierarchySolver& former) = 0;
+    virtual void finish() = 0;  // the work so far, whose results wait() still gives
+    virtual std::vector<Vector3> heavy_bodies() = 0;  // of all ranks; see FindHeavyBodies
     virtual const BoxCover& cover() const = 0;
     virtual std::vector<Corner> own_corners(int level) = 0;  // as the latest update gave them
     virtual void submit(const Submission<Real>& job) = 0;

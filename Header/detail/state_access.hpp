@@ -15,16 +15,17 @@ struct MeanDensity {
     std::array<double, max_levels> rest;
 };
 
-// Its values are a MeanDensity, the LastSolves of the field, and then the open faces.
+// Its values are a MeanDensity, and then the LastSolves of the field.
 struct StateAccess {
     static constexpr std::size_t mean_values = sizeof(MeanDensity) / sizeof(double);
-    static constexpr std::size_t fixed_values = mean_values + max_levels;
+    static constexpr std::size_t all_values = mean_values + max_levels;
 
     static Array<double>& values(FieldState& state) { return state.values_; }
     static std::optional<int>& gpu(FieldState& state) { return state.gpu_; }
     static std::uint64_t& plan(FieldState& state) { return state.plan_; }
     static Array<double>& detail(FieldState& state) { return state.detail_; }
     static std::uint32_t& cover(FieldState& state) { return state.cover_; }
+    static KeptMargins& margins(FieldState& state) { return state.margins_; }
 
     static bool is_filled(const FieldState* state) {
         return state != nullptr && state->plan_ != 0 && state->values_.size() > 0;
@@ -33,7 +34,6 @@ struct StateAccess {
         return reinterpret_cast<MeanDensity*>(state.values_.data());
     }
     static double* last_solves(FieldState& state) { return state.values_.data() + mean_values; }
-    static double* open_faces(FieldState& state) { return state.values_.data() + fixed_values; }
 };
 
 }  // namespace poisson_gravity::detail

@@ -34,6 +34,12 @@ inline constexpr std::size_t max_hierarchy_particles = std::size_t{1} << 36;
 enum class Boundary { automatic = -1, periodic, outflow, reflecting, diode, vacuum };
 enum class Deposit { ngp, cic, tsc };
 
+// How the composite solve treats the edges of levels.
+enum class Discretisation {
+    polished,  // second order everywhere, and next to no force of a particle on itself
+    amrex,     // the potential and the acceleration of AMReX's MLMG
+};
+
 // Gravity at a face of the domain. `open` and `dirichlet` do not mix.
 enum class GravityFace {
     periodic,   // both faces of an axis or neither
@@ -105,6 +111,7 @@ struct HierarchyConfig {
     // copy of the density, clouds without what reaches beyond the box, and a periodic box's
     // background_density as given, unless that is 0.
     bool source_as_in_gamer = false;
+    Discretisation discretisation = Discretisation::polished;
 };
 
 // Positions lie in the domain, which starts at Hierarchy::origin.
@@ -135,7 +142,7 @@ struct HierarchyFields {
     double density_floor = -std::numeric_limits<double>::infinity();
 
     const Real* density = nullptr;  // [patches][P][P][P]
-    Particles particles;
+    Particles particles{};
     Real* potential = nullptr;           // [patches][P][P][P]
     Real* acceleration = nullptr;        // [patches][3][P][P][P], optional
     std::int32_t* iterations = nullptr;  // [patches], optional
@@ -163,7 +170,7 @@ struct HierarchyFields {
     int potential_ghost = 0;  // layers to fill around each patch; the strides leave room for them
 
     // A solve that includes the root fills it. One above the root needs it for the mean density, or
-    // for the composite solve's open faces.
+    // if its first level touches an open face.
     FieldState* state = nullptr;
 
     // The rest is for the composite solve alone.

@@ -59,6 +59,10 @@ inline constexpr Named<Deposit> names<Deposit>[] {
     {Deposit::ngp, "ngp"}, {Deposit::cic, "cic"}, { Deposit::tsc, "tsc" }
 };
 template <>
+inline constexpr Named<Discretisation> names<Discretisation>[] {
+    {Discretisation::polished, "polished"}, { Discretisation::amrex, "amrex" }
+};
+template <>
 inline constexpr Named<SolveStatus> names<SolveStatus>[] {
     {SolveStatus::converged, "converged"}, {SolveStatus::cycle_limit, "cycle_limit"},
         {SolveStatus::not_finite, "not_finite"}, {SolveStatus::diverged, "diverged"},

@@ -19,9 +19,10 @@ public:
     // After a solve that includes the root.
     void mark_filled(FieldState& state) const;
 
+    std::optional<int> gpu() const { return gpu_; }
+
 private:
     std::uint64_t plan_;
-    std::size_t values_;
     std::optional<int> gpu_;
 };
 

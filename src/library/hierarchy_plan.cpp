@@ -5,9 +5,11 @@
 #include "detail/arithmetic.hpp"
 #include "detail/plan_access.hpp"
 #include "detail/require.hpp"
+#include "detail/state_access.hpp"
 #include "poisson_gravity/hierarchy.hpp"
 #include "src/library/failures.hpp"
 #include "src/library/field_state.hpp"
+#include "src/library/kept_margins.hpp"
 #include "src/library/mesh/caller_mesh.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/ranks/agreement.hpp"
@@ -31,6 +33,9 @@ HierarchyConfig validated(HierarchyConfig config) {
     require_within("max_particles", config.max_particles, std::size_t{0}, max_hierarchy_particles);
     require(Deposit::ngp <= config.deposit && config.deposit <= Deposit::tsc,
             "unknown deposit; allowed: ngp, cic, tsc");
+    require(config.discretisation == Discretisation::polished ||
+                config.discretisation == Discretisation::amrex,
+            "unknown discretisation; allowed: polished, amrex");
     config.execution.threads = cpu::thread_count(config.execution);
     return config;
 }
@@ -56,16 +61,14 @@ std::size_t bytes_while_planning(const CompositeLayout& layout) {
 template <class Use>
 void with_first_mesh(CallerMesh& mesh, const Hierarchy& hierarchy, const HierarchyConfig& config,
                      const Use& use) {
-    const auto with = [&](const auto& make_layout) {
-        // It has the root's size, so it waits until the boxes are known to fill that.
-        std::optional<decltype(make_layout(hierarchy, config))> layout;
-        mesh.replace(0, levels_of(hierarchy), [&](const MeshUpdate& update) {
-            if (!layout) layout = make_layout(hierarchy, config);
-            use(*layout, update);
-        });
-    };
     cpu::with_team(cpu::thread_count(config.execution), [&] {
-        config.solver.scheme == Scheme::composite ? with(composite_layout) : with(patch_layout);
+        // A layout has the root's size, so it waits until the boxes are known to fill that.
+        mesh.replace(0, levels_of(hierarchy), [&](const MeshUpdate& update) {
+            if (config.solver.scheme == Scheme::composite)
+                use(composite_layout(mesh.frame().with(update.cover->margins), config), update);
+            else
+                use(patch_layout(hierarchy, config), update);
+        });
     });
 }
 
@@ -79,19 +82,14 @@ public:
                       std::shared_ptr<Ranks> ranks)
         : config_(config),
           ranks_(std::move(ranks)),
-          mesh_(hierarchy, config.solver.scheme, ranks_.get()),
+          has_particles_((ranks_ ? ranks_->sum(config.max_particles) : config.max_particles) > 0),
+          mesh_(hierarchy, config.solver.scheme, ranks_.get(), has_particles_),
           check_(hierarchy, config),
           states_(hierarchy, config) {
         // A rank without particles of its own still gets those of others.
-        const bool shares_particles = ranks_ && ranks_->sum(config.max_particles) > 0;
-        HierarchyConfig of_solver = config;
-        of_solver.max_particles = std::max(config.max_particles, std::size_t{shares_particles});
-        with_first_mesh(mesh_, hierarchy, config, [&](auto& layout, const MeshUpdate& update) {
-            if (ranks_) share(layout, ranks_, shares_particles);
-            solver_ = held(config.execution.backend == Backend::gpu
-                               ? make_gpu_solver<Real>(layout, update, of_solver)
-                               : make_cpu_solver<Real>(layout, update, of_solver),
-                           config.execution);
+        config_.max_particles = std::max(config.max_particles, std::size_t{has_particles_});
+        with_first_mesh(mesh_, hierarchy, config_, [&](auto layout, const MeshUpdate& update) {
+            solver_ = new_solver(std::move(layout), update);
         });
     }
 
@@ -107,8 +105,9 @@ public:
                            std::size_t(solver_->cover().box_levels()));
             with_team([&] {
                 mesh_.replace(
-                    int(first), levels, [&](const MeshUpdate& update) { solver_->regrid(update); },
-                    [&](int level) { return solver_->own_corners(level); });
+                    int(first), levels, [&](const MeshUpdate& update) { apply(update); },
+                    [&](int level) { return solver_->own_corners(level); },
+                    solver_->heavy_bodies());
             });
         });
     }
@@ -116,12 +115,15 @@ public:
     void submit(const HierarchyFields<Real>& fields, bool reports_failure) {
         const auto solve = [&] {
             check_.validate_settings(fields, solver_->cover());
-            Submission<Real> job(fields, solver_->cover(), is_composite());
+            Submission<Real> job(fields, solver_->cover(), config_);
             job.reports_failure = reports_failure;
             if (ranks_) agree_on(job, *ranks_, check_.faces());
             check_.validate_arrays(job);
             if (fields.state != nullptr) states_.prepare(*fields.state, job.levels, job.cover);
+            KeptMargins* margins = fit_margins(job);
             with_team([&] { solver_->submit(job); });
+            if (margins != nullptr && !fields.evaluate_only)
+                MarginKeeper::mark_solved(*margins, job.cover, job.levels);
             if (fields.state != nullptr && job.levels.first == 0)
                 states_.mark_filled(*fields.state);
         };
@@ -138,6 +140,56 @@ public:
     }
 
 private:
+    using Solver = std::unique_ptr<HierarchySolver<Real>, DestroySolver>;
+
+    Solver new_solver(auto layout, const MeshUpdate& update) const {
+        if (ranks_) share(layout, ranks_, has_particles_);
+        return held(config_.execution.backend == Backend::gpu
+                        ? make_gpu_solver<Real>(layout, update, config_)
+                        : make_cpu_solver<Real>(layout, update, config_),
+                    config_.execution);
+    }
+
+    // Other margins make another root, with other transforms.
+    void apply(const MeshUpdate& update) {
+        if (update.cover->margins == solver_->cover().margins) return solver_->regrid(update);
+        solver_->finish();
+        Solver next;
+        // A CPU's regrid has its team already.
+        const bool on_gpu = config_.execution.backend == Backend::gpu;
+        cpu::with_team(on_gpu ? cpu::thread_count(config_.execution) : 1, [&] {
+            next = new_solver(composite_layout(mesh_.frame().with(update.cover->margins), config_),
+                              update);
+        });
+        if (ranks_) ranks_->agree();
+        next->succeed(*solver_);
+        solver_ = std::move(next);
+    }
+
+    // Null if the job's levels reach no margin. Without a state, the plan's own serve for a guess.
+    KeptMargins* fit_margins(Submission<Real>& job) {
+        FieldState* state = job.fields.state;
+        KeptMargins& kept = state != nullptr ? StateAccess::margins(*state) : own_margins_;
+        const bool is_range = job.levels.first > 0;
+        if (job.box_levels.empty() || !job.cover.reaches_margin(job.levels.first)) {
+            if (!is_range) kept.levels = 0;
+            return nullptr;
+        }
+        require(!is_range || StateAccess::is_filled(state), "a solve from level ",
+                job.box_levels.first,
+                " touches an open face, and takes the potential beyond it from one that includes "
+                "the root; give both the same state");
+        const Levels wanted = job.fields.warm_start ? job.touched() : job.under();
+        const bool has_wanted = MarginKeeper{mesh_.frame().domain, states_.gpu(), ranks_.get()}.fit(
+            kept, job.cover, wanted, [&] { solver_->finish(); });
+        require(!is_range || has_wanted, "a regrid has brought level ", job.box_levels.first,
+                " to an open face that no refined level touched before; solve once from the root, "
+                "with the same state");
+        job.fields.warm_start &= has_wanted;
+        job.kept_margins = kept.values.data();
+        return &kept;
+    }
+
     void together(const auto& work) const { ranks_ ? ranks_->together(work) : work(); }
 
     // A GPU plan's host has nothing to share among threads, once the plan is made.
@@ -148,10 +200,12 @@ private:
 
     HierarchyConfig config_;
     std::shared_ptr<Ranks> ranks_;
+    bool has_particles_;  // on any rank
     CallerMesh mesh_;
     SubmissionCheck<Real> check_;
     StateKeeper states_;
-    std::unique_ptr<HierarchySolver<Real>, DestroySolver> solver_;
+    KeptMargins own_margins_;
+    Solver solver_;
 };
 
 template <class Real>
@@ -196,7 +250,7 @@ std::size_t HierarchyPlan<Real>::host_bytes(const Hierarchy& hierarchy,
     const HierarchyConfig valid = detail::validated(config);
     const bool on_cpu = valid.execution.backend == Backend::cpu;
     if (!on_cpu) validate(hierarchy, valid.solver.scheme);
-    detail::CallerMesh mesh(hierarchy, valid.solver.scheme, nullptr);
+    detail::CallerMesh mesh(hierarchy, valid.solver.scheme, nullptr, valid.max_particles > 0);
     std::size_t bytes = 0;
     detail::with_first_mesh(mesh, hierarchy, valid, [&](const auto& layout, const auto& update) {
         bytes = detail::bytes_while_planning<Real>(layout) +

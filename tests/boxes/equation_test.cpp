@@ -2,7 +2,7 @@
 #include <map>
 #include <numbers>
 
-#include "boxes/scene.hpp"
+#include "support/composite/boxes.hpp"
 
 namespace poisson_gravity::test {
 namespace {

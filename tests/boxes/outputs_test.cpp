@@ -1,7 +1,7 @@
 // Face gradients, ghost cells, the residual and the tolerances of one call.
 #include <numbers>
 
-#include "boxes/scene.hpp"
+#include "support/composite/boxes.hpp"
 
 namespace poisson_gravity::test {
 namespace {

@@ -1,7 +1,7 @@
 // How a mesh is cut into boxes, laid out in memory or shared among ranks changes no bit.
 #include <map>
 
-#include "boxes/scene.hpp"
+#include "support/composite/boxes.hpp"
 #include "support/thread_ranks.hpp"
 
 namespace poisson_gravity::test {

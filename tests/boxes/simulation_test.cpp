@@ -1,5 +1,5 @@
 // Ranges, warm starts and regrids on meshes to which the solver adds blocks.
-#include "boxes/scene.hpp"
+#include "support/composite/boxes.hpp"
 
 namespace poisson_gravity::test {
 namespace {

@@ -1,5 +1,5 @@
 // A bad mesh or a bad view is refused by name, and the plan stays as it was.
-#include "boxes/scene.hpp"
+#include "support/composite/boxes.hpp"
 
 namespace poisson_gravity::test {
 namespace {

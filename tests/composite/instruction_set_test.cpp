@@ -38,7 +38,8 @@ void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item) 
 std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorrection> smooth) {
     detail::MemorySpace space;
     const cpu::Engine engine(scene.config.execution);
-    const detail::CompositeLayout layout = detail::composite_layout(scene.hierarchy, scene.config);
+    const detail::CompositeLayout layout = detail::composite_layout(
+        detail::mesh_frame(scene.hierarchy, Scheme::composite), scene.config);
     detail::Mesh mesh(space, layout.frame);
     mesh.replace(engine, 0, scene.hierarchy.levels);
     detail::HaloExchange halo(layout.sharing, layout.added_levels);

@@ -32,6 +32,10 @@ PG_INLINE constexpr Corner corner_of(const BlockCoord& coord) {
     return {coord[0] * block_side, coord[1] * block_side, coord[2] * block_side};
 }
 
+PG_INLINE constexpr Corner moved(const Corner& cell, const Cell& by) {
+    return {cell[0] + by[0], cell[1] + by[1], cell[2] + by[2]};
+}
+
 PG_INLINE constexpr BlockCoord parent_of(const BlockCoord& coord) {
     return {coord[0] >> 1, coord[1] >> 1, coord[2] >> 1};
 }
@@ -84,6 +88,16 @@ struct BlockGrid {
 
     PG_INLINE bool contains(const BlockCoord& coord) const {
         return same_coord(coord, nearest_inside(coord));
+    }
+
+    // A bit for each face that a block lies on, and that is not periodic.
+    PG_INLINE std::uint8_t faces_of(const BlockCoord& coord) const {
+        unsigned faces = 0;
+        PG_UNROLL
+        for (int face = 0; face < 6; ++face)
+            if (!wraps[face / 2] && coord[face / 2] == face % 2 * (extent[face / 2] - 1))
+                faces |= 1U << face;
+        return std::uint8_t(faces);
     }
 
     // The domain's blocks are numbered in array order.

@@ -40,7 +40,7 @@ struct LevelShape {
 
     PG_INLINE std::size_t end() const { return first + blocks; }
     PG_INLINE Slot held() const { return blocks + ghosts; }
-    double cell_volume() const { return widths[0] * widths[1] * widths[2]; }
+    PG_INLINE double cell_volume() const { return widths[0] * widths[1] * widths[2]; }
 };
 
 // Where a refined level's index lists a block.

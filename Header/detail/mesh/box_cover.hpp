@@ -28,6 +28,7 @@ struct BoxName {
 struct CoverLevel {
     int coarsest_source = 0;   // of the caller's levels that give it cells
     bool lacks_cells = false;  // some have no overlap, since only finer boxes hold them
+    bool reaches_margin = false;
     // Blocks that were there before the regrid, but now have cells of a new box.
     std::vector<Corner> renewed{};
     std::vector<std::vector<BoxName>> names{};  // for each rank's blocks, a box in or over it
@@ -53,6 +54,14 @@ struct BoxCover {
                 first_overlap[level.end()] - first_overlap[level.first]};
     }
 
+    // The same of margin_blocks.
+    std::pair<std::size_t, std::size_t> margin_blocks_on(int level) const {
+        const auto [first, end] =
+            std::ranges::equal_range(margin_blocks, level, {}, &MarginBlock::level);
+        return {first - margin_blocks.begin(), end - first};
+    }
+    bool reaches_margin(int level) const { return is_listed() && levels[level].reaches_margin; }
+
     // The caller's level that is a solver's, or else the next coarser one.
     int box_level_at(int level) const {
         return int(std::ranges::upper_bound(block_level, level) - block_level.begin()) - 1;
@@ -68,11 +77,13 @@ struct BoxCover {
     std::vector<Overlap> overlaps{};
     std::vector<std::uint32_t> first_overlap{};  // of each own block, and the end
     std::vector<BlockHome> homes{};
-    std::vector<std::size_t> first_copy{};  // of each level, and the end
-    std::vector<SharedOverlap> imported{};  // of own blocks; rank by rank, as is the next
-    std::vector<SharedOverlap> exported{};  // of own boxes
+    std::vector<std::size_t> first_copy{};     // of each level, and the end
+    std::vector<SharedOverlap> imported{};     // of own blocks; rank by rank, as is the next
+    std::vector<SharedOverlap> exported{};     // of own boxes
+    std::vector<MarginBlock> margin_blocks{};  // own ones, level by level
 
     // All ranks agree on these.
+    Margins margins{};
     bool has_whole_blocks = true;  // each lies in one box of its level and rank
     bool adds_cells = false;
     bool shares_overlaps = false;

@@ -43,6 +43,14 @@ struct BlockHome {
     Cell first;  // in the box; or else [0] numbers the copies
 };
 
+// One that has cells in a margin, or the given cells nearest to such.
+struct MarginBlock {
+    Corner corner;
+    int level;
+    Slot slot;
+    std::uint32_t inner;  // the one, in the same list, that has its nearest given cells
+};
+
 // Patches that need no added block have no tables: overlap n is then all of block n.
 struct BoxMap {
     Tiling tiling{};

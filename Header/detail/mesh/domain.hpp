@@ -1,4 +1,5 @@
-// The caller's domain, and the blocks that each level can have.
+// The solver's domain, and the blocks that each level can have. It is the caller's, the given one,
+// with a margin of empty cells beyond those open faces that fine structure may reach.
 //
 // A level need not be whole blocks long. The rest of its last blocks is padding, which holds images
 // of the domain's cells, so that a stencil need not know where the domain ends. With 10 cells:
@@ -8,6 +9,8 @@
 //
 // From level 3 on, every level is whole blocks long.
 #pragma once
+
+#include <algorithm>
 
 #include "detail/mesh/block_coords.hpp"
 #include "detail/numerics/stencil_weights.hpp"
@@ -19,11 +22,52 @@ namespace poisson_gravity::detail {
 inline constexpr int image_layers = 3;
 inline constexpr int least_periodic_padding = 4;
 
+using Margins = std::array<int, 6>;  // in root cells, for each face
+
 struct Domain {
     Cell cells;      // of the root
     Vector3 widths;  // of those
-    Vector3 origin;
+    Vector3 origin;  // of the given domain
     std::array<bool, 3> wraps;
+    Margins margins{};
+
+    bool has_margins() const { return margins != Margins{}; }
+
+    // Of a domain that has none.
+    Domain with(const Margins& added) const {
+        Domain grown = *this;
+        grown.margins = added;
+        for (int face = 0; face < 6; ++face) grown.cells[face / 2] += added[face];
+        return grown;
+    }
+
+    PG_INLINE int given_cells(int axis) const {
+        return cells[axis] - margins[2 * axis] - margins[2 * axis + 1];
+    }
+    PG_INLINE std::int64_t given_first(int axis, int level) const {
+        return std::int64_t(margins[2 * axis]) << level;
+    }
+    PG_INLINE std::int64_t given_end(int axis, int level) const {
+        return std::int64_t(cells[axis] - margins[2 * axis + 1]) << level;
+    }
+
+    PG_INLINE Corner nearest_given(Corner cell, int level) const {
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+            cell[axis] =
+                std::clamp(cell[axis], given_first(axis, level), given_end(axis, level) - 1);
+        return cell;
+    }
+    // Padding is not.
+    PG_INLINE bool in_margin(const Corner& cell, int level) const {
+        bool beyond = false, inside = true;
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            beyond |= cell[axis] < given_first(axis, level) || cell[axis] >= given_end(axis, level);
+            inside &= cell[axis] < cells_along(axis, level);
+        }
+        return beyond && inside;
+    }
 
     // The h of the formulas.
     PG_INLINE double least_width() const { return least_of(widths); }

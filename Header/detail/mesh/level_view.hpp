@@ -13,6 +13,10 @@ inline constexpr int fluxes_per_face = octant_side * octant_side;
 // Seen as a field whose planes are the faces.
 inline constexpr Strides flux_strides{1, octant_side, fluxes_per_face, 0, 6 * fluxes_per_face};
 
+PG_INLINE std::size_t flux_index(Slot slot, int face, int a, int b) {
+    return (std::size_t(slot) * 6 + face) * fluxes_per_face + a + octant_side * b;
+}
+
 // Fields are [slot][z][y][x].
 struct LevelView {
     LevelShape shape;
@@ -30,7 +34,7 @@ struct LevelView {
     }
 
     PG_INLINE double& flux(Slot slot, int face, int a, int b) const {
-        return fluxes[(std::size_t(slot) * 6 + face) * fluxes_per_face + a + octant_side * b];
+        return fluxes[flux_index(slot, face, a, b)];
     }
 };
 
@@ -40,6 +44,7 @@ struct LevelStack {
     LevelView level;
     LevelView finer;
     GravityFaces faces;
+    Discretisation discretisation;
 };
 
 }  // namespace poisson_gravity::detail

@@ -22,6 +22,11 @@ struct MeshFrame {
     Nesting nesting;
     GravityFaces faces;  // as the particles and the potential's ghost cells see them
     Tiling tiling;       // of the patch method; the composite solve is given blocks
+
+    MeshFrame with(const Margins& margins) const {
+        const Domain grown = domain.with(margins);
+        return {grown.grid(0), grown, nesting, faces, tiling};
+    }
 };
 
 // How many of a level's patches a rank owns and has as ghosts, and how many the ranks before it
@@ -136,6 +141,18 @@ public:
                                levels_[level].brought_by.data()},
                    corners.size());
         engine.synchronize();
+    }
+
+    // For a mesh that takes the place of another plan's.
+    template <class Engine>
+    void renew_all(Engine& engine) {
+        latest_regrid_ = next_regrid_number();
+        for (int number = 0; number < count_; ++number) {
+            const MeshLevel& level = levels_[number];
+            engine.run(RenewBlocks{tree(), number, level.corners.data(), latest_regrid_,
+                                   level.brought_by.data()},
+                       level.known());
+        }
     }
 
     // The corners of the rank's own blocks, or patches, as replace() took them.

@@ -17,9 +17,12 @@ enum class Halo {
     fluxes,   // of the finer level's blocks
     cubes,    // of CubeCycle
     images,   // for the padding of a level that is not whole blocks long
+    tiles,    // for the polish
+    walls,    // likewise: not a block's cells, but its face values
 };
-inline constexpr std::array all_halos{Halo::beside, Halo::under, Halo::outputs, Halo::octants,
-                                      Halo::fluxes, Halo::cubes, Halo::images};
+inline constexpr std::array all_halos{Halo::beside,  Halo::under,  Halo::outputs,
+                                      Halo::octants, Halo::fluxes, Halo::cubes,
+                                      Halo::images,  Halo::tiles,  Halo::walls};
 
 // Seen from one block.
 enum class Region {

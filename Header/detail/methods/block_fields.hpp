@@ -21,6 +21,7 @@ struct BlockFields {
     Real* residual;  // packed
     std::optional<WallValues<Real>> walls;
     double* detail;  // packed; see KeepDetail
+    const MarginBlock* margin_blocks;
 };
 
 }  // namespace poisson_gravity::detail

@@ -36,6 +36,7 @@ public:
                     upload(overlaps_, cover.overlaps),
                     upload(first_overlap_, cover.first_overlap),
                     upload(homes_, cover.homes)};
+        upload(margin_blocks_, cover.margin_blocks);
         // What any solve needs, so that it counts as the plan's.
         const std::size_t ghosts = is_composite_ ? mesh_.ghosts() : 0;
         density_.reserve(space_, lie_as_blocks(cover) ? 0 : mesh_.blocks(), 0, 1);
@@ -50,6 +51,7 @@ public:
         const auto stays = [&](Field field) { return can_stay(job, field); };
         blocks_ = {};
         blocks_.map = map_;
+        blocks_.margin_blocks = margin_blocks_.data();
         blocks_.density = place(job, density_, Field::density, stays(Field::density), 1).data();
         blocks_.potential = place(job, potential_, Field::potential, stays(Field::potential), 1);
         if (job.has(Field::acceleration))
@@ -174,8 +176,7 @@ private:
 
     // The solver's levels on which a field is gathered.
     Levels gathered(const Job& job, Field field) const {
-        if (field == Field::density) return is_composite_ ? job.levels : job.touched();
-        if (field == Field::wall_values) return job.levels;
+        if (field == Field::density || field == Field::wall_values) return job.with_source();
         if (field == Field::earlier_potential) return job.touched();
         return field == Field::potential && job.reads_solved_potential() ? job.touched()
                                                                          : job.under();
@@ -251,7 +252,9 @@ private:
         const Levels levels = gathered(job, field);
         for (int level = levels.first; level <= levels.last; ++level) {
             const LevelShape& shape = mesh_[level].shape;
-            if (job.cover.is_listed() && (job.cover.levels[level].lacks_cells || shape.is_padded)) {
+            const bool has_gaps =
+                job.cover.is_listed() && (job.cover.levels[level].lacks_cells || shape.is_padded);
+            if (has_gaps || (field != Field::density && job.cover.reaches_margin(level))) {
                 const std::size_t values = std::size_t(to.field.components) * block_cells;
                 const std::size_t first = to.copies_all ? shape.first : job.cover.first_copy[level];
                 const std::size_t end =
@@ -296,6 +299,7 @@ private:
     Buffer<Overlap> overlaps_;
     Buffer<std::uint32_t> first_overlap_;
     Buffer<BlockHome> homes_;
+    Buffer<MarginBlock> margin_blocks_;
     BoxMap map_;
 
     // The rest is for the latest submission.

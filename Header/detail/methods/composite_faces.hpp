@@ -46,38 +46,38 @@ public:
         }
     }
 
-    // With the root, they come from its mean source, which the survey has left in place of its
-    // potential.
-    void find_open(Levels levels) const {
-        const double* values = plan_.open_faces.data();
-        if (levels.first == 0)
-            convolve_root();
-        else
-            values = StateAccess::open_faces(*fields_.state);
-        interpolate(plan_.open_faces_in(values), levels);
+    // From the root's mean source, which the survey has left in place of its potential. No finer
+    // level touches an open face, as the margins keep it away.
+    void find_open(bool writes_callers) const {
+        const LevelView root = plan_[0].view();
+        convolve_images(engine_, halo_, engine_.open(), plan_.root_axes,
+                        {root.shape.grid, plan_.tree.index[0], {}}, halo_.partition.root,
+                        root.potential, root.shape.cell_size * root.shape.cell_size);
+        read_open(plan_.open_faces, plan_.root_axes, {}, false);
+        interpolate(
+            plan_.template open_faces_in<const double>(plan_.open_faces.data(), plan_.root_axes),
+            {0, 0});
+        if (!writes_callers) return;
+        const RootFaces<double> layers =
+            read_open(plan_.open_layers, plan_.given_axes, plan_.tree.domain.margins, true);
+        engine_.run(WriteOpenFaces<Real>{plan_.given_axes, layers, fields_.open_face_potential},
+                    plan_.largest_face());
     }
 
 private:
-    void convolve_root() const {
+    // Each rank finds the values in its own slab, and 0 for the others.
+    RootFaces<double> read_open(const Buffer<double>& to, const ImageAxes& axes,
+                                const Margins& margins, bool keeps_layers) const {
         auto& fft = engine_.open();
-        const LevelView root = plan_[0].view();
-        const Buffer<double>& values = plan_.open_faces;
-        const RootFaces<double> faces = plan_.open_faces_in(values.data());
-        convolve_images(engine_, halo_, fft, plan_.root_axes,
-                        {root.shape.grid, plan_.tree.index[0], {}}, halo_.partition.root,
-                        root.potential, root.shape.cell_size * root.shape.cell_size);
-        // Each rank finds the values in its own slab.
-        if (!halo_.alone()) engine_.clear(values.data(), values.size());
-        engine_.run(ReadOpenFaces{plan_.root_axes, fft.grid(), first_plane(fft, halo_),
-                                  fft.values(), faces},
+        const RootFaces<double> faces =
+            plan_.open_faces_in(to.data(), axes, keeps_layers ? ReadOpenFaces::layers : 1);
+        Cell first{0, 0, -first_plane(fft, halo_)};
+        for (int axis = 0; axis < 3; ++axis)
+            first[axis] += plan_.root_axes[axis].offset() + margins[face_number(axis, 0)];
+        engine_.run(ReadOpenFaces{axes, first, fft.grid(), fft.values(), faces, keeps_layers},
                     plan_.largest_face());
-        halo_.reduce(engine_, values.data(), values.size(), Reduction::sum);
-
-        if (fields_.state != nullptr)
-            engine_.write(StateAccess::open_faces(*fields_.state), values.data(), values.size());
-        if (std::ranges::count(fields_.open_face_potential, nullptr) < 6)
-            engine_.run(WriteOpenFaces<Real>{plan_.root_axes, faces, fields_.open_face_potential},
-                        plan_.largest_face());
+        halo_.reduce(engine_, to.data(), to.size(), Reduction::sum);
+        return faces;
     }
 
     template <class Value>

@@ -7,6 +7,7 @@
 #include "detail/mesh/fft_grid.hpp"
 #include "detail/mesh/image_grid.hpp"
 #include "detail/mesh/mesh.hpp"
+#include "detail/mesh/tile_shape.hpp"
 #include "detail/passes/tables/surroundings.hpp"
 #include "detail/ranks/partition.hpp"
 
@@ -21,6 +22,7 @@ struct CompositeLayout {
     ImageAxes bottom_axes;
     GreenFunction bottom_green;
     std::optional<GreenFunction> open;  // if any face is
+    TileShape tiles;
     Sharing sharing;
 };
 

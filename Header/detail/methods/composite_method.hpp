@@ -6,6 +6,7 @@
 #include "detail/methods/composite_outputs.hpp"
 #include "detail/methods/composite_solve.hpp"
 #include "detail/methods/outcome.hpp"
+#include "detail/passes/composite/sampling.hpp"
 #include "detail/passes/ghost_cells.hpp"
 
 namespace poisson_gravity::detail {
@@ -16,9 +17,11 @@ namespace poisson_gravity::detail {
 template <class E, class Real>
 concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
     requires(E& engine, const FindResidual<Real>& residual, const SmoothCorrection& smoother,
-             std::size_t items, const std::int32_t* running, void (*work)(), SolveState* state) {
+             const PolishBlock<Real, gas_tile.halo>& polish, std::size_t items,
+             const std::int32_t* running, void (*work)(), SolveState* state) {
     engine.fold(residual, items);
     engine.smooth(smoother, items);
+    engine.polish(polish, items);
     engine.prepare(CycleKind{}, running, work);
     engine.repeat(CycleKind{}, running, work);
     engine.convolve(engine.bottom());
@@ -33,20 +36,28 @@ public:
     using Layout = CompositeLayout;
     static constexpr bool is_composite = true;
 
-    static std::vector<Reach> reach() {
-        return reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
-                        InterpolateCorrection, RelaxCorrection, GuessFromCoarser,
-                        WriteResults<Real>, FindFaceGradients<Real>, FillPadding<float>,
-                        RestrictToStretched, SampleClouds<Real>, FillGhostCells<Real>>();
+    static std::vector<Reach> reach(const Layout& layout) {
+        std::vector<Reach> all =
+            reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
+                     InterpolateCorrection, RelaxCorrection, GuessFromCoarser, WriteResults<Real>,
+                     FindFaceGradients<Real>, FillPadding<float>, RestrictToStretched,
+                     SamplePlacedClouds<Real>, FillGhostCells<Real>>();
+        std::ranges::copy(reach_of_tiles(layout.tiles), std::back_inserter(all));
+        return all;
     }
 
     CompositeMethod(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, const Layout& layout,
                     const HierarchyConfig& config)
-        : mesh_(mesh), halo_(halo), config_(config), storage_(space, halo, layout, config) {}
+        : mesh_(mesh),
+          halo_(halo),
+          config_(config),
+          storage_(space, halo, layout, config),
+          tiles_(space, config) {}
 
     template <class E>
     void lay_out(E& engine, int first) {
         storage_.lay_out(engine, mesh_, first);
+        tiles_.lay_out(engine, mesh_, storage_);
     }
 
     // Once everything has been allocated.
@@ -63,8 +74,19 @@ public:
 
     // Of a range above the root. A first level that fills the domain finds its own mean.
     bool needs_state(const HierarchyFields<Real>&, int first) const {
-        return has_face(storage_.faces, GravityFace::open) ||
-               (!fixes_potential(storage_.faces) && storage_.totals(first).at_coarse_leaves > 0);
+        return !fixes_potential(storage_.faces) && storage_.totals(first).at_coarse_leaves > 0;
+    }
+
+    SamplePlacedClouds<Real> sampling(const SampleClouds<Real>& of_leaves,
+                                      const Submission<Real>& job,
+                                      const BlockFields<Real>& blocks) const {
+        return {of_leaves, job.polishes() ? tiles_.kept() : KeptTiles{}, blocks.density,
+                storage_.state.data()};
+    }
+
+    template <class E>
+    std::vector<Vector3> heavy_bodies(E& engine) const {
+        return read_heavy_bodies(engine, storage_, halo_);
     }
 
     // Once the caller's input has been received. It may throw.
@@ -78,10 +100,12 @@ public:
                const ParticleLoad& particles, const FailureWatch& watch) const {
         engine.compute([&] {
             as_finest(engine, job.levels.last, [&] {
-                CompositeSolve<Real, E>(engine, storage_, mesh_, halo_, config_, job, blocks,
-                                        particles)
+                CompositeSolve<Real, E>(engine, storage_, tiles_, mesh_, halo_, config_, job,
+                                        blocks, particles)
                     .run();
-                CompositeOutputs<Real, E>(engine, storage_, halo_, job, blocks).write();
+                CompositeOutputs<Real, E>(engine, storage_, tiles_, halo_, job, blocks,
+                                          particles.total)
+                    .write();
             });
             if (watch.log != nullptr) engine.run(LogFailure{storage_.state.data(), watch}, 1);
             engine.keep(storage_.state.data());
@@ -136,6 +160,7 @@ private:
     HaloExchange& halo_;
     HierarchyConfig config_;
     CompositeStorage<Real> storage_;
+    PolishStorage tiles_;
 };
 
 }  // namespace poisson_gravity::detail

@@ -1,9 +1,7 @@
 // What a submission asks of a composite solution. Nothing here changes the leaves' potential.
 #pragma once
 
-#include "detail/methods/block_fields.hpp"
-#include "detail/methods/padding.hpp"
-#include "detail/methods/submission.hpp"
+#include "detail/methods/composite_polish.hpp"
 #include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/results.hpp"
 
@@ -12,19 +10,22 @@ namespace poisson_gravity::detail {
 template <class Real, class Engine>
 class CompositeOutputs {
 public:
-    CompositeOutputs(Engine& engine, const CompositeStorage<Real>& plan, HaloExchange& halo,
-                     const Submission<Real>& job, const BlockFields<Real>& blocks)
+    CompositeOutputs(Engine& engine, const CompositeStorage<Real>& plan, const PolishStorage& tiles,
+                     HaloExchange& halo, const Submission<Real>& job,
+                     const BlockFields<Real>& blocks, std::size_t particles)
         : engine_(engine),
           plan_(plan),
           halo_(halo),
           job_(job),
           blocks_(blocks),
           first_(job.levels.first),
-          last_(job.levels.last) {}
+          last_(job.levels.last),
+          polish_(engine, plan, tiles, halo, job, blocks, particles) {}
 
     void write() const {
-        write_potential_and_acceleration();
         if (blocks_.residual != nullptr) write_residual();
+        polish_.prepare();
+        write_potential_and_acceleration();
         if (blocks_.face_gradients.field) write_face_gradients();
         report_status();
     }
@@ -41,9 +42,10 @@ private:
     void write_potential_and_acceleration() const {
         for (int level = last_; level >= first_; --level) {
             const LevelResults<Real> coarser = results_on(level - 1);
-            engine_.run(
-                WriteResults<Real>{plan_.stack(level, last_), state(), results_on(level), coarser},
-                shape(level).blocks);
+            const WriteResults<Real> results{plan_.stack(level, last_), state(), results_on(level),
+                                             coarser};
+            engine_.run(results, shape(level).blocks);
+            polish_.run(results);
             if (level == 0) break;
             const CopyPlan& octants = halo_[level - 1][Halo::octants];
             halo_.exchange(engine_, push(octants, coarser.potential),
@@ -105,6 +107,7 @@ private:
     const BlockFields<Real>& blocks_;
     int first_;
     int last_;
+    CompositePolish<Real, Engine> polish_;
 };
 
 }  // namespace poisson_gravity::detail

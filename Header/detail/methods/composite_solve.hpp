@@ -6,9 +6,9 @@
 #include <limits>
 
 #include "detail/methods/composite_faces.hpp"
-#include "detail/methods/particle_load.hpp"
+#include "detail/methods/composite_margins.hpp"
+#include "detail/methods/composite_particles.hpp"
 #include "detail/methods/submission.hpp"
-#include "detail/passes/composite/deposit.hpp"
 #include "detail/passes/composite/guess.hpp"
 #include "detail/passes/composite/refined_guess.hpp"
 #include "detail/passes/composite/source.hpp"
@@ -18,11 +18,13 @@ namespace poisson_gravity::detail {
 template <class Real, class Engine>
 class CompositeSolve {
 public:
-    CompositeSolve(Engine& engine, const CompositeStorage<Real>& plan, const Mesh& mesh,
-                   HaloExchange& halo, const HierarchyConfig& config, const Submission<Real>& job,
-                   const BlockFields<Real>& blocks, const ParticleLoad& particles)
+    CompositeSolve(Engine& engine, const CompositeStorage<Real>& plan, const PolishStorage& tiles,
+                   const Mesh& mesh, HaloExchange& halo, const HierarchyConfig& config,
+                   const Submission<Real>& job, const BlockFields<Real>& blocks,
+                   const ParticleLoad& particles)
         : engine_(engine),
           plan_(plan),
+          tiles_(tiles),
           mesh_(mesh),
           halo_(halo),
           config_(config),
@@ -33,7 +35,8 @@ public:
           first_(job.levels.first),
           last_(job.levels.last),
           cycle_(plan, halo, {job.levels, particles.total > 0}),
-          faces_(engine, plan, halo, job.fields) {}
+          faces_(engine, plan, halo, job.fields),
+          margins_(engine, plan, halo, job, blocks) {}
 
     // Leaves the solution in the levels' potential.
     void run() const {
@@ -44,22 +47,25 @@ public:
             1);
         if (first_ > 0) load_given_potential();
         if (is_part) engine_.clear(plan_[first_ - 1].view().correction, plan_[first_ - 1].cells());
-        if (particles_.total > 0) add_particles();
-        if (has(GravityFace::dirichlet)) faces_.load_dirichlet({first_, last_}, blocks_.walls);
+        margins_.empty(job_.with_source(), background());
+        if (particles_.total > 0) load_particles();
+        if (has(GravityFace::dirichlet)) faces_.load_dirichlet(job_.with_source(), blocks_.walls);
         if (floats()) engine_.run(FindMeanDensity{survey(true), state()}, 1);
         if (job_.cover.adds_cells && fields_.scale_factors != nullptr) rescale_added_cells();
         engine_.run(JudgeSource{survey(false), state()}, 1);
         if (floats() && first_ == 0 && fields_.state != nullptr)
             engine_.write(StateAccess::mean(*fields_.state), &state()->removed, 1);
-        if (has(GravityFace::open)) faces_.find_open({first_, last_});
+        if (has(GravityFace::open) && first_ == 0) faces_.find_open(job_.wants_open_faces);
 
         guess_potential();
         cycle_.find_residual(engine_, false);
-        if (fields_.warm_start) survey_guess();
+        if (is_warm()) survey_guess();
         cycle_.judge(engine_, 0);
         engine_.repeat(cycle_.kind(), &state()->progress.running,
                        [&] { halo_.count_as_cycle([&] { cycle_.run(engine_); }); });
+        if (fields_.evaluate_only && !only_evaluates()) evaluate_within_margins();
         if (fields_.evaluate_only) return;
+        margins_.keep();
         engine_.run(MarkSolved{last_solves(), first_, mesh_.latest_regrid()}, last_ - first_ + 1);
     }
 
@@ -74,6 +80,14 @@ private:
     bool has(GravityFace kind) const { return has_face(plan_.faces, kind); }
     // Nothing fixes the potential.
     bool floats() const { return plan_.totals(first_).fixed_faces == 0; }
+    double background() const {
+        return floats() || fields_.plain_source ? 0 : fields_.background_density;
+    }
+    // The caller has no potential for the margins, so that takes a solve.
+    bool only_evaluates() const {
+        return fields_.evaluate_only && !job_.cover.reaches_margin(first_);
+    }
+    bool is_warm() const { return fields_.warm_start && fields_.evaluate_only == only_evaluates(); }
     SolveState* state() const { return plan_.state.data(); }
 
     LevelSums<SourceMaxima> survey(bool of_density) const {
@@ -106,14 +120,14 @@ private:
     }
 
     void guess_potential() const {
-        if (fields_.evaluate_only) {
+        if (only_evaluates()) {
             for (int level = first_; level <= last_; ++level) {
                 load_potential(level, {});
                 share_potential(level);
             }
             return;
         }
-        const bool warm = fields_.warm_start;
+        const bool warm = is_warm();
         if (first_ == 0 && !warm && !guess_root()) {
             for (int level = 0; level <= last_; ++level) {
                 engine_.clear(plan_[level].view().potential, plan_[level].cells());
@@ -127,8 +141,19 @@ private:
             if (warm) load_potential(level, fresh);
             if (level > 0)
                 engine_.run(GuessFromCoarser{cycle_.stack(level), fresh}, cycle_.blocks(level));
+            if (warm) margins_.load(level);
             share_potential(level);
         }
+    }
+
+    void evaluate_within_margins() const {
+        engine_.run(StartEvaluation{state()}, 1);
+        for (int level = first_; level <= last_; ++level) {
+            load_potential(level, {.level = level}, mesh_[level].corners.data());
+            share_potential(level);
+        }
+        cycle_.find_residual(engine_, false);
+        cycle_.judge(engine_, 0);
     }
 
     void survey_guess() const {
@@ -171,38 +196,26 @@ private:
 
     void load_given_potential() const {
         load_potential(first_ - 1, {});
+        margins_.load(first_ - 1);
         share_potential(first_ - 1);
         keep_largest(state()->largest_given);
     }
 
-    void load_potential(int level, const FreshBlocks& fresh) const {
+    void load_potential(int level, const FreshBlocks& fresh,
+                        const Corner* to_spare_margins = nullptr) const {
         const LevelView view = plan_[level].view();
         const double* detail = blocks_.detail;
         if (detail != nullptr) detail += view.shape.first * block_cells;
         engine_.run(LoadPotential<Real>{blocks_.potential.on(view.shape), detail, view.potential,
-                                        fresh, state()},
+                                        fresh, state(), to_spare_margins, plan_.tree.domain},
                     view.shape.blocks);
     }
 
-    void add_particles() const {
+    void load_particles() const {
         const Clouds clouds{particles_.here, config_.deposit, plan_.faces, mesh_.tree(last_)};
-        const double radix = MassSum::radix_for(particles_.total);
-        const double* largest_mass = &state()->particles.largest_mass;
-        const std::size_t start = mesh_[first_].shape.first * block_cells;
-        survey_particles(engine_, halo_, particles_, clouds, &state()->particles);
-        engine_.clear(plan_.mass_sums.data() + start,
-                      mesh_[last_].shape.end() * block_cells - start);
-        engine_.run(DepositClouds{clouds, first_, largest_mass, radix, plan_.mass_sums.data()},
-                    clouds.particles.count);
-        for (int level = first_; level <= last_; ++level) {
-            const LevelShape& shape = mesh_[level].shape;
-            const std::size_t first = shape.first * block_cells;
-            engine_.run(
-                AddParticles<Real, double>{blocks_.density + first, plan_.mass_sums.data() + first,
-                                           largest_mass, radix, shape.cell_volume(),
-                                           plan_.total_density.data() + first},
-                shape.blocks);
-        }
+        add_particles(engine_, plan_, job_.polishes() ? &tiles_ : nullptr, halo_, job_.levels,
+                      clouds, particles_, blocks_.density);
+        find_heavy_bodies(engine_, plan_, job_.levels, clouds);
     }
 
     // An error dies out at the nearest face that fixes the potential, or else within half of the
@@ -233,13 +246,13 @@ private:
         SolveInput input{
             .density = particles_.total > 0 ? with_particles : blocks_.density,
             .coefficient = {},
-            .background = floats() || fields_.plain_source ? 0 : fields_.background_density,
+            .background = background(),
             .floats = floats(),
             .bounds = ErrorBounds::at<Real>(tolerance),
             .absolute_tolerance = fields_.absolute_tolerance,
             .max_cycles = options.max_cycles.value_or(default_composite_cycles),
-            .is_warm = fields_.warm_start,
-            .evaluates_only = fields_.evaluate_only,
+            .is_warm = is_warm(),
+            .evaluates_only = only_evaluates(),
             .farthest_reach = farthest_reach(),
             .error_per_residual = 4 / least_of(root.weights),
             // A cycle leaves a third of its change at most, or all of it without an exact bottom or
@@ -258,6 +271,7 @@ private:
 
     Engine& engine_;
     const CompositeStorage<Real>& plan_;
+    const PolishStorage& tiles_;
     const Mesh& mesh_;
     HaloExchange& halo_;
     const HierarchyConfig& config_;
@@ -269,6 +283,7 @@ private:
     int last_;
     CompositeCycle<Real> cycle_;
     CompositeFaces<Real, Engine> faces_;
+    CompositeMargins<Real, Engine> margins_;
 };
 
 }  // namespace poisson_gravity::detail

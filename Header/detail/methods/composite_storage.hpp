@@ -9,6 +9,7 @@
 #include "detail/methods/cube_cycle.hpp"
 #include "detail/methods/jacobi_weights.hpp"
 #include "detail/methods/tallies.hpp"
+#include "detail/passes/composite/heavy_bodies.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/transforms.hpp"
 #include "detail/passes/particles.hpp"
@@ -21,6 +22,7 @@ public:
     CompositeStorage(MemorySpace& space, HaloExchange& halo, const CompositeLayout& layout,
                      const HierarchyConfig& config)
         : faces(layout.frame.faces),
+          discretisation(config.discretisation),
           root_axes(layout.root_axes),
           has_cubic_cells(is_nearly_cubic(stencil_weights(layout.frame.domain.widths))),
           step_weights(jacobi_weights(stencil_weights(layout.frame.domain.widths))),
@@ -34,21 +36,32 @@ public:
           has_particles_(config.max_particles > 0),
           levels_(layout.added_levels + max_levels),
           counts_(space, max_levels, Holds::table) {
-        std::size_t open_cells = 0;
-        for (int face = 0; face < 6; ++face)
-            if (faces[face] == GravityFace::open) open_cells += face_cells(root_axes, face);
-        open_faces = {space, open_cells};
+        const Domain& domain = layout.frame.domain;
+        given_axes = image_axes(
+            {domain.given_cells(0), domain.given_cells(1), domain.given_cells(2)}, faces);
+        open_faces = {space, open_cells(root_axes)};
+        open_layers = {space, ReadOpenFaces::layers * open_cells(given_axes)};
+        if (has_particles_ && discretisation == Discretisation::polished)
+            heavy_bodies = {space, max_levels, Holds::table};
         if (!halo.alone()) face_hash = {space, 1};
-        halo.reserve_for_collectives(open_cells * sizeof(double));
+        halo.reserve_for_collectives(std::max(open_faces.size(), open_layers.size()) *
+                                     sizeof(double));
+    }
+
+    std::size_t open_cells(const ImageAxes& axes) const {
+        std::size_t cells = 0;
+        for (int face = 0; face < 6; ++face)
+            if (faces[face] == GravityFace::open) cells += face_cells(axes, face);
+        return cells;
     }
 
     // Within an array that holds them one after the other. The others are null.
     template <class Value>
-    RootFaces<Value> open_faces_in(Value* values) const {
+    RootFaces<Value> open_faces_in(Value* values, const ImageAxes& axes, int per_cell = 1) const {
         RootFaces<Value> found{};
         for (int face = 0; face < 6; ++face)
             if (faces[face] == GravityFace::open)
-                found[face] = std::exchange(values, values + face_cells(root_axes, face));
+                found[face] = std::exchange(values, values + per_cell * face_cells(axes, face));
         return found;
     }
 
@@ -63,6 +76,7 @@ public:
         if (tree.index[0] == nullptr) {
             engine.clear(state.data(), 1);  // its padding travels with it
             engine.clear(last_solves.data(), max_levels);
+            engine.clear(heavy_bodies.data(), heavy_bodies.size());
         }
         tree = mesh.tree();
         const int from = first == 0 ? coarsest : first;
@@ -123,17 +137,20 @@ public:
         under.correction = bottom_correction.data();
         return {number > coarsest ? (*this)[number - 1].view() : under,
                 (*this)[number].view(children_of(number, last)),
-                number < last ? (*this)[number + 1].view() : LevelView{}, faces};
+                number < last ? (*this)[number + 1].view() : LevelView{}, faces, discretisation};
     }
 
     GravityFaces faces;
+    Discretisation discretisation;
     ImageAxes root_axes;
+    ImageAxes given_axes;  // without the margins
     bool has_cubic_cells;
     std::vector<float> step_weights;
     int coarsest;
     BlockTree tree{};
     // In double whatever the precision: a float's round-off would swamp a deep level's force.
     Buffer<double> open_faces;
+    Buffer<double> open_layers;  // around the caller's faces
     Buffer<Word> face_hash;
 
     ImageAxes bottom_axes;
@@ -153,6 +170,8 @@ public:
 
     Buffer<MassSum> mass_sums;  // of particles
     Buffer<double> total_density;
+    Buffer<double> block_masses;
+    Buffer<HeavyBodies> heavy_bodies;  // for each first level of a range; none for AMReX
 
 private:
     CompositeLevel& at(int number) { return levels_[number - coarsest]; }
@@ -210,6 +229,7 @@ private:
         if (!has_particles_) return;
         mass_sums.resize(space_, mesh.blocks() * block_cells);
         total_density.resize(space_, mesh.blocks() * block_cells);
+        block_masses.resize(space_, mesh.blocks());
     }
 
     MemorySpace& space_;

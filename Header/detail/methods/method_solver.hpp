@@ -15,6 +15,7 @@ namespace poisson_gravity::detail {
 //   regrid(work)                calls work() once the submitted work is done, and waits for it
 //   fit(mesh, cover)            sizes its own buffers
 //   submit(job, prepare, work)  calls the two with the same job, its fields in the engine's memory
+//   succeed(former)             outdates the graphs that another engine has captured
 //   slabs(), wait(), failure_log(), info(), level_seconds()
 template <class Real, class Method, class Engine, class Space>
 class MethodSolver final : public HierarchySolver<Real> {
@@ -58,6 +59,23 @@ public:
         });
     }
 
+    void succeed(HierarchySolver<Real>& former) override {
+        auto& other = static_cast<MethodSolver&>(former);
+        engine_.regrid([&] { mesh_.renew_all(engine_); });
+        engine_.succeed(other.engine_);
+    }
+
+    void finish() override {
+        engine_.regrid([] {});
+    }
+
+    std::vector<Vector3> heavy_bodies() override {
+        std::vector<Vector3> bodies;
+        if constexpr (Method::is_composite)
+            if (has_particles_) engine_.regrid([&] { bodies = method_.heavy_bodies(engine_); });
+        return bodies;
+    }
+
     const BoxCover& cover() const override { return *cover_; }
 
     std::vector<Corner> own_corners(int level) override {
@@ -68,12 +86,12 @@ public:
 
     void submit(const Job& callers) override {
         const bool has_boxes = !callers.box_levels.empty();
-        require(callers.levels.first == 0 || !has_boxes ||
-                    StateAccess::is_filled(callers.fields.state) ||
-                    !method_.needs_state(callers.fields, callers.levels.first),
-                "a solve from level ", callers.box_levels.first,
-                " takes the mean density or the open faces from one that includes the root; give "
-                "both the same state");
+        require(
+            callers.levels.first == 0 || !has_boxes ||
+                StateAccess::is_filled(callers.fields.state) ||
+                !method_.needs_state(callers.fields, callers.levels.first),
+            "a solve from level ", callers.box_levels.first,
+            " takes the mean density from one that includes the root; give both the same state");
         SolverOptions options = options_;
         if (callers.fields.tolerance) options.composite.tolerance = callers.fields.tolerance;
         const FailureWatch watch{callers.reports_failure ? engine_.failure_log() : nullptr,
@@ -146,7 +164,7 @@ private:
         method_.require_same_input(engine_, job.fields);
         if (has_particles_)
             particle_exchange_.prepare(engine_, clouds_of(job.fields.particles, job.levels),
-                                       job.levels.first, !Method::is_composite);
+                                       job.levels.first, !Method::is_composite, job.polishes());
         halo_.ranks().committed([&] { solve(job, particle_exchange_.deliver(engine_), watch); });
     }
 
@@ -155,10 +173,11 @@ private:
             clouds_of(particles.here, job.levels), job.levels.first,
             transfer_.blocks().potential,          transfer_.blocks().acceleration,
             job.fields.particle_potential,         job.fields.particle_acceleration};
+        const auto sampling = method_.sampling(pass, job, transfer_.blocks());
         if (halo_.alone())
-            engine_.run(pass, particles.total);
+            engine_.run(sampling, particles.total);
         else
-            particle_exchange_.sample(engine_, pass);
+            particle_exchange_.sample(engine_, sampling);
     }
 
     // No particle lies on a range without boxes. All bits set make a NaN.

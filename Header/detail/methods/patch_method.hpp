@@ -82,6 +82,11 @@ public:
                         SampleClouds<Real>, FillGhostCells<Real>>();
     }
 
+    static SampleClouds<Real> sampling(const SampleClouds<Real>& of_leaves, const Submission<Real>&,
+                                       const BlockFields<Real>&) {
+        return of_leaves;
+    }
+
     PatchMethod(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, const Layout& layout,
                 const HierarchyConfig& config)
         : space_(space),

@@ -79,13 +79,15 @@ double poisson_coefficient(const HierarchyFields<Real>& fields, int level) {
 // Inputs lose their const here, so that one type of view serves all fields.
 template <class Real>
 struct Submission {
-    Submission(const HierarchyFields<Real>& callers, const BoxCover& cover, bool is_composite)
+    Submission(const HierarchyFields<Real>& callers, const BoxCover& cover,
+               const HierarchyConfig& config)
         : fields(callers),
           cover(cover),
           box_levels{int(fields.levels.first),
                      int(std::min<std::size_t>(fields.levels.last, cover.finest_box_level))},
           levels{cover.block_level[box_levels.first], cover.block_level[box_levels.last]},
-          reads_coarser_density_(!is_composite) {
+          is_composite_(config.solver.scheme == Scheme::composite),
+          is_polished_(is_composite_ && config.discretisation == Discretisation::polished) {
         for (const Field field : all_fields)
             given[int(field)] = fields.boxes == nullptr ? bool(of_patches(field))
                                                         : boxes_of(used(field)) > 0 &&
@@ -97,6 +99,11 @@ struct Submission {
     bool wants_samples() const {
         return fields.particle_potential != nullptr || fields.particle_acceleration != nullptr;
     }
+    // A root alone has no edge.
+    bool polishes() const {
+        return is_polished_ && levels.last > 0 &&
+               (has(Field::acceleration) || fields.particle_potential != nullptr);
+    }
     bool reads_solved_potential() const { return fields.warm_start || fields.evaluate_only; }
 
     // The solver's level under a range. It is empty if the range starts at the root.
@@ -104,8 +111,11 @@ struct Submission {
     // With that one.
     Levels touched() const { return {under().first, levels.last}; }
 
-    // Whether that level gets the means of the range, as its boxes lack the covered cells that
-    // ghost cells are interpolated from.
+    // Those whose density and wall values are needed.
+    Levels with_source() const { return is_composite_ && !polishes() ? levels : touched(); }
+
+    // Whether the level under a range gets the means of the range, as its boxes lack the covered
+    // cells that ghost cells are interpolated from.
     bool completes_level_under() const {
         return levels.first > 0 && fields.potential_ghost > 0 && cover.is_listed() &&
                cover.levels[levels.first - 1].lacks_cells;
@@ -116,9 +126,7 @@ struct Submission {
         const Levels coarser{coarsest_source(touched()), box_levels.first - 1};
         switch (field) {
             case Field::density:
-                return {coarsest_source(reads_coarser_density_ ? touched() : levels),
-                        box_levels.last};
-            case Field::wall_values: return {coarsest_source(levels), box_levels.last};
+            case Field::wall_values: return {coarsest_source(with_source()), box_levels.last};
             case Field::potential:
                 return {coarser.first, reads_solved_potential() ? box_levels.last : coarser.last};
             case Field::earlier_potential: return coarser;
@@ -195,6 +203,9 @@ struct Submission {
     Levels levels;                         // the solver's
     std::bitset<all_fields.size()> given;  // on any rank
     bool reports_failure = true;
+    bool wants_open_faces =
+        std::ranges::count(fields.open_face_potential, nullptr) < 6;  // on any rank
+    double* kept_margins = nullptr;  // see KeptMargins; null unless the levels reach a margin
     std::size_t views_number =
         0;  // unless it is 0, equal ones mean the same views of the same mesh
 
@@ -212,7 +223,8 @@ private:
         return coarsest;
     }
 
-    bool reads_coarser_density_;
+    bool is_composite_;
+    bool is_polished_;
 };
 
 // Whether a field's cubes of this side follow one another without gaps.

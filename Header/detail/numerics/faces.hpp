@@ -1,4 +1,4 @@
-// What a cell of the composite equation sees where its level ends. The discretisation is AMReX's.
+// What a cell of the composite equation sees where its level ends. It follows AMReX.
 #pragma once
 
 #include <algorithm>
@@ -60,23 +60,37 @@ PG_INLINE constexpr double face_value_for(double ghost, double own, double inner
 }
 
 // The given values of the four fine cells beside a coarse leaf. coarse(a, b) is the cell that many
-// from the leaf in the plane of the face, and is read only where it is usable(a, b).
+// from the leaf in the plane of the face, and is read only where it is usable(a, b). Where a
+// neighbour is not, AMReX drops the terms that need it. With `one_sided`, they come from the other
+// side instead, and the cross term from the quadrant `inward`.
 template <class Real, class Coarse, class Usable>
-PG_INLINE Quad<Real> coarse_face_values(const Coarse& coarse, const Usable& usable) {
+PG_INLINE Quad<Real> coarse_face_values(const Coarse& coarse, const Usable& usable, bool one_sided,
+                                        const std::array<int, 2>& inward) {
     const Real centre = coarse(0, 0);
     const auto rise = [&](int a, int b) { return usable(a, b) ? coarse(a, b) - centre : Real(0); };
     Real curvature = 0;
     const auto slope_along = [&](int a, int b) {
         const Real lower = rise(-a, -b);
         const Real upper = rise(a, b);
-        if (!usable(-a, -b) || !usable(a, b)) return upper - lower;
-        curvature += lower + upper;
-        return (upper - lower) / 2;
+        if (usable(-a, -b) && usable(a, b)) {
+            curvature += lower + upper;
+            return (upper - lower) / 2;
+        }
+        const int side = usable(a, b) ? 1 : -1;
+        if (!one_sided || !usable(side * a, side * b) || !usable(2 * side * a, 2 * side * b))
+            return upper - lower;
+        const Real second_difference = rise(2 * side * a, 2 * side * b) - 2 * (lower + upper);
+        curvature += second_difference;
+        return upper - lower - Real(side) * second_difference / 2;
     };
     const Real u = slope_along(1, 0) / 4;
     const Real v = slope_along(0, 1) / 4;
-    const bool twists = usable(1, 1) && usable(-1, -1) && usable(1, -1) && usable(-1, 1);
-    const Real uv = twists ? (rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1)) / 64 : Real(0);
+    const auto [i, j] = inward;
+    Real uv = 0;
+    if (usable(1, 1) && usable(-1, -1) && usable(1, -1) && usable(-1, 1))
+        uv = (rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1)) / 64;
+    else if (one_sided && usable(i, j) && usable(i, 0) && usable(0, j))
+        uv = Real(i * j) * (rise(i, j) - rise(i, 0) - rise(0, j)) / 16;
     const Real bend = curvature / 32;
     return {centre + (bend - u - v + uv), centre + (bend + u - v - uv),
             centre + (bend - u + v - uv), centre + (bend + u + v + uv)};

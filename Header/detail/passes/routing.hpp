@@ -1,10 +1,11 @@
-// Sends each particle to the ranks whose cells it adds mass to. Its home is the one that has its
-// leaf, and finds its potential and acceleration.
+// Sends each particle to the ranks whose cells it adds mass to. Its home is the one that
+// finds its potential and acceleration.
 #pragma once
 
 #include <climits>
 
-#include "detail/passes/clouds.hpp"
+#include "detail/mesh/tile_shape.hpp"
+#include "detail/passes/composite/placement.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -12,7 +13,8 @@ struct Destinations {
     Clouds clouds;
     int coarsest;      // of the levels that are solved
     bool every_level;  // takes every particle, as in the patch method
-    int self;          // the home of a particle that has no leaf
+    bool has_tiles;
+    int self;  // the home of a particle that has no leaf
     const int* owners;
     std::array<std::uint32_t, max_levels> first_owner;  // of each level
 
@@ -20,12 +22,14 @@ struct Destinations {
     template <class Visit>
     PG_INLINE void for_each(std::size_t particle, const Visit& visit) const {
         const Clouds::Location at = clouds.locate(particle);
-        const int home = at.leaf.level == Clouds::nowhere ? self : owner_of(at.leaf);
+        if (at.leaf.level == Clouds::nowhere) return visit(self, true);
+        const PlacedCloud placed = every_level ? PlacedCloud{{}, at.leaf, {}} : place(clouds, at);
+        const int home = owner_of(placed.home);
         visit(home, true);
         for (int done = -1, last = INT_MAX; done < last;) {
             int next = INT_MAX;
             last = -1;
-            for_each_patch(particle, at, [&](BlockTree::Node node) {
+            for_each_patch(particle, at, placed.cloud, [&](BlockTree::Node node) {
                 const int rank = owner_of(node);
                 if (rank == home || rank <= done) return;
                 next = rank < next ? rank : next;
@@ -41,10 +45,42 @@ struct Destinations {
 
     template <class Visit>
     PG_INLINE void for_each_patch(std::size_t particle, const Clouds::Location& at,
-                                  const Visit& visit) const {
+                                  const Cloud& cloud, const Visit& visit) const {
         if (every_level) return for_each_patch_in_reach(particle, visit);
-        clouds.for_each_cell(at, coarsest - 1,
-                             [&](const CloudCell& share) { visit(clouds.leaves_of(share)); });
+        if (at.leaf.level < coarsest - 1) return;
+        visit(at.leaf);
+        for_each_deposit(clouds, cloud,
+                         [&](BlockTree::Node node, const Corner&, double) { visit(node); });
+        if (!has_tiles) return;
+        unsigned levels = 0;
+        for_each_lacking_cell(clouds, at, coarsest, [&](const CloudCell& share) {
+            levels |= 1U << (share.node.level + 1 - at.leaf.level);
+        });
+        for (int finer_by = 0; finer_by < 2; ++finer_by)
+            if ((levels >> finer_by & 1) != 0) for_each_tile(at, at.leaf.level + finer_by, visit);
+    }
+
+    // The blocks whose tiles a cloud of their level may reach.
+    template <class Visit>
+    PG_INLINE void for_each_tile(const Clouds::Location& at, int level, const Visit& visit) const {
+        constexpr int reach = TileShape(particle_tile).reach();
+        const Corner holder = clouds.holder(at, level);
+        std::array<std::array<std::int64_t, 2 * reach + 1>, 3> blocks{};
+        Cell count{};
+        for (int axis = 0; axis < 3; ++axis)
+            for (int step = -reach; step <= reach; ++step) {
+                const std::int64_t block =
+                    blocks_to(clouds.image_along(axis, holder[axis] + step, level).cell);
+                if (step == -reach || block != blocks[axis][count[axis] - 1])
+                    blocks[axis][count[axis]++] = block;
+            }
+        for (int k = 0; k < count[2]; ++k)
+            for (int j = 0; j < count[1]; ++j)
+                for (int i = 0; i < count[0]; ++i)
+                    if (const Slot slot =
+                            clouds.tree.find(level, {blocks[0][i], blocks[1][j], blocks[2][k]});
+                        slot != no_slot)
+                        visit(BlockTree::Node{level, slot});
     }
 
     // A cloud reaches one cell, and round-off may move a particle to the next.

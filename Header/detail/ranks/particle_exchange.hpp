@@ -22,15 +22,16 @@ public:
 
     // Finds out what will arrive, and allocates for it. It may throw.
     template <class Engine>
-    void prepare(Engine& engine, const Clouds& own, int coarsest, bool every_level) {
+    void prepare(Engine& engine, const Clouds& own, int coarsest, bool every_level,
+                 bool has_tiles) {
         Ranks& ranks = halo_.ranks();
         starts_ = Ranks::starts_of(ranks.gather(own.particles.count));
         if (starts_.back() == 0) return;
         next_.resize(space_, ranks.size());
         home_record_.resize(space_, own.particles.count);
         require_countable(own.particles.count);
-        pass_ = {{own, coarsest, every_level, ranks.rank(), halo_.partition.owners.data(),
-                  first_owners()},
+        pass_ = {{own, coarsest, every_level, has_tiles, ranks.rank(),
+                  halo_.partition.owners.data(), first_owners()},
                  next_.data(),
                  nullptr,
                  home_record_.data(),
@@ -70,8 +71,8 @@ public:
     }
 
     // `pass` has the particles that were delivered, and the arrays of the rank's own.
-    template <class Engine>
-    void sample(Engine& engine, SampleClouds<Real> pass) {
+    template <class Engine, class Sampling>
+    void sample(Engine& engine, Sampling pass) {
         const auto stand_in = [](Real*& callers, Real* ours) {
             return std::exchange(callers, callers != nullptr ? ours : nullptr);
         };

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "src/library/mesh/force_blocks.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/mesh/rank_cover.hpp"
 
@@ -32,9 +33,10 @@ std::size_t count_of(const GivenLevels& levels) {
     return std::visit([](const auto& given) { return given.size(); }, levels);
 }
 
-CallerMesh::CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks)
+CallerMesh::CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks, bool has_particles)
     : frame_(mesh_frame(hierarchy, scheme)),
       is_composite_(solves_all_levels_at_once(scheme)),
+      has_particles_(has_particles),
       ranks_(ranks),
       patch_size_(hierarchy.patch_size),
       ratios_(hierarchy.ratios) {
@@ -42,7 +44,7 @@ CallerMesh::CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks)
 }
 
 void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& apply,
-                         const Recall& recall) {
+                         const Recall& recall, const std::vector<Vector3>& heavy_bodies) {
     const LevelCorners* patches = std::get_if<LevelCorners>(&levels);
     require(is_composite_ || patches != nullptr,
             "the patch method takes only patches; the composite scheme takes any boxes");
@@ -50,7 +52,7 @@ void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& appl
     if (!is_composite_) return replace_by_patches(first, *patches, apply);
     // Most meshes of patches need no added block. The side that computes finds that out far faster
     // than the host could cover them.
-    if (patches != nullptr && may_be_blocks(first, *patches)) {
+    if (patches != nullptr && heavy_bodies.empty() && may_be_blocks(first, *patches)) {
         if (ranks_ != nullptr) ranks_->agree();  // an earlier error is not the attempt's
         try {
             const auto attempt = [&] { replace_by_patches(first, *patches, apply); };
@@ -59,7 +61,7 @@ void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& appl
             if (error.kind() != ErrorKind::invalid_argument) throw;
         }
     }
-    replace_by_boxes(first, levels, apply, recall);
+    replace_by_boxes(first, levels, apply, recall, {has_particles_, heavy_bodies});
 }
 
 std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& levels) const {
@@ -90,7 +92,26 @@ std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& le
 bool CallerMesh::may_be_blocks(int first, LevelCorners patches) const {
     const auto halves = [](int ratio) { return ratio == 2; };
     return (first == 0 || !cover_->is_listed()) && !frame_.domain.is_padded(0) &&
-           std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1, halves);
+           std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1,
+                       halves) &&
+           !needs_margins(first, patches);
+}
+
+// If the patches are nested, level 1 tells.
+bool CallerMesh::needs_margins(int first, LevelCorners patches) const {
+    if (!has_face(frame_.faces, GravityFace::open)) return false;
+    if (has_particles_) return true;
+    if (first > 1 || first + std::ssize(patches) < 2) return false;
+    const std::size_t meeting =
+        std::ranges::count_if(as_boxes(patches[1 - first]), [&](const Box& patch) {
+            bool meets = false;
+            for (int face = 0; face < 6; ++face)
+                meets |= meets_open_face(
+                    block_of(face % 2 == 0 ? patch.first : moved(patch.end, {-1, -1, -1})), frame_,
+                    1, face);
+            return meets;
+        });
+    return (ranks_ != nullptr ? ranks_->sum(meeting) : meeting) > 0;
 }
 
 void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Apply& apply) {
@@ -108,7 +129,7 @@ void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Apply
 }
 
 void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Apply& apply,
-                                  const Recall& recall) {
+                                  const Recall& recall, const ParticleNeeds& particles) {
     BoxLevels former = boxes_;
     for (int level = 0; cover_ && !cover_->is_listed() && level < cover_->box_levels(); ++level)
         former.push_back(as_boxes(recall(level), Tiling::of(patch_size_).blocks(1)));
@@ -121,18 +142,19 @@ void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Ap
 
     const std::shared_ptr<BoxCover> cover = new_cover(first, levels);
     const GlobalBoxes boxes(own, ranks_, patches != nullptr);
-    const std::vector<CoveringLevel> blocks = covering_blocks(boxes, frame_, cover->block_level);
+    const auto [blocks, margins] = covering_blocks(boxes, frame_, cover->block_level, particles);
+    const Domain domain = frame_.domain.with(margins);
+    cover->margins = margins;
     for (const NamedBox& box : boxes.all())
         if (box.name.rank == boxes.rank()) cover->sizes.push_back(box.size());
     const Cell of_patch{patch_size_, patch_size_, patch_size_};
     if (std::ranges::count(cover->sizes, of_patch) == std::ssize(cover->sizes))
         cover->sizes.clear();
-    const std::vector<std::vector<Corner>> corners =
-        list_overlaps(*cover, boxes, blocks, frame_.domain);
+    const std::vector<std::vector<Corner>> corners = list_overlaps(*cover, boxes, blocks, domain);
     // The mesh itself knows which whole blocks are new.
     if (cover_ && !(cover_->has_whole_blocks && cover->has_whole_blocks)) {
         const GlobalBoxes before(former, ranks_, false);
-        list_renewed(*cover, boxes, blocks, overlapped_blocks(before, cover_->block_level));
+        list_renewed(*cover, boxes, blocks, overlapped_blocks(before, cover_->block_level), domain);
     }
     apply({0, corners, cover});
     cover_ = cover;

@@ -4,7 +4,7 @@
 #include <functional>
 #include <variant>
 
-#include "src/library/mesh/global_boxes.hpp"
+#include "src/library/mesh/covering_blocks.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -22,26 +22,28 @@ public:
     using Recall = std::function<std::vector<Corner>(int level)>;
 
     // `ranks` is null unless the plan is distributed. It validates all but the boxes.
-    CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks);
+    CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks, bool has_particles = false);
 
-    const MeshFrame& frame() const { return frame_; }
+    const MeshFrame& frame() const { return frame_; }  // without margins
     // What the caller would call one of its boxes.
     const char* noun() const { return cover_->has_only_patches() ? "patch" : "box"; }
 
     // If it throws, nothing has changed. The first call replaces all levels, and recalls nothing.
     void replace(int first, const GivenLevels& levels, const Apply& apply,
-                 const Recall& recall = {});
+                 const Recall& recall = {}, const std::vector<Vector3>& heavy_bodies = {});
 
 private:
     std::shared_ptr<BoxCover> new_cover(int first, const GivenLevels& levels) const;
     bool may_be_blocks(int first, LevelCorners patches) const;
+    bool needs_margins(int first, LevelCorners patches) const;
     void replace_by_patches(int first, LevelCorners patches, const Apply& apply);
     void replace_by_boxes(int first, const GivenLevels& levels, const Apply& apply,
-                          const Recall& recall);
+                          const Recall& recall, const ParticleNeeds& particles);
     std::vector<Box> as_boxes(const std::vector<Corner>& corners, std::size_t step = 1) const;
 
     MeshFrame frame_;
     bool is_composite_;
+    bool has_particles_;
     Ranks* ranks_;
     int patch_size_;
     std::vector<int> ratios_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/library/mesh/cell_box.hpp"
+#include "src/library/mesh/force_blocks.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -73,11 +74,18 @@ void complete_ends(CoveringLevel& level, const Domain& domain, int number) {
 }
 
 // Gives each block the coarser ones whose cells touch it.
-void nest(const CoveringLevel& level, CoveringLevel& coarser, const BlockGrid& coarser_grid) {
+void nest(const CoveringLevel& level, CoveringLevel& coarser, const BlockGrid& coarser_grid,
+          const GravityFaces& faces) {
+    const auto exists = [&](BlockCoord coord) {
+        for (int axis = 0; axis < 3; ++axis)
+            if (faces[face_number(axis, coord[axis] < 0 ? 0 : 1)] == GravityFace::open)
+                coord[axis] = 0;
+        return coarser_grid.contains(coord);
+    };
     for (const CoveringBlock& block : level.blocks) {
         for (int octant = 0; octant < octants; ++octant) {
             const BlockCoord needed = coarser_grid.wrapped(nearest_coarser(block.coord, octant));
-            if (coarser_grid.contains(needed)) coarser.insert(needed);
+            if (exists(needed)) coarser.insert(needed);
         }
         CoveringBlock& parent = coarser.insert(parent_of(block.coord));
         const int octant = octant_of(block.coord);
@@ -131,7 +139,7 @@ void inherit_sources(CoveringBlock& block, const CoveringBlock* parent, const Ce
 }
 
 // A block goes with the finest and largest of its sources, or else with a child. One that is all
-// padding goes with the last block before it.
+// padding or margin goes with the nearest block in the domain.
 void choose_owners(std::vector<CoveringLevel>& levels, const Domain& domain) {
     const auto share = [](const BoxCells& source) {
         return std::pair(source.box->name.level, source.cells.cells());
@@ -141,11 +149,8 @@ void choose_owners(std::vector<CoveringLevel>& levels, const Domain& domain) {
             if (!block.sources.empty())
                 block.owner = std::ranges::max(block.sources, {}, share).box;
         for (CoveringBlock& block : levels[level].blocks) {
-            BlockCoord inside = block.coord;
-            for (int axis = 0; axis < 3; ++axis)
-                inside[axis] =
-                    std::min(inside[axis], blocks_to(domain.cells_along(axis, level) - 1));
-            if (block.owner == nullptr) block.owner = levels[level].find(inside)->owner;
+            const BlockCoord inside = block_of(domain.nearest_given(corner_of(block.coord), level));
+            if (inside != block.coord) block.owner = levels[level].find(inside)->owner;
             if (level == 0) continue;
             CoveringBlock& parent = levels[level - 1].insert(parent_of(block.coord));
             if (parent.owner == nullptr) parent.owner = block.owner;
@@ -172,23 +177,27 @@ std::vector<CoveringLevel> overlapped_blocks(const GlobalBoxes& boxes,
     return levels;
 }
 
-std::vector<CoveringLevel> covering_blocks(const GlobalBoxes& boxes, const MeshFrame& frame,
-                                           std::span<const int> block_level) {
+Covering covering_blocks(const GlobalBoxes& boxes, const MeshFrame& frame,
+                         std::span<const int> block_level, const ParticleNeeds& particles) {
     validate_extents(boxes, frame.domain, block_level);
     std::vector<CoveringLevel> levels = overlapped_blocks(boxes, block_level);
     for (int level = int(levels.size()) - 1; level >= 0; --level) {
         require_whole_cover(boxes, levels[level]);
+        if (level > 0) surround_bodies(levels[level], frame.domain, level, particles.heavy_bodies);
         complete_ends(levels[level], frame.domain, level);
-        if (level > 0) nest(levels[level], levels[level - 1], frame.domain.grid(level - 1));
+        if (level == 0) break;
+        cross_open_faces(levels[level], frame, level);
+        nest(levels[level], levels[level - 1], frame.domain.grid(level - 1), frame.faces);
     }
     require_no_gap(boxes, levels[0], CellBox::of(frame.domain, 0));
+    const Margins margins = add_margins(levels, frame, particles.spill);
     for (int level = 0; level < int(levels.size()); ++level)
         for (CoveringBlock& block : levels[level].blocks)
             inherit_sources(block,
                             level > 0 ? levels[level - 1].find(parent_of(block.coord)) : nullptr,
                             CellBox::of(frame.domain, level));
     choose_owners(levels, frame.domain);
-    return levels;
+    return {std::move(levels), margins};
 }
 
 }  // namespace poisson_gravity::detail

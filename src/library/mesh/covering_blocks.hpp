@@ -50,10 +50,21 @@ private:
     std::unordered_map<BlockCoord, std::size_t, Hash> numbers_;
 };
 
+struct ParticleNeeds {
+    bool spill = false;                   // the plan has some, whose clouds may cross open faces
+    std::vector<Vector3> heavy_bodies{};  // in root cells
+};
+
+// Coordinates are the caller's, so those of a lower margin are negative.
+struct Covering {
+    std::vector<CoveringLevel> levels;
+    Margins margins;
+};
+
 // By the solver's levels, of which `block_level` has that of each of the caller's. They point into
 // `boxes`. It throws if those break a rule of Hierarchy.
-std::vector<CoveringLevel> covering_blocks(const GlobalBoxes& boxes, const MeshFrame& frame,
-                                           std::span<const int> block_level);
+Covering covering_blocks(const GlobalBoxes& boxes, const MeshFrame& frame,
+                         std::span<const int> block_level, const ParticleNeeds& particles);
 
 // Only the blocks that boxes of their own level overlap.
 std::vector<CoveringLevel> overlapped_blocks(const GlobalBoxes& boxes,

@@ -54,11 +54,12 @@ PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& conf
             periodic};
 }
 
-CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConfig& config) {
+CompositeLayout composite_layout(const MeshFrame& frame, const HierarchyConfig& config) {
     const int threads = cpu::thread_count(config.execution);
     CompositeLayout layout{};
-    layout.frame = mesh_frame(hierarchy, Scheme::composite);
-    layout.root_axes = image_axes(hierarchy.root_cells, layout.frame.faces);
+    layout.frame = frame;
+    layout.tiles = tile_shape(config);
+    layout.root_axes = image_axes(frame.domain.cells, layout.frame.faces);
     const auto can_halve = [&](int level) {
         const Domain& domain = layout.frame.domain;
         return domain.grid(level).size() > most_blocks_above_bottom && !domain.is_padded(level) &&

@@ -22,6 +22,6 @@ MeshFrame mesh_frame(const Hierarchy& hierarchy, Scheme scheme);
 void require_root_tiled(const BlockGrid& root_grid, Tiling tiling, std::size_t root_patches);
 
 PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);
-CompositeLayout composite_layout(const Hierarchy& hierarchy, const HierarchyConfig& config);
+CompositeLayout composite_layout(const MeshFrame& frame, const HierarchyConfig& config);
 
 }  // namespace poisson_gravity::detail

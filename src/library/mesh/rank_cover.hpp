@@ -13,6 +13,6 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxe
 // Notes the blocks that have cells of a box for which the caller can have no guess yet.
 void list_renewed(BoxCover& cover, const GlobalBoxes& boxes,
                   const std::vector<CoveringLevel>& levels,
-                  const std::vector<CoveringLevel>& before);
+                  const std::vector<CoveringLevel>& before, const Domain& domain);
 
 }  // namespace poisson_gravity::detail

@@ -145,7 +145,8 @@ void validate(const Hierarchy& hierarchy, Scheme scheme) {
     const detail::SerialEngine engine;
     detail::CallerMesh mesh(hierarchy, scheme, nullptr);
     mesh.replace(0, detail::levels_of(hierarchy), [&](const detail::MeshUpdate& update) {
-        detail::Mesh(space, mesh.frame()).replace(engine, 0, update.corners);
+        detail::Mesh(space, mesh.frame().with(update.cover->margins))
+            .replace(engine, 0, update.corners);
     });
 }
 

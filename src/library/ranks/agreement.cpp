@@ -69,7 +69,8 @@ void require_same_plan(Ranks& ranks, const Hierarchy& own, const HierarchyConfig
                          {"self_cell_weight", config.self_cell_weight},
                          {"the limiter", config.limiter},
                          {"source_as_in_gamer", config.source_as_in_gamer},
-                         {"the deposit", config.deposit}});
+                         {"the deposit", config.deposit},
+                         {"the discretisation", config.discretisation}});
 }
 
 void require_same_regrid(Ranks& ranks, std::size_t first, std::size_t levels, std::size_t kind) {
@@ -108,6 +109,7 @@ void agree_on(Submission<Real>& job, Ranks& ranks, const GravityFaces& faces) {
                   particles),
          presence("whether particle_acceleration is given", fields.particle_acceleration != nullptr,
                   particles),
+         presence("whether open faces are wanted", true, job.wants_open_faces),
          {"which face potentials are given", given},
          {"gravitational_constant", fields.gravitational_constant},
          {"the scale factors", scale_factors},
@@ -124,6 +126,7 @@ void agree_on(Submission<Real>& job, Ranks& ranks, const GravityFaces& faces) {
          {"average_face_gradients", fields.average_face_gradients}});
     for (std::size_t number = 0; number < optional.size(); ++number)
         job.given[int(optional[number])] = common[number] == 1;
+    job.wants_open_faces = common[optional.size() + 2] == 1;
     static Real no_values;
     if (particles == 0) {
         fields.particle_potential = common[optional.size()] == 1 ? &no_values : nullptr;

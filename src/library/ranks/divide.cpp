@@ -78,7 +78,7 @@ public:
     }
 
     Partition for_composite(const CompositeLayout& layout, GridSlabs slabs, bool has_particles) && {
-        renumber(CompositeMethod<double>::reach(), has_particles);
+        renumber(CompositeMethod<double>::reach(layout), has_particles);
         for (int level = partition_.coarsest; level <= finest_; ++level)
             order_blocks(level, plan_halos(level));
         share_bottom(layout.bottom, layout.bottom_axes, *slabs.bottom);

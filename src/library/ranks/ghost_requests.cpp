@@ -17,6 +17,10 @@ CellBox around_both(CellBox a, const CellBox& b) {
     return a;
 }
 
+bool reads_no_padding(Halo halo) {
+    return halo == Halo::outputs || halo == Halo::tiles || halo == Halo::walls;
+}
+
 // Collects the requests of one own block at a time.
 class RequestCollector {
 public:
@@ -48,6 +52,15 @@ private:
         requests_[level - mesh_.coarsest()][int(reach.halo)].add(block, cells);
     }
 
+    // These cells of the block at `coord`, or for walls, all its face values.
+    void request_within(int level, const Reach& reach, Slot block, const BlockCoord& coord,
+                        const CellBox& cells) {
+        const CellBox part = cells.within(coord);
+        if (reach.halo != Halo::walls || part.empty()) return request(level, reach, block, part);
+        const int faces = count_bits(domain().grid(level).faces_of(coord));
+        request(level, reach, block, {{}, {block_side, block_side, faces}});
+    }
+
     std::array<Slot, 6> across_faces(int level, const Corner& corner) const {
         std::array<Slot, 6> next{};
         for (int face = 0; face < 6; ++face)
@@ -58,15 +71,16 @@ private:
 
     void add_around(int level, const CellBox& cells, std::span<const Reach> reaches) {
         if (level < mesh_.coarsest()) return;
-        // Stencils reach over a periodic face into padding, but particles and ghost cells do not.
+        // Stencils reach over a periodic face into padding, but particles, ghost cells and tiles do
+        // not.
         for (const Reach& reach : reaches)
-            if (reach.halo == Halo::outputs && domain().is_padded(level))
+            if (reads_no_padding(reach.halo) && domain().is_padded(level))
                 add_wrapped(level, cells.grown(reach.layers), reach);
         cells.grown(reaches.front().layers).for_each_block([&](const BlockCoord& coord) {
             const Slot block = mesh_.find(level, coord);
             if (!is_ghost(level, block)) return;
             for (const Reach& reach : reaches)
-                request(level, reach, block, cells.grown(reach.layers).within(coord));
+                request_within(level, reach, block, coord, cells.grown(reach.layers));
         });
     }
 
@@ -86,7 +100,7 @@ private:
             if (!exists || copy.empty()) continue;
             copy.for_each_block([&](const BlockCoord& coord) {
                 if (const Slot block = mesh_.find(level, coord); is_ghost(level, block))
-                    request(level, reach, block, copy.within(coord));
+                    request_within(level, reach, block, coord, copy);
             });
         }
     }
@@ -126,7 +140,8 @@ private:
         for (int face = 0; face < 6; ++face) {
             if (next[face] != no_slot) continue;
             const int axis = face / 2;
-            CellBox leaves = under.grown(1);
+            // A parabola that starts at the domain's end may then leave the leaf's octant.
+            CellBox leaves = under.grown(domain().is_padded(level) ? 2 : 1);
             leaves.first[axis] = face % 2 == 0 ? under.first[axis] - 1 : under.end[axis];
             leaves.end[axis] = leaves.first[axis] + 1;
             add_around(level - 1, leaves, reaches);

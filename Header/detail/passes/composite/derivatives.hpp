@@ -16,20 +16,14 @@ public:
 
     // h times the outward derivative of the four cells on one face.
     PG_INLINE Quad<double> outward(int axis, int side) const {
-        const Surroundings& block = oct_.block;
-        const int direction =
-            oct_.ends_block(axis, side) ? direction_through(axis, side) : direction_of(0, 0, 0);
-        const Slot slot = block.beside[direction];
-        Cell next = oct_.at;
-        next[axis] = (next[axis] + 2 * side - 1) & (octant_side - 1);
+        const Oct::Neighbour next = oct_.beside(axis, side);
         if constexpr (!Plain) {
-            if (slot == no_slot) return beyond_level(axis, side);
-            const Slot child = stack_.level.child(slot, Oct::octant_at(next));
+            if (next.slot == no_slot) return beyond_level(axis, side);
+            const Slot child = stack_.level.child(next.slot, Oct::octant_at(next.at));
             if (child != no_slot) return into_finer(child, axis, side);
         }
-        const Address first{slot, cell_index(2 * next[0], 2 * next[1], 2 * next[2])};
         // The compiler keeps only the loads of the four cells that are used.
-        const double* cells = stack_.level.potential + first.index();
+        const double* cells = stack_.level.potential + next.index();
         const OctValues<double> beyond = axis == 0 ? read_oct(cells) : load_oct(cells);
         return each_spot([&](int spot) {
             return beyond[oct_cell(axis, 1 - side, spot)] - phi[oct_cell(axis, side, spot)];
@@ -65,9 +59,9 @@ private:
         if (on_wall && stack_.faces[face] == GravityFace::mirror) return {};
         const GhostRule<double> rule =
             on_wall ? beside_wall<double>(stack_.faces[face]) : beside_coarse_leaf<double>();
-        const Quad<double> given =
-            on_wall ? oct_.wall_values(stack_.level, axis, side)
-                    : oct_.template coarse_values<Padded>(stack_.coarser.potential, axis, side);
+        const Quad<double> given = on_wall ? oct_.wall_values(stack_.level, axis, side)
+                                           : oct_.template coarse_values<Padded>(
+                                                 stack_, stack_.coarser.potential, axis, side);
         return each_spot([&](int spot) {
             return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
                                 phi[oct_cell(axis, 1 - side, spot)]);

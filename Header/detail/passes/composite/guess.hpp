@@ -20,6 +20,8 @@ struct LoadPotential {
     double* potential;
     FreshBlocks fresh;  // not warm if the potential is given
     SolveState* state;
+    const Corner* corners;  // null unless the margins of this domain keep their potential
+    Domain domain;
 
     PG_INLINE void operator()(std::size_t block, int part) const {
         // A new block of the root has no coarser level to take a guess from.
@@ -30,10 +32,13 @@ struct LoadPotential {
         const CellView<Real> cells = callers(Slot(block));
         const auto loaded =
             read<block_side>(&cells(part % block_side, part / block_side, 0), cells.z);
-        OctValues<double> values;
+        OctValues<double> values{};
         PG_UNROLL
         for (int k = 0; k < block_side; ++k) {
             const std::size_t cell = block * block_cells + part + k * block_area;
+            const Cell at{part % block_side, part / block_side, k};
+            if (corners != nullptr && domain.in_margin(moved(corners[block], at), fresh.level))
+                continue;
             const bool is_kept = detail != nullptr && std::isfinite(detail[cell]);
             potential[cell] = values[k] = drops     ? 0
                                           : is_kept ? loaded[k] + detail[cell]

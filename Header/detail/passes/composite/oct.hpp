@@ -57,6 +57,29 @@ public:
         return at[axis] == side * (octant_side - 1);
     }
 
+    // At a face that is not periodic.
+    PG_INLINE bool ends_domain(int axis, int side) const {
+        return block.on_domain_face(face_number(axis, side)) &&
+               (side == 0 ? at[axis] == 0 : 2 * at[axis] + 1 >= block.last_cell(axis));
+    }
+
+    struct Neighbour {
+        Slot slot;  // no_slot where the level ends
+        Cell at;
+
+        PG_INLINE std::size_t index() const {
+            return Address{slot, cell_index(2 * at[0], 2 * at[1], 2 * at[2])}.index();
+        }
+    };
+
+    PG_INLINE Neighbour beside(int axis, int side) const {
+        const int direction =
+            ends_block(axis, side) ? direction_through(axis, side) : direction_of(0, 0, 0);
+        Cell next = at;
+        next[axis] = (next[axis] + 2 * side - 1) & (octant_side - 1);
+        return {block.beside[direction], next};
+    }
+
     PG_INLINE Cell first_cell() const { return {2 * at[0], 2 * at[1], 2 * at[2]}; }
     // With 0 in its padding.
     template <class Real>
@@ -69,30 +92,26 @@ public:
         return values;
     }
 
-    PG_INLINE std::size_t index() const {
-        return Address{block.slot(), cell_index(2 * at[0], 2 * at[1], 2 * at[2])}.index();
-    }
+    PG_INLINE std::size_t index() const { return Neighbour{block.slot(), at}.index(); }
     PG_INLINE std::size_t parent_index() const { return block.coarse_index(at); }
 
     // The four given values on a face that borders a coarse leaf.
     template <bool Padded, class Real>
-    PG_INLINE Quad<Real> coarse_values(const Real* coarse, int axis, int side) const {
+    PG_INLINE Quad<Real> coarse_values(const LevelStack& stack, const Real* coarse, int axis,
+                                       int side) const {
+        const bool polished = stack.discretisation == Discretisation::polished;
+        const CoarseLine first = coarse_line<Padded>(stack, first_tangent(axis));
+        const CoarseLine second = coarse_line<Padded>(stack, second_tangent(axis));
         const auto cell = [&](int a, int b) {
-            return oriented(axis, side == 0 ? -1 : octant_side, at[first_tangent(axis)] + a,
-                            at[second_tangent(axis)] + b);
+            return oriented(axis, side == 0 ? -1 : octant_side, first.cell(a), second.cell(b));
         };
-        const auto ends_at_wall = [&](int along) {
-            return Padded && block.on_domain_face(face_number(along, 1)) &&
-                   2 * at[along] + 2 >= block.to_end[along];
-        };
-        const bool ends_first = ends_at_wall(first_tangent(axis)),
-                   ends_second = ends_at_wall(second_tangent(axis));
         return coarse_face_values<Real>(
             [&](int a, int b) { return coarse[block.coarse_index(cell(a, b))]; },
             [&](int a, int b) {
-                return block.lacks_block_over(cell(a, b)) && !(a > 0 && ends_first) &&
-                       !(b > 0 && ends_second);
-            });
+                return block.lacks_block_over(cell(a, b)) &&
+                       (!Padded || (first.cell(a) < first.end && second.cell(b) < second.end));
+            },
+            polished, {first.inward(), second.inward()});
     }
 
     // The same on a dirichlet or open face of the domain.
@@ -104,6 +123,36 @@ public:
 
     const Surroundings& block;
     Cell at;  // in octs
+
+private:
+    // The coarse cells along one axis, from the oct's parent.
+    struct CoarseLine {
+        int own;
+        int end;  // of the domain; far if the block does not lie there
+        bool mirror_below;
+        bool mirror_above;
+
+        PG_INLINE int cell(int step) const {
+            const int next = own + step;
+            if (step < 0) return mirror_below && next < 0 ? -1 - next : next;
+            return step > 0 && mirror_above && next >= end ? 2 * end - 1 - next : next;
+        }
+        // To the middle of its octant.
+        PG_INLINE int inward() const { return own < octant_side / 2 && own + 1 < end ? 1 : -1; }
+    };
+
+    // AMReX takes no images.
+    template <bool Padded>
+    PG_INLINE CoarseLine coarse_line(const LevelStack& stack, int axis) const {
+        const auto reflects = [&](int face) {
+            return stack.discretisation == Discretisation::polished && block.on_domain_face(face) &&
+                   stack.faces[face] == GravityFace::mirror;
+        };
+        const int end = !block.on_domain_face(face_number(axis, 1)) ? block_side
+                        : Padded                                    ? block.to_end[axis] / 2
+                                                                    : octant_side;
+        return {at[axis], end, reflects(face_number(axis, 0)), reflects(face_number(axis, 1))};
+    }
 };
 
 // From an oct's first cell to one of its four pairs along x.

@@ -203,7 +203,7 @@ struct ImposeCoarseCorrection {
         for_each_face([&](auto axis, auto side) {
             if (!oct.ends_block(axis, side) || !oct.block.meets_coarse_leaves(axis, side)) return;
             const Quad<float> values =
-                oct.coarse_values<true>(stack.coarser.correction, axis, side);
+                oct.coarse_values<true>(stack, stack.coarser.correction, axis, side);
             PG_UNROLL
             for (int spot = 0; spot < 4; ++spot)
                 given[oct_cell(axis, side, spot)] +=

@@ -156,6 +156,17 @@ struct StartSolve {
     }
 };
 
+// Turns a solve that has ended into an evaluation.
+struct StartEvaluation {
+    static constexpr int parts = 1;
+    SolveState* state;
+
+    PG_INLINE void operator()(std::size_t, int) const {
+        state->input.evaluates_only = true;
+        if (!is_bad_input(state->progress.status)) state->progress = {};
+    }
+};
+
 struct LogFailure {
     static constexpr int parts = 1;
     const SolveState* state;

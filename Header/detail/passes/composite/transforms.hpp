@@ -78,33 +78,32 @@ struct ScatterBottom {
 template <class Real>
 using RootFaces = std::array<Real*, 6>;
 
-// An item is a cell on the largest face, and a part is a face.
+// From the convolution, at the open faces of a box of its cells. An item is a cell on the largest
+// face, and a part is a face.
 struct ReadOpenFaces {
     static constexpr int parts = 6;
-    ImageAxes axes;
+    static constexpr int layers = 3;  // the ghost cell, the last one and the next
+    ImageAxes axes;                   // of the box
+    Cell first;                       // its first cell in this rank's slab of the grid
     FftGrid grid;
-    int first_plane;  // of this rank's slab
     const double* values;
     RootFaces<double> faces;  // null where a face is not open
+    bool keeps_layers;        // in place of the face's value, since they may lie in two slabs
 
     PG_INLINE void operator()(std::size_t item, int face) const {
-        const ImageAxis& normal = axes[face / 2];
-        const ImageAxis& first = axes[first_tangent(face / 2)];
-        const ImageAxis& second = axes[second_tangent(face / 2)];
         if (faces[face] == nullptr || item >= face_cells(axes, face)) return;
-        const auto cell_at = [&](int depth) -> Cell {
-            const Cell cell = oriented(
-                face / 2, normal.offset() + (face % 2 == 0 ? depth : normal.cells - 1 - depth),
-                first.offset() + int(item % first.cells),
-                second.offset() + int(item / first.cells));
-            return {cell[0], cell[1], cell[2] - first_plane};
-        };
-        const auto inside_by = [&](int depth) {
-            const Cell cell = cell_at(depth);
-            return values[grid.index(cell[0], cell[1], cell[2])];
-        };
-        if (const int plane = cell_at(0)[2]; plane < 0 || plane >= grid.cells[2]) return;
-        faces[face][item] = face_value_for(inside_by(-1), inside_by(0), inside_by(1));
+        const int axis = face / 2, width = axes[first_tangent(axis)].cells;
+        std::array<double, layers> found{};
+        PG_UNROLL
+        for (int layer = 0; layer < layers; ++layer) {
+            const Cell cell = oriented(axis, face % 2 == 0 ? layer - 1 : axes[axis].cells - layer,
+                                       int(item % width), int(item / width));
+            const int plane = first[2] + cell[2];
+            if (0 <= plane && plane < grid.cells[2])
+                found[layer] = values[grid.index(first[0] + cell[0], first[1] + cell[1], plane)];
+            if (keeps_layers) faces[face][layers * item + layer] = found[layer];
+        }
+        if (!keeps_layers) faces[face][item] = face_value_for(found[0], found[1], found[2]);
     }
 };
 
@@ -113,12 +112,14 @@ template <class Real>
 struct WriteOpenFaces {
     static constexpr int parts = 6;
     ImageAxes axes;
-    RootFaces<double> faces;
+    RootFaces<double> layers;
     RootFaces<Real> callers;  // null where it is not wanted
 
     PG_INLINE void operator()(std::size_t item, int face) const {
-        if (faces[face] != nullptr && callers[face] != nullptr && item < face_cells(axes, face))
-            callers[face][item] = Real(faces[face][item]);
+        if (layers[face] == nullptr || callers[face] == nullptr || item >= face_cells(axes, face))
+            return;
+        const double* found = layers[face] + ReadOpenFaces::layers * item;
+        callers[face][item] = Real(face_value_for(found[0], found[1], found[2]));
     }
 };
 

@@ -127,12 +127,7 @@ struct FindSurroundings {
             block.to_end[axis] = std::int8_t(std::min<std::int64_t>(to_end, INT8_MAX));
             block.is_enclosed &= grid.wraps[axis] || to_end > block_side + 1;
         }
-        PG_UNROLL
-        for (int face = 0; face < 6; ++face) {
-            const int axis = face / 2;
-            if (!grid.wraps[axis] && coord[axis] == (face % 2 == 0 ? 0 : grid.extent[axis] - 1))
-                block.domain_faces |= 1U << face;
-        }
+        block.domain_faces = grid.faces_of(coord);
         if (level >= 0) list(block, std::int32_t(item));
     }
 

@@ -1,4 +1,4 @@
-#include "boxes/scene.hpp"
+#include "support/composite/boxes.hpp"
 
 #include <bit>
 #include <numbers>

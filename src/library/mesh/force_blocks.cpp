@@ -1,0 +1,104 @@
+#include "src/library/mesh/force_blocks.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "detail/numerics/faces.hpp"
+
+namespace poisson_gravity::detail {
+namespace {
+
+// In cells of a level. A body within the first of a block gets that level all round it, out to the
+// second, which leaves it room to move until the next regrid.
+constexpr int body_attracts = 8;
+constexpr int body_clearance = 16;
+
+std::int64_t last_block(const Domain& domain, int axis, int level) {
+    return blocks_to(domain.cells_along(axis, level) - 1);
+}
+
+std::vector<BlockCoord> blocks_around(const Vector3& body, const Domain& domain, int level,
+                                      int cells) {
+    std::array<std::vector<std::int64_t>, 3> along;
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t end = domain.cells_along(axis, level);
+        const auto centre = std::int64_t(std::ldexp(body[axis], level));
+        for (std::int64_t cell = centre - cells; cell <= centre + cells; ++cell) {
+            const std::int64_t block =
+                blocks_to(domain.wraps[axis] ? (cell % end + end) % end
+                                             : std::clamp<std::int64_t>(cell, 0, end - 1));
+            if (std::ranges::count(along[axis], block) == 0) along[axis].push_back(block);
+        }
+    }
+    std::vector<BlockCoord> blocks;
+    for (const std::int64_t z : along[2])
+        for (const std::int64_t y : along[1])
+            for (const std::int64_t x : along[0]) blocks.push_back({x, y, z});
+    return blocks;
+}
+
+}  // namespace
+
+bool meets_open_face(const BlockCoord& coord, const MeshFrame& frame, int level, int face) {
+    const int axis = face / 2;
+    return frame.faces[face] == GravityFace::open &&
+           (face % 2 == 0
+                ? coord[axis] <= 0
+                : coord[axis] >= blocks_to(frame.domain.cells_along(axis, level) - block_side));
+}
+
+void cross_open_faces(CoveringLevel& level, const MeshFrame& frame, int number) {
+    for (int face = 0; face < 6; ++face) {
+        const int axis = face / 2;
+        const std::int64_t on_face = face % 2 == 0 ? 0 : last_block(frame.domain, axis, number);
+        for (std::size_t block = level.blocks.size(); block-- > 0;) {
+            BlockCoord coord = level.blocks[block].coord;
+            if (!meets_open_face(coord, frame, number, face)) continue;
+            for (const std::int64_t at : {on_face, on_face + 2 * (face % 2) - 1}) {
+                coord[axis] = at;
+                level.insert(coord);
+            }
+        }
+    }
+}
+
+Margins add_margins(std::vector<CoveringLevel>& levels, const MeshFrame& frame, bool clouds_spill) {
+    Margins margins{};
+    for (int face = 0; face < 6; ++face) {
+        const auto meets = [&](const CoveringBlock& block) {
+            return meets_open_face(block.coord, frame, 1, face);
+        };
+        const bool is_met = levels.size() > 1 && std::ranges::any_of(levels[1].blocks, meets);
+        // An upper margin also fills the last block.
+        if (frame.faces[face] == GravityFace::open && (clouds_spill || is_met))
+            margins[face] = block_side + face % 2 * within_block(-frame.domain.cells[face / 2]);
+    }
+    if (margins == Margins{}) return margins;
+    const BlockGrid grid = frame.with(margins).root_grid;
+    for (std::size_t number = 0; number < grid.size(); ++number) {
+        BlockCoord coord = grid.coord_numbered(number);
+        for (int axis = 0; axis < 3; ++axis)
+            coord[axis] -= blocks_to(margins[face_number(axis, 0)]);
+        levels[0].insert(coord);
+    }
+    return margins;
+}
+
+// The blocks of one body may come near another, which then needs the same width of cloud.
+void surround_bodies(CoveringLevel& level, const Domain& domain, int number,
+                     std::span<const Vector3> bodies) {
+    const auto is_near = [&](const Vector3& body) {
+        return std::ranges::any_of(
+            blocks_around(body, domain, number, body_attracts),
+            [&](const BlockCoord& coord) { return level.find(coord) != nullptr; });
+    };
+    std::vector<Vector3> waiting(bodies.begin(), bodies.end());
+    for (auto body = waiting.begin();
+         (body = std::ranges::find_if(waiting, is_near)) != waiting.end();) {
+        for (const BlockCoord& coord : blocks_around(*body, domain, number, body_clearance))
+            level.insert(coord);
+        waiting.erase(body);
+    }
+}
+
+}  // namespace poisson_gravity::detail

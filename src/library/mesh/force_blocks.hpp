@@ -1,0 +1,21 @@
+// The blocks that right forces call for, though no box does. The frame is the caller's.
+#pragma once
+
+#include "src/library/mesh/covering_blocks.hpp"
+
+namespace poisson_gravity::detail {
+
+// Whether a block of a refined level ends less than a block from this face, and the face is open.
+bool meets_open_face(const BlockCoord& coord, const MeshFrame& frame, int level, int face);
+
+// Continues a refined level for a block beyond each open face that it meets.
+void cross_open_faces(CoveringLevel& level, const MeshFrame& frame, int number);
+
+// Gives the root its margins, once the finer levels are complete.
+Margins add_margins(std::vector<CoveringLevel>& levels, const MeshFrame& frame, bool clouds_spill);
+
+// Moves the level's edges away from the bodies that are near its blocks.
+void surround_bodies(CoveringLevel& level, const Domain& domain, int number,
+                     std::span<const Vector3> bodies);
+
+}  // namespace poisson_gravity::detail
