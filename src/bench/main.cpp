@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "bench/runner.hpp"
+#include "poisson_gravity/names.hpp"
 #include "program/cli/process.hpp"
 
 namespace poisson_gravity::bench {
@@ -22,6 +23,7 @@ void print_help() {
   -g ID           GPU (default: 0)
   -t N            most CPU threads (default: all)
   --repeat N      timed runs of each case (default: enough for a steady median)
+  --discretisation NAME  of the composite solves: polished (default) or amrex
 
 Cases are named PATH/SCHEME/KERNEL/PRECISION/cells:N/ghost:N/patches:N. PATH is device (the kernel
 alone, timed by events), host (with transfers) or cpu. Without --input, whole hierarchies follow,
@@ -44,8 +46,8 @@ Google Benchmark's own flags:
 
 // The flags are the main program's, less those that the cases decide.
 app::Options parse(const std::vector<std::string>& arguments) {
-    constexpr std::array<std::string_view, 5> allowed{"--input", "--backend", "--repeat", "-g",
-                                                      "-t"};
+    constexpr std::array<std::string_view, 6> allowed{"--input",          "--backend", "--repeat",
+                                                      "--discretisation", "-g",        "-t"};
     for (const std::string& argument : arguments) {
         const bool flag = argument.starts_with("-") &&
                           argument.find_first_not_of("-0123456789") != std::string::npos;
@@ -63,6 +65,9 @@ app::Options parse(const std::vector<std::string>& arguments) {
 void add_context(const app::Options& options, const app::Machine& machine) {
     benchmark::AddCustomContext("problem",
                                 options.input ? options.input->filename().string() : "clumps");
+    benchmark::AddCustomContext(
+        "discretisation",
+        name_of(options.discretisation.value_or(HierarchyConfig().discretisation)));
     benchmark::AddCustomContext("cpu", machine.host.cpu);
     if (machine.device) benchmark::AddCustomContext("gpu", machine.device->name);
     if (!machine.no_gpu_reason.empty())

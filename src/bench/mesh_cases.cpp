@@ -18,6 +18,7 @@ MeshCost cost_in(const MeshCase& timed, const app::Options& options, const app::
     HierarchyConfig config;
     config.execution = residence.execution;
     config.execution.profile = false;
+    config.discretisation = options.discretisation.value_or(config.discretisation);
     MeshCost cost;
     const app::Stopwatch planning;
     HierarchyPlan<Real> plan(hierarchy, config);

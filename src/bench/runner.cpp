@@ -117,6 +117,7 @@ Workload<Real>& Runner::workload_for(const Case& timed, Placement placement) {
             double(full_batch(timed.geometry) * moved_size(timed.geometry) * sizeof(Real)),
             "a full batch");
     app::Options options = options_;
+    options.discretisation.reset();  // a batch has none
     options.patch_size = timed.geometry.cells;
     options.pot_ghost = timed.geometry.pot_ghost;
     options.gra_ghost = timed.geometry.gra_ghost;

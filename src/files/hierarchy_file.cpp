@@ -150,6 +150,7 @@ void write_settings(const hdf5::File& file, const HierarchyProblem& problem) {
     const std::vector<double>& factors = problem.scale_factors;
     file.set_attribute("format_version", oldest_version_for(hierarchy));
     file.set_attribute("gravity_faces", faces_text(*hierarchy.gravity_faces));
+    file.set_attribute("discretisation", name_of(problem.config.discretisation));
     file.set_attribute("gravitational_constant", problem.gravitational_constant);
     file.set_attribute("background_density", problem.background_density);
     file.set_attribute("scale_factor", factors.empty() ? 1.0 : factors.front());
@@ -204,6 +205,10 @@ HierarchyFile::HierarchyFile(const std::filesystem::path& path)
     settings_.gravitational_constant = finite_attribute(file_, "gravitational_constant", 1);
     settings_.background_density = finite_attribute(file_, "background_density", 0);
     settings_.config.deposit = read_deposit(file_);
+    // An expected potential without the record is MLMG's, or from before there was a choice.
+    settings_.config.discretisation = named_attribute<Discretisation>(
+        file_, "discretisation",
+        has_potential() ? Discretisation::amrex : Discretisation::polished);
     read_patch_method(file_, settings_);
 }
 

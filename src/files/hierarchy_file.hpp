@@ -21,6 +21,7 @@ public:
     // The problem without its boxes, particles and face potentials.
     const HierarchyProblem& settings() const { return settings_; }
     bool has_faces() const { return has_faces_; }
+    bool has_discretisation() const { return file_.text_attribute("discretisation").has_value(); }
     const MeshSize& mesh_size() const { return mesh_size_; }
     std::size_t particles() const { return particles_; }
     Precision precision() const { return precision_of_type(file_.dataset(density_path)); }

@@ -64,6 +64,7 @@ void check_hierarchy_names(const hdf5::File& file, int version) {
         {dataset, "/hierarchy/density"},
         {attribute, "/root_cell_size"},
         {attribute, "/gravity_faces"},
+        {attribute, "/discretisation", {"discretization"}},
         {attribute,
          "/gravitational_constant",
          {"G", "newton_g", "g_newton", "newton_constant", "gravity_constant", "grav_constant",

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "files/attributes.hpp"
 #include "files/batch_file.hpp"
 #include "files/faces.hpp"
 #include "files/snapshot_record.hpp"
@@ -20,6 +21,7 @@ constexpr const char* tree_corner_path = "/Tree/Corner";
 constexpr const char* particle_mass_path = "/Particle/ParMass";
 constexpr const char* type_path = "/Particle/ParType";
 constexpr std::array position_paths{"/Particle/ParPosX", "/Particle/ParPosY", "/Particle/ParPosZ"};
+constexpr const char* discretisation_attribute = "discretisation";
 constexpr double tracer_type = 0;
 constexpr int first_version_with_tracers = 2447;  // before it, ParType is the user's own
 
@@ -95,6 +97,12 @@ std::string Snapshot::potential_faces() const {
     return file_.dataset(potential_path)
         .text_attribute(faces_attribute(potential_method()))
         .value_or(faces_text(*settings_.problem.hierarchy.gravity_faces));
+}
+
+std::optional<Discretisation> Snapshot::potential_discretisation() const {
+    const hdf5::Dataset potential = file_.dataset(potential_path);
+    if (!potential.text_attribute(discretisation_attribute)) return std::nullopt;
+    return named_attribute<Discretisation>(potential, discretisation_attribute);
 }
 
 void Snapshot::complete(HierarchyProblem& problem, PatchRange particles) const {
@@ -183,6 +191,9 @@ void Snapshot::describe_potential(const hdf5::File& copy, const HierarchyProblem
     const GravityFaces faces = *solved.hierarchy.gravity_faces;
     if (method == Method::composite || faces != *own.hierarchy.gravity_faces)
         copy.dataset(potential_path).set_attribute(faces_attribute(method), faces_text(faces));
+    if (method == Method::composite)
+        copy.dataset(potential_path)
+            .set_attribute(discretisation_attribute, name_of(solved.config.discretisation));
     const Interpolation interpolation = solved.config.solver.interpolation;
     if (method == Method::patch && interpolation != own.config.solver.interpolation)
         writable_record(copy, "InputPara")

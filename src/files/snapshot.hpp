@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "files/attributes.hpp"
@@ -29,6 +30,7 @@ public:
     // What the stored potential solves.
     Method potential_method() const;
     std::string potential_faces() const;
+    std::optional<Discretisation> potential_discretisation() const;  // if it is recorded
 
     // Adds to the settings' problem all patches, which are not validated, and those of these
     // particles that have mass.

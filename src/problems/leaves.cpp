@@ -12,7 +12,7 @@ std::size_t Leaves::CornerHash::operator()(const Corner& corner) const {
     return hash;
 }
 
-Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
+Leaves::Leaves(const Hierarchy& hierarchy, const Share& share, bool has_particles)
     : hierarchy_(hierarchy),
       share_(share),
       faces_(*hierarchy.gravity_faces),
@@ -28,8 +28,10 @@ Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
             const std::uint32_t block = add_block(depth_of(hierarchy, box.level), part.first);
             blocks_[block].boxes.push_back(&box);
         });
+    for (int at = 0; at < 6; ++at) margins_[at] = has_particles && faces_[at] == GravityFace::open;
     for (std::size_t depth = finest_depth(); depth > 0; --depth) {
         for (int axis = 0; axis < 3; ++axis) complete_ends(depth, axis);
+        for (int at = 0; at < 6; ++at) reach_open_face(depth, at / 2, at % 2 * 2 - 1);
         for (const auto& [corner, block] : block_at_[depth]) nest(depth, corner, block);
     }
 
@@ -37,7 +39,7 @@ Leaves::Leaves(const Hierarchy& hierarchy, const Share& share)
         for (const MeshBox* box : block.boxes)
             finest_within_[box->number] =
                 std::max<std::uint8_t>(finest_within_[box->number], block.finest_depth);
-    fills_blocks_ = count_cells(hierarchy) == blocks() * cubed(block_side);
+    fills_blocks_ = !has_margins() && count_cells(hierarchy) == blocks() * cubed(block_side);
 }
 
 std::uint32_t Leaves::add_block(std::size_t depth, const Corner& cell) {
@@ -56,7 +58,7 @@ std::int64_t Leaves::padded_cells(std::size_t depth, int axis) const {
 }
 
 // On a padded periodic axis, a block at either end brings those at both. At a wall, the blocks do
-// not stop one coarse cell short of it.
+// not stop one coarse cell short of it, nor start there.
 void Leaves::complete_ends(std::size_t depth, int axis) {
     const std::int64_t cells = cells_along(depth, axis);
     const std::int64_t last = (cells - 1) & -block_side;
@@ -71,11 +73,27 @@ void Leaves::complete_ends(std::size_t depth, int axis) {
         };
         if (face(axis, 1) != GravityFace::periodic) {
             if (cells - last == 2 && at == last - block_side) add_at(last);
+            if (cells - last == 2 && at == last && last > 0) add_at(last - block_side);
         } else if (at == 0 || at >= last) {
             add_at(0);
             for (std::int64_t first = last; first < padded_cells(depth, axis); first += block_side)
                 add_at(first);
         }
+    }
+}
+
+// A block that ends less than a block from an open face continues to it, and into a margin.
+void Leaves::reach_open_face(std::size_t depth, int axis, int step) {
+    if (face(axis, step) != GravityFace::open) return;
+    const std::int64_t cells = cells_along(depth, axis);
+    std::vector<Corner> near;
+    for (const auto& [corner, block] : block_at_[depth])
+        if ((step < 0 ? corner[axis] : cells - corner[axis] - block_side) < block_side)
+            near.push_back(corner);
+    for (Corner corner : near) {
+        corner[axis] = step < 0 ? 0 : cells - 1;
+        add_block(depth, corner);
+        margins_[2 * axis + (step > 0 ? 1 : 0)] = true;
     }
 }
 
@@ -111,6 +129,24 @@ Site Leaves::site_in(std::uint32_t block, std::size_t depth, const Corner& cell)
         if (holds(0) && holds(1) && holds(2)) return {depth, cell, block, box};
     }
     return {depth, cell, block, nullptr};
+}
+
+Corner Leaves::nearest_inside(std::size_t depth, Corner cell) const {
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t cells = cells_along(depth, axis);
+        cell[axis] = face(axis, 1) == GravityFace::periodic
+                         ? (cell[axis] % cells + cells) % cells
+                         : std::clamp<std::int64_t>(cell[axis], 0, cells - 1);
+    }
+    return cell;
+}
+
+bool Leaves::in_margin(std::size_t depth, const Corner& cell) const {
+    for (int axis = 0; axis < 3; ++axis)
+        if (cell[axis] < 0 ? has_margin(axis, -1)
+                           : cell[axis] >= cells_along(depth, axis) && has_margin(axis, 1))
+            return true;
+    return false;
 }
 
 std::optional<Site> Leaves::find(std::size_t depth, Corner cell) const {

@@ -1,5 +1,6 @@
 // Finds a hierarchy's cells by their coordinates, and tells leaves from covered cells. It knows the
 // cells that the composite solve adds too: whole blocks of 8^3, refined by 2 and properly nested.
+// Of the margins beyond open faces it knows only where they are. They repeat the mesh at the face.
 #pragma once
 
 #include <array>
@@ -36,7 +37,7 @@ public:
     static constexpr int block_side = 8;
 
     // The whole hierarchy, which is valid for either method. Both outlive this.
-    Leaves(const Hierarchy& hierarchy, const Share& share);
+    Leaves(const Hierarchy& hierarchy, const Share& share, bool has_particles);
 
     const Hierarchy& hierarchy() const { return hierarchy_; }
     const Share& share() const { return share_; }
@@ -46,10 +47,16 @@ public:
     // Whether the boxes hold all cells of the solver's blocks.
     bool fills_blocks() const { return fills_blocks_; }
     GravityFace face(int axis, int step) const { return faces_[2 * axis + (step > 0 ? 1 : 0)]; }
+    bool has_margin(int axis, int step) const { return margins_[2 * axis + (step > 0 ? 1 : 0)]; }
+    bool has_margins() const { return margins_ != std::array<bool, 6>{}; }
     const std::array<double, 3>& widths(std::size_t depth) const { return widths_[depth]; }
     std::int64_t cells_along(std::size_t depth, int axis) const {
         return std::int64_t{hierarchy_.root_cells[axis]} << depth;
     }
+
+    // It wraps at periodic faces, and stops at others.
+    Corner nearest_inside(std::size_t depth, Corner cell) const;
+    bool in_margin(std::size_t depth, const Corner& cell) const;
 
     // It wraps at periodic faces. Empty beyond other faces, and where the depth has no block.
     std::optional<Site> find(std::size_t depth, Corner cell) const;
@@ -74,6 +81,16 @@ public:
     Site leaf_of(Site site) const;
     // Of the solver's cells in and over the blocks that the box overlaps.
     std::size_t finest_depth_within(const MeshBox& box) const { return finest_within_[box.number]; }
+
+    // Calls visit(Site) for the first cell of each block, finer ones first. Their numbers run from
+    // 1 to blocks(), and 0 is the parent of the root's.
+    template <class Visit>
+    void for_blocks(const Visit& visit) const {
+        for (std::size_t depth = block_at_.size(); depth-- > 0;)
+            for (const auto& [corner, block] : block_at_[depth])
+                visit(site_in(block, depth, corner));
+    }
+    std::uint32_t parent_block(const Site& site) const { return blocks_[site.block].parent; }
 
     template <class Visit>
     void for_cells_of(const MeshBox& box, const Visit& visit) const {
@@ -154,6 +171,7 @@ private:
     std::uint32_t add_block(std::size_t depth, const Corner& cell);
     std::int64_t padded_cells(std::size_t depth, int axis) const;
     void complete_ends(std::size_t depth, int axis);
+    void reach_open_face(std::size_t depth, int axis, int step);
     void nest(std::size_t depth, const Corner& corner, std::uint32_t block);
 
     const Hierarchy& hierarchy_;
@@ -163,6 +181,7 @@ private:
     std::vector<std::unordered_map<Corner, std::uint32_t, CornerHash>> block_at_;  // by depth
     std::vector<Block> blocks_;                // blocks_[no_block] is unused
     std::vector<std::uint8_t> finest_within_;  // by box
+    std::array<bool, 6> margins_{};
     bool fills_blocks_ = false;
 };
 

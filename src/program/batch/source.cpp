@@ -40,11 +40,13 @@ void check_against_file(const BatchSettings& wanted, const PatchGeometry& stored
 }
 
 void refuse_hierarchy_flags(const Options& options) {
-    if (options.runs(Method::composite) || options.faces)
+    if (options.runs(Method::composite) || options.faces || options.discretisation)
         refuse(
             fmt::format("{}: needs a hierarchy (a hierarchy file, a GAMER snapshot or --problem "
                         "nested), and {} is a batch of separate patches",
-                        options.runs(Method::composite) ? "--scheme composite" : "--faces",
+                        options.runs(Method::composite) ? "--scheme composite"
+                        : options.faces                 ? "--faces"
+                                                        : "--discretisation",
                         options.input ? options.input->string()
                                       : name_of(options.problem.value_or(Problem::power_law))));
 }

@@ -186,6 +186,9 @@ const Flag flags[] = {
 
     {"Solver", "scheme", "LIST",
      "any of sor,mg,direct (default) and composite (a hierarchy file's default)", set_schemes},
+    {"Solver", "discretisation", "NAME",
+     "composite: polished (default), or amrex for MLMG's answers",
+     [](Arg a, Options& o) { o.discretisation = named<Discretisation>(a); }},
     {"Solver", "kernel", "NAME", "sor's GPU kernel: shared, registers or global (default: fastest)",
      [](Arg a, Options& o) { o.kernel = named<Kernel>(a); }},
     {"Solver", "omega", "X", "sor: over-relaxation, between 0 and 2 (default: the optimum)",

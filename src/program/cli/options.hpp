@@ -38,6 +38,7 @@ struct Options {
     SorOptions sor;
     std::optional<double> tolerance;  // of mg and of composite
     std::optional<int> max_cycles;    // of mg and of composite
+    std::optional<Discretisation> discretisation;
     std::optional<int> pre_smoothing;
     std::optional<int> post_smoothing;
 

@@ -8,6 +8,7 @@
 #include "program/equation/derivatives.hpp"
 #include "program/equation/face_gradients.hpp"
 #include "program/equation/source.hpp"
+#include "program/equation/tiles.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -21,6 +22,11 @@ constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
 constexpr double residual_round_off = 2 * composite_round_off + 2 * 10;
 // An acceleration times the cell size is itself at most 6 max|potential|, and is rounded too.
 constexpr double result_round_off = 16;
+// The most that the polish changes the acceleration, in units of its tile's roughness. It has no
+// derivation, and is fitted to rough gas and particles beside edges.
+constexpr double polish_size = 2;
+// The same for the potential, over the cell's width: the change fades within so many cells.
+constexpr double polish_depth = 4;
 
 template <class Real>
 class Auditor {
@@ -36,8 +42,9 @@ public:
           residuals_(share_, own_residuals_, cell_scalars),
           potential_(share_, solution_.potential.span(), cell_scalars),
           acceleration_(share_, solution_.acceleration.span(), cell_vectors),
-          derivatives_(leaves, potential_, fields.faces),
+          derivatives_(leaves, potential_, fields.faces, problem.config.discretisation),
           gradients_(leaves, solution_.face_gradient.span(), potential_),
+          tiles_(leaves, problem.config.discretisation),
           largest_potential_(
               largest_in_leaves(leaves, [this](const Site& leaf) { return phi(leaf); })),
           largest_gradient_(
@@ -47,6 +54,10 @@ public:
     Audit run() {
         Audit audit;
         for (std::size_t level = leaves_.levels(); level-- > 0;) audit.merge(check_level(level));
+        tiles_.complete();
+        audit.merge(leaves_.fold_all_leaves<Audit>([this](Audit& found, const Site& leaf) {
+            if (tiles_.has(leaf.block)) check_polish(leaf, found);
+        }));
         if (audit.residual != 0) audit.residual /= source_.largest();
         if (potential_floats(leaves_.hierarchy()) && largest_potential_ != 0)
             audit.mean_potential =
@@ -78,12 +89,14 @@ private:
             });
         };
         if (share_.ranks().size() > 1) {
+            has_ghosts_ = false;
             check_cells();
             residuals_.fetch();
             potential_.fetch();
             acceleration_.fetch();
             gradients_.fetch();
         }
+        has_ghosts_ = true;
         return check_cells();
     }
 
@@ -116,38 +129,89 @@ private:
         return residual;
     }
 
-    // The equation itself, where the boxes hold every cell that it reads. Returns the residual.
-    double check_leaf(const Site& leaf, Audit& found) const {
+    // The potential's derivatives through the lower and the upper face.
+    std::array<double, 2> slopes(const Site& leaf, int axis) const {
+        if (!leaves_.fills_blocks())
+            return {gradients_.through(leaf, axis, -1), gradients_.through(leaf, axis, 1)};
+        const double h = leaves_.widths(leaf.depth)[axis];
+        return {-derivatives_.outward(leaf, axis, -1) / h, derivatives_.outward(leaf, axis, 1) / h};
+    }
+
+    // Of the acceleration's difference from minus the mean of those, without a polish.
+    double plain_bound(const Site& leaf, int axis) const {
+        const double h = leaves_.widths(leaf.depth)[axis];
+        if (leaves_.fills_blocks()) return potential_bound() / h;
+        // The mean of added cells also has the faces between them, which are not returned.
+        return 2 * gradient_bound(leaf) +
+               (leaves_.is_refined(leaf) ? gradients_.steepest(leaf, axis) + allowed_ * h : 0);
+    }
+
+    // Checks the acceleration, unless it is polished. Returns the Laplacian.
+    double check_slopes(const Site& leaf, Audit& found) {
+        const std::array<double, 3>& h = leaves_.widths(leaf.depth);
         double laplacian = 0;
+        double curvature = source_.of_particles(leaf) + residual_bound(leaf, epsilon);
         for (int axis = 0; axis < 3; ++axis) {
-            const double h = leaves_.widths(leaf.depth)[axis];
-            const double lower = derivatives_.outward(leaf, axis, -1);
-            const double upper = derivatives_.outward(leaf, axis, 1);
-            laplacian += (lower + upper) / (h * h);
-            found.acceleration.add(pull(leaf, axis) - (lower - upper) / (2 * h),
-                                   potential_bound() / h, leaf.box->number);
+            const auto [lower, upper] = slopes(leaf, axis);
+            laplacian += (upper - lower) / h[axis];
+            curvature = std::max(curvature, std::abs(upper - lower) / h[axis]);
+            if (!tiles_.has(leaf.block))
+                found.acceleration.add(pull(leaf, axis) + (lower + upper) / 2,
+                                       plain_bound(leaf, axis), leaf.box->number);
         }
-        return record_residual(leaf, laplacian, residual_bound(leaf, epsilon), found);
+        if (has_ghosts_) tiles_.add_roughness(leaf, curvature * std::ranges::max(h));
+        return laplacian;
+    }
+
+    double polish_bound(std::uint32_t block) const { return polish_size * tiles_.roughness(block); }
+
+    // The polished acceleration lies near the plain one. It is also the central difference of one
+    // potential in each block, so it has no curl there.
+    void check_polish(const Site& leaf, Audit& found) const {
+        ++found.coverage.polished_leaves;
+        const std::array<double, 3>& h = leaves_.widths(leaf.depth);
+        const double change = polish_bound(leaf.block);
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto [lower, upper] = slopes(leaf, axis);
+            found.polish.add(pull(leaf, axis) + (lower + upper) / 2,
+                             plain_bound(leaf, axis) + change, leaf.box->number);
+            const int next = (axis + 1) % 3;
+            const std::optional<double> first = pull_rise(leaf, axis, next);
+            const std::optional<double> second = pull_rise(leaf, next, axis);
+            // Each of the four terms has the round-off of an acceleration.
+            if (first && second)
+                found.curl.add(*first * h[axis] - *second * h[next],
+                               4 * (potential_bound() + epsilon * change * std::ranges::max(h)),
+                               leaf.box->number);
+        }
+    }
+
+    // Between a leaf's two neighbours, if they are the solver's leaves in its box and its block.
+    std::optional<double> pull_rise(const Site& leaf, int component, int axis) const {
+        double rise = 0;
+        for (const int step : {-1, 1}) {
+            const std::optional<Site> next = leaves_.beside(leaf, axis, step);
+            if (!next || next->box != leaf.box || next->block != leaf.block ||
+                next->cell[axis] != leaf.cell[axis] + step || leaves_.is_refined(*next))
+                return std::nullopt;
+            rise += step * pull(*next, component);
+        }
+        return rise;
+    }
+
+    // The equation itself, where the boxes hold every cell that it reads. Returns the residual.
+    double check_leaf(const Site& leaf, Audit& found) {
+        return record_residual(leaf, check_slopes(leaf, found), residual_bound(leaf, epsilon),
+                               found);
     }
 
     // Gauss's law, from the returned face gradients. Returns the residual.
-    double check_fluxes(const Site& leaf, Audit& found) const {
+    double check_fluxes(const Site& leaf, Audit& found) {
         const bool is_mean = leaves_.is_refined(leaf);
+        const double laplacian = check_slopes(leaf, found);
         bool is_exact = true;
-        double laplacian = 0;
-        for (int axis = 0; axis < 3; ++axis) {
-            const double h = leaves_.widths(leaf.depth)[axis];
-            const double lower = gradients_.through(leaf, axis, -1);
-            const double upper = gradients_.through(leaf, axis, 1);
-            laplacian += (upper - lower) / h;
-            // The mean of added cells also has the faces between them, which are not returned.
-            found.acceleration.add(
-                pull(leaf, axis) + (lower + upper) / 2,
-                2 * gradient_bound(leaf) +
-                    (is_mean ? gradients_.steepest(leaf, axis) + allowed_ * h : 0),
-                leaf.box->number);
+        for (int axis = 0; axis < 3; ++axis)
             for (const int step : {-1, 1}) is_exact &= check_face(leaf, axis, step, found);
-        }
         found.coverage.loose_leaves += is_exact ? 0 : 1;
         const double unit =
             is_mean ? doubled(double_epsilon, leaf, leaves_.finest_depth()) : double_epsilon;
@@ -223,6 +287,15 @@ private:
         GridSample found{part.weight * phi(part.leaf), {}, part.depth, part.is_in_added_cell()};
         for (int axis = 0; axis < 3; ++axis)
             found.acceleration[axis] = part.sign[axis] * part.weight * pull(part.leaf, axis);
+        if (!tiles_.has(part.home)) return found;
+        // Both the tile and the leaf are polished. A coarser leaf's centre lies a quarter of its
+        // width from the tile's cell.
+        const std::array<double, 3>& h = leaves_.widths(part.depth);
+        const double change = std::abs(part.weight) * polish_bound(part.home);
+        found.acceleration_slack = (part.is_at_home ? epsilon : 2) * change;
+        found.potential_slack = polish_depth * change * std::ranges::max(h);
+        for (int axis = 0; axis < 3 && part.is_coarser; ++axis)
+            found.potential_slack += std::abs(found.acceleration[axis]) * h[axis] / 4;
         return found;
     }
 
@@ -237,11 +310,12 @@ private:
                 }
                 const std::size_t number = problem_.first_particle + particle;
                 own.particles.add(solution_.particle_potential.data()[particle] - grid.potential,
-                                  potential_bound(), number);
+                                  potential_bound() + grid.potential_slack, number);
                 for (int axis = 0; axis < 3; ++axis)
                     own.particles.add(solution_.particle_acceleration.data()[3 * particle + axis] -
                                           grid.acceleration[axis],
-                                      potential_bound() / leaves_.widths(grid.finest_depth)[axis],
+                                      potential_bound() / leaves_.widths(grid.finest_depth)[axis] +
+                                          grid.acceleration_slack,
                                       number);
             });
         for (const Audit& of_rank : share_.ranks().gather(own)) audit.merge(of_rank);
@@ -258,6 +332,8 @@ private:
     GhostedField<Real> acceleration_;
     Derivatives<Real> derivatives_;
     FaceGradients<Real> gradients_;
+    Tiles tiles_;
+    bool has_ghosts_ = false;  // of the level that is being checked
     double largest_potential_;
     double largest_gradient_;
     double allowed_;  // of a residual, apart from the round-off of the results

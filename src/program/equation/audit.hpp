@@ -32,6 +32,8 @@ struct Audit {
     Defect continuity;          // face gradients, against those on the other side of the face
     Defect gradients;           // face gradients, against the potential
     Defect acceleration;        // against the face gradients
+    Defect polish;              // the same, in tiles
+    Defect curl;                // of the acceleration in a tile
     Defect covered;             // potential and acceleration, against the means of the children
     Defect particles;           // potential and acceleration, against the grid's
     double mean_potential = 0;  // over the largest; 0 if a face fixes the potential
@@ -39,12 +41,13 @@ struct Audit {
 
     void merge(const Audit& other) {
         residual = worse(residual, other.residual);
-        for (const auto kind :
-             {&Audit::leaves, &Audit::averages, &Audit::continuity, &Audit::gradients,
-              &Audit::acceleration, &Audit::covered, &Audit::particles})
+        for (const auto kind : {&Audit::leaves, &Audit::averages, &Audit::continuity,
+                                &Audit::gradients, &Audit::acceleration, &Audit::polish,
+                                &Audit::curl, &Audit::covered, &Audit::particles})
             (this->*kind).merge(other.*kind);
         coverage.leaves += other.coverage.leaves;
         coverage.loose_leaves += other.coverage.loose_leaves;
+        coverage.polished_leaves += other.coverage.polished_leaves;
         coverage.unchecked_particles += other.coverage.unchecked_particles;
     }
 };

@@ -19,8 +19,11 @@ class Derivatives {
 public:
     // `faces` is the potential on all six faces of the domain, or empty for 0.
     Derivatives(const Leaves& leaves, const GhostedField<Real>& potential,
-                std::span<const Real> faces)
-        : leaves_(leaves), potential_(potential), faces_(faces) {}
+                std::span<const Real> faces, Discretisation discretisation)
+        : leaves_(leaves),
+          potential_(potential),
+          faces_(faces),
+          is_polished_(discretisation == Discretisation::polished) {}
 
     // The derivative through a face of a leaf, outwards and times the leaf's width. It is NaN if
     // the equation reads an added cell for it.
@@ -31,9 +34,10 @@ public:
         return leaves_.is_refined(*next) ? into_finer(*next, axis, step) : phi(*next) - phi(leaf);
     }
 
-    // Whether a cell's face is one of the domain that is not periodic.
+    // Whether a cell's face is one of the domain that is not periodic, and has no margin.
     bool is_wall(const Site& site, int axis, int step) const {
         return leaves_.face(axis, step) != GravityFace::periodic &&
+               !leaves_.has_margin(axis, step) &&
                site.cell[axis] == (step < 0 ? 0 : leaves_.cells_along(site.depth, axis) - 1);
     }
 
@@ -82,38 +86,66 @@ private:
         if (at_wall) return 8 * (wall_value(leaf, axis, step) - own) / 3 + behind / 3;
         Corner beyond = leaf.cell;
         beyond[axis] += step;
+        if (leaves_.in_margin(leaf.depth, beyond)) return unknown;
         const Site coarse = leaves_.find_or_coarser(leaf.depth - 1, parent_cell(beyond));
         return 8 * (coarse_value(coarse, leaf.cell, axis) - own) / 15 - behind / 5;
     }
 
+    // From a coarse leaf to another cell of its level. Empty if that is not usable.
+    std::optional<double> rise_to(const Site& coarse, Corner cell) const {
+        if (leaves_.in_margin(coarse.depth, cell)) return unknown;
+        for (int axis = 0; axis < 3 && is_polished_; ++axis) {
+            const std::int64_t cells = leaves_.cells_along(coarse.depth, axis);
+            if (cell[axis] < 0 && leaves_.face(axis, -1) == GravityFace::mirror)
+                cell[axis] = -1 - cell[axis];
+            else if (cell[axis] >= cells && leaves_.face(axis, 1) == GravityFace::mirror)
+                cell[axis] = 2 * cells - 1 - cell[axis];
+        }
+        const std::optional<Site> site = leaves_.find(coarse.depth, cell);
+        if (!site || leaves_.is_refined(*site)) return std::nullopt;
+        return phi(*site) - phi(coarse);
+    }
+
+    // At this offset from the middle of a line of cells, where rise(n) is that to the nth.
+    template <class Rise>
+    double parabola(const Rise& rise, double offset) const {
+        const std::optional<double> lower = rise(-1);
+        const std::optional<double> upper = rise(1);
+        if (lower && upper) return offset * (*upper - *lower) / 2 + (*lower + *upper) / 32;
+        if (!lower && !upper) return 0;
+        const int side = upper ? 1 : -1;
+        const double near = upper.value_or(lower.value_or(0));
+        const std::optional<double> far = is_polished_ ? rise(2 * side) : std::nullopt;
+        const double t = side * offset;
+        return t * near + (far ? t * (t - 1) / 2 * (*far - 2 * near) : 0);
+    }
+
+    // The step towards the middle of a cell's octant, unless the domain ends there.
+    int inward(const Site& site, int axis) const {
+        const bool is_lower = site.cell[axis] % (Leaves::block_side / 2) < Leaves::block_side / 4;
+        return is_lower && !is_wall(site, axis, 1) ? 1 : -1;
+    }
+
     double coarse_value(const Site& coarse, const Corner& fine, int axis) const {
         const std::array<int, 2> along = tangents(axis);
-        const auto rise_to = [&](int first, int second) -> std::optional<double> {
+        const auto rise = [&](int first, int second) {
             Corner cell = coarse.cell;
             cell[along[0]] += first;
             cell[along[1]] += second;
-            const std::optional<Site> site = leaves_.find(coarse.depth, cell);
-            if (!site || leaves_.is_refined(*site)) return std::nullopt;
-            return phi(*site) - phi(coarse);
+            return rise_to(coarse, cell);
         };
-        const auto parabola = [](std::optional<double> lower, std::optional<double> upper,
-                                 double offset) {
-            if (lower && upper) return offset * (*upper - *lower) / 2 + (*lower + *upper) / 32;
-            return offset * (upper.value_or(0) - lower.value_or(0));
+        const auto twist = [&]() -> double {
+            const auto a = rise(1, 1), b = rise(-1, -1), c = rise(1, -1), d = rise(-1, 1);
+            if (a && b && c && d) return (*a + *b - *c - *d) / 4;
+            const int i = inward(coarse, along[0]), j = inward(coarse, along[1]);
+            const auto both = rise(i, j), first = rise(i, 0), second = rise(0, j);
+            return is_polished_ && both && first && second ? i * j * (*both - *first - *second) : 0;
         };
         const double u = fine[along[0]] % 2 == 0 ? -0.25 : 0.25;
         const double v = fine[along[1]] % 2 == 0 ? -0.25 : 0.25;
-        double rise =
-            parabola(rise_to(-1, 0), rise_to(1, 0), u) + parabola(rise_to(0, -1), rise_to(0, 1), v);
-        double twist = 0;
-        for (const int first : {-1, 1})
-            for (const int second : {-1, 1}) {
-                const std::optional<double> diagonal = rise_to(first, second);
-                if (!diagonal) return phi(coarse) + rise;
-                twist += first * second * *diagonal;
-            }
-        rise += u * v * twist / 4;
-        return phi(coarse) + rise;
+        return phi(coarse) +
+               (parabola([&](int step) { return rise(step, 0); }, u) +
+                parabola([&](int step) { return rise(0, step); }, v) + u * v * twist());
     }
 
     struct Node {
@@ -148,6 +180,7 @@ private:
     const Leaves& leaves_;
     const GhostedField<Real>& potential_;
     std::span<const Real> faces_;
+    bool is_polished_;
 };
 
 }  // namespace poisson_gravity::app

@@ -18,12 +18,13 @@ struct Round {
     Parcels<Visitor> arrived;
 };
 
-Round send_particles(const HierarchyProblem& problem, const Leaves& leaves, PatchRange particles) {
+Round send_particles(const HierarchyProblem& problem, const Leaves& leaves, CloudUse use,
+                     PatchRange particles) {
     const Communicator& ranks = leaves.share().ranks();
     std::vector<std::vector<int>> hosts(particles.count);  // the ranks with a part of each cloud
 #pragma omp parallel for
     for (std::size_t at = 0; at < particles.count; ++at)
-        for_each_cloud_part(leaves, problem.config.deposit,
+        for_each_cloud_part(leaves, problem.config.deposit, use,
                             position_in_domain(problem, leaves, particles.first + at),
                             [&](const CloudPart& part) {
                                 const int owner = part.leaf.box->owner;
@@ -43,24 +44,25 @@ Round send_particles(const HierarchyProblem& problem, const Leaves& leaves, Patc
     return {particles, std::move(sent), ranks.exchange(std::move(visitors))};
 }
 
-void in_rounds(const HierarchyProblem& problem, const Leaves& leaves,
+void in_rounds(const HierarchyProblem& problem, const Leaves& leaves, CloudUse use,
                const std::function<void(const Round&)>& work) {
     constexpr std::size_t particles_at_once = std::size_t{1} << 13;
     const std::size_t own = problem.particle_mass.size();
     const std::size_t most = leaves.share().ranks().largest(own);
     for (std::size_t done = 0; done < most; done += particles_at_once) {
         const std::size_t first = std::min(done, own);
-        work(send_particles(problem, leaves, {first, std::min(particles_at_once, own - first)}));
+        work(send_particles(problem, leaves, use,
+                            {first, std::min(particles_at_once, own - first)}));
     }
 }
 
 // Calls visit(index, part) for the parts in this rank's leaves, with the visitors in parallel.
 template <class Visit>
-void for_own_parts(const HierarchyProblem& problem, const Leaves& leaves,
+void for_own_parts(const HierarchyProblem& problem, const Leaves& leaves, CloudUse use,
                    const std::vector<Visitor>& visitors, const Visit& visit) {
 #pragma omp parallel for
     for (std::size_t at = 0; at < visitors.size(); ++at)
-        for_each_cloud_part(leaves, problem.config.deposit, visitors[at].position,
+        for_each_cloud_part(leaves, problem.config.deposit, use, visitors[at].position,
                             [&](const CloudPart& part) {
                                 if (leaves.share().owns(*part.leaf.box)) visit(at, part);
                             });
@@ -78,22 +80,37 @@ ParticleDensity particle_density(const HierarchyProblem& problem, const Leaves& 
 #pragma omp atomic
         sum += added;
     };
-    in_rounds(problem, leaves, [&](const Round& round) {
+    in_rounds(problem, leaves, CloudUse::deposit, [&](const Round& round) {
         for (const std::vector<Visitor>& visitors : round.arrived)
-            for_own_parts(problem, leaves, visitors, [&](std::size_t at, const CloudPart& part) {
-                const double mass = visitors[at].mass * part.weight;
-                add(density.mean[part.leaf.index()], mass, part.leaf.depth);
-                if (part.is_in_added_cell())
-                    add(density.peak[part.leaf.index()], std::abs(mass), part.depth);
-            });
+            for_own_parts(problem, leaves, CloudUse::deposit, visitors,
+                          [&](std::size_t at, const CloudPart& part) {
+                              const double mass = visitors[at].mass * part.weight;
+                              if (!part.in_margin)
+                                  add(density.mean[part.leaf.index()], mass, part.leaf.depth);
+                              if (part.is_in_added_cell())
+                                  add(density.peak[part.leaf.index()], std::abs(mass), part.depth);
+                          });
     });
     return density;
+}
+
+std::size_t count_reshaped_clouds(const HierarchyProblem& problem, const Leaves& leaves) {
+    std::size_t count = 0;
+#pragma omp parallel for reduction(+ : count)
+    for (std::size_t particle = 0; particle < problem.particle_mass.size(); ++particle)
+        if (problem.particle_mass[particle] != 0 &&
+            is_reshaped_by_edge(leaves, problem.config.deposit,
+                                position_in_domain(problem, leaves, particle)))
+            ++count;
+    return leaves.share().ranks().total(count);
 }
 
 void GridSample::merge(const GridSample& other) {
     potential += other.potential;
     for (int axis = 0; axis < 3; ++axis) acceleration[axis] += other.acceleration[axis];
     finest_depth = std::max(finest_depth, other.finest_depth);
+    potential_slack += other.potential_slack;
+    acceleration_slack += other.acceleration_slack;
     reads_added_cells |= other.reads_added_cells;
 }
 
@@ -101,13 +118,13 @@ void sample_grid(const HierarchyProblem& problem, const Leaves& leaves,
                  const std::function<GridSample(const CloudPart&)>& of_part,
                  const std::function<void(std::size_t, const GridSample&)>& take) {
     const Communicator& ranks = leaves.share().ranks();
-    in_rounds(problem, leaves, [&](const Round& round) {
+    in_rounds(problem, leaves, CloudUse::sample, [&](const Round& round) {
         Parcels<GridSample> answers;
         for (const std::vector<Visitor>& visitors : round.arrived) {
             std::vector<GridSample>& found = answers.emplace_back(visitors.size());
-            for_own_parts(problem, leaves, visitors, [&](std::size_t at, const CloudPart& part) {
-                found[at].merge(of_part(part));
-            });
+            for_own_parts(
+                problem, leaves, CloudUse::sample, visitors,
+                [&](std::size_t at, const CloudPart& part) { found[at].merge(of_part(part)); });
         }
         answers = ranks.exchange(std::move(answers));
 

@@ -69,6 +69,12 @@ public:
     double largest() const { return largest_; }
     double round_off() const { return round_off_; }
 
+    // The size of the particles' part, which a tile deposits again with narrower clouds.
+    double of_particles(const Site& leaf) const {
+        if (particles_.mean.empty()) return 0;
+        return std::abs(coefficient(leaf) * particles_.mean[leaf.index()]) + in_added_cells(leaf);
+    }
+
 private:
     double coefficient(const Site& leaf) const {
         return 4 * std::numbers::pi * problem_.gravitational_constant *

@@ -76,7 +76,11 @@ void admit(const Options& options, HierarchyInput& input) {
     refuse_if(options.patch_size && !has_patches(input.problem.hierarchy),
               fmt::format("--patch-size: {} holds boxes that are not patches", input.name));
     options.require_patch_size(input.problem.hierarchy.patch_size);
-    if (options.runs(Method::composite)) admit_mesh(input, Scheme::composite);
+    if (options.runs(Method::composite))
+        admit_mesh(input, Scheme::composite);
+    else if (options.discretisation)
+        input.notices.emplace_back(
+            "--discretisation is the composite solve's; sor, mg and direct do not use it.");
     if (options.runs(Method::patch)) {
         admit_faces_to_patch_method(options, input);
         admit_mesh(input, Scheme::direct);

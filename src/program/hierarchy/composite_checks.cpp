@@ -46,6 +46,8 @@ void check_defects(const HierarchyInput& input, const Audit& audit, Result& resu
     check(audit.continuity, "a face gradient's difference from that on the face's other side");
     check(audit.gradients, "a face gradient's difference from the potential's");
     check(audit.acceleration, "the acceleration's difference from the potential's gradient");
+    check(audit.polish, "the polished acceleration's difference from the potential's gradient");
+    check(audit.curl, "the polished acceleration's curl");
     check(audit.covered, "a covered cell's difference from the mean of its children");
     check(audit.particles, "the difference from the potential or acceleration on the grid", true);
 }

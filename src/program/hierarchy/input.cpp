@@ -10,6 +10,7 @@
 #include "files/faces.hpp"
 #include "files/input_kind.hpp"
 #include "problems/nested.hpp"
+#include "program/equation/particles.hpp"
 #include "program/hierarchy/admission.hpp"
 #include "program/hierarchy/left_out.hpp"
 #include "program/hierarchy/memory.hpp"
@@ -46,6 +47,7 @@ void apply_faces(const Options& options, HierarchyInput& input) {
 void keep_stored(const Options& options, StoredPotential stored, bool same_faces,
                  HierarchyInput& input) {
     const Interpolation interpolation = input.problem.config.solver.interpolation;
+    const Discretisation discretisation = input.problem.config.discretisation;
     stored.precision = std::min(stored.precision, input.precision);
     if (!same_faces)
         input.notices.emplace_back(
@@ -55,8 +57,34 @@ void keep_stored(const Options& options, StoredPotential stored, bool same_faces
         input.notices.push_back(
             fmt::format("-i differs from the {}'s interpolation, so its potential is not compared.",
                         input.snapshot ? "snapshot" : "file"));
+    else if (stored.method == Method::composite &&
+             options.discretisation.value_or(discretisation) != discretisation)
+        input.notices.push_back(
+            fmt::format("The stored potential is for --discretisation {}, so it is not compared.",
+                        name_of(discretisation)));
     else
         input.stored = stored;
+}
+
+// Both discretisations have margins and clouds that neither MLMG nor an earlier release has.
+void explain_unnamed_discretisation(StoredPotential& stored, const Leaves& leaves,
+                                    HierarchyInput& input) {
+    std::string notice =
+        "The stored potential names no discretisation, so it is compared under amrex.";
+    const std::size_t reshaped = count_reshaped_clouds(input.problem, leaves);
+    stored.outdated = leaves.has_margins() || reshaped > 0;
+    if (leaves.has_margins())
+        notice +=
+            " The solver now adds empty margins beyond open faces, as particles or a refined level "
+            "may reach them.";
+    if (reshaped > 0)
+        notice += fmt::format(
+            " Beside the edges of levels, {} of the particles now have another cloud.", reshaped);
+    if (stored.outdated)
+        notice +=
+            " An earlier release's potential therefore differs, which is not a failure. To require "
+            "a match, name the discretisation in the file.";
+    input.notices.push_back(notice);
 }
 
 void open_snapshot(const Options& options, const std::filesystem::path& path,
@@ -90,8 +118,12 @@ void open_snapshot(const Options& options, const std::filesystem::path& path,
         input.notices.emplace_back("The stored potential is therefore not compared.");
         return;
     }
+    const std::optional<Discretisation> named = snapshot.potential_discretisation();
+    if (method == Method::composite)
+        problem.config.discretisation = named.value_or(Discretisation::amrex);
     keep_stored(options,
-                {method, settings.stale && method == Method::patch, snapshot.potential_precision()},
+                {method, settings.stale && method == Method::patch, snapshot.potential_precision(),
+                 named.has_value()},
                 snapshot.potential_faces() == faces_text(*problem.hierarchy.gravity_faces), input);
 }
 
@@ -125,10 +157,10 @@ void open_file(const Options& options, const std::filesystem::path& path, Hierar
             "The file has no gravity_faces, like the earliest dumps. Such a dump lacks G, the "
             "scale factor and the particles too, and its /expected is not compared.");
     else if (file.has_potential())
-        keep_stored(
-            options,
-            {file.potential_method(), file.potential_is_stale(), file.potential_precision()},
-            !input.faces_changed, input);
+        keep_stored(options,
+                    {file.potential_method(), file.potential_is_stale(), file.potential_precision(),
+                     file.has_discretisation()},
+                    !input.faces_changed, input);
 }
 
 void make_nested(const Options& options, HierarchyInput& input) {
@@ -165,7 +197,10 @@ HierarchyInput::HierarchyInput(const Options& options, const Communicator& ranks
     number_particles(ranks, problem);
     share = Share(problem.hierarchy, ranks);
     if (options.runs(Method::composite) || (stored && stored->method == Method::composite))
-        leaves.emplace(problem.hierarchy, share);
+        leaves.emplace(problem.hierarchy, share, problem.all_particles > 0);
+    if (leaves && stored && stored->method == Method::composite && !stored->names_discretisation)
+        explain_unnamed_discretisation(*stored, *leaves, *this);
+    problem.config.discretisation = options.discretisation.value_or(problem.config.discretisation);
     SolverOptions& solver = problem.config.solver;
     solver.interpolation = options.interpolation.value_or(solver.interpolation);
     solver.gradient = options.gradient.value_or(solver.gradient);

@@ -17,11 +17,13 @@ namespace poisson_gravity::app {
 // The input's own potential.
 struct StoredPotential {
     // With other results, the difference is shown and is no failure.
-    bool binds(Scheme scheme) const { return !stale && method == method_of(scheme); }
+    bool binds(Scheme scheme) const { return !stale && !outdated && method == method_of(scheme); }
 
     Method method = Method::patch;  // that gave it
     bool stale = false;
     Precision precision = Precision::float32;  // the lower of its own and the run's
+    bool names_discretisation = false;
+    bool outdated = false;  // it names none, and the rules for its mesh or particles have changed
 };
 
 struct HierarchyInput {

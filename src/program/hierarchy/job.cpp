@@ -118,7 +118,8 @@ private:
         const HierarchyDump& dump =
             dump_.emplace(outputs_.dump, input_.problem, input_.order, share_);
         dump.add_field(density_path, density_.data());
-        if (input_.stored)
+        // The dump names its discretisation, which would make an outdated potential binding.
+        if (input_.stored && !input_.stored->outdated)
             dump.add_expected(stored_.data(), input_.stored->method, input_.stored->stale,
                               input_.stored->precision);
         if (!input_.has_analytic()) return;

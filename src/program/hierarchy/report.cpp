@@ -43,6 +43,7 @@ void add_settings(const HierarchyInput& input, Report& report) {
         {"refined_levels", count(count_levels(hierarchy) - 1)},
         {"root_gravity", value_or_null(root_gravity_name(hierarchy))},
         {"gravity_faces", faces_text(*hierarchy.gravity_faces)},
+        {"discretisation", name_of(problem.config.discretisation)},
         {"comoving", !problem.scale_factors.empty()},
         {"particles", count(problem.all_particles)},
         {"deposit", has_particles ? name_of(problem.config.deposit) : Value()},
@@ -56,7 +57,9 @@ std::string settings_line(const Options& options, const HierarchyInput& input) {
         line += fmt::format(", {} interpolation, {}-point gradient", name_of(solver.interpolation),
                             static_cast<int>(solver.gradient));
     if (options.runs(Method::composite))
-        line += fmt::format(", composite to {}", composite_tolerance(options, input.precision));
+        line += fmt::format(", composite to {}, {} discretisation",
+                            composite_tolerance(options, input.precision),
+                            name_of(input.problem.config.discretisation));
     return line;
 }
 
@@ -125,12 +128,12 @@ void add_stored_notices(const StoredPotential& stored, const Hierarchy& hierarch
 void add_coverage_notice(Report& report) {
     const auto composite = std::ranges::find(report.results, Scheme::composite, &Result::scheme);
     if (composite == report.results.end()) return;
-    const auto [leaves, loose_leaves, unchecked_particles] = composite->coverage;
+    const auto [leaves, loose_leaves, unchecked_particles, polished_leaves] = composite->coverage;
     std::string& notice = report.notices.emplace_back(fmt::format(
         "The boxes do not fill the solver's blocks, so the check is Gauss's law in each of the {} "
         "leaves, with face gradients that must agree on both sides of a face. They are held to the "
-        "potential and the acceleration to round-off",
-        format_count(leaves)));
+        "potential{} to round-off",
+        format_count(leaves), polished_leaves > 0 ? "" : " and the acceleration"));
     if (loose_leaves > 0)
         notice += fmt::format(
             ", but in {} leaves at cells that the solver added only to the size of the local "
@@ -151,6 +154,7 @@ Fields coverage_keys(const Result& result, const HierarchyInput& input) {
     return {{"check", audited ? check : Value()},
             {"leaves", count(result.coverage.leaves)},
             {"loosely_checked_leaves", count(result.coverage.loose_leaves)},
+            {"polished_leaves", count(result.coverage.polished_leaves)},
             {"unchecked_particles", count(result.coverage.unchecked_particles)}};
 }
 

@@ -75,6 +75,7 @@ struct AuditCoverage {
     std::size_t leaves = 0;
     std::size_t loose_leaves = 0;         // at added cells: their potential is held to a wide bound
     std::size_t unchecked_particles = 0;  // their clouds overlap added cells
+    std::size_t polished_leaves = 0;      // their acceleration is held to a wide bound
 };
 
 struct LevelResult : Errors {
