@@ -52,6 +52,7 @@ enum {
 };
 enum { PG_DIVERGED = 3, PG_BAD_PARTICLE = 4 }; /* how else a composite solve may end */
 enum { PG_NGP = 0, PG_CIC = 1, PG_TSC = 2 };
+enum { PG_POLISHED = 0, PG_AMREX = 1 }; /* how the composite solve treats the edges of levels */
 enum { PG_PAGEABLE = 0, PG_PINNED = 1, PG_ON_DEVICE = 2 };
 
 /* Where a field's cells lie, as distances in values, none of them negative. The field's pointer is
@@ -166,6 +167,9 @@ typedef struct pg_hierarchy_config {
     size_t ratio_count;         /* 0; ratios left out are 2, and regrids may use further ones */
     double root_cell_widths[3]; /* all PG_DEFAULT, or x, y, z in place of root_cell_size */
     double origin[3];           /* 0; the domain's low corner, for the particles' positions */
+
+    int32_t discretisation; /* PG_POLISHED, or PG_AMREX for the answers of AMReX's MLMG */
+    int32_t reserved_too;
 } pg_hierarchy_config;
 
 /* What a solve keeps for later ranges of levels and warm starts. Hold one for each field that you

@@ -302,6 +302,7 @@ TEST_F(CApi, KeepsTheLayoutOfItsStructs) {
     EXPECT_EQ(offsetof(pg_hierarchy_fields, tolerance), 400U);
     EXPECT_EQ(offsetof(pg_hierarchy_fields, box_wall_values), 496U);
     EXPECT_EQ(offsetof(pg_convergence, absolute_residual), 1080U);
+    EXPECT_EQ(offsetof(pg_hierarchy_config, discretisation), 216U);
 }
 
 TEST_F(CApi, NamesABadOption) {

@@ -52,6 +52,7 @@ void pg_hierarchy_config_init(pg_hierarchy_config* config, size_t size) {
     std::ranges::fill(defaults.gas_faces, PG_DEFAULT);
     defaults.precision = PG_SINGLE;
     defaults.deposit = static_cast<int32_t>(model.deposit);
+    defaults.discretisation = static_cast<int32_t>(model.discretisation);
     defaults.self_cell_weight = model.self_cell_weight;
     defaults.limiter = model.limiter;
     std::ranges::fill(defaults.gravity_faces, PG_DEFAULT);

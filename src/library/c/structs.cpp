@@ -185,6 +185,9 @@ HierarchyConfig to_hierarchy_config(const pg_hierarchy_config& config, const pg_
     result.deposit =
         checked<Deposit>("deposit", config.deposit,
                          {{PG_NGP, Deposit::ngp}, {PG_CIC, Deposit::cic}, {PG_TSC, Deposit::tsc}});
+    result.discretisation = checked<Discretisation>(
+        "discretisation", config.discretisation,
+        {{PG_POLISHED, Discretisation::polished}, {PG_AMREX, Discretisation::amrex}});
     return result;
 }
 
