@@ -157,7 +157,7 @@ def test_a_particle_lies_among_cells_of_unequal_widths():
     star = {f"particle_position_{axis}": np.array([0.5]) for axis in "xyz"}
     data = star | {"particle_mass": np.array([2.0]), "density": np.zeros((64, 32, 48))}
     ds = yt.load_uniform_grid(data, (64, 32, 48), periodicity=WALLS)
-    pg.add_fields(ds, G=1, margin=8)
+    pg.add_fields(ds, G=1)
     pull = pg.sample(ds, [0.74, 0.18, 0.5]).acceleration.d
     assert error(pull, 2 / 0.4**2 * np.array([-0.6, 0.8, 0])) < 0.02
 
@@ -234,7 +234,8 @@ def test_mirrors_complete_a_ball():
     assert_second_order(errors_at(1), errors_at(2))
 
 
-def test_a_margin_cures_structure_at_an_open_face():
+@pytest.mark.parametrize("discretisation", ["polished", "amrex"])
+def test_structure_at_an_open_face_is_right(discretisation):
     ball = Ball((0.06, 0.5, 0.5), 0.05)
     boxes = [
         (1, (0, 4, 4), (4, 12, 12)),
@@ -242,12 +243,8 @@ def test_a_margin_cures_structure_at_an_open_face():
         (3, (0, 26, 26), (10, 38, 38)),
     ]
     ds = grids(ball.density, np.array([16] * 3), boxes)
-
-    def error_with(margin):
-        pg.add_fields(ds, G=1, margin=margin)
-        return ball_errors(ball, *leaves_of(ds.all_data()))[0]
-
-    assert error_with(8) < 0.02 < error_with(0)
+    pg.add_fields(ds, G=1, discretisation=discretisation)
+    assert ball_errors(ball, *leaves_of(ds.all_data()))[0] < 0.02
 
 
 def test_particles_and_g_have_the_datasets_units():
@@ -394,7 +391,7 @@ CUBE = np.ones((8, 8, 8))
         ),
         (lambda: uniform(CUBE), {"background_density": np.nan}, "^background_density"),
         (lambda: uniform(CUBE), {"faces": "closed"}, "faces"),
-        (lambda: uniform(CUBE), {"margin": -1}, "margin"),
+        (lambda: uniform(CUBE), {"discretisation": "mlmg"}, "discretisation"),
         (lambda: "Data_000000", {}, "ds is a str"),
     ],
 )
@@ -473,7 +470,7 @@ def test_a_second_call_replaces_what_was_read():
         ("treads", 2),
         ("dtype", "float32"),
         ("deposit", "cloud"),
-        ("margin", 1.5),
+        ("margin", 8),
         ("backend", "tpu"),
     ],
 )

@@ -237,7 +237,7 @@ def test_athena_is_asked_about_and_then_matches(unpacked, backend):
 def test_gamers_odd_potentials_are_not_the_self_gravity(snapshots, name):
     """Refined patches on a face see gas beyond it in GAMER, and the third has an external term."""
     ds = yt.load(snapshots / f"{name}.h5")
-    G = pg.add_fields(ds, margin=8).G
+    G = pg.add_fields(ds).G
     data = ds.all_data()
     found, stored = data[POTENTIAL].d, data["gamer", "Pote"].d
     worst = np.argsort(np.abs(found - stored))[-20:]

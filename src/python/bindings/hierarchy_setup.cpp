@@ -14,6 +14,7 @@ HierarchyConfig read_config(Arguments& arguments) {
     arguments.read("source_as_in_gamer", config.source_as_in_gamer);
     arguments.read("max_particles", config.max_particles);
     arguments.choose("deposit", config.deposit);
+    arguments.choose("discretisation", config.discretisation);
     return config;
 }
 

@@ -25,7 +25,16 @@ from ._mesh import Mesh, cell_counts, has_boxes, level_arrays, ratio_list
 from ._particles import lent_particles
 from ._plain import flag, is_sequence, require_known, require_plain, scalar, scalars
 from ._results import Communication, Convergence, FieldState, HierarchyResult, Messages
-from ._types import Array, Deposit, Faces, Gravity, Options, Shape, six_faces
+from ._types import (
+    Array,
+    Deposit,
+    Discretisation,
+    Faces,
+    Gravity,
+    Options,
+    Shape,
+    six_faces,
+)
 from ._walls import Domain, WallFunction, wall_ghosts
 
 if TYPE_CHECKING:
@@ -95,6 +104,8 @@ class HierarchyPlan:
         dtype: float64 or float32.
         scheme: "composite" solves one equation over all levels. The others are the patch method,
             which takes only aligned and nested patches of cubic cells, refined by 2.
+        discretisation: How the composite solve treats the edges of levels. "polished" keeps the
+            force right there, and "amrex" gives the answers of AMReX's MLMG.
         max_particles: The most that a solve may have.
         deposit: The shape of a particle's cloud.
         gas_faces: The patch method's ghost cells: "periodic", "outflow", "reflecting", "diode" or
@@ -122,6 +133,7 @@ class HierarchyPlan:
         patch_size: int = 8,
         dtype: DTypeLike = "float64",
         scheme: Literal["composite", "direct", "sor", "mg"] = "composite",
+        discretisation: Discretisation = "polished",
         max_particles: int = 0,
         deposit: Deposit = "cic",
         gas_faces: Faces | None = None,
@@ -162,6 +174,7 @@ class HierarchyPlan:
                 **scalars(
                     patch_size=patch_size,
                     scheme=scheme,
+                    discretisation=discretisation,
                     max_particles=max_particles,
                     deposit=deposit,
                     self_cell_weight=self_cell_weight,
@@ -240,7 +253,8 @@ class HierarchyPlan:
 
         A field is a list with one array (z, y, x) for each box, of any strides, or one array
         (box, z, y, x) if all boxes have one shape. New results are lists, unless the mesh is of
-        patches or the density is one array. A list may have None for a box that a range skips.
+        patches or the density is one array. A list may have None for a box that a range skips,
+        but give the density and the wall values of the level under the range too.
 
         Args:
             density: A field.

@@ -38,7 +38,7 @@ class Convergence:
 class FieldState:
     """What a solve keeps for a range of levels or a warm start.
 
-    That is the mean density, and the potential on open faces and in cells that the solver adds.
+    That is the mean density, and the potential in cells that the solver adds, also beyond open faces.
     Each result holds that of its field. It stays with its process, so a pickled one is empty.
     """
 

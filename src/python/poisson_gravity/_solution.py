@@ -11,7 +11,7 @@ from ._dataset_particles import Particles
 from ._datasets import Leaves
 from ._field import Field, Levels
 from ._hierarchy import HierarchyPlan
-from ._types import Gravity, Integers, Options, Values
+from ._types import Discretisation, Gravity, Integers, Options, Values
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,10 @@ class Solution:
     potential: Field
     acceleration: Field
     cell_size: Values  # along each axis, on level 0
-    offset: Integers  # the cells of empty space before the box
 
     def in_cells(self, points: Values) -> Values:
         """From the shape (3, n), and lengths from the box's low corner."""
-        return points / self.cell_size[:, None] + self.offset[:, None]
+        return points / self.cell_size[:, None]
 
 
 def _blocks_over(leaves: Sequence[Integers], root_cells: Integers) -> list[Blocks]:
@@ -64,21 +63,17 @@ def solve_leaves(
     particles: Particles,
     faces: Sequence[str],
     G: float,
-    margin: int,
+    discretisation: Discretisation,
     **options: Unpack[Options],
 ) -> Solution:
-    below, above = margin * np.equal(faces, "open").reshape(3, 2).T
-    root_cells = below + leaves.box_cells + above
-    cells = [
-        each + (below[:, None] << level) for level, each in enumerate(leaves.cells)
-    ]
-    blocks = _blocks_over(cells, root_cells)
+    root_cells = leaves.box_cells
+    blocks = _blocks_over(leaves.cells, root_cells)
     plan = HierarchyPlan(
         root_cells.tolist(),
         [_boxes(each, root_cells << level) for level, each in enumerate(blocks)],
         leaves.cell_size.tolist(),
         faces,
-        origin=(-below * leaves.cell_size).tolist(),
+        discretisation=discretisation,
         max_particles=len(particles.mass),
         deposit=particles.deposit,
         **options,
@@ -91,7 +86,7 @@ def solve_leaves(
     potential = [np.zeros((len(each), *BLOCK_SHAPE)) for each in blocks]
     acceleration = [np.zeros((len(each), 3, *BLOCK_SHAPE)) for each in blocks]
     plan.solve(
-        in_boxes(_densities(blocks, cells, leaves.density)),
+        in_boxes(_densities(blocks, leaves.cells, leaves.density)),
         G,
         particle_mass=particles.mass,
         particle_position=particles.position,
@@ -102,5 +97,4 @@ def solve_leaves(
         Field(levels, [each[:, None] for each in potential], [None]),
         Field(levels, acceleration, range(3)),
         leaves.cell_size,
-        below,
     )

@@ -15,6 +15,7 @@ Runs = list[tuple[int, Shape]]  # so many arrays in a row, all of this shape
 Faces = str | Sequence[str]
 Gradient = Literal["three_point", "five_point"]
 Deposit = Literal["ngp", "cic", "tsc"]
+Discretisation = Literal["polished", "amrex"]
 
 GRAVITY_FACES = ("open", "periodic", "mirror", "dirichlet")
 

@@ -1,6 +1,5 @@
 """Gravity as fields of a yt dataset."""
 
-import numbers
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Unpack
@@ -17,7 +16,7 @@ from ._hierarchy import HierarchyPlan
 from ._plain import require_known
 from ._setup import Setup, argument, setup_of
 from ._solution import Solution, solve_leaves
-from ._types import Array, Deposit, Faces, Gravity, Options
+from ._types import Array, Deposit, Discretisation, Faces, Gravity, Options
 from ._units import Dataset
 
 # Each has its name among yt's unit systems, and the units in which a solution is kept.
@@ -27,13 +26,23 @@ ACCELERATION = "acceleration", "cm/s**2"
 _solutions: WeakKeyDictionary[Dataset, Solution] = WeakKeyDictionary()
 
 
-def _check_settings(deposit: Deposit | None, margin: int, options: Options) -> None:
+def _check_settings(
+    deposit: Deposit | None, discretisation: Discretisation, options: Options
+) -> None:
     """Before the dataset is read, which may take long. A plan of one patch checks the values."""
-    if not isinstance(margin, numbers.Integral) or margin < 0:
-        raise ValueError(f"margin is {margin!r}; allowed: an integer, 0 or more")
+    if "margin" in options:
+        raise TypeError(
+            "margin is gone, as the solver adds its own beyond open faces; leave it out"
+        )
     require_known(options, Options)
     cloud = "cic" if deposit is None else deposit
-    HierarchyPlan((8, 8, 8), [[(0, 0, 0)]], deposit=cloud, **options)
+    HierarchyPlan(
+        (8, 8, 8),
+        [[(0, 0, 0)]],
+        discretisation=discretisation,
+        deposit=cloud,
+        **options,
+    )
 
 
 def add_fields(
@@ -45,7 +54,7 @@ def add_fields(
     G: Any = None,
     background_density: Any = None,
     deposit: Deposit | None = None,
-    margin: int = 0,
+    discretisation: Discretisation = "polished",
     **options: Unpack[Options],
 ) -> Setup:
     """Solves for a dataset's gravity on all its levels at once, and adds it as fields.
@@ -63,8 +72,8 @@ def add_fields(
         background_density: Subtracted from the source; likewise. By default it is the cosmic mean
             for all the matter of a cosmological dataset, and otherwise 0.
         deposit: The shape of a particle's cloud.
-        margin: Cells of empty space to add beyond each open face, of the coarsest leaves' width.
-            Give 8 if fine structure lies within a few such cells of one.
+        discretisation: "polished" keeps the force right at the edges of levels, and "amrex" gives
+            the answers of AMReX's MLMG.
         options: Such as `backend="gpu"`, `threads` and `tolerance`.
 
     Returns:
@@ -75,7 +84,7 @@ def add_fields(
             that it needs.
     """
     require_mesh(ds)
-    _check_settings(deposit, margin, options)
+    _check_settings(deposit, discretisation, options)
     record = record_of(ds)
     setup = setup_of(
         ds, record, faces, density, particles, G, background_density, deposit
@@ -88,7 +97,12 @@ def add_fields(
     sources = read_particles(ds, record, setup)
     leaves = read_leaves(ds, setup.density, setup.background_density)
     solution = solve_leaves(
-        leaves, sources, setup.faces, setup.G * setup.scale_factor, margin, **options
+        leaves,
+        sources,
+        setup.faces,
+        setup.G * setup.scale_factor,
+        discretisation,
+        **options,
     )
     solution.potential.scale(setup.units.potential)
     solution.acceleration.scale(setup.units.acceleration)
