@@ -13,9 +13,15 @@ struct PlacedCloud {
     Cell in_home;          // the holder, which lies up to two cells outside
 };
 
+// An NGP cloud stays in its holder even on the domain's upper face, as it does on the lower one.
+PG_INLINE Cloud cloud_on(const Clouds& clouds, const Clouds::Location& at, int level) {
+    if (clouds.deposit != Deposit::ngp) return clouds.cloud(at, level);
+    return {level, clouds.holder(at, level), {{{0, 1, 0}, {0, 1, 0}, {0, 1, 0}}}};
+}
+
 // The particle has a leaf. Beside a finer level, its home covers the most of its coarser cloud.
 PG_INLINE PlacedCloud place(const Clouds& clouds, const Clouds::Location& at) {
-    const Cloud coarse = clouds.cloud(at, at.leaf.level);
+    const Cloud coarse = cloud_on(clouds, at, at.leaf.level);
     const auto [x, y, z] = coarse.holder;
     PlacedCloud placed{coarse, at.leaf, {within_block(x), within_block(y), within_block(z)}};
     const BlockTree& tree = clouds.tree;
@@ -38,7 +44,7 @@ PG_INLINE PlacedCloud place(const Clouds& clouds, const Clouds::Location& at) {
             placed.in_home[axis] = within_block(2 * share.cell[axis]) - 2 * share.step[axis];
     });
     if (most == 0) return placed;
-    placed.cloud = clouds.cloud(at, coarse.level + 1);
+    placed.cloud = cloud_on(clouds, at, coarse.level + 1);
     PG_UNROLL
     for (int axis = 0; axis < 3; ++axis) placed.in_home[axis] += int(placed.cloud.holder[axis] & 1);
     return placed;
@@ -79,7 +85,7 @@ PG_INLINE void for_each_lacking_cell(const Clouds& clouds, const Clouds::Locatio
                                      const Visit& visit) {
     const int last = std::min(at.leaf.level + 1, clouds.tree.finest);
     for (int level = std::max(std::max(at.leaf.level, coarsest), 1); level <= last; ++level)
-        clouds.for_each_cell(clouds.cloud(at, level), [&](const CloudCell& share) {
+        clouds.for_each_cell(cloud_on(clouds, at, level), [&](const CloudCell& share) {
             if (share.node.level == level - 1) visit(share);
         });
 }
