@@ -83,9 +83,9 @@ struct TileReader {
         const auto value = [&](int coarser_by, const std::array<WindowCell, 3>& at) {
             const Slot slot = (coarser_by == 0 ? map.own : map.coarse)(at[0], at[1], at[2]).slot;
             const LevelView& view = coarser_by == 0 ? stack.level : stack.coarser;
-            if (walls.lack_covered &&
-                view.child(slot, octant_of({at[0].cell() / octant_side, at[1].cell() / octant_side,
-                                            at[2].cell() / octant_side})) != no_slot)
+            const bool has_finer = coarser_by == 1 || view.children != nullptr;
+            if (walls.lack_covered && has_finer &&
+                tree.covers({level - coarser_by, slot}, {at[0].cell(), at[1].cell(), at[2].cell()}))
                 return std::numeric_limits<double>::quiet_NaN();
             BlockCoord coord{};
             BlockWindow(coarser_by == 0 ? block : parent_of(block), tree.domain, level - coarser_by)
