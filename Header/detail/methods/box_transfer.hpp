@@ -40,7 +40,9 @@ public:
         // What any solve needs, so that it counts as the plan's.
         const std::size_t ghosts = is_composite_ ? mesh_.ghosts() : 0;
         density_.reserve(space_, lie_as_blocks(cover) ? 0 : mesh_.blocks(), 0, 1);
-        potential_.reserve(space_, cover.copies(), ghosts, 1);
+        // A later solve that copies all blocks must not free what a captured one refers to.
+        const bool may_be_captured = cover.has_only_patches() && cover.copies() > 0;
+        potential_.reserve(space_, may_be_captured ? mesh_.blocks() : cover.copies(), ghosts, 1);
         acceleration_.reserve(space_, cover.copies(), ghosts, 3);
     }
 
