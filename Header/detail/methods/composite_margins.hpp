@@ -36,14 +36,13 @@ public:
             count(level));
     }
 
-    // Covered cells keep their means, as the caller's do.
+    // After the polish, since covered cells keep their means, as the caller's do.
     void keep() const {
-        if (job_.kept_margins == nullptr) return;
+        if (job_.kept_margins == nullptr || job_.fields.evaluate_only) return;
         const auto [first, last] = job_.levels;
-        const bool averages = first < last && job_.cover.reaches_margin(first + 1);
         for (int level = last; level >= first; --level) {
             double* potential = plan_[level].view().potential;
-            if (averages && level < last) {
+            if (job_.keeps_means() && level < last) {
                 engine_.run(AveragePotential{plan_.stack(level + 1, last)},
                             plan_[level + 1].shape.blocks);
                 halo_.exchange(engine_, push(halo_[level][Halo::octants], potential));

@@ -106,6 +106,7 @@ public:
                 CompositeOutputs<Real, E>(engine, storage_, tiles_, halo_, job, blocks,
                                           particles.total)
                     .write();
+                CompositeMargins<Real, E>(engine, storage_, halo_, job, blocks).keep();
             });
             if (watch.log != nullptr) engine.run(LogFailure{storage_.state.data(), watch}, 1);
             engine.keep(storage_.state.data());
@@ -114,12 +115,15 @@ public:
 
     // Once the potential that the caller has got has been gathered again.
     template <class E>
-    void keep_detail(E& engine, Levels levels, const BlockFields<Real>& blocks) const {
+    void keep_detail(E& engine, const Submission<Real>& job,
+                     const BlockFields<Real>& blocks) const {
+        const Levels levels = job.levels;
         for (int level = levels.first; level <= levels.last; ++level) {
             const LevelView view = storage_[level].view();
             const std::size_t first = view.shape.first * block_cells;
             engine.run(KeepDetail<Real>{mesh_.tree(levels.last), view, storage_.state.data(),
-                                        blocks.potential.on(view.shape), blocks.detail + first},
+                                        blocks.potential.on(view.shape), blocks.detail + first,
+                                        job.keeps_means()},
                        view.shape.blocks);
         }
     }

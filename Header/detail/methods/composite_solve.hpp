@@ -65,7 +65,6 @@ public:
                        [&] { halo_.count_as_cycle([&] { cycle_.run(engine_); }); });
         if (fields_.evaluate_only && !only_evaluates()) evaluate_within_margins();
         if (fields_.evaluate_only) return;
-        margins_.keep();
         engine_.run(MarkSolved{last_solves(), first_, mesh_.latest_regrid()}, last_ - first_ + 1);
     }
 

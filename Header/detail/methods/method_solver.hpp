@@ -155,7 +155,7 @@ private:
         if constexpr (Method::is_composite) {
             if (!transfer_.keeps_detail(job)) return;
             transfer_.gather_returned_potential(engine_, job);
-            method_.keep_detail(engine_, job.levels, transfer_.blocks());
+            method_.keep_detail(engine_, job, transfer_.blocks());
         }
     }
 

@@ -104,6 +104,11 @@ struct Submission {
         return is_polished_ && levels.last > 0 &&
                (has(Field::acceleration) || fields.particle_potential != nullptr);
     }
+    // Whether a margin may lie beside covered cells, and so needs their means.
+    bool keeps_means() const {
+        return kept_margins != nullptr && levels.first < levels.last &&
+               cover.reaches_margin(levels.first + 1);
+    }
     bool reads_solved_potential() const { return fields.warm_start || fields.evaluate_only; }
 
     // The solver's level under a range. It is empty if the range starts at the root.

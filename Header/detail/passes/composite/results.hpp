@@ -127,6 +127,7 @@ struct KeepDetail {
     const SolveState* state;
     BlockField<Real> gathered;
     double* detail;
+    bool has_means;  // covered cells then keep theirs too, which margins follow
 
     PG_INLINE void operator()(std::size_t block, int part) const {
         const auto [i, j, k] = cell_of<block_side>(part);
@@ -134,7 +135,7 @@ struct KeepDetail {
         const double missed =
             level.potential[cell] - state->offset_of_results() - gathered(Slot(block))(i, j, k);
         const bool is_leaf = !tree.covers({level.shape.number, Slot(block)}, {i, j, k});
-        detail[cell] = is_leaf ? missed : 0;
+        detail[cell] = is_leaf || has_means ? missed : 0;
     }
 };
 
