@@ -236,6 +236,36 @@ TEST_P(AnyBoxes, APeriodicDomainHasNoSeam) {
     EXPECT_LT(relative_error(potential_with(5 * 0.0625), potential_with(0)), 2 * accuracy<double>);
 }
 
+// The first blocks have the tiles of a domain of eight periods, which is whole blocks long.
+TEST_P(AnyBoxes, TilesReachAcrossASeamWithinABlock) {
+    for (const std::int64_t cells : {4, 5, 9, 10, 13}) {
+        const auto solved_over = [&](std::int64_t periods) {
+            Hierarchy mesh = random_boxes({"ppmmpp", {2}, false, {int(periods * cells), 12, 8}}, 1);
+            mesh.boxes = {{{{}, {periods * cells, 12, 8}}},
+                          {{{0, 8, 0}, {2 * periods * cells, 16, 8}}}};
+            BoxScene scene = here(box_scene(mesh, [&](Point at) {
+                at[0] = std::fmod(at[0] - mesh.origin[0], double(cells) * 0.0625);
+                return rough(at);
+            }));
+            scene.config.max_particles = periods;
+            scene.particle_mass.resize(periods, 1e-3);
+            for (std::int64_t period = 1; period <= periods; ++period) {
+                const Point at{double(period * cells) - 0.25, 3.75, 1.5};
+                for (int axis = 0; axis < 3; ++axis)
+                    scene.particle_position[axis].push_back(mesh.origin[axis] + at[axis] * 0.0625);
+            }
+            std::vector<double> pull;
+            for (const BoxData& box : solved(scene).boxes)
+                for_each_cell(
+                    {int(std::min<std::int64_t>(box.refinement * cells / 8 * 8, 8)), 8, 8},
+                    [&](Index cell) { pull.push_back(box.acceleration(cell, 0)); });
+            return pull;
+        };
+        EXPECT_LT(relative_error(solved_over(1), solved_over(8)), 2 * force_accuracy<double>)
+            << cells;
+    }
+}
+
 // On a root alone, open faces are exact, so more empty space or more periods change nothing.
 TEST_P(AnyBoxes, AnAxisOfOneCellGivesWhatALongerOneDoes) {
     for (const std::string along_z : {"oo", "mo", "pp"}) {

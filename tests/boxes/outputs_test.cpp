@@ -25,16 +25,17 @@ double difference(const BoxData& box, Index cell, int axis) {
 
 using BoxOutputs = OnBackend;
 
-TEST_P(BoxOutputs, TheAccelerationIsMinusTheMeanOfTwoFaceGradients) {
+TEST_P(BoxOutputs, AmrexsAccelerationIsMinusTheMeanOfTwoFaceGradients) {
+    BoxScene scene = here(box_scene(aligned_boxes("ddppmd"), rough));
+    scene.config.discretisation = Discretisation::amrex;
     std::vector<double> found, expected;
-    solved(here(box_scene(aligned_boxes("ddppmd"), rough)))
-        .for_each_leaf([&](const BoxData& box, Index cell) {
-            for (int axis = 0; axis < 3; ++axis) {
-                const Grid& gradient = box.face_gradient[axis];
-                found.push_back(box.acceleration(cell, axis));
-                expected.push_back(-(gradient(cell) + gradient(moved(cell, axis, 1))) / 2);
-            }
-        });
+    solved(scene).for_each_leaf([&](const BoxData& box, Index cell) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const Grid& gradient = box.face_gradient[axis];
+            found.push_back(box.acceleration(cell, axis));
+            expected.push_back(-(gradient(cell) + gradient(moved(cell, axis, 1))) / 2);
+        }
+    });
     EXPECT_LT(relative_error(found, expected), 1e-14);
 }
 
@@ -104,7 +105,35 @@ TEST_P(BoxOutputs, AllGhostCellsContinueALinearPotential) {
     }
 }
 
-TEST_P(BoxOutputs, SoDoThoseOfABoxInTheTwoCellsThatEndALevel) {
+// So are the polish and the sampling, in any corner of a small root.
+TEST_P(BoxOutputs, ALinearPotentialPullsCellsAndTracersAlike) {
+    const Point pull{-1, 2, -0.5};
+    const auto line = [](const Point& at) { return 1 + at[0] - 2 * at[1] + 0.5 * at[2]; };
+    for (unsigned seed = 0; seed < 12; ++seed) {
+        const Index cells{1 + int(seed % 4), 1 + int(seed % 5), 2 + int(seed % 7)};
+        const MeshKind kind{"dddddd", {2, 2}, seed % 4 < 2, cells, {0.0625, 0.125, 0.09375}};
+        BoxScene scene = here(box_scene(finer(random_boxes(kind, seed), 2 + int(seed / 6)),
+                                        [](const Point&) { return 0; }));
+        set_wall_values(scene, line);
+        scene.config.deposit = seed % 4 == 1 ? Deposit::cic : Deposit::tsc;
+        for (const BoxData& box : seed % 2 == 1 ? scene.boxes : std::vector<BoxData>{}) {
+            scene.particle_mass.push_back(0);
+            for (int axis = 0; axis < 3; ++axis)
+                scene.particle_position[axis].push_back(box.centre({})[axis] -
+                                                        0.4 * box.widths[axis]);
+        }
+        scene.config.max_particles = scene.particle_mass.size();
+        scene = solved(scene);
+        std::vector<double> found = scene.particle_acceleration, expected;
+        scene.for_each_leaf([&](const BoxData& box, Index cell) {
+            for (int axis = 0; axis < 3; ++axis) found.push_back(box.acceleration(cell, axis));
+        });
+        while (expected.size() < found.size()) expected.push_back(pull[expected.size() % 3]);
+        EXPECT_LT(relative_error(found, expected), force_accuracy<double>) << "seed " << seed;
+    }
+}
+
+TEST_P(BoxOutputs, GhostCellsOfABoxInTheTwoCellsThatEndALevelContinueALine) {
     const auto line = [](const Point& at) { return 1 + at[0] - 2 * at[1]; };
     Hierarchy hierarchy = random_boxes({"dddddd", {}, false, {9, 8, 8}}, 1);
     hierarchy.boxes = {{{{}, {9, 8, 8}}}, {{{16, 4, 4}, {18, 8, 8}}}};

@@ -72,7 +72,8 @@ struct Share {
     std::vector<std::size_t> numbers;
 };
 
-// A whole solve, a blended range, a regrid, and a warm start. Returns the scene after each solve.
+// A range takes the results of the step before it, and a regrid comes before the third. Returns the
+// scene after each solve.
 template <class Real>
 std::vector<BoxScene> simulate(std::vector<BoxScene> steps, int ranks, Placement placement) {
     const auto on_rank = [&](int rank, const Connect* connect) {
@@ -91,8 +92,9 @@ std::vector<BoxScene> simulate(std::vector<BoxScene> steps, int ranks, Placement
             BoxScene scene{steps[step].hierarchy, config, steps[step].settings};
             for (const std::size_t number : share.numbers) {
                 BoxData& box = scene.boxes.emplace_back(steps[step].boxes[number]);
-                if (step == 1)
-                    box.earlier_potential = box.potential = steps[0].boxes[number].potential;
+                if (scene.settings.levels.first == 0) continue;
+                box.earlier_potential = box.potential = steps[step - 1].boxes[number].potential;
+                box.acceleration = steps[step - 1].boxes[number].acceleration;
             }
             if (rank == 0) {
                 scene.particle_mass = steps[step].particle_mass;
@@ -169,24 +171,120 @@ TEST_P(BoxBits, AreThoseOfOneRankThroughASimulation) {
     }
 }
 
+MeshKind random_kind(std::mt19937& random) {
+    const std::string fixed = random() % 2 == 0 ? "d" : "o";
+    const std::array<std::vector<int>, 4> ratios{{{2}, {2, 2}, {4}, {2, 2, 2}}};
+    MeshKind kind{"", ratios[random() % 4], random() % 3 == 0};
+    for (int& cells : kind.root_cells) {
+        cells = 1 + int(random() % (random() % 2 == 0 ? 7 : 20));
+        kind.faces += std::array<std::string, 5>{"pp", "mm", "m" + fixed, fixed + "m",
+                                                 fixed + fixed}[random() % 5];
+    }
+    if (random() % 3 == 0) kind.widths[random() % 3] *= 1.5;
+    return kind;
+}
+
+// Anywhere in random boxes. The first is a heavy body.
+void scatter_particles(BoxScene& scene, std::size_t count, std::mt19937& random) {
+    scene.config.max_particles = count;
+    scene.particle_mass.clear();
+    scene.particle_position = {};
+    for (std::size_t particle = 0; particle < count; ++particle) {
+        const BoxData& box = scene.boxes[random() % scene.boxes.size()];
+        scene.particle_mass.push_back(std::pow(box.widths[0], 3) * (particle == 0 ? 1e3 : 1));
+        for (int axis = 0; axis < 3; ++axis) {
+            const double cells = double(random() % (16UL * box.size()[axis] + 1)) / 16;
+            scene.particle_position[axis].push_back(box.centre({})[axis] +
+                                                    (cells - 0.5) * box.widths[axis]);
+        }
+    }
+}
+
+// Of the leaves and the particles that a range has solved.
+double change_of_forces(const BoxScene& range, const BoxScene& whole) {
+    std::vector<double> found = comparable(range.all(&BoxData::acceleration));
+    std::vector<double> expected = whole.all(&BoxData::acceleration);
+    for (std::size_t value = 0; value < whole.particle_acceleration.size(); ++value) {
+        expected.push_back(whole.particle_acceleration[value]);
+        found.push_back(std::isnan(range.particle_acceleration[value])
+                            ? expected.back()
+                            : range.particle_acceleration[value]);
+    }
+    return relative_error(found, expected);
+}
+
+// Roots of any size, with margins and heavy bodies that come and go.
+TEST_P(BoxBits, AreThoseOfOneRankOnRandomMeshesWhereRangesRepeatTheWhole) {
+    for (unsigned seed = 0; seed < (runs_big_cases ? 12 : 3); ++seed) {
+        std::mt19937 random(seed);
+        const MeshKind kind = random_kind(random);
+        SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << kind.faces
+                                        << testing::PrintToString(kind.root_cells));
+        std::vector<BoxScene> steps;
+        for (const unsigned mesh : {seed, seed + 1000}) {
+            BoxScene scene = with_everything(random_boxes(kind, mesh), backend());
+            scene.config.solver.composite = {};
+            scene.config.deposit = Deposit(seed % 3);
+            scatter_particles(scene, seed % 2 * 40, random);
+            scene.settings.warm_start = mesh != seed;
+            steps.insert(steps.end(), 2, scene);
+            steps.back().settings.levels.first = 1 + random() % kind.ratios.size();
+        }
+        const std::vector expected = simulate<double>(steps, 1, placements(backend()).back());
+        const std::vector found =
+            simulate<double>(steps, 3 + int(seed % 3), placements(backend()).back());
+        for (std::size_t step = 0; step < steps.size(); ++step)
+            EXPECT_TRUE(comparable(found[step].all_outputs()) ==
+                        comparable(expected[step].all_outputs()))
+                << "step " << step;
+        for (const int step : {1, 3})
+            EXPECT_LT(change_of_forces(expected[step], expected[step - 1]),
+                      2 * force_accuracy<double>)
+                << "step " << step;
+    }
+}
+
+// A solve, a warm range, a regrid that surrounds a heavy body, and an evaluation: with margins and
+// cubic cells, or with walls and long ones.
+std::vector<BoxScene> every_step(bool is_open, Backend backend, int ranks) {
+    const MeshKind kind{is_open ? "ppoomo" : "ppddmd",
+                        {4},
+                        true,
+                        {9, 7, 6},
+                        {0.0625, 0.0625, is_open ? 0.0625 : 0.125}};
+    BoxScene scene = with_everything(random_boxes(kind, 1), backend);
+    scene.particle_mass.back() = 0.01;
+    std::vector steps(4, scene);
+    steps[1].settings.levels.first = 1;
+    steps[1].settings.warm_start = steps[2].settings.warm_start = true;
+    steps[1].settings.average_face_gradients = false;
+    steps[3].settings.evaluate_only = true;
+    steps[3].settings.potential_ghost = 0;
+    return simulate<double>(steps, ranks, placements(backend).back());
+}
+
+TEST_P(BoxBits, AreThoseOfOneRankInAnEvaluation) {
+    for (const bool is_open : {false, true})
+        EXPECT_TRUE(every_step(is_open, backend(), 3).back().all_outputs() ==
+                    every_step(is_open, backend(), 1).back().all_outputs());
+}
+
 // For compute-sanitizer.
 using EveryKernelOfBoxes = NeedingGpu<>;
 
+// The cycles are in single precision, in which the backends differ by some tens of epsilons, and a
+// digit more in their differences.
 TEST_F(EveryKernelOfBoxes, AgreesWithTheCpu) {
-    const auto run = [](Backend backend, int ranks, double depth) {
-        std::vector steps(
-            2, with_everything(
-                   random_boxes({"ppddmd", {4}, true, {9, 7, 6}, {0.0625, 0.0625, depth}}, 1),
-                   backend));
-        steps[1].settings.levels.first = 1;
-        steps[1].settings.warm_start = true;
-        steps[1].settings.average_face_gradients = false;
-        return simulate<double>(steps, ranks, placements(backend).back())[1].all(
-            &BoxData::potential);
-    };
-    // The cycles are in single precision, in which the backends differ by some tens of epsilons.
-    for (const double depth : {0.0625, 0.125})
-        EXPECT_LT(relative_error(run(Backend::gpu, 3, depth), run(Backend::cpu, 1, depth)), 1e-5);
+    for (const bool is_open : {false, true}) {
+        const std::vector found = every_step(is_open, Backend::gpu, 3);
+        const std::vector expected = every_step(is_open, Backend::cpu, 1);
+        const auto difference = [&](int step, Grid BoxData::*field) {
+            return relative_error(found[step].all(field), expected[step].all(field));
+        };
+        EXPECT_LT(difference(1, &BoxData::potential), 1e-5) << is_open;
+        for (const int step : {1, 2, 3})
+            EXPECT_LT(difference(step, &BoxData::acceleration), 1e-4) << is_open << step;
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(, BoxBits, both_backends, backend_name);

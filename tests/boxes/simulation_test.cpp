@@ -79,7 +79,7 @@ TEST_P(BoxSimulation, ARangeNeedsOnlyTheViewsThatItUses) {
     start(hierarchy, [](const Point&) { return 1; });
     const BoxScene whole = scene;
     scene.boxes[2] = {};
-    scene.boxes[0].density = scene.boxes[0].acceleration = {};
+    scene.boxes[0].acceleration = {};
     scene.boxes[0].face_gradient = {};
     std::ranges::fill(scene.boxes[1].density.values, 1);
     scene.settings.levels = {1, 1};
@@ -88,6 +88,14 @@ TEST_P(BoxSimulation, ARangeNeedsOnlyTheViewsThatItUses) {
     EXPECT_LT(
         relative_error(scene.boxes[1].acceleration.values, whole.boxes[1].acceleration.values),
         1e-3);
+
+    // Only the polish reads the density of the level under it.
+    scene.boxes[0].density = {};
+    EXPECT_TRUE(throws(ErrorKind::invalid_argument, "boxes[0].density is null", [&] { solve(); }));
+    const std::vector<double> potential = scene.boxes[1].potential.values;
+    scene.boxes[1].acceleration = {};
+    solve();
+    EXPECT_EQ(scene.boxes[1].potential.values, potential);
 }
 
 TEST_P(BoxSimulation, AGuessThatHasConvergedCostsNoCycle) {
@@ -100,6 +108,19 @@ TEST_P(BoxSimulation, AGuessThatHasConvergedCostsNoCycle) {
         solve();
         EXPECT_EQ(scene.convergence.cycles, 0);
         EXPECT_LT(change_of_force(cold), 1e-12);
+    }
+}
+
+TEST_P(BoxSimulation, EvaluatingASolutionGivesItsForces) {
+    unsigned seed = 0;
+    for (const MeshKind& kind : simulated_kinds) {
+        SCOPED_TRACE(kind.faces);
+        start(random_boxes(kind, ++seed));
+        const BoxScene solution = scene;
+        spoil(scene, &BoxData::acceleration, 0);
+        scene.settings.evaluate_only = true;
+        solve();
+        EXPECT_LT(change_of_force(solution), 2 * force_accuracy<double>);
     }
 }
 

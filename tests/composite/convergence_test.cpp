@@ -14,16 +14,6 @@ using std::numbers::pi;
 class Converging : public OnBackend {};
 INSTANTIATE_TEST_SUITE_P(, Converging, both_backends, backend_name);
 
-void expect_accurate(const Scene& scene) {
-    const Solution exact = exact_solution(scene);
-    const Solution in_double = solve<double>(scene);
-    const Solution in_single = solve<float>(scene);
-    EXPECT_TRUE(solves<double>(scene, in_double));
-    EXPECT_TRUE(solves<float>(scene, in_single));
-    EXPECT_TRUE(is_accurate<double>(scene, in_double, exact));
-    EXPECT_TRUE(is_accurate<float>(scene, in_single, exact));
-}
-
 TEST_P(Converging, OnRandomMeshes) {
     for (unsigned seed = 0; seed < (runs_big_cases ? 12 : 3); ++seed) {
         std::mt19937 random(seed);

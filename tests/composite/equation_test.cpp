@@ -38,6 +38,45 @@ TEST_P(Equation, EveryCombinationWithOpenFaces) {
     expect_every_combination({"pp", "mm", "mo", "om", "oo"});
 }
 
+TEST_P(Equation, AsAmrexHasIt) {
+    for (const std::string faces : {"ppmmpp", "dmppdd", "ooppmo", "mmmddm", "pppppp"}) {
+        SCOPED_TRACE(faces);
+        Scene scene = here(small_scene(faces));
+        scene.config.discretisation = Discretisation::amrex;
+        expect_solved(scene);
+    }
+}
+
+// They come from the root's mean source, whatever lies beyond them. The convolutions of two sizes
+// differ by the quadrature of the lattice's Green's function.
+TEST_P(Equation, MarginsLeaveTheValuesOnOpenFacesAlone) {
+    for (const std::string faces : {"oooooo", "omppmo"}) {
+        Scene scene = here(small_scene(faces));
+        scene.background_density = 0.5;
+        const Leaves leaves(scene.hierarchy);
+        Scene root = scene;
+        for (std::size_t index = leaves.size(); index-- > 0;) {
+            if (!leaves.covered(index)) continue;
+            root.density[index] = 0;
+            for (int octant = 0; octant < 8; ++octant)
+                root.density[index] +=
+                    root.density[leaves.find(leaves.cell(index).child(octant)).value()] / 8;
+        }
+        root.hierarchy.levels.resize(1);
+        root.density.resize(root.hierarchy.patches() * patch_cells);
+        const Solution expected = solve<double>(root);
+        for (const std::size_t particles : {0, 1}) {
+            scene.config.max_particles = particles;
+            const Solution found = solve<double>(scene);
+            for (const int face : {0, 5})
+                EXPECT_LT(relative_error(found.open_face_potential[face],
+                                         expected.open_face_potential[face]),
+                          1e-7)
+                    << faces << ", face " << face;
+        }
+    }
+}
+
 TEST_P(Equation, IgnoresTheFacesOfTheGas) {
     for (const std::string faces : {"pppppp", "oooooo"}) {
         Scene scene = here(small_scene(faces));
@@ -101,7 +140,10 @@ TEST_P(Equation, AChequerboardOfPatches) {
         for (const Corner& corner : finer.levels[0])
             if ((corner[0] + corner[1] + corner[2]) % 16 == 0) add_patch(hierarchy, 1, corner);
         SCOPED_TRACE(faces);
-        expect_solved(here(composite_scene(hierarchy)));
+        Scene scene = here(composite_scene(hierarchy));
+        expect_solved(scene);
+        scene.config.discretisation = Discretisation::amrex;
+        expect_solved(scene);
     }
 }
 
@@ -125,7 +167,12 @@ TEST_P(Equation, RootsBigEnoughForLevelsBelowThem) {
     if (!runs_big_cases) GTEST_SKIP() << "needs an optimised build";
     for (const std::string& faces : three_kinds) {
         SCOPED_TRACE(faces);
-        expect_solved(here(composite_scene(ragged(box({80, 48, 80}, faces), 2, 12, 1))));
+        // Room for a particle brings all margins, which fill the root up to the same size.
+        const bool is_open = faces == three_kinds[2];
+        const std::array cells{is_open ? 64 : 80, 48, is_open ? 72 : 80};
+        Scene scene = here(composite_scene(ragged(box(cells, faces), 2, 12, 1)));
+        scene.config.max_particles = is_open ? 1 : 0;
+        expect_solved(scene);
     }
     const Scene two_below = here(composite_scene(ragged(box({96, 160, 160}, "ppmddd"), 1, 12, 1)));
     EXPECT_TRUE(solves<double>(two_below, solve<double>(two_below)));

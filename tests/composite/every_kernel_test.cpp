@@ -28,9 +28,11 @@ TEST_F(EveryKernelOfTheCompositeSolve, AgreesWithTheCpu) {
         Hierarchy hierarchy = box({24, 8, 8}, faces);
         add_patch(hierarchy, 2, {0, 8, 8});
         Scene scene = composite_scene(hierarchy);
-        add_particles(scene, Deposit::tsc, 10);
-        expect_the_cpus_steps<float>(scene);
-        expect_the_cpus_steps<double>(scene);
+        for (const std::size_t particles : {0, 10}) {  // the two sizes of tile
+            if (particles > 0) add_particles(scene, Deposit::tsc, particles);
+            expect_the_cpus_steps<float>(scene);
+            expect_the_cpus_steps<double>(scene);
+        }
     }
 }
 

@@ -46,12 +46,14 @@ TEST_P(Clouds, DepositAndSampleAcrossLevelsWrapsAndFolds) {
             add_particles(scene, deposit, 40);
             add_particles_at_every_end(scene);
             expect_solved(here(scene));
+            scene.config.discretisation = Discretisation::amrex;
+            EXPECT_TRUE(solves<double>(scene, solve<double>(here(scene)))) << "without tiles";
         }
 }
 
 // Gauss's law: the flux out of the box is 4 pi G times the mass in it.
-TEST_P(Clouds, NoMassIsLostAtAnOpenFaceOrCorner) {
-    Hierarchy hierarchy = box({16, 16, 16}, "oooooo");
+TEST_P(Clouds, NoMassIsLostAtAWallOrCorner) {
+    Hierarchy hierarchy = box({16, 16, 16}, "dddddd");
     add_patch(hierarchy, 1, {0, 0, 0});
     const Leaves leaves(hierarchy);
     double worst = 0;
@@ -59,6 +61,7 @@ TEST_P(Clouds, NoMassIsLostAtAnOpenFaceOrCorner) {
         for (const Point& position : {Point{0.01, 3.1, 2.9}, {0, 0, 0}, {5.99, 5.98, 6}}) {
             Scene scene = here(composite_scene(hierarchy));
             scene.density.assign(scene.density.size(), 0);
+            scene.face_potential = {};
             scene.config.deposit = deposit;
             add_particle(scene, 3, position);
             const Solution solution = solve<double>(scene);
@@ -82,6 +85,27 @@ TEST_P(Clouds, NoMassIsLostAtAnOpenFaceOrCorner) {
     RecordProperty("mass_lost", testing::PrintToString(worst));
 }
 
+// An NGP cloud lies up to 0.87 cells from its particle, which is 7% of the least distance. A cloud
+// that lost what spills would lose 47% or more.
+TEST_P(Clouds, NoMassIsLostAtAnOpenFaceOrCorner) {
+    Hierarchy hierarchy = box({16, 16, 16}, "oooooo");
+    add_patch(hierarchy, 1, {0, 0, 0});
+    for (const Deposit deposit : deposits)
+        for (const Point& at : {Point{0.01, 3.1, 2.9}, {0, 0, 0}, {5.99, 5.98, 6}}) {
+            Scene scene = here(composite_scene(hierarchy));
+            scene.density.assign(scene.density.size(), 0);
+            scene.config.deposit = deposit;
+            add_particle(scene, 3, at);
+            const Point far{5.8125, 0.1875, 0.1875};
+            add_particle(scene, 0, far);
+            const double distance = std::hypot(at[0] - far[0], at[1] - far[1], at[2] - far[2]);
+            EXPECT_NEAR(solve<double>(scene).particle_potential[1] * distance /
+                            (3 * scene.gravitational_constant),
+                        -1, 0.07)
+                << int(deposit) << testing::PrintToString(at);
+        }
+}
+
 // Ten cells apart, the lattice and the clouds change Newton's law by about (h / r)^2.
 TEST_P(Clouds, TwoParticlesPullEachOtherAsNewtonSays) {
     Scene scene = here(composite_scene(box({24, 16, 16}, "oooooo")));
@@ -96,6 +120,7 @@ TEST_P(Clouds, TwoParticlesPullEachOtherAsNewtonSays) {
 
 TEST_P(Clouds, MasslessParticlesSampleTheFieldAndLeaveItAlone) {
     Scene scene = here(small_scene("ooppmo"));
+    scene.config.max_particles = 20;  // for the same margins
     const Solution without = solve<double>(scene);
     add_particles(scene, Deposit::cic, 20);
     scene.particle_mass.assign(20, 0);

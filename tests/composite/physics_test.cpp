@@ -215,20 +215,15 @@ TEST_P(Physics, AHalfAndAnOctantGiveTheWholeBall) {
             const Solution of_part = solve<double>(scene_with(part, body.density));
             const std::string name = faces + (refined ? "_refined" : "_root");
 
-            // The equations are the same but where a level ends on a mirror, whose coarse value is
-            // interpolated from one side. That misses 5/32 of (2 h)^2 phi'' along each of two axes,
-            // and so the pull there by h phi'' / 6, where phi'' is the pull over the radius.
             const double h = refined ? 1.0 / 64 : 1.0 / 32;
-            const double one_sided = refined ? 2 * h / 6 / radius : 0;
             const double truncation = std::pow(h / radius, 2);
             EXPECT_LT(recorded(name + "_from_whole",
                                difference_from_whole(part, of_part, whole, of_whole)),
-                      one_sided + 1e-7);
+                      1e-7);
             // A central difference errs by h^2 / 6 of the third derivative, 4 pi rho', which comes
             // to 1.7 (h / radius)^2 of the largest pull; the Laplacian's error is half of that.
             const Errors errors = errors_of(Leaves(part), of_part, body.potential);
-            EXPECT_LT(recorded(name + "_acceleration", errors.acceleration),
-                      std::max(2.6 * truncation, one_sided));
+            EXPECT_LT(recorded(name + "_acceleration", errors.acceleration), 2.6 * truncation);
             EXPECT_LT(recorded(name + "_potential", errors.potential), 2.6 * truncation);
         }
     }

@@ -46,6 +46,13 @@ TEST(CompositeValidation, NamesBadOptions) {
     }
 }
 
+TEST(CompositeValidation, NamesAnUnknownDiscretisation) {
+    Scene scene = composite_scene(box({8, 8, 8}, "pppppp"));
+    scene.config.discretisation = Discretisation(2);
+    EXPECT_TRUE(throws(ErrorKind::invalid_argument, "allowed: polished, amrex",
+                       [&] { solve<double>(scene); }));
+}
+
 TEST(CompositeValidation, ABatchHasNoCompositeScheme) {
     BatchConfig config;
     config.max_patches = 1;

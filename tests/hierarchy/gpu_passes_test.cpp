@@ -81,7 +81,7 @@ void expect_solution(const Scene& scene, const Solution& expected) {
     mesh.replace(0, detail::levels_of(scene.hierarchy), [&](const detail::MeshUpdate& update) {
         cpu::Solver<Real, detail::PatchMethod<Real>, HostEngine<Real>>::make(layout, update,
                                                                              scene.config)
-            ->submit({arrays.fields(), *update.cover, false});
+            ->submit({arrays.fields(), *update.cover, scene.config});
     });
 
     const Solution found = arrays.solution();

@@ -20,8 +20,11 @@ TEST_P(Distributed, CompositeSolveWithAnyFaces) {
         SCOPED_TRACE(faces);
         ++seed;
         Scene scene = composite_scene(ragged(box({24, 16, 32}, faces), 3, 6, seed), seed);
+        expect_same_bits<double>({here(scene), 4, Deal::random});  // tiles and margins differ
         add_particles(scene, Deposit(seed % 3), 100);
         expect_same_in_every_deal(scene);
+        scene.config.discretisation = Discretisation::amrex;
+        expect_same_bits<double>({here(scene), 4, Deal::random});
     }
 }
 
@@ -62,8 +65,8 @@ TEST_P(Distributed, WithLargePatches) {
         }
 }
 
-// Several ranks then have slabs. The first root has a level below it, and FFTW or cuFFT take the
-// last.
+// Several ranks then have slabs. The first root, with its margins, has a level below it, and FFTW
+// or cuFFT take the last.
 TEST_P(Distributed, WithALargeRoot) {
     const auto expect_for = [](std::array<int, 3> cells, const char* faces, Scheme scheme) {
         SCOPED_TRACE(faces);
@@ -75,11 +78,11 @@ TEST_P(Distributed, WithALargeRoot) {
         scene.config.solver.composite.max_cycles = 2;
         expect_same_bits<float>({scene, 7, Deal::balanced});
     };
-    expect_for({64, 80, 64}, "omoomo", Scheme::composite);
+    expect_for({56, 72, 64}, "omoomo", Scheme::composite);
     expect_for({56, 64, 72}, "oooooo", Scheme::direct);
     if (!runs_big_cases) return;
     expect_for({256, 128, 144}, "ppdmpp", Scheme::composite);
-    expect_for({256, 128, 160}, "oooooo", Scheme::composite);
+    expect_for({248, 120, 152}, "oooooo", Scheme::composite);
     expect_for({136, 120, 136}, "ddppmd", Scheme::composite);
     expect_for({104, 136, 88}, "pppppp", Scheme::direct);
 }

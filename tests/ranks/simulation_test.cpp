@@ -51,7 +51,7 @@ TEST_P(DistributedSimulation, RegridsAndStartsWarm) {
     }
 }
 
-// What a solve of the root has left, the mean or the open faces, outlasts the regrid.
+// What a solve of the root has left, the mean or the margins, outlasts the regrid.
 TEST_P(DistributedSimulation, SolvesARangeOfLevels) {
     for (const Scheme scheme : both_methods)
         for (const bool periodic : {false, true}) {

@@ -34,8 +34,12 @@ using EveryKernelOfASimulation = NeedingGpu<>;
 TEST_F(EveryKernelOfASimulation, AgreesWithTheCpu) {
     for (const Scheme scheme : both_methods) {
         Scene scene = scene_for(scheme, false, 1, 2);
-        add_particles(scene, Deposit::tsc, 10);
-        EXPECT_LT(relative_error(stepped(scene, Backend::gpu), stepped(scene, Backend::cpu)), 1e-3);
+        // Without particles, the regrids take the margins away and bring them back.
+        for (const std::size_t particles : {0, 10}) {
+            if (particles > 0) add_particles(scene, Deposit::tsc, particles);
+            EXPECT_LT(relative_error(stepped(scene, Backend::gpu), stepped(scene, Backend::cpu)),
+                      1e-3);
+        }
     }
 }
 

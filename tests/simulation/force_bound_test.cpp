@@ -166,7 +166,6 @@ TEST_P(ForceBound, InARangeUnlessThatIsRefused) {
     const Solution exact = exact_solution(scene);
     HierarchyPlan<float> in_single = plan_for<float>(scene);
     HierarchyPlan<double> in_double = plan_for<double>(scene);
-    solve_with(in_double, scene);  // its state serves both
     const auto solve_range = [&](auto& plan, int first, bool with_status = true) {
         return solve_with(plan, scene, Placement::pageable, exact.potential, [&](auto& fields) {
             fields.levels.first = first;

@@ -104,13 +104,14 @@ TEST_F(GraphOnGpu, ReplaysTheRangesOfASubCycledStep) {
     EXPECT_TRUE(replayed.solution() == direct.solution());
 }
 
-// The larger mesh frees the buffers that the graph refers to.
+// The larger mesh frees the buffers that the graph refers to. Its margins replace the whole solver.
 TEST_F(GraphOnGpu, AReplayAfterARegridDoesNothingAndIsReported) {
-    for (const Scheme scheme : both_methods) {
-        Scene larger = scene_for(scheme, true, 2);
+    for (const auto& [scheme, periodic] :
+         {std::pair{Scheme::direct, true}, {Scheme::composite, true}, {Scheme::composite, false}}) {
+        Scene larger = scene_for(scheme, periodic, 2);
         larger.config.execution = execution();
         Scene scene = larger;
-        scene.hierarchy.levels.resize(2);
+        scene.hierarchy.levels.resize(periodic ? 2 : 1);
         scene.density.resize(scene.hierarchy.patches() * patch_cells);
         HierarchyPlan<double> plan(scene.hierarchy, scene.config);
         SceneArrays<double> stale(scene, Placement::device), fresh(larger, Placement::device);

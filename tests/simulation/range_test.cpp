@@ -122,7 +122,7 @@ TEST_P(Range, ConvergesInALongBox) {
 }
 
 // As a correction is solved between the steps of a field.
-TEST_P(Range, TakesTheMeanAndTheOpenFacesOfItsOwnField) {
+TEST_P(Range, TakesTheMeanAndTheMarginsOfItsOwnField) {
     for (const Scheme scheme : both_methods)
         for (const bool periodic : {false, true}) {
             const Scene scene = here(scene_for(scheme, periodic, 2));
@@ -143,6 +143,24 @@ TEST_P(Range, TakesTheMeanAndTheOpenFacesOfItsOwnField) {
             plan = plan_for<double>(scene);
             EXPECT_TRUE(range_by(plan) == expected);
         }
+}
+
+TEST_P(Range, NeedsAStateOnlyIfItsFirstLevelTouchesAnOpenFace) {
+    Hierarchy mesh = box({16, 16, 16}, "oooooo");
+    add_patch(mesh, 1, {0, 8, 8});
+    add_patch(mesh, 2, {16, 24, 24});
+    const Scene scene = here(composite_scene(mesh));
+    HierarchyPlan<double> plan = plan_for<double>(scene);
+    const std::vector<double> whole = solve_with(plan, scene).potential;
+    const auto stateless_from = [&](std::size_t first) {
+        return solve_with(plan, scene, Placement::pageable, whole, [&](auto& fields) {
+            fields.levels.first = first;
+            fields.state = nullptr;
+        });
+    };
+    EXPECT_LT(relative_error(stateless_from(2).potential, whole), 2 * accuracy<double>);
+    EXPECT_TRUE(
+        throws(ErrorKind::invalid_argument, "touches an open face", [&] { stateless_from(1); }));
 }
 
 TEST_P(Range, RefusesTheStateOfAnotherBox) {

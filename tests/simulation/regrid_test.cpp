@@ -7,8 +7,10 @@ namespace {
 class Regrid : public OnBackend {};
 INSTANTIATE_TEST_SUITE_P(, Regrid, both_backends, backend_name);
 
+// None is heavy enough for a regrid to add blocks round it, even on level 5.
 Scene with_particles(Scene scene) {
     add_particles(scene, Deposit::tsc, 30);
+    for (double& mass : scene.particle_mass) mass *= 1e-5;
     return scene;
 }
 
@@ -41,6 +43,20 @@ TEST_P(Regrid, GivesTheBitsOfAFreshPlan) {
             plan.regrid(1, {});
             EXPECT_TRUE(solve_with(plan, first, placement) == solve<float>(first));
         }
+}
+
+TEST_P(Regrid, SurroundsAHeavyBodyOnlyIfItPolishes) {
+    for (const Discretisation discretisation : {Discretisation::polished, Discretisation::amrex}) {
+        Hierarchy mesh = box({16, 16, 16}, "pppppp");
+        add_patch(mesh, 1, {8, 8, 8});
+        Scene scene = here(composite_scene(mesh));
+        scene.config.discretisation = discretisation;
+        add_particle(scene, 100, {1.6, 2, 2});
+        HierarchyPlan<double> plan = plan_for<double>(scene);
+        const Solution fresh = solve_with(plan, scene);
+        plan.regrid(1, levels_from(scene, 1));
+        EXPECT_EQ(solve_with(plan, scene) == fresh, discretisation == Discretisation::amrex);
+    }
 }
 
 TEST_P(Regrid, KeepsTheCoarserLevels) {
@@ -85,18 +101,26 @@ TEST_P(Regrid, ARefusedMeshIsNamedAndLeavesThePlanUsable) {
 }
 
 TEST_P(Regrid, MemoryStaysFlatOverAThousand) {
-    for (const Scheme scheme : both_methods) {
+    for (const auto& [scheme, periodic] : {std::pair{Scheme::direct, false},
+                                           {Scheme::composite, true},
+                                           {Scheme::composite, false}}) {
         std::vector<std::vector<std::vector<Corner>>> meshes;
         for (unsigned seed = 1; seed <= 5; ++seed)
-            meshes.push_back(levels_from(scene_for(scheme, false, seed), 1));
-        HierarchyPlan<float> plan = plan_for<float>(here(scene_for(scheme, false, 1)));
-        const auto regrid = [&](std::size_t times) {
-            for (std::size_t time = 0; time < times; ++time) plan.regrid(1, meshes[time % 5]);
+            meshes.push_back(levels_from(scene_for(scheme, periodic, seed), 1));
+        HierarchyPlan<float> plan = plan_for<float>(here(scene_for(scheme, periodic, 1)));
+        const auto peak_of = [&](std::size_t times) {
+            return peak_bytes_of([&] {
+                for (std::size_t time = 0; time < times; ++time) plan.regrid(1, meshes[time % 5]);
+            });
         };
-        regrid(10);  // each mesh has now been in both sets of tables
+        peak_of(10);  // each mesh has now been in both sets of tables
         const std::size_t device_bytes = plan.info().device_bytes;
+        // Each regrid lists the blocks of margins anew, and other margins make another root.
+        const bool has_margins = scheme == Scheme::composite && !periodic;
+        const std::size_t passing = has_margins ? peak_of(10) : 0;
+        const std::size_t times = !runs_big_cases ? 20 : has_margins ? 100 : 1000;
         // Less than the fields of one patch, or a few bytes for each regrid.
-        EXPECT_LT(peak_bytes_of([&] { regrid(runs_big_cases ? 1000 : 20); }), 4096U);
+        EXPECT_LT(peak_of(times), passing + 4096);
         EXPECT_EQ(plan.info().device_bytes, device_bytes);
     }
 }

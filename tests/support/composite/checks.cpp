@@ -5,121 +5,230 @@
 #include <limits>
 #include <sstream>
 
+#include "support/composite/forces.hpp"
+
 namespace poisson_gravity::test {
 namespace {
 
 // The residual falls by 0.25 a cycle or better on any mesh, and 0.25^17 is below 1e-10.
 constexpr int most_cycles = 17;
 
-bool floats(const Scene& scene) {
-    return std::ranges::all_of(*scene.hierarchy.gravity_faces, [](GravityFace face) {
-        return face == GravityFace::periodic || face == GravityFace::mirror;
-    });
-}
-
-// Takes the mean out of the source where no face fixes the potential.
-void remove_mean(const Leaves& leaves, const Scene& scene, std::vector<double>& source) {
-    const double mean = floats(scene) ? leaves.mean(source) : 0;
-    for (const std::size_t index : leaves.indices()) source[index] -= mean;
-}
-
-class Comparison {
+class Faults {
 public:
-    Comparison(const Scene& scene, const Solution& solution, double epsilon)
-        : scene_(scene), solution_(solution), leaves_(scene.hierarchy), epsilon_(epsilon) {
-        double size = largest(solution.potential);
-        for (const auto& face : scene.face_potential) size = std::max(size, largest(face));
-        round_off_ = epsilon * size;
-    }
-
-    // Rounding the potential for output moves it by up to half an epsilon, and the weights of a
-    // leaf's stencil add up to less than 32, and those of its acceleration to less than 8.
-    void of_leaves(double tolerance) {
-        std::vector<double> source = source_of(leaves_, scene_);
-        const double source_round_off = 4 * epsilon_ * largest(source);
-        remove_mean(leaves_, scene_, source);
-        const double wanted = tolerance * largest(source);
-        const Derivatives derivatives(leaves_, scene_, solution_);
-        for (const std::size_t index : leaves_.indices()) {
-            const double h = leaves_.width(leaves_.cell(index).level);
-            const double noise = round_off_ / h / h;
-            const auto [laplacian, acceleration] = derivatives.of_leaf(index);
-            near("the laplacian of cell", index, laplacian, source[index],
-                 std::max(wanted, composite_round_off * noise) + 16 * noise + source_round_off);
-            for (int axis = 0; axis < 3; ++axis)
-                near("the acceleration of cell", index, pull(index, axis), acceleration[axis],
-                     8 * round_off_ / h);
-        }
-        if (floats(scene_))
-            near("the mean potential of all", leaves_.size(), leaves_.mean(solution_.potential), 0,
-                 8 * round_off_);
-    }
-
-    void of_covered_cells() {
-        for (std::size_t index = 0; index < leaves_.size(); ++index) {
-            if (!leaves_.covered(index)) continue;
-            std::vector<Share> children;
-            children.reserve(8);
-            for (int octant = 0; octant < 8; ++octant)
-                children.push_back(
-                    {leaves_.find(leaves_.cell(index).child(octant)).value(), 0.125, {1, 1, 1}});
-            is_mean("the mean in covered cell", index, children, solution_.potential[index],
-                    {pull(index, 0), pull(index, 1), pull(index, 2)});
-        }
-    }
-
-    void of_particles() {
-        for (std::size_t particle = 0; particle < scene_.particle_mass.size(); ++particle) {
-            const double* found = &solution_.particle_acceleration.at(3 * particle);
-            is_mean("the sample of particle", particle, cloud_of(leaves_, scene_, particle),
-                    solution_.particle_potential[particle], {found[0], found[1], found[2]});
-        }
+    void near(const char* what, std::size_t number, double found, double expected, double bound) {
+        if (std::abs(found - expected) <= bound && std::isfinite(bound)) return;
+        if (++counts_[what] <= 2)
+            first_ << "\n"
+                   << what << " " << number << " is " << found << ", off by " << found - expected
+                   << "; allowed: " << bound;
     }
 
     AssertionResult result() const {
-        if (faults_ == 0) return testing::AssertionSuccess();
+        if (counts_.empty()) return testing::AssertionSuccess();
         return testing::AssertionFailure()
-               << faults_ << " values are wrong:" << first_faults_.str();
+               << "wrong are " << testing::PrintToString(counts_) << first_.str();
     }
 
 private:
-    double pull(std::size_t index, int axis) const {
-        return solution_.acceleration[component_index(index, axis)];
+    std::map<std::string, std::size_t> counts_;
+    std::ostringstream first_;
+};
+
+// The caller never sees the potential in margins. Where there are some, it comes from a second
+// solve, which is given them as patches and the particles as gas, and must satisfy the equation.
+class Judge {
+public:
+    explicit Judge(const Scene& scene) : mesh_(scene), source_(mesh_) {
+        if (!mesh_.has_margins()) return;
+        Scene plain = mesh_.scene;
+        std::ranges::transform(plain.density, deposit_of(mesh_), plain.density.begin(),
+                               std::plus{});
+        plain.particle_mass = {};
+        plain.particle_position = {};
+        plain.config.max_particles = 0;
+        plain.config.execution = {};
+        plain.config.solver.composite = {.tolerance = 0, .max_cycles = {}};
+        whole_ = solve<double>(plain);
+        of_whole_.emplace(mesh_, source_, whole_);
+        check_equation(whole_, 0, exact, faults_of_whole_);
     }
 
-    // Up to 27 terms are rounded, and so are their weights.
-    void is_mean(const char* what, std::size_t number, const std::vector<Share>& shares,
-                 double potential, const Point& acceleration) {
-        double mean = 0;
-        for (const Share& share : shares) mean += share.weight * solution_.potential[share.index];
-        near(what, number, potential, mean, 16 * round_off_);
-        for (int axis = 0; axis < 3; ++axis) {
-            double size = 0;
-            mean = 0;
-            for (const Share& share : shares) {
-                mean += share.weight * share.sign[axis] * pull(share.index, axis);
-                size = std::max(size, std::abs(pull(share.index, axis)));
+    AssertionResult operator()(const Solution& solution, double tolerance, double epsilon) const {
+        if (!faults_of_whole_.result()) return faults_of_whole_.result() << "\nwith its margins";
+        Faults faults;
+        const Solution padded = with_unknown_margins(solution);
+        check_equation(padded, tolerance, epsilon, faults);
+        check_covered_cells(padded, epsilon, faults);
+        if (of_whole_)
+            check_against_whole(padded, epsilon, faults);
+        else
+            check_forces(padded, Forces(mesh_, source_, padded), round_off(solution, epsilon), {},
+                         faults);
+        return faults.result();
+    }
+
+private:
+    static constexpr double exact = std::numeric_limits<double>::epsilon();
+
+    double round_off(const Solution& solution, double epsilon) const {
+        double size = 0;
+        for (const double value : solution.potential) size = std::fmax(size, std::abs(value));
+        for (const auto& face : mesh_.scene.face_potential) size = std::max(size, largest(face));
+        return epsilon * size;
+    }
+
+    Solution with_unknown_margins(const Solution& callers) const {
+        Solution padded = callers;
+        if (!mesh_.has_margins()) return padded;
+        padded.potential = poison<double>(mesh_.leaves.size());
+        padded.acceleration = poison<double>(3 * mesh_.leaves.size());
+        for (std::size_t index = 0; index < callers.potential.size(); ++index) {
+            padded.potential[mesh_.index_of(index)] = callers.potential[index];
+            for (int axis = 0; axis < 3; ++axis)
+                padded.acceleration[component_index(mesh_.index_of(index), axis)] =
+                    callers.acceleration[component_index(index, axis)];
+        }
+        for (int face = 0; face < 6; ++face)
+            padded.open_face_potential[face] =
+                poison<double>(whole_.open_face_potential[face].size());
+        return padded;
+    }
+
+    // Rounding the potential for output moves it by up to half an epsilon, and the weights of a
+    // leaf's stencil add up to less than 32.
+    void check_equation(const Solution& solution, double tolerance, double epsilon,
+                        Faults& faults) const {
+        const Leaves& leaves = mesh_.leaves;
+        const double rounded = round_off(solution, epsilon);
+        const double wanted = tolerance * largest(source_.total);
+        const bool lacks_margins = of_whole_ && &solution != &whole_;
+        const Derivatives derivatives(leaves, mesh_.scene, solution);
+        for (const std::size_t index : leaves.indices()) {
+            if (lacks_margins && std::isnan(solution.potential[index])) continue;
+            const double laplacian = derivatives.of_leaf(index).laplacian;
+            if (lacks_margins && std::isnan(laplacian)) continue;
+            const double h = leaves.width(leaves.cell(index).level);
+            const double noise = rounded / h / h;
+            faults.near("the laplacian of cell", index, laplacian, source_.total[index],
+                        std::max(wanted, composite_round_off * noise) + 16 * noise +
+                            4 * epsilon * source_.largest_term);
+        }
+        if (leaves.floats())
+            faults.near("the mean potential of all", leaves.size(), leaves.mean(solution.potential),
+                        0, 8 * rounded);
+    }
+
+    void check_covered_cells(const Solution& solution, double epsilon, Faults& faults) const {
+        const Leaves& leaves = mesh_.leaves;
+        const double rounded = round_off(solution, epsilon);
+        for (std::size_t index = 0; index < leaves.size(); ++index) {
+            if (!leaves.covered(index) || !mesh_.is_callers(leaves.cell(index))) continue;
+            double potential = 0;
+            Point pull{}, size{};
+            for (int octant = 0; octant < 8; ++octant) {
+                const std::size_t child = leaves.find(leaves.cell(index).child(octant)).value();
+                potential += solution.potential[child] / 8;
+                for (int axis = 0; axis < 3; ++axis) {
+                    const double value = solution.acceleration[component_index(child, axis)];
+                    pull[axis] += value / 8;
+                    size[axis] = std::max(size[axis], std::abs(value));
+                }
             }
-            near(what, number, acceleration[axis], mean, 16 * epsilon_ * size);
+            faults.near("the mean potential in cell", index, solution.potential[index], potential,
+                        16 * rounded);
+            for (int axis = 0; axis < 3; ++axis)
+                faults.near("the mean acceleration in cell", index,
+                            solution.acceleration[component_index(index, axis)], pull[axis],
+                            16 * epsilon * size[axis]);
         }
     }
 
-    void near(const char* what, std::size_t number, double found, double expected, double bound) {
-        if (std::abs(found - expected) <= bound && std::isfinite(bound)) return;
-        if (++faults_ <= 4)
-            first_faults_ << "\n"
-                          << what << " " << number << " is " << found << ", off by "
-                          << found - expected << "; allowed: " << bound;
+    // What a solve may miss of the exact solution.
+    struct Promise {
+        double potential = 0;
+        std::array<double, max_levels> force{};
+    };
+
+    // Either solve may stop at a residual of composite_round_off units.
+    void check_against_whole(const Solution& solution, double epsilon, Faults& faults) const {
+        const Leaves& leaves = mesh_.leaves;
+        const bool in_single = epsilon > exact;
+        Promise promise{(in_single ? accuracy<float> : accuracy<double>)*largest(whole_.potential)};
+        for (const std::size_t index : leaves.indices()) {
+            if (!mesh_.is_callers(leaves.cell(index))) continue;
+            faults.near("the potential of cell", index, solution.potential[index],
+                        whole_.potential[index], promise.potential);
+            double& force = promise.force[leaves.cell(index).level];
+            for (int axis = 0; axis < 3; ++axis)
+                force = std::max(
+                    force, (in_single ? force_accuracy<float> : force_accuracy<double>)*std::abs(
+                               of_whole_->acceleration[component_index(index, axis)]));
+        }
+        check_forces(solution, *of_whole_, composite_round_off / 16 * round_off(whole_, exact),
+                     promise, faults);
     }
 
-    const Scene& scene_;
-    const Solution& solution_;
-    Leaves leaves_;
-    double epsilon_;
-    double round_off_;  // of the potential
-    std::size_t faults_ = 0;
-    std::ostringstream first_faults_;
+    // The weights of a leaf's acceleration add up to less than 8. So do those of a sample, in the
+    // corner of three walls. A tile's source is in single precision: the steps' weights over their
+    // divisor add up to 4 at most, and a covered cell's source is rounded about four times.
+    void check_forces(const Solution& solution, const Forces& expected, double rounded,
+                      const Promise& promise, Faults& faults) const {
+        const Leaves& leaves = mesh_.leaves;
+        const auto of_potential = [&](int level, bool polished) {
+            const double h = leaves.width(level);
+            const double source = polished ? expected.tile_source[level] : 0;
+            return 8 * rounded + 16 * std::numeric_limits<float>::epsilon() * (source * h) * h;
+        };
+        for (const std::size_t index : leaves.indices()) {
+            const MeshCell cell = leaves.cell(index);
+            if (!mesh_.is_callers(cell)) continue;
+            const double bound =
+                of_potential(cell.level, expected.is_polished[index / patch_cells]) /
+                    leaves.width(cell.level) +
+                promise.force[cell.level];
+            for (int axis = 0; axis < 3; ++axis)
+                faults.near("the acceleration of cell", index,
+                            solution.acceleration[component_index(index, axis)],
+                            expected.acceleration[component_index(index, axis)], bound);
+        }
+        for (std::size_t particle = 0; particle < expected.samples.size(); ++particle) {
+            const int level = expected.sample_levels[particle];
+            const double bound = 8 * of_potential(level, true);
+            faults.near("the potential of particle", particle,
+                        solution.particle_potential[particle], expected.samples[particle][3],
+                        bound + promise.potential);
+            for (int axis = 0; axis < 3; ++axis)
+                faults.near("the acceleration of particle", particle,
+                            solution.particle_acceleration.at(3 * particle + axis),
+                            expected.samples[particle][axis],
+                            bound / leaves.width(level) + promise.force[level]);
+        }
+    }
+
+    PaddedScene mesh_;
+    Source source_;
+    Solution whole_;
+    std::optional<Forces> of_whole_;
+    Faults faults_of_whole_;
 };
+
+template <class Real>
+AssertionResult solves(const Judge& judge, const Scene& scene, const Solution& solution) {
+    const Convergence& ended = solution.convergence;
+    const double tolerance = scene.config.solver.composite.tolerance.value_or(
+        sizeof(Real) == sizeof(float) ? 1e-5 : 1e-10);
+    if (ended.status != SolveStatus::converged ||
+        (ended.cycles > most_cycles && tolerance >= 1e-10))
+        return testing::AssertionFailure()
+               << "status " << int(ended.status) << " after " << ended.cycles
+               << " cycles, with the residuals " << testing::PrintToString(ended.residual_by_cycle);
+    const std::size_t patches = scene.hierarchy.patches();
+    if (solution.iterations != std::vector(patches, ended.cycles) ||
+        solution.status != std::vector(patches, PatchStatus::converged))
+        return testing::AssertionFailure() << "the patches do not share the cycles and the status";
+
+    return judge(solution, tolerance, std::numeric_limits<Real>::epsilon());
+}
 
 struct Deviation {
     double size = 0;
@@ -165,8 +274,7 @@ double relative_error(std::span<const double> found, std::span<const double> exp
 std::vector<double> relative_residual(const Scene& scene, const Solution& solution) {
     const Leaves leaves(scene.hierarchy);
     const Derivatives derivatives(leaves, scene, solution);
-    std::vector<double> residual = source_of(leaves, scene);
-    remove_mean(leaves, scene, residual);
+    std::vector<double> residual = Source(PaddedScene(scene)).total;
     const double largest_source = largest(residual);
     for (const std::size_t index : leaves.indices())
         residual[index] = (residual[index] - derivatives.of_leaf(index).laplacian) / largest_source;
@@ -175,24 +283,7 @@ std::vector<double> relative_residual(const Scene& scene, const Solution& soluti
 
 template <class Real>
 AssertionResult solves(const Scene& scene, const Solution& solution) {
-    const Convergence& ended = solution.convergence;
-    const double tolerance = scene.config.solver.composite.tolerance.value_or(
-        sizeof(Real) == sizeof(float) ? 1e-5 : 1e-10);
-    if (ended.status != SolveStatus::converged ||
-        (ended.cycles > most_cycles && tolerance >= 1e-10))
-        return testing::AssertionFailure()
-               << "status " << int(ended.status) << " after " << ended.cycles
-               << " cycles, with the residuals " << testing::PrintToString(ended.residual_by_cycle);
-    const std::size_t patches = scene.hierarchy.patches();
-    if (solution.iterations != std::vector(patches, ended.cycles) ||
-        solution.status != std::vector(patches, PatchStatus::converged))
-        return testing::AssertionFailure() << "the patches do not share the cycles and the status";
-
-    Comparison comparison(scene, solution, std::numeric_limits<Real>::epsilon());
-    comparison.of_leaves(tolerance);
-    comparison.of_covered_cells();
-    comparison.of_particles();
-    return comparison.result();
+    return solves<Real>(Judge(scene), scene, solution);
 }
 
 template AssertionResult solves<float>(const Scene&, const Solution&);
@@ -244,11 +335,26 @@ AssertionResult is_accurate(const Scene& scene, const Solution& found, const Sol
 template AssertionResult is_accurate<float>(const Scene&, const Solution&, const Solution&, int);
 template AssertionResult is_accurate<double>(const Scene&, const Solution&, const Solution&, int);
 
+void expect_accurate(const Scene& scene) {
+    Scene tight = scene;
+    tight.config.solver.composite.tolerance = 0;
+    const Solution exact = solve<double>(tight);
+    const Solution in_double = solve<double>(scene);
+    const Solution in_single = solve<float>(scene);
+    const Judge judge(scene);
+    EXPECT_TRUE(solves<double>(judge, tight, exact));
+    EXPECT_TRUE(solves<double>(judge, scene, in_double));
+    EXPECT_TRUE(solves<float>(judge, scene, in_single));
+    EXPECT_TRUE(is_accurate<double>(scene, in_double, exact));
+    EXPECT_TRUE(is_accurate<float>(scene, in_single, exact));
+}
+
 void expect_solved(const Scene& scene) {
     const Solution in_double = solve<double>(scene);
     const Solution in_single = solve<float>(scene);
-    EXPECT_TRUE(solves<double>(scene, in_double));
-    EXPECT_TRUE(solves<float>(scene, in_single));
+    const Judge judge(scene);
+    EXPECT_TRUE(solves<double>(judge, scene, in_double));
+    EXPECT_TRUE(solves<float>(judge, scene, in_single));
     EXPECT_LT(relative_error(in_single.potential, in_double.potential), accuracy<float>);
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "support/assertions.hpp"
+#include "support/composite/clouds.hpp"
 #include "support/composite/oracle.hpp"
 #include "support/composite/scenes.hpp"
 
@@ -17,7 +18,7 @@ inline constexpr double accuracy = sizeof(Real) == sizeof(float) ? 1e-5 : 1e-9;
 double largest(std::span<const double> values);
 double relative_error(std::span<const double> found, std::span<const double> expected);
 
-// Of each leaf, over the largest source.
+// Of each leaf, over the largest source. The scene needs no margins.
 std::vector<double> relative_residual(const Scene& scene, const Solution& solution);
 
 // It converged in time, its leaves satisfy the equation, and all other outputs follow from them.
@@ -39,5 +40,7 @@ AssertionResult is_accurate(const Scene& scene, const Solution& found, const Sol
 
 // In both precisions, which must agree too.
 void expect_solved(const Scene& scene);
+// Both precisions are solved, and accurate too.
+void expect_accurate(const Scene& scene);
 
 }  // namespace poisson_gravity::test

@@ -1,5 +1,6 @@
 #include "support/composite/leaves.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace poisson_gravity::test {
@@ -10,6 +11,7 @@ Leaves::Leaves(const Hierarchy& hierarchy)
       faces_(*hierarchy.gravity_faces),
       patch_at_(hierarchy.levels.size() + 1),
       covered_(hierarchy.patches() * 512) {
+    recent_.fill({{-1, {}}, {}});
     for (int level = 0; level < std::ssize(hierarchy.levels); ++level)
         for (const Corner& corner : hierarchy.levels[level]) {
             patch_at_[level][corner] = first_cells_.size();
@@ -30,18 +32,44 @@ MeshCell Leaves::cell(std::size_t index) const {
 }
 
 std::optional<std::size_t> Leaves::find(MeshCell cell) const {
-    std::size_t within = 0;
+    std::size_t within = 0, hash = cell.level;
     for (int axis = 2; axis >= 0; --axis) {
-        if (beyond_box(cell, axis)) return {};
         std::int64_t& at = cell.at[axis];
         const std::int64_t cells = cells_along(axis, cell.level);
-        at += at < 0 ? cells : at >= cells ? -cells : 0;
-        within = 8 * within + at % 8;
-        at -= at % 8;
+        if (at < 0 || at >= cells) {
+            if (face(axis, 1) != GravityFace::periodic) return {};
+            at += at < 0 ? cells : -cells;
+        }
+        within = 8 * within + (at & 7);
+        hash = 3 * hash + (at >> 3);
+        at -= at & 7;
     }
-    const auto patch = patch_at_[cell.level].find(cell.at);
-    if (patch == patch_at_[cell.level].end()) return {};
-    return 512 * patch->second + within;
+    auto& [first, patch] = recent_[hash % recent_.size()];
+    if (first.level != cell.level || first.at[0] != cell.at[0] || first.at[1] != cell.at[1] ||
+        first.at[2] != cell.at[2]) {
+        const auto found = patch_at_[cell.level].find(cell.at);
+        first = cell;
+        patch = found == patch_at_[cell.level].end() ? std::nullopt : std::optional(found->second);
+    }
+    if (!patch) return {};
+    return 512 * *patch + within;
+}
+
+MeshCell Leaves::folded(MeshCell cell) const {
+    for (int axis = 0; axis < 3; ++axis) {
+        std::int64_t& at = cell.at[axis];
+        const std::int64_t cells = cells_along(axis, cell.level);
+        if (0 <= at && at < cells) continue;
+        const bool wraps = face(axis, 1) == GravityFace::periodic;
+        at = wraps ? (at + cells) % cells : at < 0 ? -1 - at : 2 * cells - 1 - at;
+    }
+    return cell;
+}
+
+bool Leaves::floats() const {
+    return std::ranges::all_of(faces_, [](GravityFace face) {
+        return face == GravityFace::periodic || face == GravityFace::mirror;
+    });
 }
 
 bool Leaves::beyond_box(const MeshCell& cell, int axis) const {

@@ -43,12 +43,15 @@ public:
     MeshCell cell(std::size_t index) const;
     // Wraps on periodic axes. Empty if the cell's level does not have it.
     std::optional<std::size_t> find(MeshCell cell) const;
+    // Brought into the box: wrapped on a periodic axis, and reflected at any other face.
+    MeshCell folded(MeshCell cell) const;
 
     GravityFace face(int axis, int step) const { return faces_[2 * axis + (step > 0)]; }
     std::int64_t cells_along(int axis, int level) const {
         return std::int64_t{root_cells_[axis]} << level;
     }
     bool beyond_box(const MeshCell& cell, int axis) const;  // a non-periodic face of it
+    bool floats() const;                                    // no face fixes the potential
     double width(int level) const;
     double volume(std::size_t index) const;  // in root cells
     Point centre(std::size_t index) const;
@@ -60,6 +63,7 @@ private:
     GravityFaces faces_;
     std::vector<MeshCell> first_cells_;
     std::vector<std::map<Corner, std::size_t>> patch_at_;
+    mutable std::array<std::pair<MeshCell, std::optional<std::size_t>>, 64> recent_;  // patches
     std::vector<bool> covered_;
     std::vector<std::size_t> leaves_;
 };

@@ -2,19 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace poisson_gravity::test {
 namespace {
 
 std::array<int, 2> axes_in_plane(int normal) { return {normal == 0 ? 1 : 0, normal == 2 ? 1 : 2}; }
-
-// A cell at most one outside the box: wrapped on a periodic axis, and otherwise folded back.
-std::int64_t brought_inside(const Leaves& leaves, int axis, int level, std::int64_t cell) {
-    const std::int64_t cells = leaves.cells_along(axis, level);
-    if (leaves.face(axis, 1) == GravityFace::periodic) return (cell + cells) % cells;
-    return std::clamp<std::int64_t>(cell, 0, cells - 1);
-}
 
 // The three root cells that a leaf's face value comes from along one axis, with Lagrange's weights.
 std::array<std::pair<std::int64_t, double>, 3> parabola(const Leaves& leaves, const MeshCell& leaf,
@@ -32,29 +24,10 @@ std::array<std::pair<std::int64_t, double>, 3> parabola(const Leaves& leaves, co
         double weight = 1;
         for (int other = 0; other < 3; ++other)
             if (other != point) weight *= (x - double(first + other)) / (point - other);
-        points[point] = {brought_inside(leaves, axis, 0, first + point), weight};
+        points[point] = {leaves.folded(MeshCell{}.moved(axis, int(first + point))).at[axis],
+                         weight};
     }
     return points;
-}
-
-// Of a cell whose centre lies `offset` widths below the particle. A cell owns its lower face.
-double cloud_weight(Deposit deposit, double offset) {
-    const double distance = std::abs(offset);
-    if (deposit == Deposit::ngp) return -0.5 <= offset && offset < 0.5 ? 1 : 0;
-    if (deposit == Deposit::cic) return std::max(0.0, 1 - distance);
-    return distance < 0.5 ? 0.75 - distance * distance : std::pow(1.5 - distance, 2) / 2;
-}
-
-void spread(const Leaves& leaves, const MeshCell& cell, double weight, const Point& sign,
-            std::vector<Share>& shares) {
-    const std::optional<std::size_t> index = leaves.find(cell);
-    if (!index)
-        spread(leaves, cell.parent(), weight, sign, shares);
-    else if (!leaves.covered(*index))
-        shares.push_back({*index, weight, sign});
-    else
-        for (int octant = 0; octant < 8; ++octant)
-            spread(leaves, cell.child(octant), weight / 8, sign, shares);
 }
 
 }  // namespace
@@ -89,34 +62,44 @@ double Derivatives::outward(const MeshCell& leaf, int axis, int step) const {
 }
 
 double Derivatives::coarse_value(const MeshCell& ghost, int axis) const {
+    const bool polished = scene_.config.discretisation == Discretisation::polished;
+    const std::array plane = axes_in_plane(axis);
     const MeshCell coarse = ghost.parent();
-    const auto usable = [&](const MeshCell& cell) {
-        const std::optional<std::size_t> index = leaves_.find(cell);
-        return index && !leaves_.covered(*index);
+    // Empty unless that neighbour is usable.
+    const auto value = [&](int i, int j) -> std::optional<double> {
+        const MeshCell cell = coarse.moved(plane[0], i).moved(plane[1], j);
+        for (const int along : plane)
+            if (leaves_.beyond_box(cell, along) &&
+                !(polished &&
+                  leaves_.face(along, cell.at[along] < 0 ? -1 : 1) == GravityFace::mirror))
+                return {};
+        const std::optional<std::size_t> index = leaves_.find(leaves_.folded(cell));
+        if (!index || leaves_.covered(*index)) return {};
+        return solution_.potential[*index];
     };
     const auto offset = [&](int along) { return ghost.at[along] % 2 == 0 ? -0.25 : 0.25; };
-    const std::array plane = axes_in_plane(axis);
     const double c = phi(coarse);
     double b = c;
     for (const int along : plane) {
-        const MeshCell lower = coarse.moved(along, -1);
-        const MeshCell upper = coarse.moved(along, 1);
+        const auto next = [&](int by) { return along == plane[0] ? value(by, 0) : value(0, by); };
+        const std::optional<double> lower = next(-1), upper = next(1);
         const double u = offset(along);
-        if (usable(lower) && usable(upper))
-            b += u * (phi(upper) - phi(lower)) / 2 + (phi(lower) - 2 * c + phi(upper)) / 32;
-        else if (usable(upper))
-            b += u * (phi(upper) - c);
-        else if (usable(lower))
-            b += u * (c - phi(lower));
-    }
-    double twist = 0;
-    for (const int i : {-1, 1})
-        for (const int j : {-1, 1}) {
-            const MeshCell diagonal = coarse.moved(plane[0], i).moved(plane[1], j);
-            if (!usable(diagonal)) return b;
-            twist += i * j * phi(diagonal);
+        if (lower && upper) {
+            b += u * (*upper - *lower) / 2 + (*lower - 2 * c + *upper) / 32;
+        } else if (lower || upper) {
+            const int s = upper ? 1 : -1;
+            const double first = next(s).value();
+            b += s * u * (first - c);
+            if (polished) b += (1.0 / 32 - s * u / 2) * (c - 2 * first + next(2 * s).value());
         }
-    return b + offset(plane[0]) * offset(plane[1]) * twist / 4;
+    }
+    const double uv = offset(plane[0]) * offset(plane[1]);
+    if (value(1, 1) && value(1, -1) && value(-1, 1) && value(-1, -1))
+        return b + uv * (*value(1, 1) - *value(1, -1) - *value(-1, 1) + *value(-1, -1)) / 4;
+    if (!polished) return b;
+    const auto inward = [&](int along) { return (coarse.at[along] & 3) < 2 ? 1 : -1; };
+    const int i = inward(plane[0]), j = inward(plane[1]);
+    return b + uv * i * j * (value(i, j).value() - value(i, 0).value() - value(0, j).value() + c);
 }
 
 double Derivatives::face_value(const MeshCell& leaf, int axis, int step) const {
@@ -143,62 +126,6 @@ Derivatives::OfLeaf Derivatives::of_leaf(std::size_t index) const {
             result.acceleration[axis] -= step * derivative / 2;
         }
     return result;
-}
-
-std::vector<Share> cloud_of(const Leaves& leaves, const Scene& scene, std::size_t particle) {
-    Point position{};  // in cells of the level that is tried
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto cells = double(leaves.cells_along(axis, 0));
-        position[axis] = scene.particle_position[axis][particle] / leaves.width(0);
-        if (leaves.face(axis, 1) == GravityFace::periodic)
-            position[axis] -= cells * std::floor(position[axis] / cells);
-    }
-    MeshCell home{};
-    for (;; ++home.level) {
-        for (int axis = 0; axis < 3; ++axis)
-            home.at[axis] =
-                std::min(std::int64_t(position[axis]), leaves.cells_along(axis, home.level) - 1);
-        if (!leaves.covered(leaves.find(home).value())) break;
-        for (double& coordinate : position) coordinate *= 2;
-    }
-
-    std::vector<Share> shares;
-    for (int direction = 0; direction < 27; ++direction) {
-        const std::array steps{direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
-        MeshCell cell = home;
-        double weight = 1;
-        Point sign{1, 1, 1};
-        for (int axis = 0; axis < 3; ++axis) {
-            const int step = steps[axis];
-            cell = cell.moved(axis, step);
-            weight *= cloud_weight(scene.config.deposit, position[axis] - (cell.at[axis] + 0.5));
-            if (leaves.beyond_box(cell, axis) && leaves.face(axis, step) == GravityFace::mirror)
-                sign[axis] = -1;
-            cell.at[axis] = brought_inside(leaves, axis, cell.level, cell.at[axis]);
-        }
-        spread(leaves, cell, weight, sign, shares);
-    }
-    return shares;
-}
-
-std::vector<double> source_of(const Leaves& leaves, const Scene& scene) {
-    std::vector<double> density = scene.density;
-    for (std::size_t particle = 0; particle < scene.particle_mass.size(); ++particle)
-        for (const Share& share : cloud_of(leaves, scene, particle))
-            density[share.index] += scene.particle_mass[particle] * share.weight /
-                                    std::pow(leaves.width(leaves.cell(share.index).level), 3);
-    const bool floats = std::ranges::none_of(*scene.hierarchy.gravity_faces, [](GravityFace face) {
-        return face == GravityFace::open || face == GravityFace::dirichlet;
-    });
-    const double background = floats ? leaves.mean(density) : scene.background_density;
-    std::vector<double> source(density.size());
-    for (const std::size_t index : leaves.indices()) {
-        const double a =
-            scene.scale_factors.empty() ? 1 : scene.scale_factors[leaves.cell(index).level];
-        source[index] =
-            4 * std::numbers::pi * scene.gravitational_constant * a * (density[index] - background);
-    }
-    return source;
 }
 
 }  // namespace poisson_gravity::test
