@@ -25,8 +25,11 @@ void expect_foreseen(const Hierarchy& hierarchy, const HierarchyConfig& config) 
     const auto taken =
         double(peak_bytes_of([&] { const HierarchyPlan<Real> plan(hierarchy, config); }));
     EXPECT_GT(1.02 * said, taken);
-    const int modes = hierarchy.gravity_faces == all_faces(GravityFace::periodic) ? 33 : 65;
     const bool in_double = config.solver.scheme == Scheme::composite;  // as open faces always are
+    // Level 1 touches the lower faces, and particles bring the upper margins too.
+    const int margins = !in_double ? 0 : config.max_particles > 0 ? 16 : 8;
+    const int modes =
+        hierarchy.gravity_faces == all_faces(GravityFace::periodic) ? 33 : 65 + margins;
     EXPECT_LT(said, taken + cubed(modes) *
                                 (sizeof(double) + (in_double ? sizeof(double) : sizeof(Real))));
     EXPECT_LT(saying, 0.2 * taken);
@@ -62,11 +65,30 @@ TEST(HostBytes, OfAGpuPlanLeaveOutItsArraysAndNeedNoGpu) {
 TEST(HostBytes, ParticlesAreSummedOnlyInTheCellsThatASolveReads) {
     const Hierarchy hierarchy = scattered(GravityFace::periodic);
     HierarchyConfig config;
+    config.solver.scheme = Scheme::direct;
     const std::size_t without = HierarchyPlan<float>::host_bytes(hierarchy, config);
     config.max_particles = 1;
     const std::size_t cells = hierarchy.levels[1].size() / 8 * cubed(24);
     const std::size_t sums = cells * 16 + hierarchy.levels[1].size() * patch_cells * sizeof(float);
     EXPECT_LT(HierarchyPlan<float>::host_bytes(hierarchy, config) - without, sums * 21 / 20);
+}
+
+// Every block has a sum and a density in each cell. Here all but the covered ones keep a tile for
+// CIC clouds, and tiles reach all 3584 blocks that level 1 lacks, which have sums too.
+TEST(HostBytes, OnlyThePolishKeepsTilesAndRimsForParticles) {
+    const Hierarchy hierarchy = scattered(GravityFace::periodic);
+    const auto for_particles = [&](Discretisation discretisation) {
+        HierarchyConfig config;
+        config.discretisation = discretisation;
+        const std::size_t without = HierarchyPlan<float>::host_bytes(hierarchy, config);
+        config.max_particles = 1;
+        return HierarchyPlan<float>::host_bytes(hierarchy, config) - without;
+    };
+    const std::size_t sums = hierarchy.patches() * patch_cells * (16 + sizeof(double));
+    const std::size_t tiles = (hierarchy.patches() - 64) * cubed(14) * sizeof(double);
+    const std::size_t rims = std::size_t{3584} * patch_cells * 16;
+    EXPECT_LT(for_particles(Discretisation::amrex), sums * 21 / 20);
+    EXPECT_LT(for_particles(Discretisation::polished), (sums + tiles + rims) * 21 / 20);
 }
 
 TEST(Allocation, HappensInAHierarchysPlanAndNotWhenSolving) {
