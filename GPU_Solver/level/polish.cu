@@ -32,7 +32,7 @@ struct TileTeam {
 };
 
 template <class Pass>
-constexpr int tile_threads = tuning::whole_warps(Pass::rows);
+constexpr int tile_threads = int(detail::divide_up(Pass::rows, 4 * warp_size)) * 4 * warp_size;
 
 template <class Pass>
 using SharedTile = typename Pass::template Tile<TileTeam<tile_threads<Pass>>>;

@@ -5,7 +5,6 @@
 #include "detail/arithmetic.hpp"
 #include "detail/plan_access.hpp"
 #include "detail/require.hpp"
-#include "detail/state_access.hpp"
 #include "poisson_gravity/hierarchy.hpp"
 #include "src/library/failures.hpp"
 #include "src/library/field_state.hpp"
@@ -85,12 +84,14 @@ public:
           has_particles_((ranks_ ? ranks_->sum(config.max_particles) : config.max_particles) > 0),
           mesh_(hierarchy, config.solver.scheme, ranks_.get(), has_particles_),
           check_(hierarchy, config),
-          states_(hierarchy, config) {
+          states_(hierarchy, config),
+          margins_(mesh_.frame().domain, states_.gpu(), ranks_.get()) {
         // A rank without particles of its own still gets those of others.
         config_.max_particles = std::max(config.max_particles, std::size_t{has_particles_});
         with_first_mesh(mesh_, hierarchy, config_, [&](auto layout, const MeshUpdate& update) {
             solver_ = new_solver(std::move(layout), update);
         });
+        margins_.follow(solver_->cover());
     }
 
     Ranks* ranks() const { return ranks_.get(); }
@@ -109,6 +110,7 @@ public:
                     [&](int level) { return solver_->own_corners(level); },
                     solver_->heavy_bodies());
             });
+            margins_.follow(solver_->cover());
         });
     }
 
@@ -120,7 +122,7 @@ public:
             if (ranks_) agree_on(job, *ranks_, check_.faces());
             check_.validate_arrays(job);
             if (fields.state != nullptr) states_.prepare(*fields.state, job.levels, job.cover);
-            KeptMargins* margins = fit_margins(job);
+            KeptMargins* margins = margins_.prepare(job, [&] { solver_->finish(); });
             with_team([&] { solver_->submit(job); });
             if (margins != nullptr && !fields.evaluate_only)
                 MarginKeeper::mark_solved(*margins, job.cover, job.levels);
@@ -166,30 +168,6 @@ private:
         solver_ = std::move(next);
     }
 
-    // Null if the job's levels reach no margin. Without a state, the plan's own serve for a guess.
-    KeptMargins* fit_margins(Submission<Real>& job) {
-        FieldState* state = job.fields.state;
-        KeptMargins& kept = state != nullptr ? StateAccess::margins(*state) : own_margins_;
-        const bool is_range = job.levels.first > 0;
-        if (job.box_levels.empty() || !job.cover.reaches_margin(job.levels.first)) {
-            if (!is_range) kept.levels = 0;
-            return nullptr;
-        }
-        require(!is_range || StateAccess::is_filled(state), "a solve from level ",
-                job.box_levels.first,
-                " touches an open face, and takes the potential beyond it from one that includes "
-                "the root; give both the same state");
-        const Levels wanted = job.fields.warm_start ? job.touched() : job.under();
-        const bool has_wanted = MarginKeeper{mesh_.frame().domain, states_.gpu(), ranks_.get()}.fit(
-            kept, job.cover, wanted, [&] { solver_->finish(); });
-        require(!is_range || has_wanted, "a regrid has brought level ", job.box_levels.first,
-                " to an open face that no refined level touched before; solve once from the root, "
-                "with the same state");
-        job.fields.warm_start &= has_wanted;
-        job.kept_margins = kept.values.data();
-        return &kept;
-    }
-
     void together(const auto& work) const { ranks_ ? ranks_->together(work) : work(); }
 
     // A GPU plan's host has nothing to share among threads, once the plan is made.
@@ -204,7 +182,7 @@ private:
     CallerMesh mesh_;
     SubmissionCheck<Real> check_;
     StateKeeper states_;
-    KeptMargins own_margins_;
+    MarginKeeper margins_;
     Solver solver_;
 };
 

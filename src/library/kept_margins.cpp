@@ -3,6 +3,7 @@
 #include <map>
 
 #include "detail/numerics/faces.hpp"
+#include "detail/state_access.hpp"
 #include "src/library/state_values.hpp"
 
 namespace poisson_gravity::detail {
@@ -35,16 +36,16 @@ std::vector<BlockName> names_of(const BoxCover& cover, const Domain& domain) {
 // Those of all ranks, and any finer ones that are asked for.
 class KnownBlocks {
 public:
-    KnownBlocks(const KeptMargins& kept, const MarginKeeper& keeper, const Domain& domain)
+    KnownBlocks(const KeptMargins& kept, const Domain& domain, std::optional<int> gpu, Ranks* ranks)
         : domain_(domain) {
-        const std::vector<double> values = on_host(kept.values, keeper.gpu);
+        const std::vector<double> values = on_host(kept.values, gpu);
         std::vector<NamedValues> known;
         for (std::size_t block = 0; block < kept.blocks.size(); ++block) {
             if ((kept.levels >> kept.blocks[block][3] & 1) == 0) continue;
             known.push_back({kept.blocks[block], {}});
             std::copy_n(&values[block * block_cells], block_cells, known.back().values.begin());
         }
-        if (Ranks* ranks = keeper.ranks)
+        if (ranks != nullptr)
             known = ranks->allgatherv(known, Ranks::starts_of(ranks->gather(known.size())));
         for (const NamedValues& block : known) blocks_.emplace(block.name, block.values);
     }
@@ -87,10 +88,42 @@ private:
 
 }  // namespace
 
+void MarginKeeper::follow(const BoxCover& cover) {
+    if (cover.reaches_margin(0))
+        fit(own_, cover, {0, -1}, {});
+    else
+        own_ = {};
+}
+
+template <class Real>
+KeptMargins* MarginKeeper::prepare(Submission<Real>& job, const Wait& wait) {
+    FieldState* state = job.fields.state;
+    KeptMargins& kept = state != nullptr ? StateAccess::margins(*state) : own_;
+    const bool is_range = job.levels.first > 0;
+    if (job.box_levels.empty() || !job.cover.reaches_margin(job.levels.first)) {
+        if (!is_range) kept.levels = 0;
+        return nullptr;
+    }
+    require(!is_range || StateAccess::is_filled(state), "a solve from level ", job.box_levels.first,
+            " touches an open face, and takes the potential beyond it from one that includes the "
+            "root; give both the same state");
+    const bool has_wanted =
+        fit(kept, job.cover, job.fields.warm_start ? job.touched() : job.under(), wait);
+    require(!is_range || has_wanted, "a regrid has brought level ", job.box_levels.first,
+            " to an open face that no refined level touched before; solve once from the root, with "
+            "the same state");
+    job.fields.warm_start &= has_wanted;
+    job.kept_margins = kept.values.data();
+    return &kept;
+}
+
+template KeptMargins* MarginKeeper::prepare(Submission<float>&, const Wait&);
+template KeptMargins* MarginKeeper::prepare(Submission<double>&, const Wait&);
+
 bool MarginKeeper::fit(KeptMargins& kept, const BoxCover& cover, Levels wanted,
-                       const std::function<void()>& wait) const {
+                       const Wait& wait) const {
     const auto on_all_ranks = [&](bool holds) {
-        return ranks != nullptr ? ranks->sum(!holds) == 0 : holds;
+        return ranks_ != nullptr ? ranks_->sum(!holds) == 0 : holds;
     };
     std::uint32_t needed = 0;
     for (int level = wanted.first; level <= wanted.last; ++level)
@@ -98,7 +131,7 @@ bool MarginKeeper::fit(KeptMargins& kept, const BoxCover& cover, Levels wanted,
     const bool has_needed = (needed & ~kept.levels) == 0;
     if (kept.cover == cover.identity && (has_needed || kept.levels == 0)) return has_needed;
 
-    const Domain domain = given.with(cover.margins);
+    const Domain domain = given_.with(cover.margins);
     KeptMargins next{{}, names_of(cover, domain), cover.identity, 0};
     if (on_all_ranks(next.blocks == kept.blocks) && has_needed) {
         kept.cover = cover.identity;
@@ -106,21 +139,22 @@ bool MarginKeeper::fit(KeptMargins& kept, const BoxCover& cover, Levels wanted,
     }
     // It is never empty, so that a rank without such blocks takes part like the others.
     const std::size_t size = std::max<std::size_t>(next.blocks.size(), 1) * block_cells;
-    if (needed == 0 || kept.levels == 0) {
-        next.values = nans(size, gpu);
-    } else {
+    std::vector<double> values;
+    if (needed != 0 && kept.levels != 0) {
         wait();
-        KnownBlocks known(kept, *this, domain);
-        std::vector<double> values(size);
+        KnownBlocks known(kept, domain, gpu_, ranks_);
+        values.resize(size);
         bool is_complete = true;
         for (std::size_t block = 0; block < next.blocks.size() && is_complete; ++block) {
             const BlockValues* found = known.find(next.blocks[block]);
             is_complete = found != nullptr;
             if (is_complete) std::ranges::copy(*found, &values[block * block_cells]);
         }
-        next.values = placed(values, gpu);
         if (on_all_ranks(is_complete)) next.levels = ~0U;
     }
+    // A captured graph may hold the array.
+    next.values = kept.values.size() == size ? std::move(kept.values) : nans(size, gpu_);
+    copy_values(next.values.data(), values.data(), values.size(), gpu_);
     kept = std::move(next);
     return (needed & ~kept.levels) == 0;
 }

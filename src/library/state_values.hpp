@@ -22,7 +22,7 @@ inline Array<double> nans(std::size_t size, std::optional<int> gpu) {
 }
 
 inline void copy_values(double* to, const double* from, std::size_t size, std::optional<int> gpu) {
-    if (gpu)
+    if (gpu && size > 0)
         copy_with_device(to, from, size, *gpu);
     else
         std::copy_n(from, size, to);

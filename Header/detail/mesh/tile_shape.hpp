@@ -7,7 +7,6 @@ namespace poisson_gravity::detail {
 
 struct TileShape {
     int halo = 0;  // the layers around a block that are relaxed; 0 if nothing is polished
-    int steps = 0;
 
     // With the fixed layer around those.
     PG_INLINE constexpr int reach() const { return halo + 1; }
@@ -17,8 +16,8 @@ struct TileShape {
 };
 
 // A particle's field is far steeper than that of gas, and is sampled outside the block too.
-inline constexpr TileShape gas_tile{3, 5};
-inline constexpr TileShape particle_tile{5, 8};
+inline constexpr TileShape gas_tile{3};
+inline constexpr TileShape particle_tile{5};
 
 inline TileShape tile_shape(const HierarchyConfig& config) {
     if (config.discretisation == Discretisation::amrex) return {};

@@ -104,7 +104,7 @@ private:
     template <int TileHalo>
     void polish(const WriteResults<Real>& results) const {
         const LevelStack& levels = results.stack;
-        const int level = levels.level.shape.number, steps = tiles_.shape.steps;
+        const int level = levels.level.shape.number;
         const bool lack_covered = blocks_.walls && job_.cover.is_listed() &&
                                   (job_.cover.levels[level].lacks_cells ||
                                    job_.cover.levels[std::max(level - 1, 0)].lacks_cells);
@@ -113,13 +113,13 @@ private:
             .tree = plan_.tree,
             .items = tiles_.items(levels.level.shape),
             .first_tile = tiles_.first_tile[level],
-            .steps = steps,
             .step_weights = {},
             .walls = {tiles_.walls(levels.level),
                       level > 0 ? tiles_.walls(levels.coarser) : BlockField<double>{},
                       lack_covered},
             .rims = particles_ > 0 ? tiles_.rims(MassSum::radix_for(particles_)) : RimMasses{},
             .kept = is_sampled() ? tiles_.kept() : KeptTiles{}};
+        constexpr int steps = decltype(pass)::steps;
         // These damp all but the longest waves evenly, and amplify none.
         for (int step = 0; step < steps; ++step)
             pass.step_weights[step] =

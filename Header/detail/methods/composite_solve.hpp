@@ -91,10 +91,13 @@ private:
 
     LevelSums<SourceMaxima> survey(bool of_density) const {
         const bool averages = has(GravityFace::open) && first_ == 0;
+        const bool keeps_dipoles =
+            config_.max_particles > 0 && config_.discretisation == Discretisation::polished;
         const auto on_level = [&]<class Density>(int level) {
-            engine_.fold(SurveySource<Density>{cycle_.stack(level), state(),
-                                               plan_.source_tallies.data(), of_density, averages},
-                         cycle_.blocks(level));
+            engine_.fold(
+                SurveySource<Density>{cycle_.stack(level), state(), plan_.source_tallies.data(),
+                                      of_density, averages, keeps_dipoles},
+                cycle_.blocks(level));
         };
         for (int level = last_; level >= first_; --level) {
             halo_.exchange(engine_, push(halo_[level][Halo::octants], plan_[level].view().potential)

@@ -8,10 +8,9 @@
 namespace poisson_gravity::detail {
 namespace {
 
-// In cells of a level. A body within the first of a block gets that level all round it, out to the
-// second, which leaves it room to move until the next regrid.
-constexpr int body_attracts = 8;
-constexpr int body_clearance = 16;
+// The cells between a body and the edges of its level. Its force on itself falls about as their
+// fifth power, and their blocks grow as the third.
+int clearance_for(std::size_t bodies) { return bodies <= 8 ? 24 : 12; }
 
 std::int64_t last_block(const Domain& domain, int axis, int level) {
     return blocks_to(domain.cells_along(axis, level) - 1);
@@ -87,15 +86,16 @@ Margins add_margins(std::vector<CoveringLevel>& levels, const MeshFrame& frame, 
 // The blocks of one body may come near another, which then needs the same width of cloud.
 void surround_bodies(CoveringLevel& level, const Domain& domain, int number,
                      std::span<const Vector3> bodies) {
+    const int clearance = clearance_for(bodies.size());
     const auto is_near = [&](const Vector3& body) {
         return std::ranges::any_of(
-            blocks_around(body, domain, number, body_attracts),
+            blocks_around(body, domain, number, clearance),
             [&](const BlockCoord& coord) { return level.find(coord) != nullptr; });
     };
     std::vector<Vector3> waiting(bodies.begin(), bodies.end());
     for (auto body = waiting.begin();
          (body = std::ranges::find_if(waiting, is_near)) != waiting.end();) {
-        for (const BlockCoord& coord : blocks_around(*body, domain, number, body_clearance))
+        for (const BlockCoord& coord : blocks_around(*body, domain, number, clearance))
             level.insert(coord);
         waiting.erase(body);
     }

@@ -28,6 +28,15 @@ PG_INLINE Real sum_of(const OctValues<Real>& v) {
     return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
 
+// The sum of the four cells on one side, minus that of the others.
+PG_INLINE double excess_on(const OctValues<double>& values, int axis, int side) {
+    double excess = 0;
+    PG_UNROLL
+    for (int spot = 0; spot < 4; ++spot)
+        excess += values[oct_cell(axis, side, spot)] - values[oct_cell(axis, 1 - side, spot)];
+    return excess;
+}
+
 // Unlike std::fmax, this is one instruction on any CPU.
 template <class Real>
 PG_INLINE Real larger(Real a, Real b) {

@@ -27,25 +27,18 @@ struct SurveySource {
     Tally<SourceMaxima>* tallies;
     bool of_density;  // takes the density for the source
     bool averages;    // leaves the mean source of each root cell in place of its potential
+    bool keeps_dipoles;
 
     PG_INLINE int parts(std::size_t) const { return octs_per_block; }
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
         const LevelView& level = stack.level;
         const Oct oct(level.surroundings[item], part);
-        if (oct.covered()) {
-            if (averages && level.shape.number > 0)
-                average_down(oct, sum_of(load_oct(level.potential + oct.index())));
-            return {};
-        }
-        OctValues<double> source =
-            read_oct(state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell()));
-        const SourceRule rule = of_density ? SourceRule{} : state->source_rule(level.shape.number);
-        PG_UNROLL
-        for (int cell = 0; cell < 8; ++cell) source[cell] = rule(source[cell]);
-        if (oct.block.is_padded()) source = oct.in_domain(source);
+        if (oct.covered() && (!averages || level.shape.number == 0)) return {};
+        const OctValues<double> source = source_in(oct);
+        if (averages && level.shape.number > 0) average_down(oct, source);
+        if (oct.covered()) return {};
         Value value{.total = sum_of(source), .largest = largest_of(source)};
-        if (averages && level.shape.number > 0) average_down(oct, value.total);
         if (averages && level.shape.number == 0) store_oct(level.potential + oct.index(), source);
         if (oct.block.domain_faces != 0) value.on_faces = largest_face_value(oct);
         return value;
@@ -62,8 +55,31 @@ struct SurveySource {
             {finite ? 0 : float(infinity), std::uint32_t(shape.first_name + slot)}};
     }
 
-    PG_INLINE void average_down(const Oct& oct, double sum) const {
-        stack.coarser.potential[oct.parent_index()] = sum / 8;
+    PG_INLINE OctValues<double> source_in(const Oct& oct) const {
+        const LevelView& level = stack.level;
+        if (oct.covered()) return load_oct(level.potential + oct.index());
+        OctValues<double> source =
+            read_oct(state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell()));
+        const SourceRule rule = of_density ? SourceRule{} : state->source_rule(level.shape.number);
+        PG_UNROLL
+        for (int cell = 0; cell < 8; ++cell) source[cell] = rule(source[cell]);
+        return oct.block.is_padded() ? oct.in_domain(source) : source;
+    }
+
+    // Means alone would move a compact mass to the centre of its root cell, and the open faces
+    // would then pull it there. So along each axis, two coarse cells trade what keeps their dipole.
+    // That ripples a smooth source, and so the first guess: for gas alone it would cost a cycle.
+    PG_INLINE void average_down(const Oct& oct, const OctValues<double>& source) const {
+        double traded = 0;
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            Oct other = oct;
+            other.at[axis] ^= 1;
+            if (!keeps_dipoles || !oct.block.in_domain(other.first_cell())) continue;
+            const int side = oct.at[axis] & 1;
+            traded += (excess_on(source, axis, side) + excess_on(source_in(other), axis, side)) / 4;
+        }
+        stack.coarser.potential[oct.parent_index()] = (sum_of(source) + traded) / 8;
     }
 
     PG_INLINE double largest_face_value(const Oct& oct) const {

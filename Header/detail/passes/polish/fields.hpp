@@ -105,11 +105,7 @@ struct FillCoveredCells {
 
     // What an oct shifts to the coarse cell beyond one face.
     PG_INLINE static double towards(const OctValues<double>& source, int axis, int side) {
-        double excess = 0;
-        PG_UNROLL
-        for (int spot = 0; spot < 4; ++spot)
-            excess += source[oct_cell(axis, side, spot)] - source[oct_cell(axis, 1 - side, spot)];
-        return excess / 16;
+        return excess_on(source, axis, side) / 16;
     }
 
     // The sum of the oct's second differences along all axes. For cubes, the equation gives it.

@@ -40,9 +40,11 @@ struct PolishedTile {
 // An item is one of the level's tiles.
 template <class Real, int Halo>
 struct PolishBlock {
+    static constexpr int steps = 8;
     static constexpr int reach = Halo + 1;
     static constexpr int relaxed_side = block_side + 2 * Halo;
-    static constexpr int rows = relaxed_side * relaxed_side;
+    // With the fixed ones at the ends of each plane, whose idle threads spare a GPU bank conflicts.
+    static constexpr int rows = (relaxed_side + 2) * relaxed_side;
     template <class Team>
     using Tile = PolishedTile<reach, Team::rows_are_contiguous>;
 
@@ -50,8 +52,7 @@ struct PolishBlock {
     BlockTree tree;
     const Slot* items;
     Slot first_tile;
-    int steps;
-    std::array<double, particle_tile.steps> step_weights;
+    std::array<double, steps> step_weights;
     TileWalls walls;
     RimMasses rims;
     KeptTiles kept;
@@ -112,7 +113,7 @@ private:
     template <class Rows, class Cells, class Visit>
     PG_INLINE static void each_row(Rows& relaxed, const Cells& tile, const Visit& visit) {
         relaxed.each([&](Row& row, int number) {
-            const int j = number % relaxed_side - Halo, k = number / relaxed_side - Halo;
+            const int j = number % Cells::side - reach, k = number / Cells::side - Halo;
             if (tile.map.spans[1].relaxes(j) && tile.map.spans[2].relaxes(k)) visit(row, j, k);
         });
     }
@@ -124,7 +125,7 @@ private:
         for (int face = 0; face < 6; ++face) {
             const int axis = face / 2, outward = face % 2 * 2 - 1;
             if (!spans[axis].has_wall(face % 2)) continue;
-            team.share(rows, [&](int spot) {
+            team.share(relaxed_side * relaxed_side, [&](int spot) {
                 const int a = spot % relaxed_side - Halo, b = spot / relaxed_side - Halo;
                 if (!spans[first_tangent(axis)].holds(a) || !spans[second_tangent(axis)].holds(b))
                     return;
@@ -154,32 +155,32 @@ private:
 
     template <class Cells>
     PG_INLINE void relax(Cells& tile, Row& row, int j, int k, double weight) const {
-        const auto [along_x, along_y, along_z] = tile.map.spans;
-        const auto [wx, wy, wz] = results.stack.level.shape.weights;
+        const TileSpan &along_x = tile.map.spans[0], &along_y = tile.map.spans[1],
+                       &along_z = tile.map.spans[2];
+        const Vector3& weights = results.stack.level.shape.weights;
+        const double wx = weights[0], wy = weights[1], wz = weights[2];
         const double unit = results.state->unit;
         const double diagonal = 2 * wx + (along_y.touches_wall(j) ? 4 : 2) * wy +
                                 (along_z.touches_wall(k) ? 4 : 2) * wz;
+        const auto step = [&](const auto& share_at) {
+            PG_UNROLL
+            for (int at = 0; at < relaxed_side; ++at) {
+                const int i = at - Halo;
+                const double own = tile(i, j, k);
+                const double left_side =
+                    wx * ((tile(i - 1, j, k) - own) + (tile(i + 1, j, k) - own)) +
+                    wy * ((tile(i, j - 1, k) - own) + (tile(i, j + 1, k) - own)) +
+                    wz * ((tile(i, j, k - 1) - own) + (tile(i, j, k + 1) - own));
+                row.next[at] = own + share_at(i) * (left_side - unit * row.source[at]);
+            }
+        };
         const double inside = weight / diagonal;
-        PG_UNROLL
-        for (int at = 0; at < relaxed_side; ++at) {
-            const int i = at - Halo;
-            const double own = tile(i, j, k);
-            row.next[at] = wx * ((tile(i - 1, j, k) - own) + (tile(i + 1, j, k) - own)) +
-                           wy * ((tile(i, j - 1, k) - own) + (tile(i, j + 1, k) - own)) +
-                           wz * ((tile(i, j, k - 1) - own) + (tile(i, j, k + 1) - own)) -
-                           unit * row.source[at];
-        }
-        const bool is_plain = along_x.relaxes(-Halo) && along_x.relaxes(block_side + Halo - 1);
-        const double at_wall = is_plain ? 0 : weight / (diagonal + 2 * wx);
-        PG_UNROLL
-        for (int at = 0; at < relaxed_side; ++at) {
-            const int i = at - Halo;
-            const double share = is_plain                  ? inside
-                                 : along_x.touches_wall(i) ? at_wall
-                                 : along_x.relaxes(i)      ? inside
-                                                           : 0;
-            row.next[at] = tile(i, j, k) + share * row.next[at];
-        }
+        if (along_x.relaxes(-Halo) && along_x.relaxes(block_side + Halo - 1))
+            return step([&](int) { return inside; });
+        const double at_wall = weight / (diagonal + 2 * wx);
+        step([&](int i) {
+            return along_x.touches_wall(i) ? at_wall : along_x.relaxes(i) ? inside : 0;
+        });
     }
 
     template <class Cells>

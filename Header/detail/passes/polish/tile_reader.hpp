@@ -32,16 +32,19 @@ struct TileReader {
     template <class Store>
     PG_INLINE void read_potential(int j, int k, const Store& store) const {
         const TileCell &y = map.at(1, j), &z = map.at(2, k);
+        bool lacks_cells = false;
+        PG_UNROLL
+        for (int i = -Reach; i < block_side + Reach; ++i) {
+            const Address at = map.own(map.at(0, i).own, y.own, z.own);
+            store(i, at.slot != no_slot ? stack.level.potential[at.index()] : 0);
+            lacks_cells |= at.slot == no_slot;
+        }
         // Neighbours share their coarse cells, which are interpolated along y and z only once.
         std::array<int, 3> known{-1, -1, -1};
         std::array<double, 3> lines{};
-        for (int i = -Reach; i < block_side + Reach; ++i) {
+        for (int i = -Reach; lacks_cells && i < block_side + Reach; ++i) {
             const TileCell& x = map.at(0, i);
-            const Address at = map.own(x.own, y.own, z.own);
-            if (at.slot != no_slot) {
-                store(i, stack.level.potential[at.index()]);
-                continue;
-            }
+            if (map.own(x.own, y.own, z.own).slot != no_slot) continue;
             const std::array<int, 3> before = known;
             const std::array<double, 3> earlier = lines;
             PG_UNROLL
