@@ -5,7 +5,6 @@
 #include <functional>
 #include <numbers>
 
-#include "detail/mesh/tile_shape.hpp"
 #include "support/composite/oracle.hpp"
 
 namespace poisson_gravity::test {
@@ -65,7 +64,7 @@ public:
         : mesh_(mesh),
           leaves_(mesh.leaves),
           derivatives_(mesh.leaves, mesh.scene, solution),
-          shape_(mesh.scene.config.max_particles > 0 ? detail::TileShape{5, 8} : detail::gas_tile),
+          halo_(mesh.scene.config.max_particles > 0 ? 5 : 3),
           gas_(source.gas),
           potential_(solution.potential),
           source_(source.total) {
@@ -97,7 +96,7 @@ public:
 
     // The potential around a patch after the steps.
     CellCube tile(const MeshCell& first, double& largest_source) const {
-        CellCube u(first, 8, shape_.reach()), s = u;
+        CellCube u(first, 8, halo_ + 1), s = u;
         load(first, u, s);
         const std::vector<Wall> walls = walls_of(u);
         std::vector<double> divisor(u.values.size(), 6);
@@ -115,9 +114,9 @@ public:
         });
         const double h = leaves_.width(first.level);
         const std::array strides{u.stride(0), u.stride(1), u.stride(2)};
-        for (int k = 1; k <= shape_.steps; ++k) {
+        for (int k = 1; k <= steps; ++k) {
             const double weight =
-                0.5 / std::pow(std::sin(k * std::numbers::pi / (2 * shape_.steps + 1)), 2);
+                0.5 / std::pow(std::sin(k * std::numbers::pi / (2 * steps + 1)), 2);
             fill_ghosts();
             const std::vector<double> old = u.values;
             for (const int cell : relaxed) {
@@ -186,7 +185,7 @@ private:
             const std::optional<std::size_t> index = leaves_.find(cell);
             return index ? potential_[*index] : NAN;
         };
-        CellCube coarse(first.parent(), 4, shape_.reach() / 2 + 2);
+        CellCube coarse(first.parent(), 4, (halo_ + 1) / 2 + 2);
         if (first.level > 0)
             coarse.for_each_cell(0, [&](const MeshCell& at) { coarse[at] = continued(at, known); });
         u.for_each_cell(0, [&](const MeshCell& cell) {
@@ -231,7 +230,8 @@ private:
     const PaddedScene& mesh_;
     const Leaves& leaves_;
     Derivatives derivatives_;
-    detail::TileShape shape_;  // that for gas is a matter of tuning
+    int halo_;
+    static constexpr int steps = 8;
     const std::vector<double>& gas_;
     std::vector<double> potential_;
     std::vector<double> source_;
