@@ -192,3 +192,21 @@ def test_refuses_settings_by_name(settings, words):
 def test_refuses_fields_by_name(fields, words):
     with pytest.raises(ValueError, match=words):
         nested_plan(max_particles=1).solve(**{"density": DENSITY} | fields)
+
+
+def test_the_discretisation_decides_a_particles_force_on_itself(backend):
+    """It lies in the last fine cell before an edge, and G m / h² is 1."""
+    levels = [[[(0, 0, 0), (16, 16, 16)]], [[(8, 8, 8), (24, 24, 24)]]]
+    star = {"particle_mass": [0.25], "particle_position": [(11.75, 8.1, 7.8)]}
+
+    def self_force(**choice):
+        plan = pg.HierarchyPlan(
+            (16,) * 3, levels, max_particles=1, backend=backend, **choice
+        )
+        empty = [np.zeros(shape) for shape in plan.shapes]
+        return np.linalg.norm(plan.solve(empty, **star).particle_acceleration)
+
+    assert self_force() == self_force(discretisation="polished") < 5e-3
+    assert self_force(discretisation="amrex") > 5e-2
+    with pytest.raises(ValueError, match="discretisation"):
+        self_force(discretisation="mlmg")

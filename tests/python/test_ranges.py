@@ -71,3 +71,19 @@ def test_particles_need_the_coarser_acceleration(backend):
     assert error(part.particle_acceleration, whole.particle_acceleration) < 1e-6
     empty = plan.solve(DENSITY, out=whole, first_level=2, **STAR)
     assert np.isnan(empty.particle_acceleration).all()
+
+
+@pytest.mark.parametrize("discretisation", ["polished", "amrex"])
+def test_the_polish_reads_the_density_under_a_range(backend, discretisation):
+    plan = plan_of(discretisation=discretisation, backend=backend)
+    whole = plan.solve(DENSITY)
+    right = whole.acceleration.copy()
+    part = plan.solve(list(DENSITY), out=whole, first_level=1)
+    assert error(part.acceleration[64:], right[64:]) < 1e-6
+    fine_alone = [None] * 64 + list(DENSITY[64:])
+    if discretisation == "amrex":
+        part = plan.solve(fine_alone, out=whole, first_level=1)
+        assert error(part.acceleration[64:], right[64:]) < 1e-6
+    else:
+        with pytest.raises(ValueError, match="density"):
+            plan.solve(fine_alone, out=whole, first_level=1)

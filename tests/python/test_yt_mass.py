@@ -26,12 +26,12 @@ def dataset(stars=STARS, fields=None, periodic=False, **units):
 
 
 def assert_holds(ds, stars, gas=1.0, faces="open"):
-    """The stars lie at cells' centres, so each adds to one cell."""
-    density = np.full((8, 8, 8), gas)
+    """The stars lie at cells' centres, so each adds to one cell, which may be beyond an upper face."""
+    density = np.pad(np.full((8, 8, 8), gas), (0, int(faces == "open")))
     for *position, mass in stars:
         density[tuple(map(int, position))] += mass
     found = ds.index.grids[0][POTENTIAL].d
-    assert error(found, pg.solve(density, faces=faces).potential) < 1e-9
+    assert error(found, pg.solve(density, faces=faces).potential[:8, :8, :8]) < 1e-9
 
 
 def with_filters(ds, of="io", **ranges):
@@ -98,7 +98,7 @@ def test_a_particle_on_an_upper_face_counts(periodic, backend):
         halves = [(7.5, 4.5, 5.5, 5.0), (0.5, 4.5, 5.5, 5.0)]
         assert_holds(ds, halves, faces="periodic")
     else:
-        assert_holds(ds, [(7.5, 4.5, 5.5, 10.0)])
+        assert_holds(ds, [(7.5, 4.5, 5.5, 5.0), (8.5, 4.5, 5.5, 5.0)])
 
 
 def test_astropys_units_count():

@@ -46,6 +46,13 @@ ACCURATE_SELF_CELL_WEIGHT = 2.837297479
 MOST_GHOST_LAYERS = 4
 
 
+class PlanOptions(Options, total=False):
+    """`HierarchyPlan` describes those that only it has."""
+
+    limiter: float
+    source_as_in_gamer: bool
+
+
 class SolveOptions(TypedDict, total=False):
     """`HierarchyPlan.solve` describes them."""
 
@@ -111,7 +118,8 @@ class HierarchyPlan:
         gas_faces: The patch method's ghost cells: "periodic", "outflow", "reflecting", "diode" or
             "vacuum". By default they are periodic where gravity is, and otherwise outflow.
         self_cell_weight: The patch method's 1/distance at distance 0. GAMER's default is 3.8.
-        limiter: The steepness that the patch method allows when it interpolates the density.
+        limiter: The steepness that the patch method allows when it interpolates the density; 2 by
+            default.
         source_as_in_gamer: The patch method takes covered cells as they are, which spares a copy,
             drops what a cloud has beyond the box, and takes any background_density but 0 as given.
         comm: A communicator of mpi4py, whose ranks share the hierarchy. Each gives the same domain
@@ -138,11 +146,9 @@ class HierarchyPlan:
         deposit: Deposit = "cic",
         gas_faces: Faces | None = None,
         self_cell_weight: float = ACCURATE_SELF_CELL_WEIGHT,
-        limiter: float = 2.0,
-        source_as_in_gamer: bool = False,
         comm: "Comm | None" = None,
         cuda_aware: bool = False,
-        **options: Unpack[Options],
+        **options: Unpack[PlanOptions],
     ) -> None:
         self._lock = PlanLock(distributed=comm is not None)
         self._network = None
@@ -178,8 +184,6 @@ class HierarchyPlan:
                     max_particles=max_particles,
                     deposit=deposit,
                     self_cell_weight=self_cell_weight,
-                    limiter=limiter,
-                    source_as_in_gamer=source_as_in_gamer,
                     **options,
                 ),
             )
