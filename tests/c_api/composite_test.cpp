@@ -87,6 +87,30 @@ TEST_P(CComposite, WritesOpenFaces) {
     for (const double value : found) ASSERT_NEAR(value / std::numbers::pi, 1, 0.01);
 }
 
+// Under AMReX's rules a particle beside a level's edge pulls itself with a good part of G m / h^2.
+TEST_P(CComposite, TheDiscretisationDecidesAParticlesForceOnItself) {
+    wave.level_patches[1] = 32;  // the lower half along z
+    std::ranges::fill(wave.density, 0);
+    mass = std::pow(Wave::h / 2, 2);
+    position[2] = 0.5 - Wave::h / 4;
+    add_particle();
+    std::array<double, 3> pull{NAN, NAN, NAN};
+    wave.fields.particle_acceleration = pull.data();
+    const auto self_force = [&] {
+        run(wave);
+        return std::hypot(pull[0], pull[1], pull[2]);
+    };
+    EXPECT_EQ(wave.config.discretisation, PG_POLISHED);
+    const double polished = self_force();
+    EXPECT_LT(polished, 5e-3);
+    wave.config.discretisation = PG_AMREX;
+    EXPECT_GT(self_force(), 5e-2);
+    wave.config.discretisation = 2;
+    EXPECT_TRUE(fails(create(pg_plan_create_hierarchy, wave.config), "discretisation is 2"));
+    wave.config.struct_size = offsetof(pg_hierarchy_config, discretisation);
+    EXPECT_EQ(self_force(), polished);
+}
+
 TEST_P(CComposite, ReportsEachWayToFail) {
     options.composite_max_cycles = 2;
     run(wave);

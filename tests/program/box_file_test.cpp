@@ -36,6 +36,7 @@ TEST_P(BoxFiles, EachValueHasItsPlaceInTheFileAndInSpace) {
     });
     draft.datasets.merge(walls.datasets);  // the faces; the draft has all the rest
     draft.texts = walls.texts;
+    draft.texts["discretisation"] = "polished";
     draft.datasets["hierarchy/density"] = draft.sampled([](const Point&) { return 0; });
     draft.datasets["expected/potential"] = draft.sampled(line);
     draft.add_particles();

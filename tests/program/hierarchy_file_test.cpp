@@ -187,6 +187,7 @@ TEST_P(HierarchyFiles, ADumpOfLargePatchesSolvesAgainByEitherMethod) {
 }
 
 TEST_P(HierarchyFiles, OneWrongExpectedValueFails) {
+    draft.texts["discretisation"] = "polished";
     draft.datasets["expected/potential"] = {draft.datasets["hierarchy/density"].shape, potential()};
     ASSERT_TRUE(passes(solve_draft()));
     EXPECT_EQ(report().number("/results/0/expected_error"), 0);
@@ -196,8 +197,61 @@ TEST_P(HierarchyFiles, OneWrongExpectedValueFails) {
     EXPECT_TRUE(says(outcome, "stored potential on level 2"));
 }
 
+TEST_P(HierarchyFiles, TheDiscretisationComesFromTheFlagOrTheFileAndIsRecorded) {
+    ASSERT_TRUE(passes(solve_draft()));
+    EXPECT_EQ(report().text("/settings/discretisation"), "polished");
+    EXPECT_GT(report().number("/results/0/polished_leaves"), 0);
+    draft.add_patch_at(1, {1, 3, 1});  // at its concave edges, the potentials differ
+    const std::vector<double> of_amrex = potential({"--discretisation", "AMReX"});
+    EXPECT_EQ(report().text("/settings/discretisation"), "amrex");
+    EXPECT_EQ(report().number("/results/0/polished_leaves"), 0);
+    expect_dump_to_repeat({"potential", "acceleration"});
+
+    draft.texts["discretisation"] = "amrex";
+    EXPECT_TRUE(potential() == of_amrex);
+    EXPECT_FALSE(potential({"--discretisation", "polished"}) == of_amrex);
+    EXPECT_TRUE(is_refused(solve_draft({"--discretisation", "mlmg"}), 2, {"polished", "amrex"}));
+    EXPECT_TRUE(is_refused(solve({"--discretisation", "amrex"}), 2, {"needs a hierarchy"}));
+    draft.texts["discretisation"] = "mlmg";
+    EXPECT_TRUE(is_refused(solve_draft(), 2, {"discretisation", "polished"}));
+    draft.texts = {{"gravity_faces", "open"}, {"discretization", "amrex"}};
+    EXPECT_TRUE(is_refused(solve_draft(), 2, {"discretisation"}));
+}
+
+TEST_P(HierarchyFiles, AnExpectedPotentialWithoutADiscretisationIsAmrexs) {
+    draft.add_patch_at(1, {1, 3, 1});
+    draft.datasets["expected/potential"] = {draft.datasets["hierarchy/density"].shape,
+                                            potential({"--discretisation", "amrex"})};
+    ASSERT_TRUE(passes(solve_draft()));
+    EXPECT_EQ(report().number("/results/0/expected_error"), 0);
+    draft.datasets["expected/potential"].values.back() *= 1 + 1e-8;
+    EXPECT_EQ(solve_draft().exit_code, 1);
+    const Outcome outcome = solve_draft({"--discretisation", "polished"});
+    EXPECT_TRUE(passes(outcome));
+    EXPECT_TRUE(says(outcome, "is for --discretisation amrex"));
+}
+
+TEST_P(HierarchyFiles, AnEarlierPotentialThatCannotBeMetIsExplained) {
+    const auto expect_reason = [this](const char* reason) {
+        draft.datasets["expected/potential"] = draft.datasets["hierarchy/density"];
+        const Outcome outcome = solve_draft();
+        ASSERT_TRUE(passes(outcome));
+        EXPECT_TRUE(says(outcome, reason));
+        EXPECT_GT(report().number("/results/0/expected_error"), 0);
+        expect_dump_to_repeat({"potential"});
+        draft.texts["discretisation"] = "amrex";
+        EXPECT_EQ(solve_draft().exit_code, 1);
+    };
+    draft.add_patch_at(1, {0, 1, 1});
+    expect_reason("margins beyond open faces");
+    draft = HierarchyDraft();
+    draft.texts["gravity_faces"] = "periodic";
+    draft.add_particle(0.25, {0.49, 0.8, 0.9});
+    expect_reason("1 of the particles");
+}
+
 TEST_P(HierarchyFiles, AReleasedDumpNeedsFacesAndItsPotentialIsNotCompared) {
-    const std::vector<double> plain = potential();
+    const std::vector<double> plain = potential({"--discretisation", "amrex"});
     draft.texts = {{"interpolation", "cquad"}};
     draft.numbers.insert({{"format_version", 1}, {"gradient_points", 3}});
     for (const char* name : {"expected/potential", "results/direct/cpu/potential"})

@@ -65,7 +65,9 @@ class Verdict : public InEmptyFolder {
 protected:
     static Words file(const std::string& faces, int side = 8) {
         HierarchyDraft draft(/*with_lone_patch=*/true, side);
-        draft.add_particle(0.01, {0.5, 0.8, 0.9});
+        draft.add_particle(0.01, {1.2, 2.1, 3.5});     // far from any tile
+        draft.add_particle(0.01, {0.81, 0.81, 0.81});  // within a block that has one
+        draft.add_particle(0.01, {0.5, 0.8, 0.9});     // on the edge of level 1
         draft.write("in.h5");
         return {"--input", "in.h5", "--faces", faces};
     }
@@ -73,7 +75,7 @@ protected:
     // `error` is a few times what the accuracy allows of a potential near 10.
     template <class Real>
     static void expect_single_values_to_be_caught(double error, int side) {
-        Solved<Real> solved(file("open", side));
+        Solved<Real> solved(file("dirichlet", side));
         const std::size_t patch_cells = cubed(side);
         Solution<Real>& solution = solved.solution;
         EXPECT_EQ(solved.failures(), "");
@@ -86,9 +88,16 @@ protected:
         }
         EXPECT_TRUE(contains(solved.failures_with(solution.potential, patch_cells - 1, error),
                              "the mean of its children"));
+        const double of_pull = 4 * side * error;
         EXPECT_TRUE(
-            contains(solved.failures_with(solution.acceleration, 3 * inner, 4 * side * error),
-                     "the potential's gradient"));
+            contains(solved.failures_with(solution.acceleration, patch_cells * 3 * 23, of_pull),
+                     "the acceleration's difference"));
+        const Site in_tile =
+            *solved.input.leaves->find(2, {3 * side + 3, 3 * side + 3, 3 * side + 3});
+        EXPECT_TRUE(contains(solved.failures_with(solution.acceleration, in_tile.index(0), of_pull),
+                             "curl"));
+        EXPECT_TRUE(contains(solved.failures_with(solution.particle_acceleration, 3, of_pull),
+                             "for particle 1"));
         EXPECT_TRUE(
             contains(solved.failures_with(solution.particle_acceleration, 2, 4 * side * error),
                      "for particle 0"));
@@ -103,10 +112,57 @@ TEST_F(Verdict, OneWrongValueOfAnyResultFails) {
     expect_single_values_to_be_caught<float>(1e-3, 16);
 }
 
+// A force that is scaled has no curl.
+TEST_F(Verdict, APolishThatIsFarOffFails) {
+    HierarchyDraft().write("in.h5");
+    Solved<double> solved({"--input", "in.h5"});
+    EXPECT_EQ(solved.failures(), "");
+    for (double& pull : solved.solution.acceleration.span().last(3 * 512)) pull /= 2;
+    EXPECT_TRUE(contains(solved.failures(), "the polished acceleration's difference"));
+}
+
+TEST_F(Verdict, EachDiscretisationFailsTheOthersCheck) {
+    HierarchyDraft draft(/*with_lone_patch=*/false);
+    draft.add_patch_at(1, {0, 1, 1});  // makes concave edges, and touches a face
+    draft.texts["gravity_faces"] = "mirror";
+    draft.write("in.h5");
+    for (const auto& [name, other] :
+         {std::pair{"polished", Discretisation::amrex}, {"amrex", Discretisation::polished}}) {
+        Solved<double> solved({"--input", "in.h5", "--discretisation", name});
+        EXPECT_EQ(solved.failures(), "") << name;
+        solved.input.problem.config.discretisation = other;
+        EXPECT_TRUE(contains(solved.failures(), "the residual is")) << name;
+    }
+}
+
+TEST_F(Verdict, CloudsAtEdgesAndFacesPassAndAMovedOneFails) {
+    for (const char* deposit : {"ngp", "cic", "tsc"})
+        for (const char* faces : {"open", "mirror dirichlet periodic periodic dirichlet mirror"})
+            for (const char* discretisation : {"polished", "amrex"}) {
+                SCOPED_TRACE(std::string(deposit) + ", " + faces + ", " + discretisation);
+                HierarchyDraft draft;
+                draft.add_patch_at(1, {0, 1, 1});
+                draft.texts = {{"gravity_faces", faces},
+                               {"deposit", deposit},
+                               {"discretisation", discretisation}};
+                draft.add_particle(0.1, {1.53, 1, 1});
+                draft.add_particle(0.1, {2, 3, 0});
+                std::mt19937 engine(1);
+                std::uniform_real_distribution<double> near(0, 1.7);
+                for (int particle = 0; particle < 300; ++particle)
+                    draft.add_particle(0.01, {near(engine), near(engine), near(engine)});
+                draft.write("in.h5");
+                Solved<double> solved({"--input", "in.h5"});
+                EXPECT_EQ(solved.failures(), "");
+                solved.input.problem.particle_position[0][0] += 0.1;
+                EXPECT_TRUE(contains(solved.failures(), "the residual is"));
+            }
+}
+
 // The errors are far above round-off, and far below the potential's rise over a cell.
 template <class Real>
 void expect_wrong_values_in_boxes_to_be_caught(double error) {
-    Solved<Real> solved({"--input", "in.h5"});
+    Solved<Real> solved({"--input", "in.h5", "--discretisation", "amrex"});
     Solution<Real>& solution = solved.solution;
     const Leaves& leaves = *solved.input.leaves;
     const auto catches = [&](Array<Real>& field, std::size_t at, double by, const char* what) {

@@ -100,6 +100,16 @@ TEST_P(Composite, AWrittenSnapshotIsHeldAgainstTheMethodThatWroteIt) {
     EXPECT_TRUE(says(outcome, "The stored potential is of the composite method"));
 }
 
+TEST_P(Composite, AWrittenSnapshotRecordsItsDiscretisation) {
+    for (const char* name : {"polished", "amrex"}) {
+        ASSERT_TRUE(passes(
+            solve_made(composite + Words{"--discretisation", name, "--write-snapshot", "new.h5"})));
+        ASSERT_TRUE(passes(solve(composite + Words{"--input", "new.h5"})));
+        EXPECT_EQ(report().text("/settings/discretisation"), name);
+        EXPECT_EQ(report().number("/results/0/expected_error"), 0);
+    }
+}
+
 TEST_P(Composite, ThePatchMethodRefusesOtherFacesOrSaysWhatItDid) {
     made.make_isolated();
     const Words direct{"--scheme", "direct"};

@@ -24,7 +24,7 @@ constexpr double residual_round_off = 2 * composite_round_off + 2 * 10;
 constexpr double result_round_off = 16;
 // The most that the polish changes the acceleration, in units of its tile's roughness. It has no
 // derivation, and is fitted to rough gas and particles beside edges.
-constexpr double polish_size = 2;
+constexpr double polish_size = 1;
 // The same for the potential, over the cell's width: the change fades within so many cells.
 constexpr double polish_depth = 4;
 
