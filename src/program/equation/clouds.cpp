@@ -18,8 +18,7 @@ Corner cell_at(const Leaves& leaves, const Position& position, std::size_t depth
 
 // Of the cell below, the particle's own and the one above. `offset` is from its cell's centre.
 std::array<double, 3> shares(Deposit deposit, double offset) {
-    // A cell ends before its upper face, so a particle on the domain's lies in the cell beyond.
-    if (deposit == Deposit::ngp) return {0, offset < 0.5 ? 1.0 : 0.0, offset < 0.5 ? 0.0 : 1.0};
+    if (deposit == Deposit::ngp) return {0, 1, 0};
     if (deposit == Deposit::cic)
         return {std::max(-offset, 0.0), 1 - std::abs(offset), std::max(offset, 0.0)};
     return {std::pow(0.5 - offset, 2) / 2, 0.75 - offset * offset, std::pow(0.5 + offset, 2) / 2};
