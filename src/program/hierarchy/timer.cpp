@@ -60,7 +60,7 @@ public:
         Filler filler;
         in_place(plan, host_fields(), solution, filler, &Run::wall);
         from_host(plan, solution, filler);
-        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
+        record_regrid(plan, [&] { return make_plan(harness_.from_host(Backend::cpu)); });
         return solution;
     }
 
@@ -113,6 +113,17 @@ private:
         JobCommunication& sent = result_.communication.emplace();
         sent.solve = job_messages(ranks_, own.solve);
         if (is_composite()) sent.cycle = job_messages(ranks_, own.cycle);
+    }
+
+    // A plan that has met heavy particles would add blocks round them: another mesh than the
+    // input's, and more memory than the run has asked for. So a new plan takes its place.
+    void record_regrid(HierarchyPlan<Real>& plan,
+                       const std::function<HierarchyPlan<Real>()>& make) {
+        if (is_composite() && problem_.all_particles > 0) {
+            { const HierarchyPlan<Real> released = std::move(plan); }
+            plan = make();
+        }
+        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
     }
 
     HierarchyFields<Real> host_fields() const {
@@ -226,7 +237,7 @@ private:
         Filler filler = Filler::on_device(device_);
         in_place(plan, inputs, outputs, filler, device_seconds);
         solution.download(outputs, device_);
-        result_.regrid_seconds = time_regrid(harness_, plan, problem_.hierarchy, share_);
+        record_regrid(plan, [&] { return device_plan(budget); });
     }
 
     const Harness& harness_;
