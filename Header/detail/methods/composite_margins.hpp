@@ -31,7 +31,7 @@ public:
         engine_.run(
             LoadMargins<Real>{
                 list(level), job_.kept_margins, !job_.cover.levels[level].lacks_cells, is_guess,
-                plan_[level].view().potential,
+                plan_.state.data(), plan_[level].view().potential,
                 is_guess ? BlockField<Real>{} : blocks_.potential.on(plan_[level].shape)},
             count(level));
     }

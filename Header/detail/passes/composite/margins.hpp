@@ -4,6 +4,7 @@
 
 #include "detail/mesh/block_field.hpp"
 #include "detail/mesh/level_view.hpp"
+#include "detail/passes/composite/state.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -56,6 +57,7 @@ struct LoadMargins {
     const double* kept;
     bool follows;   // unless the level's boxes lack some cells
     bool is_guess;  // which a failed solve must not spoil
+    const SolveState* state;
     double* potential;
     BlockField<Real> gathered;  // for ghost cells and particles; it may be absent
 
@@ -67,7 +69,8 @@ struct LoadMargins {
         const double now = potential[Address{list.blocks[block.inner].slot, nearest}.index()];
         double value = kept[(list.first + item) * block_cells + part];
         if (follows) value += now - kept[std::size_t(block.inner) * block_cells + nearest];
-        if (is_guess && !std::isfinite(value)) value = now;
+        // Without any source, LoadPotential has dropped the guess.
+        if (is_guess && (state->all_zero || !std::isfinite(value))) value = now;
         potential[Address{block.slot, part}.index()] = value;
         const auto [i, j, k] = cell_of<block_side>(part);
         if (gathered) gathered(block.slot)(i, j, k) = Real(value);
