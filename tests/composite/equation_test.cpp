@@ -66,7 +66,9 @@ TEST_P(Equation, MarginsLeaveTheValuesOnOpenFacesAlone) {
         root.density.resize(root.hierarchy.patches() * patch_cells);
         const Solution expected = solve<double>(root);
         for (const std::size_t particles : {0, 1}) {
+            // With particles, a polished plan keeps dipoles too, which the oracle knows.
             scene.config.max_particles = particles;
+            if (particles > 0) scene.config.discretisation = Discretisation::amrex;
             const Solution found = solve<double>(scene);
             for (const int face : {0, 5})
                 EXPECT_LT(relative_error(found.open_face_potential[face],

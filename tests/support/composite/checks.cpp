@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <sstream>
 
 #include "support/composite/forces.hpp"
@@ -34,21 +35,54 @@ private:
     std::ostringstream first_;
 };
 
+// The source from which the open faces come: the mean in each root cell. A polished plan with
+// particles also lets each two cells of a pair trade what keeps the dipole of their children.
+std::vector<double> root_source(const PaddedScene& mesh, std::vector<double> source) {
+    const Leaves& leaves = mesh.leaves;
+    const HierarchyConfig& config = mesh.scene.config;
+    const bool trades =
+        config.max_particles > 0 && config.discretisation == Discretisation::polished;
+    for (std::size_t index = leaves.size(); index-- > 0;) {
+        const MeshCell cell = leaves.cell(index);
+        if (cell.level == 0) continue;
+        const MeshCell parent = cell.parent();
+        source[leaves.find(parent).value()] += source[index] / 8;
+        for (int axis = 0; axis < 3 && trades; ++axis) {
+            const double upwards = (cell.at[axis] % 2 == 0 ? -source[index] : source[index]) / 32;
+            const MeshCell lower = parent.moved(axis, -int(parent.at[axis] % 2));
+            source[leaves.find(lower).value()] -= upwards;
+            source[leaves.find(lower.moved(axis, 1)).value()] += upwards;
+        }
+    }
+    source.resize(mesh.scene.hierarchy.levels[0].size() * patch_cells);
+    return source;
+}
+
+// As gas alone. The root by itself gives the values on the open faces, which then are walls.
+Solution solve_with_margins(const PaddedScene& mesh, const Source& source) {
+    Scene plain = composite_scene(mesh.scene.hierarchy);
+    plain.config.discretisation = mesh.scene.config.discretisation;
+    plain.gravitational_constant = 1 / (4 * std::numbers::pi);
+    Scene root = plain;
+    root.hierarchy.levels.resize(1);
+    root.density = root_source(mesh, source.total);
+    root.config.solver.composite.max_cycles = 1;
+    plain.face_potential = solve<double>(root).open_face_potential;
+    plain.density = source.total;
+    plain.config.solver.composite.tolerance = 0;
+    std::ranges::replace(*plain.hierarchy.gravity_faces, GravityFace::open, GravityFace::dirichlet);
+    Solution whole = solve<double>(plain);
+    whole.open_face_potential = plain.face_potential;
+    return whole;
+}
+
 // The caller never sees the potential in margins. Where there are some, it comes from a second
 // solve, which is given them as patches and the particles as gas, and must satisfy the equation.
 class Judge {
 public:
     explicit Judge(const Scene& scene) : mesh_(scene), source_(mesh_) {
         if (!mesh_.has_margins()) return;
-        Scene plain = mesh_.scene;
-        std::ranges::transform(plain.density, deposit_of(mesh_), plain.density.begin(),
-                               std::plus{});
-        plain.particle_mass = {};
-        plain.particle_position = {};
-        plain.config.max_particles = 0;
-        plain.config.execution = {};
-        plain.config.solver.composite = {.tolerance = 0, .max_cycles = {}};
-        whole_ = solve<double>(plain);
+        whole_ = solve_with_margins(mesh_, source_);
         of_whole_.emplace(mesh_, source_, whole_);
         check_equation(whole_, 0, exact, faults_of_whole_);
     }
