@@ -11,6 +11,7 @@ cmake_dependent_option(POISSON_GRAVITY_BUILD_TESTS "Build the tests and examples
   ${PROJECT_IS_TOP_LEVEL} POISSON_GRAVITY_BUILD_PROGRAMS OFF)
 option(POISSON_GRAVITY_BUILD_PYTHON "Build the Python package's compiled module" OFF)
 option(POISSON_GRAVITY_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(POISSON_GRAVITY_AVX512 "Compile the CPU solvers for AVX-512 too" ON)
 option(POISSON_GRAVITY_WERROR "Make the compilers' warnings errors" OFF)
 option(POISSON_GRAVITY_REQUIRE_GPU "Without a GPU, fail its tests instead of skipping them" OFF)
 set(POISSON_GRAVITY_SAMPLE_DATA "" CACHE PATH

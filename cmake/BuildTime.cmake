@@ -1,9 +1,12 @@
 # What keeps a build short. Setting CMAKE_UNITY_BUILD turns the groups off.
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+endif()
 
 # For targets whose files spend most of their time on the same headers and templates.
 function(poisson_gravity_compile_in_groups)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
-    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON)
   endif()
 endfunction()
 

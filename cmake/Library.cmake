@@ -101,3 +101,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE ${instruction_sets}/avx512.cpp APPEND
     PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
 endif()
+if(NOT POISSON_GRAVITY_AVX512)
+  target_compile_definitions(poisson_gravity_cpu_solver PRIVATE PG_WITHOUT_AVX512)
+endif()

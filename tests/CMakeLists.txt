@@ -56,6 +56,12 @@ if(TARGET poisson_gravity_mpi)
   add_test_on_three_ranks(c_mpi c_mpi_tests)  # of examples/CMakeLists.txt
 endif()
 
+# For `make test-quick`: the suites that need only the library, but for the slowest.
+set(quick_suites hierarchy composite boxes kick ranks c_api guest)
+set_tests_properties(${quick_suites} PROPERTIES LABELS quick)
+list(TRANSFORM quick_suites APPEND _tests)
+add_custom_target(quick_tests DEPENDS ${quick_suites})
+
 # It replaces operator new, so only the suites that count allocations link it.
 add_library(test_heap OBJECT support/heap/heap.cpp)
 target_link_libraries(batch_tests PRIVATE test_heap)

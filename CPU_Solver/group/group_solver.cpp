@@ -25,8 +25,10 @@ std::vector<InstructionSet> usable_instruction_sets() {
     std::vector<InstructionSet> sets;
 #ifdef __x86_64__
     __builtin_cpu_init();  // a caller may make a plan before main()
+#ifndef PG_WITHOUT_AVX512
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
         sets.push_back(avx512);
+#endif
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back(avx2);
 #endif
     sets.push_back(baseline);

@@ -1,6 +1,6 @@
 #include "CPU_Solver/group/run_group.hpp"
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(PG_WITHOUT_AVX512)
 namespace poisson_gravity::cpu {
 
 constinit const InstructionSet avx512 = compile_for_vectors<64>("avx512");
