@@ -83,6 +83,7 @@ void require_all_apart(std::vector<Footprint>& footprints) {
 
 std::vector<ArraySpan> spans_of(const std::vector<Footprint>& footprints) {
     std::vector<ArraySpan> spans;
+    spans.reserve(footprints.size());
     for (const Footprint& footprint : footprints) spans.push_back(footprint.span());
     return spans;
 }

@@ -230,6 +230,7 @@ TEST_P(AnyBoxes, APeriodicDomainHasNoSeam) {
             by_position[at] = box.potential(cell);
         });
         std::vector<double> values;
+        values.reserve(by_position.size());
         for (const auto& [at, value] : by_position) values.push_back(value);
         return values;
     };
