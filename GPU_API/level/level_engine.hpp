@@ -38,7 +38,9 @@ public:
 
     void regrid(const auto& work) {
         const DeviceScope scope(execution_.device);
-        refuse_capture(execution_.stream, "making or regridding a plan");
+        refuse_capture(
+            execution_.stream,
+            "making or regridding a plan, or moving the potential in its margins to a new mesh,");
         streams_.wait();
         work();
         synchronize();
@@ -50,6 +52,7 @@ public:
     }
 
     void succeed(LevelEngine& former) {
+        streams_.succeed(former.streams_);
         std::swap(guard_, former.guard_);
         guard_.outdate_graphs();
     }

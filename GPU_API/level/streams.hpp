@@ -61,6 +61,9 @@ public:
         clock_.span(Phase::download, downloads_.get(), [&] { copy(downloads_.get()); });
     }
 
+    // Graphs of the former streams may still be replayed.
+    void succeed(const HierarchyStreams& former) { done_.succeed(former.done_); }
+
     // Empty during a capture.
     std::optional<Timings> wait() {
         return done_.wait() ? std::optional(clock_.timings()) : std::nullopt;

@@ -43,6 +43,8 @@ public:
         return captured_;
     }
 
+    void succeed(const Completion& former) { replayable_ = former.replayable_; }
+
     const Event& event() const { return captured_ ? in_graph_ : done_; }
 
     // Returns false during a capture, when there is nothing to wait for.

@@ -159,6 +159,24 @@ TEST_P(Forces, ARegridMovesEdgesAwayFromHeavyBodies) {
     }
 }
 
+// Each stray is alone in its block, and so dominates it too.
+TEST_P(Forces, EvenAmongMoreLightStraysThanCanBeServed) {
+    const Hierarchy mesh = mesh_with("pppppp", {32, 32, 64}, {{{{16, 16, 16}, {32, 48, 48}}}});
+    BoxScene scene = scene_of(mesh, no_gas, Deposit::cic);
+    add_particle(scene, 1, {15.9, 16.2, 15.7});
+    add_particle(scene, 1, {17.1, 16.5, 15.4});
+    for (int block = 0; block < 128; ++block) {
+        const Index at{block % 4, block / 4 % 4, block / 16};
+        add_particle(scene, 1e-6, {8.0 * at[0] + 4, 8.0 * at[1] + 4, 8.0 * at[2] + 4});
+    }
+    scene.config.max_particles = scene.particle_mass.size();
+    HierarchyPlan<double> plan = plan_of<double>(scene);
+    solve_boxes(plan, scene, Placement::pageable);
+    plan.regrid_boxes(1, {mesh.boxes[1]});
+    solve_boxes(plan, scene, Placement::pageable);
+    EXPECT_LT(length(pull_on(scene, 0) + pull_on(scene, 1)) / length(pull_on(scene, 0)), 0.004);
+}
+
 TEST_P(Forces, ButNotFromOneOfManyParticles) {
     std::mt19937 random(7);
     const Hierarchy mesh = mesh_with("pppppp", {16, 16, 16}, {{{{8, 8, 8}, {16, 24, 24}}}});

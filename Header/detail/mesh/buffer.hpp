@@ -1,6 +1,7 @@
 // The arrays of a plan, in the memory of the side that computes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <limits>
@@ -28,6 +29,9 @@ public:
     bool overdrawn() const { return used_ > limit_; }
     bool enforced() const { return enforced_; }
     void count(std::size_t bytes) { used_ += bytes; }  // that the plan holds outside buffers
+
+    // The former plan's memory is about to be free.
+    void succeed(const MemorySpace& former) { limit_ = std::max(limit_, former.limit_); }
 
     // Once the plan has asked for everything. From then on, a request past the limit throws.
     void enforce_limit() {

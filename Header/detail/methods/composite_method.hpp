@@ -66,6 +66,10 @@ public:
         storage_.add_up_counts();
         engine.clear(storage_.probes.data(), storage_.probes.size());
         storage_.clear_for_padding(engine);
+        if (!halo_.alone() && tiles_.shape.halo > 0) {
+            storage_.clear_for_tiles(engine);
+            tiles_.clear_dipoles(engine);
+        }
         storage_.cycle_tallies.prepare(engine);
         const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
         engine.prepare(all, &storage_.state.data()->progress.running,

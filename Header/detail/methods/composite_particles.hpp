@@ -35,12 +35,13 @@ void add_particles(Engine& engine, const CompositeStorage<Real>& plan, const Pol
     }
 }
 
-// After add_particles(). Each range has its list, and outdates those of finer ranges.
+// After add_particles().
 template <class Real, class Engine>
 void find_heavy_bodies(Engine& engine, const CompositeStorage<Real>& plan, Levels levels,
                        const Clouds& clouds) {
     if (plan.heavy_bodies.size() == 0) return;
-    engine.clear(plan.heavy_bodies.data() + levels.first, max_levels - levels.first);
+    engine.clear(plan.heavy_bodies.data() + levels.first * HeavyBodies::classes,
+                 std::size_t(levels.last + 1 - levels.first) * HeavyBodies::classes);
     for (int level = levels.first; level <= levels.last; ++level) {
         const LevelShape& shape = plan[level].shape;
         engine.fold(
@@ -48,28 +49,39 @@ void find_heavy_bodies(Engine& engine, const CompositeStorage<Real>& plan, Level
                         plan.block_masses.data() + shape.first},
             shape.blocks);
     }
-    engine.run(FindHeavyBodies{clouds, levels.first, plan.block_masses.data(),
-                               plan.heavy_bodies.data() + levels.first},
-               clouds.particles.count);
+    engine.run(
+        FindHeavyBodies{clouds, levels.first, plan.tree, plan.block_masses.data(),
+                        &plan.state.data()->particles.largest_mass, plan.heavy_bodies.data()},
+        clouds.particles.count);
 }
 
 // Those that the latest solves have found on all ranks, in an order that does not depend on the
-// ranks.
+// ranks. The heaviest classes come first, and one that would make them too many is left out.
 template <class Real, class Engine>
 std::vector<Vector3> read_heavy_bodies(Engine& engine, const CompositeStorage<Real>& plan,
                                        const HaloExchange& halo) {
-    std::vector<HeavyBodies> lists(plan.heavy_bodies.size());
+    if (plan.heavy_bodies.size() == 0) return {};
+    constexpr int classes = HeavyBodies::classes;
+    std::vector<HeavyBodies> lists(std::size_t(plan.tree.finest + 1) * classes);
     engine.read(lists.data(), plan.heavy_bodies.data(), lists.size());
-    if (!halo.alone())
-        lists = halo.ranks().allgatherv(lists, Ranks::starts_of(halo.ranks().gather(lists.size())));
-    std::array<std::size_t, max_levels> totals{};
+    std::array<std::size_t, classes> own{}, totals{};
     for (std::size_t list = 0; list < lists.size(); ++list)
-        totals[list % max_levels] += std::uint32_t(lists[list].count);
+        own[list % classes] += std::uint32_t(lists[list].count);
+    for (const auto& of_rank : halo.alone() ? std::vector(1, own) : halo.ranks().gather(own))
+        std::ranges::transform(totals, of_rank, totals.begin(), std::plus{});
+
     std::vector<Vector3> bodies;
-    for (std::size_t list = 0; list < lists.size(); ++list)
-        if (totals[list % max_levels] <= HeavyBodies::most)
-            bodies.insert(bodies.end(), lists[list].positions.begin(),
-                          lists[list].positions.begin() + lists[list].count);
+    std::size_t room = HeavyBodies::most;
+    for (int mass_class = 0; mass_class < classes; ++mass_class) {
+        if (totals[mass_class] > room) continue;
+        room -= totals[mass_class];
+        for (std::size_t list = mass_class; list < lists.size(); list += classes)
+            std::copy_n(lists[list].positions.begin(), lists[list].count,
+                        std::back_inserter(bodies));
+    }
+    if (!halo.alone())
+        bodies =
+            halo.ranks().allgatherv(bodies, Ranks::starts_of(halo.ranks().gather(bodies.size())));
     std::ranges::sort(bodies);
     return bodies;
 }

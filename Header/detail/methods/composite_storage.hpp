@@ -42,7 +42,7 @@ public:
         open_faces = {space, open_cells(root_axes)};
         open_layers = {space, ReadOpenFaces::layers * open_cells(given_axes)};
         if (has_particles_ && discretisation == Discretisation::polished)
-            heavy_bodies = {space, max_levels, Holds::table};
+            heavy_bodies = {space, max_levels * HeavyBodies::classes, Holds::table};
         if (!halo.alone()) face_hash = {space, 1};
         halo.reserve_for_collectives(std::max(open_faces.size(), open_layers.size()) *
                                      sizeof(double));
@@ -104,6 +104,17 @@ public:
             level.clear_fluxes(engine);
             engine.clear(level.view().residual, level.cells());
             engine.clear(level.view().correction, level.cells());
+        }
+    }
+
+    // Tiles on other ranks get whole blocks, of which they read only what is set.
+    template <class Engine>
+    void clear_for_tiles(Engine& engine) const {
+        for (int number = 0; number <= tree.finest; ++number) {
+            const CompositeLevel& level = (*this)[number];
+            engine.clear(level.view().correction, level.cells());
+            engine.clear(level.view().face_values,
+                         std::size_t(level.counts.domain_faces) * block_area);
         }
     }
 
@@ -171,7 +182,7 @@ public:
     Buffer<MassSum> mass_sums;  // of particles
     Buffer<double> total_density;
     Buffer<double> block_masses;
-    Buffer<HeavyBodies> heavy_bodies;  // for each first level of a range; none for AMReX
+    Buffer<HeavyBodies> heavy_bodies;  // by level, then class; none for AMReX
 
 private:
     CompositeLevel& at(int number) { return levels_[number - coarsest]; }

@@ -63,6 +63,7 @@ public:
         auto& other = static_cast<MethodSolver&>(former);
         engine_.regrid([&] { mesh_.renew_all(engine_); });
         engine_.succeed(other.engine_);
+        space_.succeed(other.space_);
     }
 
     void finish() override {

@@ -46,6 +46,12 @@ public:
         number_rims(engine, mesh, plan);
     }
 
+    // They travel with the list of the fluxes, which has faces that record none.
+    template <class Engine>
+    void clear_dipoles(Engine& engine) const {
+        engine.clear(dipoles_.data(), dipoles_.size());
+    }
+
     Slot tiles_on(int level) const { return first_tile[level + 1] - first_tile[level]; }
     Slot* items(const LevelShape& level) const { return items_.data() + level.first; }
     KeptTiles kept() const { return {tile_values_.data(), tile_numbers.data(), sampled_reach_}; }

@@ -8,8 +8,10 @@
 
 namespace poisson_gravity::detail {
 
+// Of one level and one class of mass.
 struct HeavyBodies {
-    static constexpr int most = 64;  // more than these are not few, and get no blocks
+    static constexpr int most = 64;    // of all lists together; more than these are not few
+    static constexpr int classes = 6;  // each a quarter as heavy as the one before
     std::int32_t count;
     std::array<Vector3, most> positions;  // in the caller's root cells
 };
@@ -52,14 +54,22 @@ struct FindHeavyBodies {
     static constexpr double least_share = 1.0 / 8;
     Clouds clouds;
     int coarsest;
+    BlockTree whole;  // with the levels beyond a range, which list their own bodies
     const double* block_masses;
-    HeavyBodies* bodies;
+    const double* largest_mass;
+    HeavyBodies* lists;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
         const Clouds::Location at = clouds.locate(particle);
         if (at.leaf.level < coarsest || !clouds.tree.owns(at.leaf)) return;
-        const double around = block_masses[clouds.tree.number_of(at.leaf)];
-        if (!(std::fabs(clouds.particles.mass[particle]) > least_share * around)) return;
+        const double mass = std::fabs(clouds.particles.mass[particle]);
+        if (!(mass > least_share * block_masses[clouds.tree.number_of(at.leaf)])) return;
+        if (at.leaf.level < whole.finest && whole.covers(at.leaf, clouds.holder(at, at.leaf.level)))
+            return;
+        HeavyBodies* bodies = lists + at.leaf.level * HeavyBodies::classes;
+        double lightest = *largest_mass / 4;
+        for (int next = 1; next < HeavyBodies::classes && mass < lightest; ++next, lightest /= 4)
+            ++bodies;
         const std::int32_t number = atomic_take(bodies->count);
         if (number < 0 || number >= HeavyBodies::most) return;
         PG_UNROLL
