@@ -180,7 +180,7 @@ struct HierarchyFields {
     const BoxFields<Real>* boxes = nullptr;
 
     // The density is the right side of laplacian(potential) = density: no 4 pi G, scale factor or
-    // background applies.
+    // background applies. The mean is removed only where nothing else would give a solution.
     bool plain_source = false;
     std::optional<double> tolerance{};  // in place of CompositeOptions::tolerance
     // A solve also ends, converged, once no leaf's residual exceeds this.

@@ -77,8 +77,9 @@ public:
     }
 
     // Of a range above the root. A first level that fills the domain finds its own mean.
-    bool needs_state(const HierarchyFields<Real>&, int first) const {
-        return !fixes_potential(storage_.faces) && storage_.totals(first).at_coarse_leaves > 0;
+    bool needs_state(const HierarchyFields<Real>& fields, int first) const {
+        return !fields.plain_source && !fixes_potential(storage_.faces) &&
+               storage_.totals(first).at_coarse_leaves > 0;
     }
 
     SamplePlacedClouds<Real> sampling(const SampleClouds<Real>& of_leaves,

@@ -41,7 +41,7 @@ public:
     // Leaves the solution in the levels' potential.
     void run() const {
         const bool is_part = cycle_.ends_on_coarser_level();
-        const bool takes_mean = is_part && !fixes_potential(plan_.faces);
+        const bool takes_mean = is_part && !fixes_potential(plan_.faces) && !fields_.plain_source;
         engine_.run(
             StartSolve{input(), state(), takes_mean ? StateAccess::mean(*fields_.state) : nullptr},
             1);
