@@ -14,6 +14,7 @@ set_target_properties(${libraries} ${programs} PROPERTIES
 install(TARGETS poisson_gravity EXPORT PoissonGravityTargets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY Header/poisson_gravity TYPE INCLUDE)
+install(DIRECTORY src/fortran DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/poisson_gravity)
 if(programs)
   install(TARGETS ${programs})
 endif()
@@ -26,6 +27,7 @@ write_basic_package_version_file(PoissonGravityConfigVersion.cmake COMPATIBILITY
 install(EXPORT PoissonGravityTargets NAMESPACE PoissonGravity:: DESTINATION ${package_dir})
 install(FILES
   cmake/Cuda20.cmake
+  cmake/Fortran.cmake
   ${PROJECT_BINARY_DIR}/PoissonGravityConfig.cmake
   ${PROJECT_BINARY_DIR}/PoissonGravityConfigVersion.cmake
   DESTINATION ${package_dir})

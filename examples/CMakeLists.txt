@@ -3,6 +3,11 @@ project(PoissonGravityExamples LANGUAGES C CXX)
 enable_testing()
 
 if(NOT TARGET PoissonGravity::poisson_gravity)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
   find_package(PoissonGravity REQUIRED OPTIONAL_COMPONENTS mpi)
 endif()
 
@@ -23,11 +28,9 @@ add_example(octree.cpp)
 add_example(binary.cpp 0.05)
 add_example(collapse.cpp 0.05)
 
-include(CheckLanguage)
-check_language(Fortran)
-if(CMAKE_Fortran_COMPILER)
-  enable_language(Fortran)
-  add_example(boxes.f90)
+if(CMAKE_Fortran_COMPILER_LOADED)
+  add_example(blocks.f90)
+  target_link_libraries(example_blocks PRIVATE PoissonGravity::fortran)
 endif()
 
 # Open MPI is told to accept root and few cores, and to stay on this machine.

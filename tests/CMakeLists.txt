@@ -105,3 +105,7 @@ cmake_path(GET POISSON_GRAVITY_PYTHON PARENT_PATH python_folder)
 set_tests_properties(plot PROPERTIES
   ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${python_folder}
   SKIP_REGULAR_EXPRESSION "No module named '(h5py|matplotlib|numpy)'")
+
+if(TARGET PoissonGravity::fortran)
+  add_subdirectory(fortran)
+endif()

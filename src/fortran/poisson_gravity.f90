@@ -1,0 +1,7 @@
+! The whole library, for Fortran.
+module poisson_gravity
+  use poisson_gravity_calls
+  use poisson_gravity_solver
+  use poisson_gravity_views
+  implicit none
+end module

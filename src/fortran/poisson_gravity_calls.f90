@@ -1,0 +1,277 @@
+! The functions of poisson_gravity.h and mpi.h. An argument that may be NULL there is optional.
+module poisson_gravity_calls
+  use poisson_gravity_types
+  implicit none
+
+  interface
+    subroutine pg_options_init(options, size) bind(c)
+      import
+      type(pg_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end subroutine
+
+    subroutine pg_batch_config_init(config, size) bind(c)
+      import
+      type(pg_batch_config), intent(out) :: config
+      integer(c_size_t), value :: size
+    end subroutine
+
+    subroutine pg_batch_init(batch, size) bind(c)
+      import
+      type(pg_batch), intent(out) :: batch
+      integer(c_size_t), value :: size
+    end subroutine
+
+    subroutine pg_hierarchy_config_init(config, size) bind(c)
+      import
+      type(pg_hierarchy_config), intent(out) :: config
+      integer(c_size_t), value :: size
+    end subroutine
+
+    subroutine pg_hierarchy_fields_init(fields, size) bind(c)
+      import
+      type(pg_hierarchy_fields), intent(out) :: fields
+      integer(c_size_t), value :: size
+    end subroutine
+
+    function pg_plan_create_batch(plan, config, options, error) bind(c)
+      import
+      type(c_ptr), intent(out) :: plan
+      type(pg_batch_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_create_batch
+    end function
+
+    function pg_plan_create_hierarchy(plan, config, options, error) bind(c)
+      import
+      type(c_ptr), intent(out) :: plan
+      type(pg_hierarchy_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_create_hierarchy
+    end function
+
+    function pg_plan_regrid(plan, first_level, levels, level_patches, corners, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_size_t), value :: first_level, levels
+      integer(c_size_t), intent(in) :: level_patches(*)
+      integer(c_int64_t), intent(in) :: corners(3, *)
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_regrid
+    end function
+
+    function pg_plan_regrid_boxes(plan, first_level, levels, level_boxes, boxes, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_size_t), value :: first_level, levels
+      integer(c_size_t), intent(in) :: level_boxes(*)
+      type(pg_box), intent(in) :: boxes(*)
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_regrid_boxes
+    end function
+
+    function pg_plan_submit_batch(plan, batch, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_batch), intent(in) :: batch
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_submit_batch
+    end function
+
+    function pg_plan_submit_hierarchy(plan, fields, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_hierarchy_fields), intent(in) :: fields
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_submit_hierarchy
+    end function
+
+    function pg_plan_wait(plan, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_wait
+    end function
+
+    function pg_plan_get_info(plan, info, size, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_plan_info), intent(out) :: info
+      integer(c_size_t), value :: size
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_get_info
+    end function
+
+    function pg_plan_get_convergence(plan, convergence, size, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_convergence), intent(out) :: convergence
+      integer(c_size_t), value :: size
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_get_convergence
+    end function
+
+    function pg_plan_get_communication(plan, communication, size, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_communication), intent(out) :: communication
+      integer(c_size_t), value :: size
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_get_communication
+    end function
+
+    subroutine pg_plan_destroy(plan) bind(c)
+      import
+      type(c_ptr), value :: plan
+    end subroutine
+
+    function pg_field_state_create(state, error) bind(c)
+      import
+      type(c_ptr), intent(out) :: state
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_field_state_create
+    end function
+
+    subroutine pg_field_state_destroy(state) bind(c)
+      import
+      type(c_ptr), value :: state
+    end subroutine
+
+    function pg_batch_sides(config, density_side, coarse_side, output_side, error) bind(c)
+      import
+      type(pg_batch_config), intent(in) :: config
+      integer(c_int32_t), intent(out) :: density_side, coarse_side, output_side
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_batch_sides
+    end function
+
+    function pg_hierarchy_host_bytes(bytes, config, options, error) bind(c)
+      import
+      integer(c_size_t), intent(out) :: bytes
+      type(pg_hierarchy_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_hierarchy_host_bytes
+    end function
+
+    function pg_balance_patches(owners, config, ranks, error) bind(c)
+      import
+      integer(c_int32_t), intent(out) :: owners(*)
+      type(pg_hierarchy_config), intent(in) :: config
+      integer(c_int32_t), value :: ranks
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_balance_patches
+    end function
+
+    function pg_device_count(count, error) bind(c)
+      import
+      integer(c_int32_t), intent(out) :: count
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_device_count
+    end function
+
+    function pg_use_device(device, error) bind(c)
+      import
+      integer(c_int32_t), value :: device
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_use_device
+    end function
+
+    function pg_allocate(memory, bytes, placement, device, error) bind(c)
+      import
+      type(c_ptr), intent(out) :: memory
+      integer(c_size_t), value :: bytes
+      integer(c_int32_t), value :: placement, device
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_allocate
+    end function
+
+    function pg_free(memory, placement, error) bind(c)
+      import
+      type(c_ptr), value :: memory
+      integer(c_int32_t), value :: placement
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_free
+    end function
+
+    function pg_copy_with_device(to, from, bytes, device, error) bind(c)
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: bytes
+      integer(c_int32_t), value :: device
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_copy_with_device
+    end function
+
+    function pg_block_strides(side, fields) bind(c)
+      import
+      integer(c_int32_t), value :: side, fields
+      type(pg_strides) :: pg_block_strides
+    end function
+
+    subroutine pg_kick_init(kick, size) bind(c)
+      import
+      type(pg_kick), intent(out) :: kick
+      integer(c_size_t), value :: size
+    end subroutine
+
+    function pg_kick_plan_create(plan, precision, cells, options, error) bind(c)
+      import
+      type(c_ptr), intent(out) :: plan
+      integer(c_int32_t), value :: precision, cells
+      type(pg_options), intent(in), optional :: options
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_kick_plan_create
+    end function
+
+    function pg_kick_plan_submit(plan, kick, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(pg_kick), intent(in) :: kick
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_kick_plan_submit
+    end function
+
+    function pg_kick_plan_wait(plan, kernel_seconds, error) bind(c)
+      import
+      type(c_ptr), value :: plan
+      real(c_double), intent(out), optional :: kernel_seconds
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_kick_plan_wait
+    end function
+
+    subroutine pg_kick_plan_destroy(plan) bind(c)
+      import
+      type(c_ptr), value :: plan
+    end subroutine
+
+    subroutine pg_mpi_options_init(options, size) bind(c)
+      import
+      type(pg_mpi_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end subroutine
+
+    function pg_plan_create_distributed_f(plan, communicator, own, options, mpi_options, error) &
+      bind(c)
+      import
+      type(c_ptr), intent(out) :: plan
+      integer(c_int), value :: communicator
+      type(pg_hierarchy_config), intent(in) :: own
+      type(pg_options), intent(in), optional :: options
+      type(pg_mpi_options), intent(in), optional :: mpi_options
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_plan_create_distributed_f
+    end function
+  end interface
+
+contains
+
+  function pg_message(error) result(message)
+    type(pg_error), intent(in) :: error
+    character(len=:), allocatable :: message
+    message = transfer(error%message, repeat(' ', size(error%message)))
+    message = message(:index(message, c_null_char) - 1)
+  end function
+end module
