@@ -53,7 +53,7 @@ add_suite(program test_program_support)
 add_suite(snapshot test_program_support)
 if(TARGET poisson_gravity_mpi)
   add_suite_program(c_mpi "test_support;poisson_gravity_mpi")
-  add_test_on_three_ranks(c_mpi c_mpi_tests)  # of examples/CMakeLists.txt
+  add_test_on_three_ranks(c_mpi c_mpi_tests)  # of examples/ThreeRanks.cmake
 endif()
 
 # For `make test-quick`: the suites that need only the library, but for the slowest.
