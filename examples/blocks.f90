@@ -3,7 +3,7 @@
 ! with -4 pi G sin(k x) / k.
 program blocks
   use poisson_gravity
-  implicit none
+  implicit none (type, external)
 
   integer, parameter :: nb = 8, guard = 4, root_blocks = 4, max_blocks = 200
   integer, parameter :: dens = 1, gpot = 2, gacx = 3, gacz = 5
@@ -64,7 +64,7 @@ contains
         unk(dens, cell, 1:nb, 1:nb, block) = cos(k*x(cell, block))
       end do
     end do
-  end subroutine
+  end subroutine make_mesh
 
   ! Refines the eight blocks around the centre, each followed by its children.
   recursive subroutine add_block(first, level)
@@ -78,10 +78,10 @@ contains
     do child = 0, 7
       call add_block(2*first + nb*mod(child/[1, 2, 4], 2), level + 1)
     end do
-  end subroutine
+  end subroutine add_block
 
   real(c_double) function x(cell, block)
     integer, intent(in) :: cell, block
     x = (corner(1, block) + cell - 0.5_c_double)*h/2**(lrefine(block) - 1)
-  end function
-end program
+  end function x
+end program blocks

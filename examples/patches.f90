@@ -5,7 +5,7 @@
 program patches
   use, intrinsic :: iso_fortran_env, only: error_unit
   use poisson_gravity
-  implicit none
+  implicit none (type, external)
 
   real(c_double), parameter :: h = 0.1_c_double
   real(c_double), target :: density(16, 16, 16), coarse(12, 12, 12), potential(10, 10, 10)
@@ -44,12 +44,12 @@ contains
     do concurrent (i=1:side, j=1:side, k=1:side)
       cube(i, j, k) = x(i)**2 + x(j)**2 + x(k)**2
     end do
-  end function
+  end function radius_squared
 
   subroutine check(status)
     integer(c_int), intent(in) :: status
     if (status == PG_SUCCESS) return
-    write (error_unit, '(a)') pg_message(error)
+    write (error_unit, "(a)") pg_message(error)
     error stop
-  end subroutine
-end program
+  end subroutine check
+end program patches

@@ -3,5 +3,6 @@ module poisson_gravity
   use poisson_gravity_calls
   use poisson_gravity_solver
   use poisson_gravity_views
-  implicit none
-end module
+  implicit none (type, external)
+  public
+end module poisson_gravity

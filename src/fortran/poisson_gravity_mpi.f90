@@ -1,7 +1,8 @@
 ! One hierarchy across the ranks of an MPI communicator. Link the library poisson_gravity_mpi too.
 module poisson_gravity_mpi
   use poisson_gravity
-  implicit none
+  implicit none (type, external)
+  public
   private :: make_plan
 
   ! Each rank gives its own boxes, and all make the same calls.
@@ -10,7 +11,7 @@ module poisson_gravity_mpi
     type(pg_mpi_options) :: mpi_options = pg_mpi_options()
   contains
     procedure :: make_plan
-  end type
+  end type pg_distributed_solver
 
 contains
 
@@ -21,5 +22,5 @@ contains
     type(pg_error), intent(out) :: error
     status = pg_plan_create_distributed_f(solver%plan, solver%communicator, mesh, options, &
                                           solver%mpi_options, error)
-  end function
-end module
+  end function make_plan
+end module poisson_gravity_mpi

@@ -3,7 +3,7 @@ module poisson_gravity_solver
   use, intrinsic :: iso_fortran_env, only: error_unit
   use poisson_gravity_calls
   use poisson_gravity_views
-  implicit none
+  implicit none (type, external)
   private
   public :: pg_box_fields, pg_solver
 
@@ -11,7 +11,7 @@ module poisson_gravity_solver
   type :: pg_box_fields
     type(pg_array) :: density, potential, acceleration, face_gradient(3), residual
     type(pg_array) :: earlier_potential, wall_values
-  end type
+  end type pg_box_fields
 
   ! A call that fails sets `stat` and `errmsg`, or stops the program if `stat` is absent.
   type :: pg_solver
@@ -22,11 +22,11 @@ module poisson_gravity_solver
     integer, allocatable, private :: order(:)  ! of the boxes, level by level
   contains
     procedure :: create, regrid, solve, destroy, make_plan
-  end type
+  end type pg_solver
 
-  character(len=*), parameter :: field_names(9) = [character(len=17) :: 'density', 'potential', &
-    'acceleration', 'face_gradient(1)', 'face_gradient(2)', 'face_gradient(3)', 'residual', &
-    'earlier_potential', 'wall_values']
+  character(len=*), parameter :: field_names(9) = [character(len=17) :: "density", "potential", &
+    "acceleration", "face_gradient(1)", "face_gradient(2)", "face_gradient(3)", "residual", &
+    "earlier_potential", "wall_values"]
   integer, parameter :: potential = 2, acceleration = 3, face_gradient = 4, wall_values = 9
   integer, parameter :: fault_length = 256
 
@@ -68,7 +68,7 @@ contains
     if (status == PG_SUCCESS) status = pg_field_state_create(solver%state, error)
     if (status /= PG_SUCCESS) call solver%destroy()
     call report(status, error, fault, stat, errmsg)
-  end subroutine
+  end subroutine create
 
   integer function make_plan(solver, mesh, options, error) result(status)
     class(pg_solver), intent(inout) :: solver
@@ -76,7 +76,7 @@ contains
     type(pg_options), intent(in), optional :: options
     type(pg_error), intent(out) :: error
     status = pg_plan_create_hierarchy(solver%plan, mesh, options, error)
-  end function
+  end function make_plan
 
   ! Takes the whole new list. After a failure, the solver keeps the former one.
   subroutine regrid(solver, boxes, levels, level_count, stat, errmsg)
@@ -102,7 +102,7 @@ contains
       solver%levels = size(counts)
     end if
     call report(status, error, fault, stat, errmsg)
-  end subroutine
+  end subroutine regrid
 
   ! Returns when the results are there. `settings` gives G, the range, tolerances and the like.
   subroutine solve(solver, fields, settings, scale_factors, mass, x, y, z, particle_potential, &
@@ -123,9 +123,9 @@ contains
     type(pg_hierarchy_fields) :: job
     character(len=fault_length) :: fault
     type(pg_error) :: error
-    integer :: status
+    integer :: status, known
 
-    fault = ''
+    fault = ""
     if (present(settings)) job = settings
     if (.not. c_associated(job%state)) job%state = solver%state
     if (c_associated(solver%plan)) then
@@ -134,7 +134,7 @@ contains
       call take_particles()
     end if
     ! The library refuses this, and so all ranks fail together.
-    if (fault /= '') job%tolerance = -2
+    if (fault /= "") job%tolerance = -2
 
     status = pg_plan_submit_hierarchy(solver%plan, job, error)
     if (status == PG_SUCCESS) status = pg_plan_wait(solver%plan, error)
@@ -143,8 +143,8 @@ contains
       if (allocated(single_acceleration)) particle_acceleration = single_acceleration
     end if
     if (present(convergence)) then
-      if (pg_plan_get_convergence(solver%plan, convergence, c_sizeof(convergence)) /= PG_SUCCESS) &
-        convergence = pg_convergence()
+      known = pg_plan_get_convergence(solver%plan, convergence, c_sizeof(convergence))
+      if (known /= PG_SUCCESS) convergence = pg_convergence()
     end if
     call report(status, error, fault, stat, errmsg)
 
@@ -152,30 +152,31 @@ contains
 
     subroutine take_scale_factors()
       if (size(scale_factors) < solver%levels) then
-        fault = 'scale_factors needs a value for each level'
+        fault = "scale_factors needs a value for each level"
         return
       end if
       factors = scale_factors
       job%scale_factors = c_loc(factors)
-    end subroutine
+    end subroutine take_scale_factors
 
     subroutine take_particles()
       logical :: given(4)
       given = [present(mass), present(x), present(y), present(z)]
       if (.not. any([given, present(particle_potential), present(particle_acceleration)])) return
       if (.not. all(given)) then
-        fault = 'particles need mass, x, y and z'
+        fault = "particles need mass, x, y and z"
         return
       end if
-      if (any([size(x), size(y), size(z)] /= size(mass))) fault = 'mass, x, y and z differ in size'
+      if (any([size(x), size(y), size(z)] /= size(mass))) fault = "mass, x, y and z differ in size"
       if (present(particle_potential)) then
-        if (size(particle_potential) /= size(mass)) fault = 'particle_potential must be (particles)'
+        if (size(particle_potential) /= size(mass)) fault = "particle_potential must be (particles)"
       end if
       if (present(particle_acceleration)) then
-        if (any(shape(particle_acceleration) /= [3, size(mass)])) &
-          fault = 'particle_acceleration must be (3, particles)'
+        if (any(shape(particle_acceleration) /= [3, size(mass)])) then
+          fault = "particle_acceleration must be (3, particles)"
+        end if
       end if
-      if (fault /= '' .or. size(mass) == 0) return
+      if (fault /= "" .or. size(mass) == 0) return
 
       job%particles = size(mass)
       job%particle_mass = c_loc(mass)
@@ -193,8 +194,8 @@ contains
         allocate (single_acceleration(3, size(mass)))
         job%particle_acceleration = c_loc(single_acceleration)
       end if
-    end subroutine
-  end subroutine
+    end subroutine take_particles
+  end subroutine solve
 
   subroutine destroy(solver)
     class(pg_solver), intent(inout) :: solver
@@ -202,7 +203,7 @@ contains
     call pg_field_state_destroy(solver%state)
     solver%plan = c_null_ptr
     solver%state = c_null_ptr
-  end subroutine
+  end subroutine destroy
 
   ! After a fault it leaves no level. The library refuses that, and so all ranks fail together.
   subroutine sort_by_level(boxes, levels, level_count, order, sorted, counts, fault)
@@ -218,15 +219,16 @@ contains
 
     finest = max(maxval(levels), 0)
     if (present(level_count)) finest = level_count - 1
-    fault = ''
-    if (any(levels < 0 .or. levels > finest) .or. finest >= max_levels) &
-      fault = 'levels count from 0, and must be less than level_count and 32'
-    if (size(levels) /= size(boxes)) fault = 'boxes and levels differ in size'
-    if (fault /= '') finest = -1
+    fault = ""
+    if (any(levels < 0 .or. levels > finest) .or. finest >= max_levels) then
+      fault = "levels count from 0, and must be less than level_count and 32"
+    end if
+    if (size(levels) /= size(boxes)) fault = "boxes and levels differ in size"
+    if (fault /= "") finest = -1
     counts = [(count(levels == level), level=0, finest)]
     order = [(pack([(box, box=1, size(levels))], levels == level), level=0, finest)]
     sorted = boxes(order)
-  end subroutine
+  end subroutine sort_by_level
 
   ! The C interface takes a list for each field. An input's view is laid out as an output's.
   subroutine list_views(solver, fields, job, lists, fault)
@@ -238,8 +240,8 @@ contains
     type(pg_array) :: views(size(field_names))
     integer :: place, box, field
 
-    if (size(fields) /= size(solver%boxes)) fault = 'fields needs one element for each box'
-    if (fault /= '' .or. size(fields) == 0) return
+    if (size(fields) /= size(solver%boxes)) fault = "fields needs one element for each box"
+    if (fault /= "" .or. size(fields) == 0) return
     allocate (lists(size(fields), size(views)))
     do place = 1, size(fields)
       box = solver%order(place)
@@ -272,22 +274,22 @@ contains
                     [(merge(1, 0, field == face_gradient + axis), axis=0, 2)]
       extents(4) = merge(3, 1, field == acceleration)
       if (view%precision /= solver%precision) then
-        has = ' is not in config%precision'
+        has = " is not in config%precision"
       else if (any(view%extents /= extents)) then
-        write (has, sizes) ' has ', view%extents, ' components'
-        write (needs, sizes) '; its box needs ', extents
+        write (has, sizes) " has ", view%extents, " components"
+        write (needs, sizes) "; its box needs ", extents
         has = trim(has)//needs(:100)
       else if (field == potential .and. view%ghost < job%potential_ghost) then
-        has = ' has fewer ghost layers than potential_ghost'
+        has = " has fewer ghost layers than potential_ghost"
       else if (field == wall_values .and. view%ghost == 0) then
-        has = ' needs a ghost layer'
+        has = " needs a ghost layer"
       else
         return
       end if
-      write (number, '(i0)') box
-      if (fault == '') fault = 'fields('//trim(number)//')%'//trim(field_names(field))//trim(has)
-    end subroutine
-  end subroutine
+      write (number, "(i0)") box
+      if (fault == "") fault = "fields("//trim(number)//")%"//trim(field_names(field))//trim(has)
+    end subroutine check
+  end subroutine list_views
 
   ! A fault that was found here explains the library's refusal.
   subroutine report(status, error, fault, stat, errmsg)
@@ -301,10 +303,10 @@ contains
     if (present(stat)) stat = status
     if (status == PG_SUCCESS) return
     message = trim(fault)
-    if (fault == '') message = pg_message(error)
+    if (fault == "") message = pg_message(error)
     if (present(errmsg)) errmsg = message
     if (present(stat)) return
-    write (error_unit, '(2a)') 'PoissonGravity: ', message
+    write (error_unit, "(2a)") "PoissonGravity: ", message
     error stop
-  end subroutine
-end module
+  end subroutine report
+end module poisson_gravity_solver

@@ -1,7 +1,8 @@
-! The constants and structs of poisson_gravity.h, which explains them. Each starts with its defaults.
+! The constants and structs of poisson_gravity.h, which explains them. Types have their defaults.
 module poisson_gravity_types
   use, intrinsic :: iso_c_binding
-  implicit none
+  implicit none (type, external)
+  public
 
   integer(c_int), parameter :: PG_SUCCESS = 0, PG_INVALID_ARGUMENT = 1, PG_UNAVAILABLE = 2, &
                                PG_OUT_OF_MEMORY = 3, PG_RUNTIME_FAILURE = 4, PG_NOT_CONVERGED = 5
@@ -32,25 +33,25 @@ module poisson_gravity_types
 
   type, bind(c) :: pg_error
     character(kind=c_char) :: message(512) = c_null_char
-  end type
+  end type pg_error
 
   type, bind(c) :: pg_strides
     integer(c_ptrdiff_t) :: x = 0, y = 0, z = 0, component = 0, patch = 0
-  end type
+  end type pg_strides
 
   type, bind(c) :: pg_input_field
     type(c_ptr) :: values = c_null_ptr
     type(pg_strides) :: strides = pg_strides()
-  end type
+  end type pg_input_field
 
   type, bind(c) :: pg_output_field
     type(c_ptr) :: values = c_null_ptr
     type(pg_strides) :: strides = pg_strides()
-  end type
+  end type pg_output_field
 
   type, bind(c) :: pg_box
     integer(c_int64_t) :: first(3) = 0, end(3) = 0
-  end type
+  end type pg_box
 
   type, bind(c) :: pg_options
     integer(c_size_t) :: struct_size = 128
@@ -67,25 +68,25 @@ module poisson_gravity_types
     integer(c_int32_t) :: mg_max_cycles = PG_DEFAULT, reserved = 0
     real(c_double) :: composite_tolerance = PG_DEFAULT
     integer(c_int32_t) :: composite_max_cycles = PG_DEFAULT, reserved_too = 0
-  end type
+  end type pg_options
 
   type, bind(c) :: pg_mpi_options
     integer(c_size_t) :: struct_size = 16
     integer(c_int32_t) :: cuda_aware = PG_DEFAULT, reserved = 0
-  end type
+  end type pg_mpi_options
 
   type, bind(c) :: pg_batch_config
     integer(c_size_t) :: struct_size = 40, max_patches = 0
     integer(c_int32_t) :: precision = PG_SINGLE, operation = PG_SOLVE
     integer(c_int32_t) :: cells = 8, pot_ghost = 5, gra_ghost = 1, reserved = 0
-  end type
+  end type pg_batch_config
 
   type, bind(c) :: pg_batch
     integer(c_size_t) :: struct_size = 88, patches = 0
     real(c_double) :: cell_size = 1, poisson_coefficient = 1, time_step = 0
     type(c_ptr) :: density = c_null_ptr, coarse_potential = c_null_ptr, potential = c_null_ptr
     type(c_ptr) :: fluid = c_null_ptr, iterations = c_null_ptr, status = c_null_ptr
-  end type
+  end type pg_batch
 
   type, bind(c) :: pg_hierarchy_config
     integer(c_size_t) :: struct_size = 224, levels = 0
@@ -100,7 +101,7 @@ module poisson_gravity_types
     integer(c_size_t) :: ratio_count = 0
     real(c_double) :: root_cell_widths(3) = PG_DEFAULT, origin(3) = 0
     integer(c_int32_t) :: discretisation = PG_POLISHED, reserved_too = 0
-  end type
+  end type pg_hierarchy_config
 
   type, bind(c) :: pg_hierarchy_fields
     integer(c_size_t) :: struct_size = 504
@@ -127,7 +128,7 @@ module poisson_gravity_types
     type(c_ptr) :: box_acceleration = c_null_ptr, box_face_gradient(3) = c_null_ptr
     type(c_ptr) :: box_residual = c_null_ptr, box_earlier_potential = c_null_ptr
     type(c_ptr) :: box_wall_values = c_null_ptr
-  end type
+  end type pg_hierarchy_fields
 
   type, bind(c) :: pg_convergence
     integer(c_size_t) :: struct_size = 1088
@@ -137,16 +138,16 @@ module poisson_gravity_types
     real(c_double) :: residual_by_cycle(128) = 0
     integer(c_int32_t) :: rank = 0, reserved = 0
     real(c_double) :: absolute_residual = 0
-  end type
+  end type pg_convergence
 
   type, bind(c) :: pg_messages
     integer(c_size_t) :: count = 0, bytes = 0, collectives = 0
-  end type
+  end type pg_messages
 
   type, bind(c) :: pg_communication
     integer(c_size_t) :: struct_size = 56
     type(pg_messages) :: solve = pg_messages(), cycle = pg_messages()
-  end type
+  end type pg_communication
 
   type, bind(c) :: pg_plan_info
     integer(c_size_t) :: struct_size = 96
@@ -155,13 +156,13 @@ module poisson_gravity_types
     integer(c_size_t) :: chunk_patches = 0, device_bytes = 0
     real(c_double) :: upload_seconds = 0, kernel_seconds = 0, download_seconds = 0
     real(c_double) :: elapsed_seconds = 0
-  end type
+  end type pg_plan_info
 
   type, bind(c) :: pg_kick_gravity
     type(pg_input_field) :: potential = pg_input_field(), acceleration = pg_input_field()
     type(pg_input_field) :: external_potential = pg_input_field()
     type(pg_input_field) :: external_acceleration = pg_input_field()
-  end type
+  end type pg_kick_gravity
 
   type, bind(c) :: pg_kick
     integer(c_size_t) :: struct_size = 976, patches = 0
@@ -179,5 +180,5 @@ module poisson_gravity_types
     real(c_double) :: eta = 1, lambda = 0
     type(pg_output_field) :: real_part = pg_output_field(), imaginary_part = pg_output_field()
     type(pg_output_field) :: phase = pg_output_field()
-  end type
-end module
+  end type pg_kick
+end module poisson_gravity_types

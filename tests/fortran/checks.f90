@@ -1,11 +1,12 @@
 module checks
   use poisson_gravity
-  implicit none
+  implicit none (type, external)
+  public
 
   ! (x, y, z, variable), with ghost cells
   type :: box_data
     real(c_double), allocatable :: values(:, :, :, :)
-  end type
+  end type box_data
   integer, parameter :: ghost = 2, rho = 1, phi = 2, gx = 3, gz = 5
 
   ! The levels come in no order.
@@ -19,20 +20,20 @@ contains
   subroutine expect(holds, what)
     logical, intent(in) :: holds
     character(len=*), intent(in) :: what
-    if (.not. holds) error stop 'FAILED: '//what
-  end subroutine
+    if (.not. holds) error stop "FAILED: "//what
+  end subroutine expect
 
   subroutine expect_refused(stat, message, words)
     integer, intent(in) :: stat
     character(len=*), intent(in) :: message, words
     call expect(stat == PG_INVALID_ARGUMENT .and. index(message, words) > 0, &
                 '"'//words//'" in "'//trim(message)//'"')
-  end subroutine
+  end subroutine expect_refused
 
   type(pg_hierarchy_config) function walled_domain()
     walled_domain = pg_hierarchy_config(precision=PG_DOUBLE, root_cells=[16, 12, 10], &
                                         gravity_faces=PG_GRAVITY_FACE_DIRICHLET)
-  end function
+  end function walled_domain
 
   ! A density that differs in every cell.
   subroutine fill(box, data, fields)
@@ -49,10 +50,10 @@ contains
     fields%density = pg_view(data%values(:, :, :, rho), ghost)
     fields%potential = pg_view(data%values(:, :, :, phi), ghost)
     fields%acceleration = pg_view(data%values(:, :, :, gx:gz), ghost)
-  end subroutine
+  end subroutine fill
 
   logical function same(a, b)
     type(box_data), intent(in) :: a, b
     same = all(abs(a%values - b%values) <= 0) .and. any(a%values(:, :, :, phi) < 0)
-  end function
-end module
+  end function same
+end module checks

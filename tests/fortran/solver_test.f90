@@ -1,6 +1,6 @@
 program solver_test
   use checks
-  implicit none
+  implicit none (type, external)
 
   type(pg_solver) :: solver
   type(box_data), target :: data(3), expected(3)
@@ -46,32 +46,33 @@ contains
     call solver%solve(with_faces, pg_hierarchy_fields(plain_source=1))
     call expect(all(abs(4*(x(2:, :, :) - x(:24, :, :) + y(:, 2:, :) - y(:, :20, :) + z(:, :, 2:) - &
                            z(:, :, :20)) - data(2)%values(16:39, 8:27, 12:31, rho)) < 1e-8), &
-                'the fluxes of each fine cell add up to its source')
-  end subroutine
+                "the fluxes of each fine cell add up to its source")
+  end subroutine obeys_gauss_law
 
   subroutine takes_boxes_in_any_order()
     integer, parameter :: order(3) = [2, 3, 1]
     call solver%regrid(boxes([1, 3]), levels([1, 3]))
     call solver%regrid(boxes(order), levels(order))
     call solver%solve(fields(order))
-    call expect(all([(same(data(box), expected(box)), box=1, 3)]), 'the same bits after a regrid')
+    call expect(all([(same(data(box), expected(box)), box=1, 3)]), "the same bits after a regrid")
     call solver%regrid(boxes, levels)
-  end subroutine
+  end subroutine takes_boxes_in_any_order
 
   subroutine keeps_a_state_for_warm_starts()
     type(pg_convergence) :: cold, warm
     call solver%solve(fields, convergence=cold)
     call solver%solve(fields, pg_hierarchy_fields(warm_start=1), convergence=warm)
-    call expect(cold%cycles > 5 .and. warm%cycles <= 1, 'a converged guess needs no more cycles')
+    call expect(cold%cycles > 5 .and. warm%cycles <= 1, "a converged guess needs no more cycles")
     call solver%solve(fields, scale_factors=[2.0_c_double, 2.0_c_double])
-    call expect(all(abs(data(2)%values(:, :, :, phi) - 2*expected(2)%values(:, :, :, phi)) < 1e-6), &
-                'the potential follows the scale factor')
-  end subroutine
+    call expect(all(abs(data(2)%values(:, :, :, phi) - 2*expected(2)%values(:, :, :, phi)) &
+                    < 1e-6), &
+                "the potential follows the scale factor")
+  end subroutine keeps_a_state_for_warm_starts
 
   subroutine takes_any_section()
     type :: cell
       real(c_double) :: density, potential
-    end type
+    end type cell
     type(cell), allocatable, target :: cells(:, :, :)
     real(c_double), allocatable, target :: pull(:, :, :, :)
     type(pg_box_fields) :: mixed(3)
@@ -83,10 +84,11 @@ contains
     mixed(2)%acceleration = pg_view(pull, component_axis=2)
     call solver%solve(mixed)
     call expect(all(abs(cells(::2, :, :)%potential - expected(2)%values(16:39, 8:27, 12:31, phi)) &
-                    <= 0), 'a component of every other element')
+                    <= 0), "a component of every other element")
     call expect(all(abs(reshape(pull, [24, 20, 20, 3], order=[1, 4, 2, 3]) - &
-                        expected(2)%values(16:39, 8:27, 12:31, gx:gz)) <= 0), 'components on any axis')
-  end subroutine
+                        expected(2)%values(16:39, 8:27, 12:31, gx:gz)) <= 0), &
+                "components on any axis")
+  end subroutine takes_any_section
 
   subroutine refuses_arrays_that_do_not_fit()
     real(c_float), allocatable, target :: single(:, :, :)
@@ -95,35 +97,35 @@ contains
     bad = fields
     bad(3)%density = pg_view(single)
     call solver%solve(bad, stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'fields(3)%density is not in config%precision')
+    call expect_refused(stat, message, "fields(3)%density is not in config%precision")
     bad = fields
     bad(2)%potential = pg_view(data(2)%values(:, :, :, phi))
     call solver%solve(bad, stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'fields(2)%potential has 28 x 24 x 24 own cells of 1 '// &
-                        'components; its box needs 24 x 20 x 20')
+    call expect_refused(stat, message, "fields(2)%potential has 28 x 24 x 24 own cells of 1 "// &
+                        "components; its box needs 24 x 20 x 20")
     call solver%solve(fields, pg_hierarchy_fields(potential_ghost=3), stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'fewer ghost layers than potential_ghost')
+    call expect_refused(stat, message, "fewer ghost layers than potential_ghost")
     call solver%solve(fields(:2), stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'one element for each box')
+    call expect_refused(stat, message, "one element for each box")
     call solver%solve(fields, scale_factors=[1.0_c_double], stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'a value for each level')
+    call expect_refused(stat, message, "a value for each level")
     call solver%solve(fields, mass=[1.0_c_double], stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'mass, x, y and z')
-  end subroutine
+    call expect_refused(stat, message, "mass, x, y and z")
+  end subroutine refuses_arrays_that_do_not_fit
 
   subroutine refuses_bad_meshes()
     type(pg_solver) :: unmade
     call solver%regrid(boxes, levels - 1, stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'levels count from 0')
+    call expect_refused(stat, message, "levels count from 0")
     call solver%regrid([boxes, boxes(1)], [levels, 0], stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'overlap')
+    call expect_refused(stat, message, "overlap")
     call solver%solve(fields)
-    call expect(all([(same(data(box), expected(box)), box=1, 3)]), 'the former mesh stays')
+    call expect(all([(same(data(box), expected(box)), box=1, 3)]), "the former mesh stays")
     call unmade%create(walled_domain(), boxes, levels(:2), stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'differ in size')
+    call expect_refused(stat, message, "differ in size")
     call unmade%solve(fields, stat=stat, errmsg=message)
-    call expect_refused(stat, message, 'plan')
-  end subroutine
+    call expect_refused(stat, message, "plan")
+  end subroutine refuses_bad_meshes
 
   ! Two masses 12 cells apart in empty space.
   subroutine pulls_particles(precision)
@@ -136,16 +138,17 @@ contains
     singles = real(doubles, c_float)
     gas(1) = pg_box_fields(pg_view(singles(:, :, :, rho)), pg_view(singles(:, :, :, phi)), &
                            pg_view(singles(:, :, :, gx:gz)))
-    if (precision == PG_DOUBLE) &
+    if (precision == PG_DOUBLE) then
       gas(1) = pg_box_fields(pg_view(doubles(:, :, :, rho)), pg_view(doubles(:, :, :, phi)), &
                              pg_view(doubles(:, :, :, gx:gz)))
+    end if
     position = reshape([12, 6, 12, 12, 18, 12], [3, 2])
     call solver%create(pg_hierarchy_config(precision=precision, root_cells=24, max_particles=2, &
                                            gravity_faces=PG_GRAVITY_FACE_OPEN), &
                        [pg_box(0, 24)], [0])
     call solver%solve(gas, mass=[1.0_c_double, 3.0_c_double], x=position(1, :), y=position(2, :), &
                       z=position(3, :), particle_potential=well, particle_acceleration=pull)
-    call expect(all(abs(144*pull - reshape([0, 3, 0, 0, -1, 0], [3, 2])) < 0.05), 'Newton''s law')
-    call expect(well(2) < well(1) .and. well(1) < 0, 'the heavier one has the deeper well')
-  end subroutine
-end program
+    call expect(all(abs(144*pull - reshape([0, 3, 0, 0, -1, 0], [3, 2])) < 0.05), "Newton's law")
+    call expect(well(2) < well(1) .and. well(1) < 0, "the heavier one has the deeper well")
+  end subroutine pulls_particles
+end program solver_test
