@@ -231,8 +231,10 @@ std::size_t HierarchyPlan<Real>::host_bytes(const Hierarchy& hierarchy,
     detail::CallerMesh mesh(hierarchy, valid.solver.scheme, nullptr, valid.max_particles > 0);
     std::size_t bytes = 0;
     detail::with_first_mesh(mesh, hierarchy, valid, [&](const auto& layout, const auto& update) {
-        bytes = detail::bytes_while_planning<Real>(layout) +
-                (on_cpu ? detail::cpu_solver_bytes<Real>(layout, update, valid) : 0);
+        bytes = detail::bytes_while_planning<Real>(layout);
+        if (on_cpu)
+            bytes += detail::cpu_solver_bytes<Real>(layout, update, valid) +
+                     detail::MarginKeeper::bytes_for(*update.cover);
     });
     return bytes;
 }

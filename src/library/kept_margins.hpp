@@ -17,6 +17,10 @@ public:
     MarginKeeper(const Domain& given, std::optional<int> gpu, Ranks* ranks)
         : given_(given), gpu_(gpu), ranks_(ranks) {}
 
+    static std::size_t bytes_for(const BoxCover& cover) {
+        return cover.margin_blocks.size() * block_cells * sizeof(double);
+    }
+
     // After the plan has got a mesh.
     void follow(const BoxCover& cover);
 

@@ -141,6 +141,21 @@ Corner Leaves::nearest_inside(std::size_t depth, Corner cell) const {
     return cell;
 }
 
+std::size_t Leaves::blocks_with_margins() const {
+    std::size_t count = 0;
+    for_blocks([&](const Site& block) {
+        std::size_t copies = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            const bool is_first = block.cell[axis] == 0;
+            const bool is_last = block.cell[axis] + block_side >= cells_along(block.depth, axis);
+            copies *=
+                1 + int(is_first && has_margin(axis, -1)) + int(is_last && has_margin(axis, 1));
+        }
+        count += copies;
+    });
+    return count;
+}
+
 bool Leaves::in_margin(std::size_t depth, const Corner& cell) const {
     for (int axis = 0; axis < 3; ++axis)
         if (cell[axis] < 0 ? has_margin(axis, -1)

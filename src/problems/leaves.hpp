@@ -44,6 +44,7 @@ public:
     std::size_t levels() const { return count_levels(hierarchy_); }
     std::size_t finest_depth() const { return widths_.size() - 1; }
     std::size_t blocks() const { return blocks_.size() - 1; }
+    std::size_t blocks_with_margins() const;
     // Whether the boxes hold all cells of the solver's blocks.
     bool fills_blocks() const { return fills_blocks_; }
     GravityFace face(int axis, int step) const { return faces_[2 * axis + (step > 0 ? 1 : 0)]; }

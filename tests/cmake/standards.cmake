@@ -1,5 +1,6 @@
 # Each public C++ header compiles as C++17, and gives older code one error that says what to do.
 file(GLOB headers ${CMAKE_CURRENT_LIST_DIR}/../../Header/poisson_gravity/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/amrex\\.hpp$")  # tests/amrex compiles it
 foreach(header ${headers})
   set(compiler ${CXX})
   if(header MATCHES "/mpi\\.hpp$")

@@ -257,21 +257,32 @@ TEST_P(Physics, AFilament) {
 
 TEST_P(Physics, TheAccelerationIsOfSecondOrderOnEveryLevel) {
     const Body body = ball(1, 0.4, {0.52, 0.49, 0.47});
-    const auto errors_at = [&](int cells) {
+    const auto errors_at = [&](int cells, Discretisation discretisation) {
         Hierarchy hierarchy = unit_box(cells, "oooooo");
         refine(hierarchy, 1, {0.25, 0.25, 0.25}, {0.75, 0.75, 0.75});
         refine(hierarchy, 2, {0.375, 0.375, 0.375}, {0.625, 0.625, 0.625});
         const Leaves leaves(hierarchy);
-        const Solution solution = solve<double>(scene_with(hierarchy, body.density));
+        Scene scene = scene_with(hierarchy, body.density);
+        scene.config.discretisation = discretisation;
+        const Solution solution = solve<double>(scene);
         std::array<double, 3> errors{};
         for (int level = 0; level < 3; ++level)
             errors[level] = errors_of(leaves, solution, body.potential, level).acceleration;
         return errors;
     };
     const int cells = runs_big_cases ? 32 : 16;
-    const std::array coarse = errors_at(cells), fine = errors_at(2 * cells);
-    for (int level = 0; level < 3; ++level)
-        expect_second_order("level_" + std::to_string(level), coarse[level], fine[level]);
+    const std::array coarse = errors_at(cells, Discretisation::amrex),
+                     fine = errors_at(2 * cells, Discretisation::amrex),
+                     polished_coarse = errors_at(cells, Discretisation::polished),
+                     polished_fine = errors_at(2 * cells, Discretisation::polished);
+    for (int level = 0; level < 3; ++level) {
+        const std::string name = "level_" + std::to_string(level);
+        expect_second_order(name, coarse[level], fine[level]);
+        // The polish at most doubles a smooth field's error. On coarse meshes it lowers the root's,
+        // which hides the order from a ratio.
+        EXPECT_LT(recorded(name + "_polished_coarse", polished_coarse[level]), 2 * coarse[level]);
+        EXPECT_LT(recorded(name + "_polished_fine", polished_fine[level]), 2 * fine[level]);
+    }
 }
 
 // A source of 1 / h^2 in one cell of a root with open faces gives the lattice's Green's function.

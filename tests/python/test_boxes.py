@@ -32,9 +32,10 @@ def test_gausss_law_holds_in_every_leaf(backend, name, faces):
 def test_a_ball_converges_at_second_order(backend, name):
     ball = Ball(np.add(NESTED.origin, (0.5, 0.42, 0.47)), 0.38)
 
-    def errors_on(mesh):
+    def errors_on(mesh, discretisation):
         points = mesh.centres()
-        result = mesh.plan(backend=backend).solve(list(map(ball.density, points)))
+        plan = mesh.plan(backend=backend, discretisation=discretisation)
+        result = plan.solve(list(map(ball.density, points)))
         leaves = mesh.on_leaves(points)
         return np.array(
             [
@@ -43,9 +44,14 @@ def test_a_ball_converges_at_second_order(backend, name):
             ]
         )
 
-    assert_second_order(
-        errors_on(MESHES[name].finer(2)), errors_on(MESHES[name].finer(4))
+    meshes = MESHES[name].finer(2), MESHES[name].finer(4)
+    plain, polished = (
+        np.array([errors_on(mesh, discretisation) for mesh in meshes])
+        for discretisation in ("amrex", "polished")
     )
+    assert_second_order(*plain)
+    # The polish at most doubles a smooth field's error, and lowers it on coarse meshes.
+    assert np.all(polished < 2 * plain), (polished, plain)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

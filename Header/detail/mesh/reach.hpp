@@ -41,6 +41,7 @@ struct Reach {
     // The pass runs on blocks of these levels.
     int first_level = INT_MIN;
     int last_level = INT_MAX;
+    bool only_near_edges = false;  // on blocks that touch the edge of their level or the finer one
 };
 
 template <class... Passes>

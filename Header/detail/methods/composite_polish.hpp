@@ -15,10 +15,12 @@ namespace poisson_gravity::detail {
 
 inline std::vector<Reach> reach_of_tiles(TileShape shape) {
     if (shape.halo == 0) return {};
-    return {{Halo::tiles, Region::own, shape.reach(), 0},
-            {Halo::tiles, Region::coarse, shape.coarse_reach(), 1},
-            {Halo::walls, Region::own, shape.reach(), 0},
-            {Halo::walls, Region::coarse, shape.coarse_reach(), 1}};
+    std::vector<Reach> all = reach_of<FillCoveredCells<true>>();
+    for (const Halo halo : {Halo::tiles, Halo::walls}) {
+        all.push_back({halo, Region::own, shape.reach(), 0, INT_MAX, true});
+        all.push_back({halo, Region::coarse, shape.coarse_reach(), 1, INT_MAX, true});
+    }
+    return all;
 }
 
 template <class Real, class Engine>

@@ -38,8 +38,12 @@ public:
         dipoles_.resize(space_, blocks > 0
                                     ? flux_index(Slot(blocks + mesh.ghosts()) - root_held_, 0, 0, 0)
                                     : 0);
-        ghost_walls_.resize(
-            space_, blocks > 0 && fixes_potential(plan.faces) ? mesh.ghosts() * block_cells : 0);
+        // Margins keep the tiles of refined levels away from open faces.
+        const std::size_t walled = has_face(plan.faces, GravityFace::dirichlet) ? mesh.ghosts()
+                                   : has_face(plan.faces, GravityFace::open)
+                                       ? mesh[0].shape.first_ghost + mesh[0].shape.ghosts
+                                       : 0;
+        ghost_walls_.resize(space_, blocks > 0 ? walled * block_cells : 0);
         if (sampled_reach_ == 0) return;
         tile_numbers.resize(space_, mesh.blocks());
         tile_values_.resize(space_, std::size_t(first_tile.back()) * cubed(kept().side()));

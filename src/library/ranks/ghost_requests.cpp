@@ -27,8 +27,9 @@ public:
     explicit RequestCollector(const GlobalMesh& mesh)
         : mesh_(mesh), requests_(mesh.tree().finest - mesh.coarsest() + 1) {}
 
-    // The reaches have one region, and the widest comes first.
+    // The reaches have one scope, and the widest comes first.
     void add(int level, const Corner& corner, std::span<const Reach> reaches) {
+        if (reaches.front().only_near_edges && !may_touch_edge(level, block_of(corner))) return;
         switch (reaches.front().region) {
             case Region::own: return add_around(level, CellBox::cube(corner, block_side), reaches);
             case Region::coarse: return add_around(level - 1, CellBox::under(corner), reaches);
@@ -46,6 +47,23 @@ private:
 
     bool is_ghost(int level, Slot block) const {
         return block != no_slot && !mesh_.is_own(level, block);
+    }
+
+    int covered_octants(int level, Slot block) const {
+        int count = 0;
+        for (int octant = 0; octant < octants && level < mesh_.tree().finest; ++octant)
+            count += mesh_.tree().child({level, block}, octant) != no_slot ? 1 : 0;
+        return count;
+    }
+
+    bool may_touch_edge(int level, const BlockCoord& coord) const {
+        if (domain().is_padded(level)) return true;
+        const bool has_leaves = covered_octants(level, mesh_.find(level, coord)) < octants;
+        for (int direction = 0; direction < directions; ++direction) {
+            const Slot next = mesh_.find(level, neighbour_of(coord, direction));
+            if (next == no_slot || (has_leaves && covered_octants(level, next) > 0)) return true;
+        }
+        return false;
     }
 
     void request(int level, const Reach& reach, Slot block, const CellBox& cells) {
@@ -173,14 +191,17 @@ private:
     std::vector<LevelRequests> requests_;
 };
 
-// Those that apply on a level, in groups of one region. Of a halo's, only the widest is left.
+auto scope_of(const Reach& reach) { return std::pair(reach.region, reach.only_near_edges); }
+
+// Those that apply on a level, in groups of one scope. Of a halo's, only the widest is left.
 std::vector<std::vector<Reach>> grouped(std::vector<Reach> reaches, int level) {
     std::ranges::stable_sort(
-        reaches, {}, [](const Reach& reach) { return std::tuple(reach.region, -reach.layers); });
+        reaches, {}, [](const Reach& reach) { return std::tuple(scope_of(reach), -reach.layers); });
     std::vector<std::vector<Reach>> groups;
     for (const Reach& reach : reaches) {
         if (level < reach.first_level || level > reach.last_level) continue;
-        if (groups.empty() || groups.back().front().region != reach.region) groups.emplace_back();
+        if (groups.empty() || scope_of(groups.back().front()) != scope_of(reach))
+            groups.emplace_back();
         if (std::ranges::count(groups.back(), reach.halo, &Reach::halo) == 0)
             groups.back().push_back(reach);
     }

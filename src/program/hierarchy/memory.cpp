@@ -56,6 +56,15 @@ double audit_bytes(const HierarchyInput& input) {
                (sizeof(double) + (has_gradients ? 8 : 4) * value_bytes(input.precision));
 }
 
+// A plan makes this copy when a solve first asks for face gradients, so its size leaves it out.
+double gradient_copy_bytes(const HierarchyInput& input, const HierarchyConfig& config) {
+    const bool has_copy = config.solver.scheme == Scheme::composite &&
+                          config.execution.backend == Backend::cpu && input.needs_face_gradients();
+    if (!has_copy) return 0;
+    return 4.0 * input.leaves->blocks_with_margins() * cubed(Leaves::block_side) *
+           value_bytes(input.precision);
+}
+
 // Finding the whole plan's size builds the whole mesh's tables, so one rank does it for all.
 double plan_bytes(const HierarchyInput& input, HierarchyConfig config) {
     const Hierarchy& hierarchy = input.problem.hierarchy;
@@ -63,8 +72,9 @@ double plan_bytes(const HierarchyInput& input, HierarchyConfig config) {
     const auto host_bytes = input.precision == Precision::float32
                                 ? HierarchyPlan<float>::host_bytes
                                 : HierarchyPlan<double>::host_bytes;
-    const std::size_t whole =
-        input.ranks.largest(input.ranks.is_first() ? host_bytes(hierarchy, config) : 0);
+    const double whole =
+        input.ranks.largest(input.ranks.is_first() ? host_bytes(hierarchy, config) : 0) +
+        gradient_copy_bytes(input, config);
     // Every rank indexes the whole mesh, in blocks of 8^3 cells, three times during a regrid.
     const double index = input.ranks.size() > 1 ? 3 * 80.0 * count_cells(hierarchy) / cubed(8) : 0;
     return whole * (cells_with_ghosts(input) / count_cells(hierarchy)) + index;

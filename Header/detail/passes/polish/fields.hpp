@@ -7,6 +7,7 @@
 // neighbours. Where those are leaves, a block records it for each face, as it does its fluxes.
 #pragma once
 
+#include "detail/mesh/reach.hpp"
 #include "detail/passes/composite/derivatives.hpp"
 #include "detail/passes/composite/state.hpp"
 
@@ -70,6 +71,7 @@ struct FindLeafSources {
 template <bool Cubic>
 struct FillCoveredCells {
     static constexpr int parts = octs_per_block;
+    static constexpr std::array reach{Reach{Halo::tiles, Region::own, 2, 1}};
     LevelStack stack;
     const SolveState* state;
     float* dipoles;
@@ -109,11 +111,12 @@ struct FillCoveredCells {
     }
 
     // The sum of the oct's second differences along all axes. For cubes, the equation gives it.
-    // Cells that are twice covered lie too far from any leaf of the coarser level to need more.
     PG_INLINE double curvature(const Oct& oct, const OctValues<double>& source) const {
         const Vector3& weights = stack.level.shape.weights;
-        if (Cubic || oct.covered())
-            return 3 * state->unit * sum_of(source) / (weights[0] + weights[1] + weights[2]);
+        if (Cubic) return 3 * state->unit * sum_of(source) / (weights[0] + weights[1] + weights[2]);
+        if (oct.covered())
+            return (covered_curvature<0>(oct) + covered_curvature<1>(oct)) +
+                   covered_curvature<2>(oct);
         const OctDerivatives<false> derivatives(stack, oct);
         double sum = 0;
         for_each_face([&](auto axis, auto side) {
@@ -121,6 +124,25 @@ struct FillCoveredCells {
             sum += (outward[0] + outward[1]) + (outward[2] + outward[3]);
         });
         return sum;
+    }
+
+    // Covered cells may lack wall values, so this is one-sided, towards the middle of the octant.
+    template <int Axis>
+    PG_INLINE double covered_curvature(const Oct& oct) const {
+        const int at = oct.at[Axis];
+        const bool is_last = 2 * at + 1 >= oct.block.last_cell(Axis);
+        if (is_last && at == 0 && oct.block.coord[Axis] == 0) return 0;
+        const int side = at % 2 == 0 && !is_last ? 1 : 0;
+        const OctValues<double> own = load_oct(stack.level.potential + oct.index());
+        const OctValues<double> next =
+            load_oct(stack.level.potential + oct.beside(Axis, side).index());
+        double sum = 0;
+        PG_UNROLL
+        for (int spot = 0; spot < 4; ++spot) {
+            const int near = oct_cell(Axis, side, spot), far = oct_cell(Axis, 1 - side, spot);
+            sum += (next[far] - own[near]) + (own[far] - own[near]);
+        }
+        return 2 * sum;
     }
 };
 
