@@ -232,7 +232,10 @@ TEST_F(Mpi, TheLargestOfFourRanksNeedsUnderHalfOfOneRanksMemory) {
         EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
         return JsonFile("job.json").number("/host/peak_resident_bytes");
     };
-    EXPECT_LE(peak(4), 0.45 * peak(1));
+    // The polish also fills two fields in single precision, and the walls, of a rank's ghost
+    // blocks.
+    constexpr double ghosts = 1100, polish = ghosts * 512 * (2 * sizeof(float) + sizeof(double));
+    EXPECT_LE(peak(4), 0.45 * peak(1) + polish);
 }
 
 }  // namespace

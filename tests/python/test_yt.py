@@ -169,7 +169,10 @@ def test_the_gpu_serves_too(backend):
 
 
 def test_a_rough_density_keeps_its_mass():
-    """Between periodic sides, Gauss's law gives the pull on the empty layers at both ends."""
+    """Between periodic sides, Gauss's law gives the pull on the empty layers at both ends.
+
+    It holds to round-off for the equation's own gradients, which the polish would replace.
+    """
     random = np.random.default_rng(5)
 
     def rough(points):
@@ -177,7 +180,7 @@ def test_a_rough_density_keeps_its_mass():
 
     boxes = [(1, (0, 3, 5), (7, 12, 9)), (2, (0, 7, 11), (5, 24, 16))]
     ds = grids(rough, np.array([12, 12, 13]), boxes, periodicity=(True, True, False))
-    pg.add_fields(ds, G=1)
+    pg.add_fields(ds, G=1, discretisation="amrex")
     data = ds.all_data()
     height, pull = data["index", "z"].d, data[ACCELERATION[2]].d
     flux = pull[height < 1 / 12].mean() - pull[height > 1].mean()
