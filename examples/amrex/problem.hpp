@@ -28,7 +28,8 @@ struct Ball {
         return sum;
     }
     double source(const Point& at) const {
-        return std::pow(std::max(1 - squared_radii(at), 0.), 3);
+        const double depth = std::max(1 - squared_radii(at), 0.);
+        return depth * depth * depth;
     }
 
     // These two hold in empty space.
