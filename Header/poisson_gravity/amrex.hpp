@@ -2,9 +2,11 @@
 // stream, memory and Real it follows. With MPI, link PoissonGravity::mpi.
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "poisson_gravity/amrex/views.hpp"
+#include "poisson_gravity/amrex/walls.hpp"
 #ifdef AMREX_USE_MPI
 #include "poisson_gravity/mpi.hpp"
 #endif
@@ -67,11 +69,18 @@ public:
         levels_.owners.assign(owners.begin(), owners.begin() + count);
         levels_.mesh.boxes.resize(kept);
         levels_.mesh.boxes.insert(levels_.mesh.boxes.end(), boxes.begin(), boxes.end());
+        for (Field* field : {&potential_, &correction_}) {
+            while (int(field->walls.size()) > kept) field->walls.pop_back();
+            for (int level = kept; level < count; ++level)
+                field->walls.emplace_back(levels_, level);
+        }
     }
 
     // laplacian(phi) = rhs, from phi as the guess. It reads wall values from phi's ghost cells,
-    // fills one layer of them, and returns the largest residual.
+    // fills one layer of them, and returns the largest residual. Until you write to those beyond a
+    // wall, the wall keeps its values.
     amrex::Real solve(const Potentials& phi, const Sources& rhs, const AmrexSolve& how = {}) {
+        BL_PROFILE("AmrexPoisson::solve");
         levels_.validate(phi, rhs, how);
         Fields fields;
         fields.potential_ghost = detail::for_amrex::has_ghost_cells(phi) ? 1 : 0;
@@ -94,6 +103,14 @@ public:
 private:
     using Plan = HierarchyPlan<amrex::Real>;
     using Fields = HierarchyFields<amrex::Real>;
+    using Walls = detail::for_amrex::KeptWalls;
+
+    // What one solve leaves for the next.
+    struct Field {
+        FieldState state;
+        bool has_root = false;
+        std::deque<Walls> walls;  // by level
+    };
 
     Plan make_plan(const std::vector<std::vector<Box>>& boxes) const {
         Hierarchy mesh = levels_.mesh;
@@ -116,22 +133,25 @@ private:
         return Plan(mesh, config);
     }
 
-    amrex::Real run(const Potentials& phi, const Sources& rhs, const AmrexSolve& how,
-                    Fields fields) {
+    amrex::Real run(const Potentials& phi, const Sources& rhs, AmrexSolve how, Fields fields) {
+        Field& field = how.correction ? correction_ : potential_;
+        const std::size_t first = how.first_level;
+        // A range takes the potential beyond open faces from a state, so coarse data of 0 get one.
+        const bool is_open = first > 0 && levels_.nears_open_face(how.first_level);
+        if (is_open && how.coarse != nullptr && how.coarse->norminf(0) == 0) how.coarse = nullptr;
+
         const bool polishes = discretisation_ != Discretisation::amrex && !how.acceleration.empty();
         const detail::for_amrex::Views views(levels_, phi, rhs, how, polishes);
-        const std::size_t first = how.first_level;
         fields.boxes = views.data();
         fields.levels = {first, first + phi.size() - 1};
         fields.plain_source = true;
         fields.average_face_gradients = false;
-        fields.tolerance = how.relative;
-        fields.absolute_tolerance = how.absolute;
-        fields.state = how.correction ? &correction_state_ : &state_;
-
-        // A range takes the potential beyond open faces from a state, so coarse data of 0 get one.
+        // MLMG's callers switch a tolerance off with a negative one.
+        fields.tolerance = std::max<amrex::Real>(how.relative, 0);
+        fields.absolute_tolerance = std::max<amrex::Real>(how.absolute, 0);
+        fields.state = &field.state;
         FieldState of_nothing;
-        if (first > 0 && how.coarse == nullptr && levels_.nears_open_face(how.first_level)) {
+        if (is_open && how.coarse == nullptr) {
             Fields nothing;
             nothing.boxes = views.data();
             nothing.levels = {0, first - 1};
@@ -139,14 +159,42 @@ private:
             plan_->submit(nothing);
             plan_->wait();
         }
-        plan_->submit(fields);
+
+        const auto on_walls = [&](const auto& visit) {
+            for (int at = 0; at < phi.size(); ++at) visit(field.walls[first + at], *phi[at]);
+        };
+        on_walls([&](Walls& walls, amrex::MultiFab& level) {
+            walls.compare(level);
+            walls.restore(level, Walls::given);
+            if (!fields.evaluate_only) walls.keep(level, Walls::given);
+        });
+        submit(fields, first > 1 && how.coarse != nullptr && how.coarser.empty(),
+               is_open && how.coarse != nullptr && !field.has_root);
+        field.has_root |= first == 0;
+        on_walls([&](Walls& walls, amrex::MultiFab& level) {
+            if (fields.evaluate_only) return walls.restore(level, Walls::filled);
+            walls.keep(level, Walls::filled);
+        });
         plan_->wait();
         return amrex::Real(plan_->convergence().absolute_residual);
     }
 
+    // A refusal names the library's arguments, so it gets what this header's callers can do.
+    void submit(const Fields& fields, bool lacks_coarser, bool lacks_root) {
+        try {
+            plan_->submit(fields);
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::invalid_argument) throw;
+            std::string advice;
+            if (lacks_root) advice += ". Near open faces, first solve this field from level 0";
+            if (lacks_coarser) advice += ". These grids may need AmrexSolve::coarser";
+            throw Error(error.kind(), error.what() + advice);
+        }
+    }
+
     detail::for_amrex::Levels levels_;
     Discretisation discretisation_;
-    FieldState state_, correction_state_;
+    Field potential_, correction_;
     std::optional<Plan> plan_;
 };
 

@@ -100,6 +100,40 @@ INSTANTIATE_TEST_SUITE_P(
                     with_faces({mirror, periodic, wall}, {wall, periodic, mirror})),
     [](const auto& shape) { return shape_names[shape.index]; });
 
+TEST(Amrex, WallsKeepTheirValuesUntilTheyAreWrittenAgain) {
+    const Mesh mesh(with_faces({wall, mirror, wall}, {wall, wall, wall}));
+    AmrexPoisson solver = solver_for(mesh);
+    Solution ours(mesh), theirs(mesh), sync(mesh);
+    theirs.solve_by_mlmg(tight);
+    for (MultiFab& level : sync.phi) level.setVal(0);
+    AmrexSolve correction;
+    correction.correction = true;
+    for (int again = 0; again < 2; ++again) {
+        ours.solve(solver, above(nullptr));
+        expect_same(ours, theirs);
+        EXPECT_LT(
+            solver.evaluate(amrex::GetVecOfPtrs(ours.phi), amrex::GetVecOfConstPtrs(ours.rhs)),
+            1e-9);
+        sync.solve(solver, correction);
+    }
+
+    // A failed solve leaves NaN in the ghost cells.
+    for (MultiFab& level : ours.rhs) level.setVal(NAN);
+    EXPECT_THROW(ours.solve(solver), poisson_gravity::Error);
+    for (int level = 0; level <= 2; ++level) {
+        MultiFab::Copy(ours.rhs[level], theirs.rhs[level], 0, 0, 1, 0);
+        ours.phi[level].setVal(0, 0, 1, 0);
+    }
+    ours.solve(solver, above(nullptr));
+    expect_same(ours, theirs);
+
+    for (Solution* solution : {&ours, &theirs})
+        for (MultiFab& level : solution->phi) level.setVal(0);
+    ours.solve(solver, above(nullptr));
+    theirs.solve_by_mlmg(tight);
+    expect_same(ours, theirs);
+}
+
 TEST(Amrex, FollowsRegridsThatAddMoveAndDropLevels) {
     Shape shape;
     const Mesh deepest(shape);
@@ -166,6 +200,10 @@ TEST(Amrex, OpenFacesNeedNoWallValues) {
     from_root.solve(solver, sync);
     after.solve(solver, sync);
     expect_same(after, before);
+    Solution zero(mesh, 0, 0), over_zero(mesh, 1, 2);
+    sync.coarse = zero.phi.data();
+    over_zero.solve(solver, sync);
+    expect_same(over_zero, before);
     range.solve(solver, above(&ours.phi[0]));
     expect_same(range, ours);
 }
@@ -195,7 +233,7 @@ TEST(Amrex, TolerancesAndResidualsHoldForEachCall) {
     AmrexPoisson solver = solver_for(mesh);
     Solution ours(mesh), residual(mesh);
     AmrexSolve loose;
-    loose.relative = 0;
+    loose.relative = -1;
     loose.absolute = 1e-4;
     const Real returned = ours.solve(solver, loose);
     EXPECT_LT(returned, 1e-4);
@@ -271,6 +309,27 @@ TEST(Amrex, NamesWhatItDoesNotServe) {
     cylinder.SetCoord(amrex::CoordSys::RZ);
     EXPECT_NE(AmrexPoisson::unserved({cylinder}, walls, walls).find("RZ"), std::string::npos);
     EXPECT_EQ(AmrexPoisson::unserved(Solution(mesh).gradient[0][0]), "nodal data are not served");
+}
+
+TEST(Amrex, SaysWhatASolveOfFinerLevelsLacks) {
+    const Mesh at_faces(with_faces({wall, wall, wall}, {wall, wall, wall}));
+    AmrexPoisson open = solver_for(at_faces, true);
+    const Solution root(at_faces, 0, 0);
+    expect_refused("from level 0",
+                   [&] { Solution(at_faces, 1, 2).solve(open, above(&root.rhs[0])); });
+
+    Shape shape;
+    shape.blocking_factor = 2;
+    Mesh narrow(shape);
+    const amrex::BoxArray finest(amrex::Box(amrex::IntVect(36), amrex::IntVect(75)));
+    for (const int level : {1, 2}) {
+        const amrex::BoxArray grids = level == 2 ? finest : amrex::coarsen(finest, 2).grow(2);
+        narrow.SetBoxArray(level, grids);
+        narrow.SetDistributionMap(level, amrex::DistributionMapping(grids));
+    }
+    AmrexPoisson solver = solver_for(narrow);
+    const Solution middle(narrow, 1, 1);
+    expect_refused("coarser", [&] { Solution(narrow, 2, 2).solve(solver, above(&middle.rhs[0])); });
 }
 
 TEST(Amrex, RefusesDataThatDoNotFitAndThenGoesOn) {

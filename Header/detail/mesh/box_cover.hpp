@@ -56,8 +56,8 @@ struct BoxCover {
 
     // The same of margin_blocks.
     std::pair<std::size_t, std::size_t> margin_blocks_on(int level) const {
-        const auto [first, end] =
-            std::ranges::equal_range(margin_blocks, level, {}, &MarginBlock::level);
+        const auto first = std::ranges::lower_bound(margin_blocks, level, {}, &MarginBlock::level);
+        const auto end = std::ranges::upper_bound(margin_blocks, level, {}, &MarginBlock::level);
         return {first - margin_blocks.begin(), end - first};
     }
     bool reaches_margin(int level) const { return is_listed() && levels[level].reaches_margin; }
