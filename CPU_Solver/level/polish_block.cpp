@@ -32,10 +32,11 @@ template <class Real, int Halo>
     pass.run(OneThread{}, tile, item);
 }
 
-using detail::gas_tile, detail::particle_tile, detail::PolishBlock;
-template void polish_block(const PolishBlock<float, gas_tile.halo>&, std::size_t);
-template void polish_block(const PolishBlock<double, gas_tile.halo>&, std::size_t);
-template void polish_block(const PolishBlock<float, particle_tile.halo>&, std::size_t);
-template void polish_block(const PolishBlock<double, particle_tile.halo>&, std::size_t);
+template void polish_block(const detail::PolishBlock<float, detail::gas_tile.halo>&, std::size_t);
+template void polish_block(const detail::PolishBlock<double, detail::gas_tile.halo>&, std::size_t);
+template void polish_block(const detail::PolishBlock<float, detail::particle_tile.halo>&,
+                           std::size_t);
+template void polish_block(const detail::PolishBlock<double, detail::particle_tile.halo>&,
+                           std::size_t);
 
 }  // namespace poisson_gravity::cpu

@@ -29,8 +29,9 @@ Field rough_in_leaves(const BoxScene& scene) {
 
 TEST_P(Forces, RoughGasAtAnOpenFaceHasNoFalseImage) {
     std::mt19937 random(1);
-    for (const auto& [faces, cells] :
+    for (const auto& [faces, side_cells] :
          std::vector<std::pair<std::string, int>>{{"oooooo", 16}, {"oooooo", 13}, {"ppmooo", 16}}) {
+        const int cells = side_cells;  // clang 14 cannot capture a binding
         // The levels lie in a corner, and so does the gas.
         Box level_1{}, level_2{};
         Point corner{};
@@ -138,12 +139,12 @@ TEST_P(Forces, AreOfSecondOrderAtConcaveEdgesMirrorsAndWalls) {
 TEST_P(Forces, InAnOctantAreThoseOfTheWhole) {
     std::mt19937 random(4);
     for (const Deposit deposit : both_deposits) {
-        const std::string far = deposit == Deposit::cic ? "o" : "d";
+        const char far = deposit == Deposit::cic ? 'o' : 'd';
         const std::vector<std::vector<Box>> refined{ragged({{}, {16, 16, 16}}, random),
                                                     {{{}, {8, 8, 8}}}};
         std::vector<std::vector<Box>> mirrored(refined.size());
-        BoxScene octant = scene_of(mesh_with("m" + far + "m" + far + "m" + far, {8, 8, 8}, refined),
-                                   rough, deposit);
+        BoxScene octant =
+            scene_of(mesh_with({'m', far, 'm', far, 'm', far}, {8, 8, 8}, refined), rough, deposit);
         for (int particle = 0; particle < 200; ++particle)
             add_particle(
                 octant, 0.1,
@@ -161,7 +162,7 @@ TEST_P(Forces, InAnOctantAreThoseOfTheWhole) {
                             (16 << level) + (flips ? -box.first[axis] : box.end[axis]);
                     }
         BoxScene whole = scene_of(
-            mesh_with(std::string(6, far[0]), {16, 16, 16}, mirrored),
+            mesh_with(std::string(6, far), {16, 16, 16}, mirrored),
             [](const Point& at) {
                 return rough({std::fabs(at[0] - 8), std::fabs(at[1] - 8), std::fabs(at[2] - 8)});
             },

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "detail/numerics/faces.hpp"
 #include "src/library/mesh/cell_box.hpp"
 #include "src/library/mesh/force_blocks.hpp"
 
