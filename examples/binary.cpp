@@ -7,7 +7,6 @@
 
 constexpr double separation = 0.2;
 constexpr int steps_per_orbit = 200;
-constexpr int steps_per_regrid = 4;
 
 // A circular orbit about the box's centre, in a plane that is tilted against the mesh. Unequal
 // masses leave no symmetry to hide an error.
@@ -42,13 +41,11 @@ int main(int argc, char** argv) try {
             "usage: binary [ORBITS] [cpu|gpu] [composite|amrex|direct] [follow|cross]");
 
     const auto levels_for = words[3] == "follow" ? following : over_half_the_orbit;
-    const Levels first_levels = levels_for(circular_binary());
-    ParticleRun run(circular_binary(), config_for(words[1], words[2]), first_levels);
+    ParticleRun run(circular_binary(), config_for(words[1], words[2]), levels_for);
     const double first_energy = run.bodies.energy();
     double centre_drift = 0, energy_drift = 0;
     for (int step = 1; step <= orbits * steps_per_orbit; ++step) {
         run.step(2 * std::numbers::pi * std::pow(separation, 1.5) / steps_per_orbit);
-        if (step % steps_per_regrid == 0) run.regrid(levels_for(run.bodies));
         const auto [x, y, z] = run.bodies.weighted(run.bodies.position);
         centre_drift = std::max(centre_drift, std::hypot(x - 0.5, y - 0.5, z - 0.5));
         energy_drift = std::max(energy_drift, std::abs(run.bodies.energy() / first_energy - 1));
@@ -56,7 +53,7 @@ int main(int argc, char** argv) try {
 
     std::printf(
         "over %g orbits the centre of mass drifted %.3f finest cells, and the energy %.1e\n",
-        orbits, centre_drift * (root_cells << first_levels.size()), energy_drift);
+        orbits, centre_drift * (root_cells << levels_for(run.bodies).size()), energy_drift);
     // The force is of second order, and 12 cells or more lie between the particles: 1/12^2 < 0.01.
     return energy_drift < 0.01 ? 0 : 1;
 } catch (const std::exception& error) {

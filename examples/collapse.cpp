@@ -10,7 +10,6 @@
 constexpr int particles = 8192;
 constexpr double radius = 0.3;
 constexpr int steps_per_free_fall = 200;
-constexpr int steps_per_regrid = 5;
 
 // Of the mass 1, uniform but for its noise, and off the box's centre.
 Bodies cold_ball() {
@@ -46,11 +45,10 @@ int main(int argc, char** argv) try {
             "usage: collapse [FREE_FALL_TIMES] [cpu|gpu] [composite|amrex]");
 
     const Bodies ball = cold_ball();
-    ParticleRun run(ball, config_for(words[1], words[2]), where_crowded(ball));
+    ParticleRun run(ball, config_for(words[1], words[2]), where_crowded);
     double momentum = 0;
     for (int step = 1; step <= free_falls * steps_per_free_fall; ++step) {
         run.step(std::numbers::pi * std::pow(radius / 2, 1.5) / steps_per_free_fall);
-        if (step % steps_per_regrid == 0) run.regrid(where_crowded(run.bodies));
         const auto [x, y, z] = run.bodies.weighted(run.bodies.velocity);
         momentum = std::max(momentum, std::hypot(x, y, z) * std::sqrt(radius));
     }

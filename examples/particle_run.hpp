@@ -83,40 +83,32 @@ struct Bodies {
     }
 };
 
+using Refinement = Levels (*)(const Bodies&);
+
 class ParticleRun {
 public:
     Bodies bodies;
 
-    ParticleRun(const Bodies& start, pg::HierarchyConfig config, const Levels& refined)
+    ParticleRun(const Bodies& start, pg::HierarchyConfig config, Refinement levels_for)
         : bodies(start),
+          levels_for_(levels_for),
           placement_(config.execution.memory == pg::Memory::device ? pg::Placement::device
                                                                    : pg::Placement::pageable),
           plan_(root(), with_particles(config)) {
         // The first regrid after a solve finds the heavy bodies.
         for (int time = 0; time < 2; ++time) {
-            regrid(refined);
+            regrid(levels_for(bodies));
             find_pulls();
         }
     }
 
-    // The next step uses these levels.
-    void regrid(const Levels& refined) {
-        plan_.regrid(1, refined);
-        std::size_t cells = root_cells * root_cells * root_cells;
-        for (const auto& level : refined) cells += level.size() * 512;
-        if (cells > density_.size()) {
-            density_ = pg::Array<double>(cells, placement_);
-            potential_ = pg::Array<double>(cells, placement_);
-            acceleration_ = pg::Array<double>(3 * cells, placement_);
-            copy(density_.data(), std::vector<double>(cells).data(), cells);  // no gas
-        }
-        has_guess_ = false;  // the patches have other numbers
-    }
-
-    // Kick, drift, kick.
+    // Kick, drift, kick. Levels that lagged behind the bodies would drag them.
     void step(double dt) {
         advance(bodies.velocity, pull_, dt / 2);
         advance(bodies.position, bodies.velocity, dt);
+        // The solver's own blocks round heavy bodies move only at a regrid.
+        const Levels wanted = levels_for_(bodies);
+        if (wanted != refined_ || ++steps_since_regrid_ == 4) regrid(wanted);
         find_pulls();
         advance(bodies.velocity, pull_, dt / 2);
     }
@@ -132,6 +124,21 @@ private:
     pg::HierarchyConfig with_particles(pg::HierarchyConfig config) const {
         config.max_particles = count_;
         return config;
+    }
+
+    void regrid(const Levels& refined) {
+        plan_.regrid(1, refined);
+        refined_ = refined;
+        steps_since_regrid_ = 0;
+        std::size_t cells = root_cells * root_cells * root_cells;
+        for (const auto& level : refined) cells += level.size() * 512;
+        if (cells > density_.size()) {
+            density_ = pg::Array<double>(cells, placement_);
+            potential_ = pg::Array<double>(cells, placement_);
+            acceleration_ = pg::Array<double>(3 * cells, placement_);
+            copy(density_.data(), std::vector<double>(cells).data(), cells);  // no gas
+        }
+        has_guess_ = false;  // the patches have other numbers
     }
 
     void find_pulls() {
@@ -163,6 +170,9 @@ private:
             std::copy_n(from, count, to);
     }
 
+    Refinement levels_for_;
+    Levels refined_;
+    int steps_since_regrid_ = 0;
     std::size_t count_ = bodies.mass.size();
     pg::Placement placement_;
     pg::HierarchyPlan<double> plan_;

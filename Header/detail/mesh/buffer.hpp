@@ -95,7 +95,7 @@ public:
     }
 
     void assign(const std::vector<T>& values) {
-        if (values_)
+        if (values_ && size() > 0)
             values_.get_deleter().space->copy_in(data(), values.data(), size() * sizeof(T));
     }
 
