@@ -11,6 +11,7 @@ template Launch pass_launch<detail::GuessFromFaces<double>>();
 template Launch fold_launch<detail::FindResidual<double>>();
 template Launch fold_launch<detail::FindResidual<double, false>>();
 template Launch pass_launch<detail::WriteResults<double>>();
+template Launch pass_launch<detail::LoadBoxCells<double>>();
 template Launch pass_launch<detail::LoadPotential<double>>();
 template Launch pass_launch<detail::RescaleAddedCells<double>>();
 template Launch pass_launch<detail::LoadWallValues<double>>();

@@ -9,6 +9,7 @@ using namespace detail;
 template Launch pass_launch<StartSolve>();
 template Launch pass_launch<DepositClouds>();
 template Launch pass_launch<GuessFromCoarser>();
+template Launch pass_launch<RefineAddedCells>();
 template Launch pass_launch<RestrictResidual>();
 template Launch pass_launch<GatherImages<float, float>>();
 template Launch pass_launch<ScatterBottom>();

@@ -11,6 +11,7 @@ template Launch pass_launch<detail::GuessFromFaces<float>>();
 template Launch fold_launch<detail::FindResidual<float>>();
 template Launch fold_launch<detail::FindResidual<float, false>>();
 template Launch pass_launch<detail::WriteResults<float>>();
+template Launch pass_launch<detail::LoadBoxCells<float>>();
 template Launch pass_launch<detail::LoadPotential<float>>();
 template Launch pass_launch<detail::RescaleAddedCells<float>>();
 template Launch pass_launch<detail::LoadWallValues<float>>();

@@ -10,6 +10,8 @@
 // A GPU keeps an array in registers only if every index is a constant.
 #ifdef __CUDA_ARCH__
 #define PG_UNROLL _Pragma("unroll")
+#define PG_NO_UNROLL _Pragma("unroll 1")
 #else
 #define PG_UNROLL
+#define PG_NO_UNROLL
 #endif

@@ -108,7 +108,6 @@ private:
     // What one solve leaves for the next.
     struct Field {
         FieldState state;
-        bool has_root = false;
         std::deque<Walls> walls;  // by level
     };
 
@@ -149,7 +148,8 @@ private:
         // MLMG's callers switch a tolerance off with a negative one.
         fields.tolerance = std::max<amrex::Real>(how.relative, 0);
         fields.absolute_tolerance = std::max<amrex::Real>(how.absolute, 0);
-        fields.state = &field.state;
+        // Under a boundary of 0, what earlier solves have found in added cells does not hold.
+        fields.state = first == 0 || how.coarse != nullptr ? &field.state : nullptr;
         FieldState of_nothing;
         if (is_open && how.coarse == nullptr) {
             Fields nothing;
@@ -169,8 +169,7 @@ private:
             if (!fields.evaluate_only) walls.keep(level, Walls::given);
         });
         submit(fields, first > 1 && how.coarse != nullptr && how.coarser.empty(),
-               is_open && how.coarse != nullptr && !field.has_root);
-        field.has_root |= first == 0;
+               is_open && how.coarse != nullptr);
         on_walls([&](Walls& walls, amrex::MultiFab& level) {
             if (fields.evaluate_only) return walls.restore(level, Walls::filled);
             walls.keep(level, Walls::filled);
@@ -180,13 +179,13 @@ private:
     }
 
     // A refusal names the library's arguments, so it gets what this header's callers can do.
-    void submit(const Fields& fields, bool lacks_coarser, bool lacks_root) {
+    void submit(const Fields& fields, bool lacks_coarser, bool is_open) {
         try {
             plan_->submit(fields);
         } catch (const Error& error) {
             if (error.kind() != ErrorKind::invalid_argument) throw;
             std::string advice;
-            if (lacks_root) advice += ". Near open faces, first solve this field from level 0";
+            if (is_open) advice += ". Near open faces, first solve this field from level 0";
             if (lacks_coarser) advice += ". These grids may need AmrexSolve::coarser";
             throw Error(error.kind(), error.what() + advice);
         }

@@ -108,7 +108,7 @@ public:
                 mesh_.replace(
                     int(first), levels, [&](const MeshUpdate& update) { apply(update); },
                     [&](int level) { return solver_->own_corners(level); },
-                    solver_->heavy_bodies());
+                    bodies_.follow(solver_->heavy_bodies()));
             });
             margins_.follow(solver_->cover());
         });
@@ -124,6 +124,7 @@ public:
             if (fields.state != nullptr) states_.prepare(*fields.state, job.levels, job.cover);
             KeptMargins* margins = margins_.prepare(job, [&] { solver_->finish(); });
             with_team([&] { solver_->submit(job); });
+            if (job.box_levels.last == job.cover.finest_box_level) bodies_.count_solve();
             if (margins != nullptr && !fields.evaluate_only)
                 MarginKeeper::mark_solved(*margins, job.cover, job.levels);
             if (fields.state != nullptr && job.levels.first == 0)
@@ -183,6 +184,7 @@ private:
     SubmissionCheck<Real> check_;
     StateKeeper states_;
     MarginKeeper margins_;
+    BodyTracker bodies_;
     Solver solver_;
 };
 

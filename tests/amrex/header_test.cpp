@@ -178,6 +178,33 @@ TEST(Amrex, RatioFourAndSmallBlockingFactorsAreAsAccurateAsMlmg) {
     }
 }
 
+// As a code that subcycles takes them. The coarse boxes meet beside the fine ones' faces.
+TEST(Amrex, LevelByLevelSolvesAtRatioFourAreAsAccurateAsMlmg) {
+    for (const int largest_box : {8, 16, 64}) {
+        SCOPED_TRACE(largest_box);
+        Shape shape;
+        shape.ratio = 4;
+        shape.levels = 2;
+        shape.largest_box = largest_box;
+        const Mesh mesh(shape);
+        AmrexPoisson solver = solver_for(mesh);
+        Solution root(mesh, 0, 0), ours(mesh, 1, 1), theirs(mesh, 1, 1);
+        root.solve(solver);
+        ours.solve(solver, above(&root.phi[0]));
+        theirs.solve_by_mlmg(1e-10, &root.phi[0]);
+        EXPECT_LT(gradient_error(ours, 1), 1.2 * gradient_error(theirs, 1));
+
+        // A correction from the root leaves nothing in the boundary of the next.
+        AmrexSolve sync = above(nullptr);
+        sync.correction = true;
+        Solution before(mesh, 1, 1), from_root(mesh), after(mesh, 1, 1);
+        before.solve(solver, sync);
+        from_root.solve(solver, sync);
+        after.solve(solver, sync);
+        expect_same(after, before);
+    }
+}
+
 TEST(Amrex, OpenFacesNeedNoWallValues) {
     Shape shape;
     shape.balls.push_back({{0.15, 0.7, 0.3}, 0.14});

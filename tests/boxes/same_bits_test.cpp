@@ -269,6 +269,22 @@ TEST_P(BoxBits, AreThoseOfOneRankInAnEvaluation) {
                     every_step(is_open, backend(), 1).back().all_outputs());
 }
 
+// A regrid drops what the state knows of added cells, so the range interpolates its boundary.
+BoxScene range_after_regrid(const MeshKind& kind, Backend backend, int ranks) {
+    std::vector steps(3, with_everything(random_boxes(kind, 3), backend));
+    steps[2].settings.levels.first = kind.ratios.size();
+    steps[2].settings.earlier_weight = 0.25;
+    return simulate<double>(steps, ranks, placements(backend).back()).back();
+}
+
+TEST_P(BoxBits, AreThoseOfOneRankInARangeAfterARegrid) {
+    for (const MeshKind& kind :
+         {MeshKind{"ppddmd", {8}, false, {9, 7, 6}}, MeshKind{"moppoo", {2, 4}, true, {9, 7, 6}}})
+        EXPECT_TRUE(comparable(range_after_regrid(kind, backend(), 3).all_outputs()) ==
+                    comparable(range_after_regrid(kind, backend(), 1).all_outputs()))
+            << kind.faces;
+}
+
 // For compute-sanitizer.
 using EveryKernelOfBoxes = NeedingGpu<>;
 
@@ -285,6 +301,13 @@ TEST_F(EveryKernelOfBoxes, AgreesWithTheCpu) {
         for (const int step : {1, 2, 3})
             EXPECT_LT(difference(step, &BoxData::acceleration), 1e-4) << is_open << step;
     }
+}
+
+TEST_F(EveryKernelOfBoxes, AgreesInARangeAfterARegrid) {
+    const MeshKind kind{"ppddmd", {4}, false, {9, 7, 6}};
+    EXPECT_LT(relative_error(range_after_regrid(kind, Backend::gpu, 3).all(&BoxData::acceleration),
+                             range_after_regrid(kind, Backend::cpu, 1).all(&BoxData::acceleration)),
+              1e-4);
 }
 
 INSTANTIATE_TEST_SUITE_P(, BoxBits, both_backends, backend_name);

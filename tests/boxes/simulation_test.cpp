@@ -56,6 +56,31 @@ TEST_P(BoxSimulation, ARangeRepeatsTheWholeSolve) {
         }
 }
 
+// With no state, its boundary is all interpolated.
+TEST_P(BoxSimulation, ARangeDoesNotDependOnWhereCoarseBoxesMeet) {
+    unsigned seed = 0;
+    for (const MeshKind& kind : {MeshKind{"dddddd", {4, 2}}, MeshKind{"ppmdmm", {8}},
+                                 MeshKind{"ppmddd", {2, 4}, false, {19, 9, 14}}})
+        for (int first = 1; first <= std::ssize(kind.ratios); ++first) {
+            SCOPED_TRACE(kind.faces + " from " + std::to_string(first));
+            const Hierarchy whole = random_boxes(kind, ++seed);
+            Hierarchy cut = cut_up(whole, 3, seed);
+            std::copy(whole.boxes.begin() + first, whole.boxes.end(), cut.boxes.begin() + first);
+            const auto pull_on = [&](const Hierarchy& hierarchy) {
+                scene = here(box_scene(hierarchy, rough));
+                for (BoxData& box : scene.boxes)
+                    for_each_cell(box.size(), [&](Index cell) {
+                        box.potential(cell) = rough(box.centre(cell));
+                    });
+                scene.settings.levels.first = first;
+                scene = solved(scene, placement());
+                std::erase_if(scene.boxes, [&](const BoxData& box) { return box.level < first; });
+                return scene.all(&BoxData::acceleration);
+            };
+            EXPECT_LT(relative_error(pull_on(cut), pull_on(whole)), 2 * force_accuracy<double>);
+        }
+}
+
 TEST_P(BoxSimulation, ARangeBlendsTwoCoarsePotentials) {
     start(random_boxes(simulated_kinds[1], 3));
     const BoxScene whole = scene;

@@ -159,6 +159,26 @@ TEST_P(Forces, ARegridMovesEdgesAwayFromHeavyBodies) {
     }
 }
 
+// The body goes a cell further in each solve, so it enters another block between two regrids.
+TEST_P(Forces, TheBlocksRoundAHeavyBodyGoWhereItWillBe) {
+    const Hierarchy mesh = mesh_with("pppppp", {48, 32, 32}, {{{{40, 24, 24}, {56, 40, 40}}}});
+    const auto pull_after = [&](const std::vector<double>& path, std::size_t between_regrids) {
+        Trial trial(scene_of(mesh, no_gas, Deposit::cic));
+        for (std::size_t step = 0; step < path.size(); ++step) {
+            trial.pulls_on({{path[step], 16.2, 15.7}});
+            if ((path.size() - 1 - step) % between_regrids == 0)
+                trial.plan().regrid_boxes(1, {mesh.boxes[1]});
+        }
+        return trial.pulls_on({{24.2, 16.2, 15.7}});
+    };
+    const std::vector known = pull_after({24.2}, 1), trailing = pull_after({23.7}, 1);
+    EXPECT_NE(trailing, known);
+    EXPECT_EQ(pull_after({23.2, 23.7}, 1), known);
+    EXPECT_EQ(pull_after({22.2, 22.7, 23.2, 23.7}, 3), known);
+    EXPECT_EQ(pull_after({23.5, 23.6, 23.7, 23.8}, 3), trailing);
+    EXPECT_EQ(pull_after({1.0, 23.7}, 1), trailing);  // another body
+}
+
 // Each stray is alone in its block, and so dominates it too.
 TEST_P(Forces, EvenAmongMoreLightStraysThanCanBeServed) {
     const Hierarchy mesh = mesh_with("pppppp", {32, 32, 64}, {{{{16, 16, 16}, {32, 48, 48}}}});

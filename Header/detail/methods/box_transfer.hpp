@@ -179,18 +179,19 @@ private:
     // The solver's levels on which a field is gathered.
     Levels gathered(const Job& job, Field field) const {
         if (field == Field::density || field == Field::wall_values) return job.with_source();
-        if (field == Field::earlier_potential) return job.touched();
-        return field == Field::potential && job.reads_solved_potential() ? job.touched()
-                                                                         : job.under();
+        if (field == Field::acceleration) return job.under();
+        const bool of_range = field == Field::earlier_potential || job.reads_solved_potential();
+        return {job.given_levels().first, of_range ? job.levels.last : job.under().last};
     }
 
     template <class Engine>
     void prepare_routes(Engine& engine, const Job& job, Field field) {
-        const int last_box_level =
-            field == Field::earlier_potential ? job.under().last : max_levels;
+        const Levels of_boxes{
+            job.cover.block_level[job.read(field).first],
+            field == Field::earlier_potential ? job.under().last : int(max_levels)};
         if (reads(job, field))
             inputs_[int(field)].prepare(engine, space_, job,
-                                        {field, true, gathered(job, field), 0, last_box_level});
+                                        {field, true, gathered(job, field), 0, of_boxes});
         if (writes(job, field))
             outputs_[int(field)].prepare(engine, space_, job, {field, false, job.levels});
     }
@@ -240,6 +241,7 @@ private:
                                       int level) const {
         GatherBoxes<Real, Rule> pass{map_, job.cover.overlaps_on(mesh_[level].shape).first,
                                      input(field).field(), to.field};
+        if (level < job.under().first) pass.most_finer_by = 0;
         if (field == Field::potential && reads(job, Field::earlier_potential)) {
             pass.blends_from = level - job.under().last;
             pass.earlier = input(Field::earlier_potential).field();

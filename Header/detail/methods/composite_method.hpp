@@ -39,9 +39,9 @@ public:
     static std::vector<Reach> reach(const Layout& layout) {
         std::vector<Reach> all =
             reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
-                     InterpolateCorrection, RelaxCorrection, GuessFromCoarser, WriteResults<Real>,
-                     FindFaceGradients<Real>, FillPadding<float>, RestrictToStretched,
-                     SamplePlacedClouds<Real>, FillGhostCells<Real>>();
+                     InterpolateCorrection, RelaxCorrection, GuessFromCoarser, RefineAddedCells,
+                     WriteResults<Real>, FindFaceGradients<Real>, FillPadding<float>,
+                     RestrictToStretched, SamplePlacedClouds<Real>, FillGhostCells<Real>>();
         std::ranges::copy(reach_of_tiles(layout.tiles), std::back_inserter(all));
         return all;
     }

@@ -9,6 +9,7 @@
 #include "detail/methods/composite_margins.hpp"
 #include "detail/methods/composite_particles.hpp"
 #include "detail/methods/submission.hpp"
+#include "detail/passes/composite/given_potential.hpp"
 #include "detail/passes/composite/guess.hpp"
 #include "detail/passes/composite/refined_guess.hpp"
 #include "detail/passes/composite/source.hpp"
@@ -197,20 +198,44 @@ private:
     }
 
     void load_given_potential() const {
-        load_potential(first_ - 1, {});
-        margins_.load(first_ - 1);
-        share_potential(first_ - 1);
+        const auto [coarsest, under] = job_.given_levels();
+        const auto refine = [&, coarsest = coarsest](int level, const double* detail) {
+            if (level > coarsest)
+                engine_.run(
+                    RefineAddedCells{cycle_.stack(level), plan_.tree.domain, blocks_.map, detail},
+                    cycle_.blocks(level));
+        };
+        for (int level = coarsest; level < under; ++level) {
+            const LevelView view = plan_[level].view();
+            const auto [first, count] = job_.cover.overlaps_on(view.shape);
+            engine_.clear(view.potential, plan_[level].cells(), byte_of_nan);
+            engine_.run(LoadBoxCells<Real>{blocks_.potential, blocks_.map, first, view}, count);
+            refine(level, nullptr);
+            share_potential(level);
+        }
+        load_potential(under, {});
+        refine(under, detail_on(under));
+        margins_.load(under);
+        share_potential(under);
         keep_largest(state()->largest_given);
+        // A later solve weighs some of their padding with 0.
+        for (int level = coarsest; level < under; ++level)
+            if (plan_[level].shape.is_padded)
+                engine_.clear(plan_[level].view().potential, plan_[level].cells());
+    }
+
+    const double* detail_on(int level) const {
+        if (blocks_.detail == nullptr) return nullptr;
+        return blocks_.detail + plan_[level].shape.first * block_cells;
     }
 
     void load_potential(int level, const FreshBlocks& fresh,
                         const Corner* to_spare_margins = nullptr) const {
         const LevelView view = plan_[level].view();
-        const double* detail = blocks_.detail;
-        if (detail != nullptr) detail += view.shape.first * block_cells;
-        engine_.run(LoadPotential<Real>{blocks_.potential.on(view.shape), detail, view.potential,
-                                        fresh, state(), to_spare_margins, plan_.tree.domain},
-                    view.shape.blocks);
+        engine_.run(
+            LoadPotential<Real>{blocks_.potential.on(view.shape), detail_on(level), view.potential,
+                                fresh, state(), to_spare_margins, plan_.tree.domain},
+            view.shape.blocks);
     }
 
     void load_particles() const {

@@ -37,15 +37,15 @@ private:
 struct RouteUse {
     Field field;
     bool is_input;
-    Levels levels;                    // of their blocks
-    int least_finer_by = 0;           // of an input; an output has none that is finer
-    int last_box_level = max_levels;  // as the solver counts levels
+    Levels levels;                   // of their blocks
+    int least_finer_by = 0;          // of an input; an output has none that is finer
+    Levels of_boxes{0, max_levels};  // as the solver counts levels
 
     bool operator==(const RouteUse&) const = default;
 
     bool takes(const SharedOverlap& shared) const {
         const int finer_by = shared.overlap.finer_by;
-        return levels.has(shared.level) && shared.level - finer_by <= last_box_level &&
+        return levels.has(shared.level) && of_boxes.has(shared.level - finer_by) &&
                (is_input ? finer_by >= least_finer_by : finer_by == 0);
     }
 };

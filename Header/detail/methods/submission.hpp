@@ -115,6 +115,10 @@ struct Submission {
     Levels under() const { return {std::max(levels.first - 1, 0), levels.first - 1}; }
     // With that one.
     Levels touched() const { return {under().first, levels.last}; }
+    // The level under a range, and the coarser ones from which its added cells descend.
+    Levels given_levels() const {
+        return {cover.block_level[coarsest_source(under())], levels.first - 1};
+    }
 
     // Those whose density and wall values are needed.
     Levels with_source() const { return is_composite_ && !polishes() ? levels : touched(); }

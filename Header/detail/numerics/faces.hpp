@@ -137,6 +137,13 @@ PG_INLINE constexpr std::array<double, 3> parabola_weights(double t) {
     return {t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2};
 }
 
+// Of value(0), value(1) and value(2). Differences keep the digits of a large offset.
+template <class Value>
+PG_INLINE double on_parabola(const std::array<double, 3>& weights, const Value& value) {
+    const double middle = value(1);
+    return middle + (weights[0] * (value(0) - middle) + weights[2] * (value(2) - middle));
+}
+
 // At the centre of a cell that is `times` levels finer. It may lie beyond a face without images.
 // Between two such faces, two cells give a line and one a constant.
 PG_INLINE Parabola parabola_at(std::int64_t cell, int times, std::int64_t cells, GravityFace lower,

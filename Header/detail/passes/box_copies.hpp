@@ -29,6 +29,7 @@ struct GatherBoxes {
     BoxField<Real> from;
     BlockField<Real> to;
     int least_finer_by = 0;  // other overlaps are left out
+    int most_finer_by = max_levels;
     // Of a parabola: boxes that are at least so much coarser are blended with `earlier`.
     int blends_from = max_levels;
     BoxField<Real> earlier{};
@@ -39,8 +40,8 @@ struct GatherBoxes {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Overlap overlap = map[first + item];
         const int i = part % block_side, j = part / block_side;
-        if (i >= overlap.size[0] || j >= overlap.size[1] || overlap.finer_by < least_finer_by)
-            return;
+        if (i >= overlap.size[0] || j >= overlap.size[1]) return;
+        if (overlap.finer_by < least_finer_by || overlap.finer_by > most_finer_by) return;
         if (to.stays(Slot(overlap.block))) return;
         for (int component = 0; component < to.components; ++component) {
             Column column = column_of(from(overlap.box, component), overlap, i, j);

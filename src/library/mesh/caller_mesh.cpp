@@ -44,7 +44,7 @@ CallerMesh::CallerMesh(const Hierarchy& hierarchy, Scheme scheme, Ranks* ranks, 
 }
 
 void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& apply,
-                         const Recall& recall, const std::vector<Vector3>& heavy_bodies) {
+                         const Recall& recall, std::span<const HeavyBody> heavy_bodies) {
     const LevelCorners* patches = std::get_if<LevelCorners>(&levels);
     require(is_composite_ || patches != nullptr,
             "the patch method takes only patches; the composite scheme takes any boxes");

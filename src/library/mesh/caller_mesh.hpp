@@ -30,7 +30,7 @@ public:
 
     // If it throws, nothing has changed. The first call replaces all levels, and recalls nothing.
     void replace(int first, const GivenLevels& levels, const Apply& apply,
-                 const Recall& recall = {}, const std::vector<Vector3>& heavy_bodies = {});
+                 const Recall& recall = {}, std::span<const HeavyBody> heavy_bodies = {});
 
 private:
     std::shared_ptr<BoxCover> new_cover(int first, const GivenLevels& levels) const;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "src/library/fingerprint.hpp"
+#include "src/library/mesh/body_tracker.hpp"
 #include "src/library/mesh/cell_mask.hpp"
 #include "src/library/mesh/global_boxes.hpp"
 
@@ -51,8 +52,8 @@ private:
 };
 
 struct ParticleNeeds {
-    bool spill = false;                   // the plan has some, whose clouds may cross open faces
-    std::vector<Vector3> heavy_bodies{};  // in root cells
+    bool spill = false;  // the plan has some, whose clouds may cross open faces
+    std::span<const HeavyBody> heavy_bodies{};
 };
 
 // Coordinates are the caller's, so those of a lower margin are negative.

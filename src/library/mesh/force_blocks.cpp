@@ -16,12 +16,19 @@ std::int64_t last_block(const Domain& domain, int axis, int level) {
     return blocks_to(domain.cells_along(axis, level) - 1);
 }
 
+// No code moves a body by over half a block in one step, so a longer one is not the body's own.
+Vector3 next_position(const HeavyBody& body, int level) {
+    const auto [x, y, z] = body.step;
+    if (std::ldexp(std::hypot(x, y, z), level) > octant_side) return body.position;
+    return {body.position[0] + x, body.position[1] + y, body.position[2] + z};
+}
+
 std::vector<BlockCoord> blocks_around(const Vector3& body, const Domain& domain, int level,
                                       int cells) {
     std::array<std::vector<std::int64_t>, 3> along;
     for (int axis = 0; axis < 3; ++axis) {
         const std::int64_t end = domain.cells_along(axis, level);
-        const auto centre = std::int64_t(std::ldexp(body[axis], level));
+        const auto centre = std::int64_t(std::floor(std::ldexp(body[axis], level)));
         for (std::int64_t cell = centre - cells; cell <= centre + cells; ++cell) {
             const std::int64_t block =
                 blocks_to(domain.wraps[axis] ? (cell % end + end) % end
@@ -85,14 +92,15 @@ Margins add_margins(std::vector<CoveringLevel>& levels, const MeshFrame& frame, 
 
 // The blocks of one body may come near another, which then needs the same width of cloud.
 void surround_bodies(CoveringLevel& level, const Domain& domain, int number,
-                     std::span<const Vector3> bodies) {
+                     std::span<const HeavyBody> bodies) {
     const int clearance = clearance_for(bodies.size());
     const auto is_near = [&](const Vector3& body) {
         return std::ranges::any_of(
             blocks_around(body, domain, number, clearance),
             [&](const BlockCoord& coord) { return level.find(coord) != nullptr; });
     };
-    std::vector<Vector3> waiting(bodies.begin(), bodies.end());
+    std::vector<Vector3> waiting;
+    for (const HeavyBody& body : bodies) waiting.push_back(next_position(body, number));
     for (auto body = waiting.begin();
          (body = std::ranges::find_if(waiting, is_near)) != waiting.end();) {
         for (const BlockCoord& coord : blocks_around(*body, domain, number, clearance))

@@ -16,6 +16,6 @@ Margins add_margins(std::vector<CoveringLevel>& levels, const MeshFrame& frame, 
 
 // Moves the level's edges away from the bodies that are near its blocks.
 void surround_bodies(CoveringLevel& level, const Domain& domain, int number,
-                     std::span<const Vector3> bodies);
+                     std::span<const HeavyBody> bodies);
 
 }  // namespace poisson_gravity::detail

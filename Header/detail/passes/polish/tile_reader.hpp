@@ -55,7 +55,7 @@ struct TileReader {
                                    ? earlier[(point + 1) % 3]
                                    : across(x.coarse[point], y, z);
             }
-            store(i, along(x.weights(), [&](int point) { return lines[point]; }));
+            store(i, on_parabola(x.weights(), [&](int point) { return lines[point]; }));
         }
     }
 
@@ -100,24 +100,17 @@ struct TileReader {
         if (map.own(on[0].own, on[1].own, on[2].own).slot != no_slot)
             return value(0, {on[0].own, on[1].own, on[2].own});
         const TileCell &first = on[first_tangent(axis)], &second = on[second_tangent(axis)];
-        return along(second.weights(), [&](int b) {
-            return along(first.weights(), [&](int a) {
+        return on_parabola(second.weights(), [&](int b) {
+            return on_parabola(first.weights(), [&](int a) {
                 return value(1, oriented(axis, on[axis].parent, first.coarse[a], second.coarse[b]));
             });
         });
     }
 
 private:
-    // Differences keep the digits of a large offset.
-    template <class Value>
-    PG_INLINE static double along(const std::array<double, 3>& weights, const Value& value) {
-        const double middle = value(1);
-        return middle + (weights[0] * (value(0) - middle) + weights[2] * (value(2) - middle));
-    }
-
     PG_INLINE double across(WindowCell x, const TileCell& y, const TileCell& z) const {
-        return along(z.weights(), [&](int c) {
-            return along(y.weights(), [&](int b) {
+        return on_parabola(z.weights(), [&](int c) {
+            return on_parabola(y.weights(), [&](int b) {
                 return stack.coarser.potential[map.coarse(x, y.coarse[b], z.coarse[c]).index()];
             });
         });
