@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -106,9 +107,8 @@ public:
     void step(double dt) {
         advance(bodies.velocity, pull_, dt / 2);
         advance(bodies.position, bodies.velocity, dt);
-        // The solver's own blocks round heavy bodies move only at a regrid.
-        const Levels wanted = levels_for_(bodies);
-        if (wanted != refined_ || ++steps_since_regrid_ == 4) regrid(wanted);
+        // Even if these stay, since the solver's own blocks round heavy bodies move only then.
+        regrid(levels_for_(bodies));
         find_pulls();
         advance(bodies.velocity, pull_, dt / 2);
     }
@@ -128,8 +128,8 @@ private:
 
     void regrid(const Levels& refined) {
         plan_.regrid(1, refined);
+        if (refined == refined_) return;
         refined_ = refined;
-        steps_since_regrid_ = 0;
         std::size_t cells = root_cells * root_cells * root_cells;
         for (const auto& level : refined) cells += level.size() * 512;
         if (cells > density_.size()) {
@@ -171,8 +171,7 @@ private:
     }
 
     Refinement levels_for_;
-    Levels refined_;
-    int steps_since_regrid_ = 0;
+    std::optional<Levels> refined_;
     std::size_t count_ = bodies.mass.size();
     pg::Placement placement_;
     pg::HierarchyPlan<double> plan_;
