@@ -61,7 +61,8 @@ if(PoissonGravity_WITH_CUDA)
   # No group takes much longer than one instruction set of the CPU solvers.
   set(kernels poisson_gravity_gpu_solver)
   poisson_gravity_compile_cuda_group(${kernels} bands "bands_[a-z]+")
-  poisson_gravity_compile_cuda_group(${kernels} composite "composite_[a-z]+|smoother|polish|loop_condition")
+  poisson_gravity_compile_cuda_group(${kernels} composite "composite_(single|double|particles)|loop_condition")
+  poisson_gravity_compile_cuda_group(${kernels} cycle "composite_(passes|teams)|smoother")
   poisson_gravity_compile_cuda_group(${kernels} direct "direct_(shared_[a-z]+|level)")
   poisson_gravity_compile_cuda_group(${kernels} multigrid "multigrid_[a-z_]+")
   poisson_gravity_compile_cuda_group(${kernels} passes "[a-z]+_passes")
@@ -93,13 +94,14 @@ set_source_files_properties(${methods} PROPERTIES COMPILE_OPTIONS -fno-inline-fu
 set(instruction_sets ${PROJECT_SOURCE_DIR}/CPU_Solver/instruction_sets)
 # By default g++ stops short of unrolling a transform of 16 values, which then leaves the registers.
 set(unroll_lines $<$<CXX_COMPILER_ID:GNU>:--param=max-completely-peeled-insns=1000>)
-set_source_files_properties(
-  ${instruction_sets}/baseline.cpp ${instruction_sets}/avx2.cpp ${instruction_sets}/avx512.cpp
+foreach(name baseline avx2 avx512)
+  set(${name} ${instruction_sets}/${name}.cpp ${instruction_sets}/${name}_composite.cpp)
+endforeach()
+set_source_files_properties(${baseline} ${avx2} ${avx512}
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Debug>:-O2>;${unroll_lines}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_property(SOURCE ${instruction_sets}/avx2.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
-  set_property(SOURCE ${instruction_sets}/avx512.cpp APPEND
-    PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
+  set_property(SOURCE ${avx2} APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+  set_property(SOURCE ${avx512} APPEND PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
 endif()
 if(NOT POISSON_GRAVITY_AVX512)
   target_compile_definitions(poisson_gravity_cpu_solver PRIVATE PG_WITHOUT_AVX512)

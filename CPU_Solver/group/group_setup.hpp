@@ -7,9 +7,6 @@
 #include "poisson_gravity/batch.hpp"
 
 namespace poisson_gravity::detail {
-struct SmoothCorrection;
-template <class Real, bool Padded>
-struct FindResidual;
 template <class Real>
 struct InterpolateHalos;
 template <class Real>
@@ -58,16 +55,17 @@ struct EntryPoints {
     void (*gather_patch)(const detail::RefinedLevel<Real>&, std::size_t patch, Real* density,
                          Real* coarse_potential);
     RunItem<detail::InterpolateHalos<Real>> interpolate_halo;
-    RunItem<detail::FindResidual<Real, true>> find_residual;
     RunItem<Sweep<Real>> sweep_root;
 };
+
+struct CompositeKernels;
 
 struct InstructionSet {
     const char* name;
     int vector_bytes;
     EntryPoints<float> in_single;
     EntryPoints<double> in_double;
-    RunItem<detail::SmoothCorrection> smooth;
+    const CompositeKernels* composite;
 
     template <class Real>
     const EntryPoints<Real>& in() const {

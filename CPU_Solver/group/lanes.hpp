@@ -37,6 +37,21 @@ PG_INLINE V larger(V a, V b) {
     return a > b ? a : b;
 }
 
+// Of any alignment, and converted lane by lane.
+template <class V, class Real>
+PG_INLINE V load(const Real* first) {
+    typename VectorOf<Real, lane_count<V> * sizeof(Real)>::Type values;
+    std::memcpy(&values, first, sizeof values);
+    return __builtin_convertvector(values, V);
+}
+
+template <class V, class Real>
+PG_INLINE void store(Real* first, V values) {
+    using Stored = typename VectorOf<Real, lane_count<V> * sizeof(Real)>::Type;
+    const Stored converted = __builtin_convertvector(values, Stored);
+    std::memcpy(first, &converted, sizeof converted);
+}
+
 // Lanes count through a, then b.
 template <int... lanes, class V>
 PG_INLINE V shuffle(V a, V b) {

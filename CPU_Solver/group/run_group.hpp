@@ -3,10 +3,8 @@
 
 #include "CPU_Solver/group/multigrid.hpp"
 #include "CPU_Solver/group/output.hpp"
-#include "CPU_Solver/level/block_residual.hpp"
 #include "CPU_Solver/level/gather.hpp"
 #include "CPU_Solver/level/halo.hpp"
-#include "CPU_Solver/level/smooth_block.hpp"
 #include "CPU_Solver/root/sweep_item.hpp"
 
 namespace poisson_gravity::cpu {
@@ -43,13 +41,11 @@ void run_group(const GroupSetup<Real>& setup, const Batch<Real>& batch, Real* ac
 template <int bytes, class Real>
 inline constexpr EntryPoints<Real> entry_points{
     &run_group<typename VectorOf<Real, bytes>::Type>, &gather_patch<bytes, Real>,
-    &interpolate_halo<bytes, Real>, &find_block_residual<bytes, Real>,
-    &SweepItem<typename VectorOf<Real, bytes>::Type>::run};
+    &interpolate_halo<bytes, Real>, &SweepItem<typename VectorOf<Real, bytes>::Type>::run};
 
 template <int bytes>
-constexpr InstructionSet compile_for_vectors(const char* name) {
-    return {name, bytes, entry_points<bytes, float>, entry_points<bytes, double>,
-            &smooth_block<bytes>};
+constexpr InstructionSet compile_for_vectors(const char* name, const CompositeKernels& composite) {
+    return {name, bytes, entry_points<bytes, float>, entry_points<bytes, double>, &composite};
 }
 
 }  // namespace poisson_gravity::cpu

@@ -3,7 +3,8 @@
 #ifdef __x86_64__
 namespace poisson_gravity::cpu {
 
-constinit const InstructionSet avx2 = compile_for_vectors<32>("avx2");
+extern const CompositeKernels avx2_composite;
+constinit const InstructionSet avx2 = compile_for_vectors<32>("avx2", avx2_composite);
 
 }  // namespace poisson_gravity::cpu
 #endif

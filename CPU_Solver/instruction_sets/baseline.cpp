@@ -2,6 +2,7 @@
 
 namespace poisson_gravity::cpu {
 
-constinit const InstructionSet baseline = compile_for_vectors<16>("baseline");
+extern const CompositeKernels baseline_composite;
+constinit const InstructionSet baseline = compile_for_vectors<16>("baseline", baseline_composite);
 
 }  // namespace poisson_gravity::cpu

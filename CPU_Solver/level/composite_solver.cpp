@@ -1,8 +1,9 @@
 // The composite solve on the CPU.
 #include <optional>
 
+#include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/level/level_engine.hpp"
-#include "CPU_Solver/level/polish_block.hpp"
+#include "CPU_Solver/level/one_thread.hpp"
 #include "detail/methods/composite_method.hpp"
 
 namespace poisson_gravity::cpu {
@@ -14,28 +15,50 @@ public:
                     const HierarchyConfig& config)
         : LevelEngine(space, layout.sharing, config.execution),
           bottom_(space, layout.bottom_green, threads(), messages()) {
-        if (layout.open) open_.emplace(space, *layout.open, threads(), messages());
+        if (layout.root_green) root_.emplace(space, *layout.root_green, threads(), messages());
     }
 
     Convolution<float>& bottom() { return bottom_; }
-    Convolution<double>& open() { return *open_; }
+    Convolution<double>& root() { return *root_; }
     detail::GridSlabs slabs() const {
-        return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
+        return {root_ ? &root_->slabs() : nullptr, &bottom_.slabs()};
     }
 
+    // Whole blocks go by rows, and the others by octs.
     using Engine::fold;
     template <class Density>
     void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
-        run_items(instructions_.in<Density>().find_residual, pass, items);
+        run_items(items, [&, by_rows = kernel_of(pass)](std::size_t item) {
+            const detail::Surroundings& block = pass.stack.level.surroundings[item];
+            const bool is_whole = !block.is_padded() && (block.covered == 0 || !block.has_leaves());
+            is_whole ? by_rows(pass, item, items) : fold_item(pass, item);
+        });
+    }
+
+    using Engine::run;
+    template <class Real>
+    void run(const detail::WriteResults<Real>& pass, std::size_t items) const {
+        run_items(items, [&, by_rows = kernel_of(pass)](std::size_t item) {
+            const detail::Surroundings& block = pass.stack.level.surroundings[item];
+            const bool is_whole = !block.is_padded() && block.covered == 0;
+            is_whole ? by_rows(pass, item, items) : run_item(pass, item);
+        });
     }
 
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
-        run_items(instructions_.smooth, pass, items);
+        run_kernel(kernel_of(pass), pass, items);
     }
 
     template <class Real, int Halo>
-    void polish(const detail::PolishBlock<Real, Halo>& pass, std::size_t items) const {
-        run_items(&polish_block<Real, Halo>, pass, items);
+    void run_teams(const detail::PolishBlock<Real, Halo>& pass, std::size_t items) const {
+        run_kernel(kernel_of(pass), pass, items);
+    }
+    // Some of these have many items without work.
+    template <class Pass>
+    void run_teams(const Pass& pass, std::size_t items) const {
+        if (items == 0) return;
+#pragma omp parallel for num_threads(threads()) schedule(dynamic, 8)
+        for (std::size_t item = 0; item < items; ++item) run_alone(pass, item, items);
     }
 
     void prepare(detail::CycleKind, const std::int32_t*, const auto&) const {}
@@ -49,9 +72,18 @@ public:
     std::vector<double> level_seconds(int) const { return {}; }
 
 private:
-    InstructionSet instructions_ = best_instruction_set();
+    template <class Pass>
+    BlockKernel<Pass> kernel_of(const Pass&) const {
+        return kernels_->of<Pass>();
+    }
+    template <class Pass>
+    void run_kernel(BlockKernel<Pass> kernel, const Pass& pass, std::size_t items) const {
+        run_items(items, [&](std::size_t item) { kernel(pass, item, items); });
+    }
+
+    const CompositeKernels* kernels_ = best_instruction_set().composite;
     Convolution<float> bottom_;
-    std::optional<Convolution<double>> open_;
+    std::optional<Convolution<double>> root_;
     detail::SolveState kept_{};
 };
 

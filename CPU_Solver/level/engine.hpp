@@ -52,7 +52,7 @@ public:
     }
     void synchronize() const {}
 
-private:
+protected:
     // Flattened, since a pass is made of lambdas whose arguments are constants only once inlined.
     template <class Pass>
     [[gnu::flatten]] static void run_item(const Pass& pass, std::size_t item) {
@@ -66,6 +66,7 @@ private:
         pass.finish(item, value);
     }
 
+private:
     int threads_;
 };
 

@@ -39,11 +39,10 @@ public:
 
 protected:
     // For a pass that has a way of its own through an item.
-    template <class Pass>
-    void run_items(RunItem<Pass> run_item, const Pass& pass, std::size_t items) const {
+    void run_items(std::size_t items, const auto& run_one) const {
         if (items == 0) return;
 #pragma omp parallel for num_threads(threads()) schedule(guided, 4)
-        for (std::size_t item = 0; item < items; ++item) run_item(pass, item);
+        for (std::size_t item = 0; item < items; ++item) run_one(item);
     }
 
 private:

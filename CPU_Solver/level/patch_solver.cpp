@@ -66,14 +66,14 @@ public:
 
     using Engine::run;
     void run(const detail::InterpolateHalos<Real>& pass, std::size_t items) const {
-        run_items(interpolate_halo_, pass, items);
+        run_items(items, [&](std::size_t item) { interpolate_halo_(pass, item); });
     }
 
     void run(const detail::DifferentiateRoot<Real>& pass, std::size_t items) const {
         const auto differentiate = pass.output.gradient == Gradient::three_point
                                        ? differentiate_root<Gradient::three_point, Real>
                                        : differentiate_root<Gradient::five_point, Real>;
-        run_items(differentiate, pass, items);
+        run_items(items, [&](std::size_t item) { differentiate(pass, item); });
     }
 
     void solve_patches(const detail::RefinedLevel<Real>& level) {

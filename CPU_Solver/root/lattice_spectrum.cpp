@@ -10,6 +10,7 @@
 #include "CPU_Solver/root/spectrum.hpp"
 #include "detail/mesh/fft_line.hpp"
 #include "detail/mesh/stored_spectrum.hpp"
+#include "detail/passes/spectrum.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
@@ -87,6 +88,18 @@ std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis, doubl
     return table;
 }
 
+std::vector<double> summed(const detail::SpectrumFactors& factors, int threads) {
+    const auto& [x, y, z] = factors.along;
+    const detail::SpectrumFactors::Shape& shape = factors.shape;
+    std::vector<double> values(std::size_t(shape.columns) * shape.rows * shape.planes);
+    const detail::SumSpectrum<double, 1, detail::SpectrumFactors::group> sum{
+        shape, {x.data(), y.data(), z.data()}, values.data()};
+    const std::size_t items = sum.items();
+#pragma omp parallel for num_threads(threads)
+    for (std::size_t item = 0; item < items; ++item) sum(item, 0);
+    return values;
+}
+
 class HeatIntegral {
 public:
     HeatIntegral(const detail::ImageAxes& axes, const detail::FftGrid& grid, int threads,
@@ -98,37 +111,39 @@ public:
           heat_{heat_modes(axes[0], weights[0], nodes_), heat_modes(axes[1], weights[1], nodes_),
                 heat_modes(axes[2], weights[2], nodes_)} {}
 
-    std::vector<double> spectrum(const detail::SpectrumPart& part) const {
-        std::vector<double> values = integrate(part, grid_.modes(2));
+    detail::SpectrumFactors factors(const detail::SpectrumPart& part) const {
+        detail::SpectrumFactors found = factors(part, grid_.modes(2));
         const auto zero = std::ranges::find(part.kx, 0);
         if (zero != part.kx.end() && part.first_ky == 0 &&
-            !std::ranges::all_of(axes_, &detail::ImageAxis::open))
-            values[zero - part.kx.begin()] = constant_mode();
-        return values;
+            !std::ranges::all_of(axes_, &detail::ImageAxis::open)) {
+            found.shape.constant_column = int(zero - part.kx.begin());
+            found.shape.constant = constant_mode();
+        }
+        return found;
     }
 
 private:
-    std::vector<double> integrate(const detail::SpectrumPart& part, int planes) const {
-        const std::size_t columns = part.kx.size();
-        std::vector<double> heat_along_x;
-        for (const std::vector<double>& modes : heat_[0])
-            for (const int kx : part.kx) heat_along_x.push_back(modes[kx]);
-        std::vector<double> values(part.plane_size() * planes);
-        const double normalisation = grid_.normalisation();
-#pragma omp parallel for num_threads(threads_)
-        for (int k = 0; k < planes; ++k) {
-            double* row = values.data() + k * part.plane_size();
-            for (int j = part.first_ky; j < part.first_ky + part.rows; ++j, row += columns)
-                for (std::size_t node = 0; node < nodes_.size(); ++node) {
-                    const double factor =
-                        nodes_[node].weight * heat_[1][node][j] * heat_[2][node][k];
-                    if (std::fabs(factor) < 1e-30) continue;  // and spares the subnormal numbers
-                    const double scale = -factor * normalisation;
-                    const double* along_x = heat_along_x.data() + node * columns;
-                    for (std::size_t i = 0; i < columns; ++i) row[i] += scale * along_x[i];
+    detail::SpectrumFactors factors(const detail::SpectrumPart& part, int planes) const {
+        constexpr int group = detail::SpectrumFactors::group;
+        detail::SpectrumFactors found{{int(part.kx.size()), part.rows, planes, int(nodes_.size())},
+                                      {}};
+        const auto fill = [&](int axis, int count, const auto& mode_at) {
+            found.along[axis].resize(found.shape.index(count + group - 1, 0) +
+                                     nodes_.size() * group);
+            for (int node = 0; node < found.shape.terms; ++node) {
+                const double scale = axis == 2 ? -nodes_[node].weight * grid_.normalisation() : 1;
+                for (int at = 0; at < count; ++at) {
+                    const double heat = heat_[axis][node][mode_at(at)];
+                    // Products of smaller ones could be subnormal, and slow.
+                    found.along[axis][found.shape.index(at, node)] =
+                        std::fabs(heat) < 1e-60 ? 0 : scale * heat;
                 }
-        }
-        return values;
+            }
+        };
+        fill(0, found.shape.columns, [&](int column) { return part.kx[column]; });
+        fill(1, part.rows, [&](int row) { return part.first_ky + row; });
+        fill(2, planes, std::identity{});
+        return found;
     }
 
     // A slab's or a filament's integral diverges in this mode alone. It is chosen so that the modes
@@ -137,7 +152,7 @@ private:
         const auto count = [&](int axis) { return axes_[axis].open() ? grid_.length[axis] : 1; };
         const auto modes = [&](int axis) { return count(axis) / 2 + 1; };
         std::vector<double> open =
-            integrate({detail::first_modes(modes(0)), 0, modes(1)}, modes(2));
+            summed(factors({detail::first_modes(modes(0)), 0, modes(1)}, modes(2)), threads_);
         open[0] = 0;
         const detail::SpectrumView<double> view{open.data(), modes(0), 0, modes(1)};
         double sum = 0;
@@ -161,9 +176,11 @@ detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int 
     const detail::FftGrid grid = detail::padded_grid(
         {axes[0].span(), axes[1].span(), axes[2].span()},
         {transform_length(axes[0]), transform_length(axes[1]), transform_length(axes[2])});
-    return {grid, [=](const detail::SpectrumPart& part) {
-                return HeatIntegral(axes, grid, threads, weights).spectrum(part);
-            }};
+    const auto factors = [=](const detail::SpectrumPart& part) {
+        return HeatIntegral(axes, grid, threads, weights).factors(part);
+    };
+    return {grid, [=](const detail::SpectrumPart& part) { return summed(factors(part), threads); },
+            factors};
 }
 
 }  // namespace poisson_gravity::cpu

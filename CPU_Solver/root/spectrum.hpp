@@ -32,4 +32,13 @@ detail::GreenFunction lattice_green_function(
     const detail::ImageAxes& axes, int threads,
     const detail::Vector3& weights = detail::cubic_weights);
 
+// Of the seven-point equation on the grid of these images, with any faces.
+inline detail::GreenFunction green_function(const detail::ImageAxes& axes, int threads,
+                                            const detail::Vector3& weights) {
+    if (std::ranges::any_of(axes, &detail::ImageAxis::open))
+        return lattice_green_function(axes, threads, weights);
+    return periodic_green_function({axes[0].length(), axes[1].length(), axes[2].length()}, threads,
+                                   weights);
+}
+
 }  // namespace poisson_gravity::cpu

@@ -19,10 +19,10 @@ public:
         : Base(space, layout.frame, layout.sharing, config),
           bottom_(space, layout.bottom_green, Base::messages()),
           arriving_(1, Placement::pinned, config.execution.device) {
-        if (layout.open) open_.emplace(space, *layout.open, Base::messages());
+        if (layout.root_green) root_.emplace(space, *layout.root_green, Base::messages());
         using LargestTile = detail::PolishBlock<Real, detail::particle_tile.halo>;
         if (layout.tiles.halo == detail::particle_tile.halo &&
-            !gpu::prepare(polish_launch<LargestTile>()))
+            !gpu::prepare(team_launch<LargestTile>()))
             detail::fail(ErrorKind::unavailable,
                          "this GPU has too little shared memory for the polish; choose the "
                          "discretisation amrex");
@@ -30,9 +30,9 @@ public:
     ~CompositeEngine() { Base::wait_quietly(); }
 
     Convolution<float>& bottom() { return bottom_; }
-    Convolution<double>& open() { return *open_; }
+    Convolution<double>& root() { return *root_; }
     detail::GridSlabs slabs() const {
-        return {open_ ? &open_->slabs() : nullptr, &bottom_.slabs()};
+        return {root_ ? &root_->slabs() : nullptr, &bottom_.slabs()};
     }
 
     void fit(const detail::Mesh&, const detail::BoxCover& cover) {
@@ -52,14 +52,7 @@ public:
     }
 
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {
-        if (items > 0)
-            enqueue(smoother_launch(pass.stack.level.shape.is_padded), items, &pass,
-                    Base::stream());
-    }
-
-    template <class Pass>
-    void polish(Pass pass, std::size_t items) const {
-        if (items > 0) enqueue(polish_launch<Pass>(), items, &pass, Base::stream());
+        Base::start(smoother_launch(pass.stack.level.shape.is_padded), items, &pass);
     }
 
     void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {
@@ -97,14 +90,15 @@ private:
 
     void capture(const std::int32_t* running, const auto& work) {
         capture_loop(Base::stream(), running, body_stream_.get(),
-                     [&] { Base::in_stream(body_stream_.get(), work); });
+                     [&] { Base::in_stream(body_stream_.get(), work, overlaps_passes_); });
     }
 
     Convolution<float> bottom_;
-    std::optional<Convolution<double>> open_;
+    std::optional<Convolution<double>> root_;
     Array<detail::SolveState> arriving_;
     detail::SolveState kept_{};
     Stream body_stream_;
+    bool overlaps_passes_ = can_start_early(smoother_launch(false).function) && !getenv("NO_EARLY");
     std::map<detail::CycleKind, Graph> loops_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "GPU_API/level/engine.hpp"
 #include "GPU_API/root/copy_rows.hpp"
+#include "GPU_API/root/device_spectrum.hpp"
 #include "detail/require.hpp"
 
 namespace poisson_gravity::gpu {
@@ -99,7 +100,7 @@ CufftTransforms<Real>::CufftTransforms(detail::MemorySpace& space,
       batch_(green.grid),
       share_(transposition_.share_of(slab_.rows)),
       own_(transposition_.own(slab_.rows, share_)),
-      spectrum_(space, green, detail::part_for_rows(green.grid, own_)) {
+      spectrum_(device_spectrum<Real>(space, green, detail::part_for_rows(green.grid, own_))) {
     slab_.planes = rounded_up(slab_.planes, batch_planes_);
     batch_.rows = batch_of(slab_.rows, green.grid);
     const bool in_place = share_ == batch_.rows;

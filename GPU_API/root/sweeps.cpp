@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "GPU_API/root/copy_rows.hpp"
+#include "GPU_API/root/device_spectrum.hpp"
 #include "GPU_API/runtime/launching.hpp"
 #include "GPU_API/runtime/stream.hpp"
 #include "detail/chunks.hpp"
@@ -79,7 +80,7 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
                                 green.grid)),
       tables_{{{space, slab_.length[0]}, {space, slab_.length[1]}, {space, slab_.length[2]}}},
       values_(space, std::max(slab_.size(), share_.size())),
-      spectrum_(space, green, own_modes()),
+      spectrum_(device_spectrum<Real>(space, green, own_modes())),
       starts_early_(can_start_early(sweep_kernels<Real>().front())) {
     transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
                            share_.row_size() * sizeof(Real));

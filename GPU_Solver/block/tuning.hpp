@@ -86,7 +86,4 @@ inline constexpr int fold_threads = 128;
 inline constexpr int fold_blocks = 5;
 inline constexpr int smoother_blocks = 10;
 
-// Not tuned: three tiles for gas are resident, or two for particles.
-inline constexpr int polish_registers = 80;
-
 }  // namespace poisson_gravity::gpu::tuning

@@ -21,6 +21,5 @@ template Launch pass_launch<detail::KeepDetail<double>>();
 template Launch pass_launch<detail::EmptyMargins<double>>();
 template Launch pass_launch<detail::LoadMargins<double>>();
 template Launch pass_launch<detail::FindLeafSources<double>>();
-template Launch pass_launch<detail::SamplePlacedClouds<double>>();
 
 }  // namespace poisson_gravity::gpu

@@ -7,17 +7,15 @@ namespace poisson_gravity::gpu {
 using namespace detail;
 
 template Launch pass_launch<StartSolve>();
-template Launch pass_launch<DepositClouds>();
-template Launch pass_launch<GuessFromCoarser>();
 template Launch pass_launch<RefineAddedCells>();
 template Launch pass_launch<RestrictResidual>();
-template Launch pass_launch<GatherImages<float, float>>();
+template Launch pass_launch<GatherImages<float, float, warp_size>>();
 template Launch pass_launch<ScatterBottom>();
 template Launch pass_launch<CopyCubes>();
+template Launch pass_launch<ClearCubes>();
 template Launch pass_launch<RestrictCubes>();
 template Launch pass_launch<InterpolateCubes>();
 template Launch pass_launch<RelaxCubes>();
-template Launch pass_launch<ImposeCoarseCorrection>();
 template Launch pass_launch<InterpolateCorrection>();
 template Launch pass_launch<RelaxCorrection>();
 template Launch pass_launch<FillPadding<float>>();
@@ -29,7 +27,7 @@ template Launch pass_launch<AveragePotential>();
 template Launch pass_launch<ReportStatus>();
 template Launch pass_launch<LogFailure>();
 template Launch pass_launch<MarkSolved>();
-template Launch pass_launch<GatherImages<double, double>>();
+template Launch pass_launch<GatherImages<double, double, warp_size>>();
 template Launch pass_launch<ReadOpenFaces>();
 template Launch pass_launch<GuessFromConvolution>();
 template Launch fold_launch<SumTallies<SourceMaxima>>();
@@ -41,12 +39,10 @@ template Launch fold_launch<SumLevels<CycleMaxima>>();
 template Launch pass_launch<JudgeCycle>();
 template Launch pass_launch<StartEvaluation>();
 template Launch pass_launch<KeepMargins>();
-template Launch pass_launch<FindHeavyBodies>();
 template Launch pass_launch<ListTiles>();
 template Launch pass_launch<MarkRims>();
 template Launch pass_launch<NumberRims>();
 template Launch pass_launch<FillCoveredCells<true>>();
 template Launch pass_launch<FillCoveredCells<false>>();
-template Launch fold_launch<WeighBlocks>();
 
 }  // namespace poisson_gravity::gpu

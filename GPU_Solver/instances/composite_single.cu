@@ -22,6 +22,5 @@ template Launch pass_launch<detail::AddParticles<float, double>>();
 template Launch pass_launch<detail::EmptyMargins<float>>();
 template Launch pass_launch<detail::LoadMargins<float>>();
 template Launch pass_launch<detail::FindLeafSources<float>>();
-template Launch pass_launch<detail::SamplePlacedClouds<float>>();
 
 }  // namespace poisson_gravity::gpu

@@ -23,9 +23,9 @@ Launch fold_launch();
 // It takes a detail::SmoothCorrection, and a block for each patch.
 Launch smoother_launch(bool padded);
 
-// It takes a detail::PolishBlock, and a block for each tile.
+// It takes the pass, and a block for each item.
 template <class Pass>
-Launch polish_launch();
+Launch team_launch();
 
 struct LoopCondition {
     unsigned long long handle;  // a cudaGraphConditionalHandle

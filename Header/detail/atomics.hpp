@@ -13,14 +13,6 @@ namespace poisson_gravity::detail {
 
 using Word = unsigned long long;  // the type of CUDA's 64-bit atomics
 
-PG_INLINE void atomic_add(Word& sum, long long value) {
-#ifdef __CUDA_ARCH__
-    atomicAdd(&sum, Word(value));
-#else
-    std::atomic_ref(sum).fetch_add(value, std::memory_order_relaxed);
-#endif
-}
-
 // Doubles without a sign have the order of their bits, with NaN above infinity.
 PG_INLINE void atomic_max_magnitude(double& largest, double value) {
     const double magnitude = std::fabs(value);
@@ -36,7 +28,8 @@ PG_INLINE void atomic_max_magnitude(double& largest, double value) {
 }
 
 // Returns the first of `count` consecutive numbers.
-PG_INLINE std::int32_t atomic_take(std::int32_t& next, std::int32_t count = 1) {
+template <class Integer>
+PG_INLINE Integer atomic_take(Integer& next, std::type_identity_t<Integer> count = 1) {
 #ifdef __CUDA_ARCH__
     return atomicAdd(&next, count);
 #else

@@ -1,7 +1,10 @@
 // Uninitialised host memory that starts on a cache line.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstdint>
+#include <memory>
 #include <new>
 
 #include "detail/require.hpp"
@@ -16,12 +19,22 @@ inline std::size_t array_bytes(std::size_t count, std::size_t value_bytes) {
     return count * value_bytes;
 }
 
+// Only advice. Small pages take as long to touch for the first time as two cycles of a solve.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page = 2 << 20;
+    if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
+        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 // Null for no bytes.
 inline void* allocate_on_host(std::size_t bytes) {
     if (bytes == 0) return nullptr;
     void* memory = ::operator new(bytes, cache_line, std::nothrow);
     if (memory == nullptr)
         fail(ErrorKind::out_of_memory, "cannot allocate ", megabytes(bytes), " MB of host memory");
+    prefer_huge_pages(memory, bytes);
     return memory;
 }
 

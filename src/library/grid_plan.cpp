@@ -21,12 +21,7 @@ GridLayout grid_layout(const std::array<int, 3>& cells, const std::array<double,
         require_within("the number of cells along an axis", cells[axis], 1, max_root_cells);
         layout.axes[axis] = {axes[axis], aspect[axis]};
     }
-    const Vector3 weights = stencil_weights(aspect);
-    layout.green =
-        has_face(faces, GravityFace::open)
-            ? cpu::lattice_green_function(axes, threads, weights)
-            : cpu::periodic_green_function({axes[0].length(), axes[1].length(), axes[2].length()},
-                                           threads, weights);
+    layout.green = cpu::green_function(axes, threads, stencil_weights(aspect));
     return layout;
 }
 

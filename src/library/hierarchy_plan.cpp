@@ -53,7 +53,7 @@ std::size_t bytes_while_planning(const PatchLayout& layout) {
 template <class Real>
 std::size_t bytes_while_planning(const CompositeLayout& layout) {
     return std::max(spectrum_bytes<float>(layout.bottom_green),
-                    layout.open ? spectrum_bytes<double>(*layout.open) : 0);
+                    layout.root_green ? spectrum_bytes<double>(*layout.root_green) : 0);
 }
 
 // Calls use(layout, update) with the layout of the config's method, and with the mesh's blocks.

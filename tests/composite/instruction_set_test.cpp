@@ -3,6 +3,7 @@
 #include <random>
 
 #include "CPU_Solver/group/group_solver.hpp"
+#include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/level/engine.hpp"
 #include "detail/methods/composite_storage.hpp"
 #include "detail/passes/composite/smoother.hpp"
@@ -29,13 +30,14 @@ struct OneThread {
     void prefetch(const double*, int) const {}
 };
 
-void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item) {
+void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item, std::size_t) {
     detail::Tile tile{};
     pass.run<false>(OneThread{}, tile, item);
 }
 
 // The potential of all levels after one way up a cycle, from random residuals.
-std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorrection> smooth) {
+std::vector<double> smoothed(const Scene& scene,
+                             cpu::BlockKernel<detail::SmoothCorrection> smooth) {
     detail::MemorySpace space;
     const cpu::Engine engine(scene.config.execution);
     const detail::CompositeLayout layout = detail::composite_layout(
@@ -58,7 +60,8 @@ std::vector<double> smoothed(const Scene& scene, cpu::RunItem<detail::SmoothCorr
         const detail::LevelView& view = stack.level;
         std::generate_n(view.residual, level.cells(), draw);
         std::fill_n(view.potential, level.cells(), 0);
-        for (int item = 0; item < level.shape.blocks; ++item) smooth({stack, &state}, item);
+        for (int item = 0; item < level.shape.blocks; ++item)
+            smooth({stack, &state}, item, level.shape.blocks);
         potential.insert(potential.end(), view.potential, view.potential + level.cells());
     }
     return potential;
@@ -70,7 +73,10 @@ TEST(Smoothers, OfEveryInstructionSetAndTheGpuAgree) {
         const Scene scene = small_scene(faces);
         const std::vector<double> expected = smoothed(scene, smooth_as_on_a_gpu);
         for (const cpu::InstructionSet& instructions : cpu::usable_instruction_sets())
-            EXPECT_LT(relative_error(smoothed(scene, instructions.smooth), expected), 1e-5)
+            EXPECT_LT(relative_error(
+                          smoothed(scene, instructions.composite->of<detail::SmoothCorrection>()),
+                          expected),
+                      1e-5)
                 << faces << ", " << instructions.name;
     }
 }

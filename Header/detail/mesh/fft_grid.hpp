@@ -69,12 +69,30 @@ inline std::vector<int> first_modes(int count) {
     return modes;
 }
 
+// A part of a spectrum that is a sum of terms, each a product of one factor for each axis.
+struct SpectrumFactors {
+    static constexpr int group = 4;  // of modes, whose factors lie side by side
+
+    struct Shape {
+        int columns, rows, planes;
+        int terms;
+        int constant_column = -1;  // in the first row, if the constant mode has a value of its own
+        double constant = 0;
+
+        PG_INLINE std::size_t index(int mode, int term) const {
+            return (std::size_t(mode / group) * terms + term) * group + mode % group;
+        }
+    } shape;
+    std::array<std::vector<double>, 3> along;  // in whole groups
+};
+
 // What a backend convolves with. The spectrum turns the modes of K h^2 rho into those of the
 // potential, normalisation included. It is costly, so it is asked for once there is room for it.
 // A value has the same bits in whichever part it is asked for.
 struct GreenFunction {
     FftGrid grid;
     std::function<std::vector<double>(const SpectrumPart&)> spectrum;
+    std::function<SpectrumFactors(const SpectrumPart&)> factors{};  // of the same, if it has such
 };
 
 }  // namespace poisson_gravity::detail

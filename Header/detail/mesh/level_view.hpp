@@ -17,6 +17,12 @@ PG_INLINE std::size_t flux_index(Slot slot, int face, int a, int b) {
     return (std::size_t(slot) * 6 + face) * fluxes_per_face + a + octant_side * b;
 }
 
+// Of a cell, by its index within its block.
+PG_INLINE constexpr int octant_of_cell(int index) {
+    const auto [i, j, k] = cell_of<block_side>(index);
+    return octant_of({i / octant_side, j / octant_side, k / octant_side});
+}
+
 // Fields are [slot][z][y][x].
 struct LevelView {
     LevelShape shape;

@@ -30,13 +30,19 @@ inline SpectrumPart part_for_rows(const FftGrid& grid, CellRange ky) {
 template <class Real>
 class StoredSpectrum {
 public:
-    StoredSpectrum(MemorySpace& space, const GreenFunction& green, const SpectrumPart& part)
-        : values_(space, part.plane_size() * green.grid.modes(2)),
+    // fill(buffer) gives it its values.
+    StoredSpectrum(MemorySpace& space, const FftGrid& grid, const SpectrumPart& part,
+                   const std::function<void(Buffer<Real>&)>& fill)
+        : values_(space, part.plane_size() * grid.modes(2)),
           view_{values_.data(), int(part.kx.size()), part.first_ky, part.rows} {
-        if (space.overdrawn() || values_.size() == 0) return;
-        const std::vector<double> exact = green.spectrum(part);
-        values_.assign({exact.begin(), exact.end()});
+        if (!space.overdrawn() && values_.size() > 0) fill(values_);
     }
+
+    StoredSpectrum(MemorySpace& space, const GreenFunction& green, const SpectrumPart& part)
+        : StoredSpectrum(space, green.grid, part, [&](Buffer<Real>& values) {
+              const std::vector<double> exact = green.spectrum(part);
+              values.assign({exact.begin(), exact.end()});
+          }) {}
 
     const SpectrumView<Real>& view() const { return view_; }
 

@@ -47,9 +47,9 @@ public:
             solve_bottom(engine);
         for (int level = coarsest; level <= levels_.last; ++level) {
             if (level > levels_.first)
-                engine.run(ImposeCoarseCorrection{stack(level),
-                                                  plan_[level].items_at_coarse_leaves.data()},
-                           plan_[level].counts.at_coarse_leaves);
+                engine.run_teams(ImposeCoarseCorrection{stack(level),
+                                                        plan_[level].items_at_coarse_leaves.data()},
+                                 plan_[level].counts.at_coarse_leaves);
             plan_.has_cubic_cells ? smooth_in_tiles(engine, level) : smooth_in_steps(engine, level);
         }
         find_residual(engine, true);

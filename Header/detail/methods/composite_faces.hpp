@@ -46,13 +46,9 @@ public:
         }
     }
 
-    // From the root's mean source, which the survey has left in place of its potential. No finer
-    // level touches an open face, as the margins keep it away.
+    // From the root's convolution. No finer level touches an open face, as the margins keep it
+    // away.
     void find_open(bool writes_callers) const {
-        const LevelView root = plan_[0].view();
-        convolve_images(engine_, halo_, engine_.open(), plan_.root_axes,
-                        {root.shape.grid, plan_.tree.index[0], {}}, halo_.partition.root,
-                        root.potential, root.shape.cell_size * root.shape.cell_size);
         read_open(plan_.open_faces, plan_.root_axes, {}, false);
         interpolate(
             plan_.template open_faces_in<const double>(plan_.open_faces.data(), plan_.root_axes),
@@ -68,7 +64,7 @@ private:
     // Each rank finds the values in its own slab, and 0 for the others.
     RootFaces<double> read_open(const Buffer<double>& to, const ImageAxes& axes,
                                 const Margins& margins, bool keeps_layers) const {
-        auto& fft = engine_.open();
+        auto& fft = engine_.root();
         const RootFaces<double> faces =
             plan_.open_faces_in(to.data(), axes, keeps_layers ? ReadOpenFaces::layers : 1);
         Cell first{0, 0, -first_plane(fft, halo_)};

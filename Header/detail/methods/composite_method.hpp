@@ -6,7 +6,6 @@
 #include "detail/methods/composite_outputs.hpp"
 #include "detail/methods/composite_solve.hpp"
 #include "detail/methods/outcome.hpp"
-#include "detail/passes/composite/sampling.hpp"
 #include "detail/passes/ghost_cells.hpp"
 
 namespace poisson_gravity::detail {
@@ -21,11 +20,11 @@ concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
              const std::int32_t* running, void (*work)(), SolveState* state) {
     engine.fold(residual, items);
     engine.smooth(smoother, items);
-    engine.polish(polish, items);
+    engine.run_teams(polish, items);
     engine.prepare(CycleKind{}, running, work);
     engine.repeat(CycleKind{}, running, work);
     engine.convolve(engine.bottom());
-    engine.convolve(engine.open());
+    engine.convolve(engine.root());
     engine.keep(state);
     *state = engine.kept();
 };
@@ -41,7 +40,7 @@ public:
             reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
                      InterpolateCorrection, RelaxCorrection, GuessFromCoarser, RefineAddedCells,
                      WriteResults<Real>, FindFaceGradients<Real>, FillPadding<float>,
-                     RestrictToStretched, SamplePlacedClouds<Real>, FillGhostCells<Real>>();
+                     RestrictToStretched, SampleSources<Real>, FillGhostCells<Real>>();
         std::ranges::copy(reach_of_tiles(layout.tiles), std::back_inserter(all));
         return all;
     }
@@ -82,11 +81,13 @@ public:
                storage_.totals(first).at_coarse_leaves > 0;
     }
 
-    SamplePlacedClouds<Real> sampling(const SampleClouds<Real>& of_leaves,
-                                      const Submission<Real>& job,
-                                      const BlockFields<Real>& blocks) const {
-        return {of_leaves, job.polishes() ? tiles_.kept() : KeptTiles{}, blocks.density,
-                storage_.state.data()};
+    template <class E>
+    void sample(E& engine, const SampleClouds<Real>& of_leaves, const Submission<Real>& job,
+                const BlockFields<Real>& blocks) const {
+        sample_particles<Real>(
+            engine, storage_.sorter,
+            {of_leaves, storage_.sorter.sorted(), job.polishes() ? tiles_.kept() : KeptTiles{},
+             blocks.density, storage_.state.data()});
     }
 
     template <class E>

@@ -1,10 +1,11 @@
-// The particles of a composite solve: their density, and the heavy ones among them.
+// The particles of a composite solve: their density, their samples, and the heavy ones among them.
 #pragma once
 
 #include "detail/methods/block_fields.hpp"
 #include "detail/methods/particle_load.hpp"
 #include "detail/methods/polish_storage.hpp"
 #include "detail/passes/composite/deposit.hpp"
+#include "detail/passes/composite/sampling.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -21,10 +22,18 @@ void add_particles(Engine& engine, const CompositeStorage<Real>& plan, const Pol
     engine.clear(plan.mass_sums.data() + start,
                  plan[levels.last].shape.end() * block_cells - start);
     if (tiles != nullptr) engine.clear(tiles->rim_sums.data(), tiles->rim_sums.size());
-    engine.run(
-        DepositClouds{clouds, levels.first, &survey->largest_mass, radix, plan.mass_sums.data(),
-                      tiles != nullptr ? tiles->rims(radix) : RimMasses{}},
-        clouds.particles.count);
+    const RimMasses rims = tiles != nullptr ? tiles->rims(radix) : RimMasses{};
+    const ParticleSorter& sorter = plan.sorter;
+    for (int level = levels.first; level <= levels.last; ++level)
+        engine.fold(FindPlainOctants{plan.stack(level, levels.last).level, plan.tree.domain, rims,
+                                     sorter.blocks()},
+                    plan[level].shape.blocks);
+    const MassTargets targets{clouds, sorter.sorted(),       levels.first, &survey->largest_mass,
+                              radix,  plan.mass_sums.data(), rims};
+    sorter.sort(engine, clouds, levels.first, [&](std::size_t, std::size_t count) {
+        engine.run_teams(DepositPlainClouds{targets}, sorter.most_chunks(count));
+        engine.run_teams(DepositOtherClouds{targets}, sorter.most_chunks(count));
+    });
     for (int level = levels.first; level <= levels.last; ++level) {
         const LevelShape& shape = plan[level].shape;
         const std::size_t first = shape.first * block_cells;
@@ -33,6 +42,20 @@ void add_particles(Engine& engine, const CompositeStorage<Real>& plan, const Pol
                                               plan.total_density.data() + first},
                    shape.blocks);
     }
+}
+
+// After add_particles(), which has left them sorted if they are one batch.
+template <class Real, class Engine>
+void sample_particles(Engine& engine, const ParticleSorter& sorter,
+                      const SampleSources<Real>& sources) {
+    const auto sample = [&](std::size_t first, std::size_t count) {
+        engine.run_teams(SamplePlainClouds<Real>{sources}, sorter.most_chunks(count));
+        engine.run_teams(SampleOtherClouds<Real>{sources}, sorter.most_chunks(count));
+        engine.run(ReturnSamples<Real>{sources.outputs, sources.sorted, first}, count);
+    };
+    const Particles& all = sources.clouds.particles;
+    sorter.takes_at_once(all) ? sample(0, all.count)
+                              : sorter.sort(engine, sources.clouds, sources.coarsest, sample);
 }
 
 // After add_particles().

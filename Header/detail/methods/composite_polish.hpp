@@ -126,7 +126,7 @@ private:
         for (int step = 0; step < steps; ++step)
             pass.step_weights[step] =
                 0.5 / std::pow(std::sin((step + 1) * std::numbers::pi / (2 * steps + 1)), 2);
-        engine_.polish(pass, tiles_.tiles_on(level));
+        engine_.run_teams(pass, tiles_.tiles_on(level));
     }
 
     Engine& engine_;

@@ -56,11 +56,11 @@ public:
         engine_.run(JudgeSource{survey(false), state()}, 1);
         if (floats() && first_ == 0 && fields_.state != nullptr)
             engine_.write(StateAccess::mean(*fields_.state), &state()->removed, 1);
-        if (has(GravityFace::open) && first_ == 0) faces_.find_open(job_.wants_open_faces);
+        if (convolves_root()) convolve_root();
 
         guess_potential();
         cycle_.find_residual(engine_, false);
-        if (is_warm()) survey_guess();
+        if (may_need_no_cycle()) survey_guess();
         cycle_.judge(engine_, 0);
         engine_.repeat(cycle_.kind(), &state()->progress.running,
                        [&] { halo_.count_as_cycle([&] { cycle_.run(engine_); }); });
@@ -87,13 +87,25 @@ private:
     bool only_evaluates() const {
         return fields_.evaluate_only && !job_.cover.reaches_margin(first_);
     }
-    bool is_warm() const { return fields_.warm_start && fields_.evaluate_only == only_evaluates(); }
+    bool is_warm() const {
+        return fields_.warm_start && fields_.evaluate_only == only_evaluates() &&
+               !is_one_transform();
+    }
+    // The convolution solves a root alone.
+    bool is_one_transform() const {
+        return plan_.convolves_root && last_ == 0 && !only_evaluates();
+    }
+    bool may_need_no_cycle() const { return is_warm() || is_one_transform(); }
+    bool convolves_root() const {
+        return plan_.convolves_root && first_ == 0 &&
+               (has(GravityFace::open) || (!is_warm() && !only_evaluates()));
+    }
     SolveState* state() const { return plan_.state.data(); }
 
     LevelSums<SourceMaxima> survey(bool of_density) const {
-        const bool averages = has(GravityFace::open) && first_ == 0;
-        const bool keeps_dipoles =
-            config_.max_particles > 0 && config_.discretisation == Discretisation::polished;
+        const bool averages = convolves_root() && !of_density;
+        const bool keeps_dipoles = has(GravityFace::open) && config_.max_particles > 0 &&
+                                   config_.discretisation == Discretisation::polished;
         const auto on_level = [&]<class Density>(int level) {
             engine_.fold(
                 SurveySource<Density>{cycle_.stack(level), state(), plan_.source_tallies.data(),
@@ -109,6 +121,15 @@ private:
                 on_level.template operator()<Real>(level);
         }
         return plan_.source_tallies.sum(engine_, halo_, {first_, last_});
+    }
+
+    // Its mean source, which the survey has left in place of its potential.
+    void convolve_root() const {
+        const LevelView root = plan_[0].view();
+        convolve_images(engine_, halo_, engine_.root(), plan_.root_axes,
+                        {root.shape.grid, plan_.tree.index[0], {}}, halo_.partition.root,
+                        root.potential, root.shape.cell_size * root.shape.cell_size);
+        if (has(GravityFace::open)) faces_.find_open(job_.wants_open_faces);
     }
 
     void rescale_added_cells() const {
@@ -143,7 +164,8 @@ private:
                                     level};
             if (warm) load_potential(level, fresh);
             if (level > 0)
-                engine_.run(GuessFromCoarser{cycle_.stack(level), fresh}, cycle_.blocks(level));
+                engine_.run_teams(GuessFromCoarser{cycle_.stack(level), fresh},
+                                  cycle_.blocks(level));
             if (warm) margins_.load(level);
             share_potential(level);
         }
@@ -175,7 +197,7 @@ private:
         halo_.reduce(engine_, &of_each_rank, 1, Reduction::largest);
     }
 
-    // Returns whether the faces suggest anything but zero.
+    // Returns whether it has a better one than zero.
     bool guess_root() const {
         const LevelView root = plan_[0].view();
         const bool given = faces_.any_given() && !blocks_.walls;
@@ -183,12 +205,12 @@ private:
         if (given)
             engine_.run(GuessFromFaces<Real>{root, plan_.root_axes, fields_.face_potential},
                         root.shape.blocks);
-        if (has(GravityFace::open)) guess_from_convolution(root);
-        return given || has(GravityFace::open);
+        if (convolves_root()) guess_from_convolution(root);
+        return given || convolves_root();
     }
 
     void guess_from_convolution(const LevelView& root) const {
-        auto& fft = engine_.open();
+        auto& fft = engine_.root();
         if (halo_.alone())
             engine_.run(GuessFromConvolution{root, plan_.root_axes, fft.grid(), fft.values()},
                         root.shape.blocks);
@@ -278,7 +300,7 @@ private:
             .bounds = ErrorBounds::at<Real>(tolerance),
             .absolute_tolerance = fields_.absolute_tolerance,
             .max_cycles = options.max_cycles.value_or(default_composite_cycles),
-            .is_warm = is_warm(),
+            .may_need_no_cycle = may_need_no_cycle(),
             .evaluates_only = only_evaluates(),
             .farthest_reach = farthest_reach(),
             .error_per_residual = 4 / least_of(root.weights),

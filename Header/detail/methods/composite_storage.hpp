@@ -8,6 +8,7 @@
 #include "detail/methods/composite_level.hpp"
 #include "detail/methods/cube_cycle.hpp"
 #include "detail/methods/jacobi_weights.hpp"
+#include "detail/methods/particle_sorter.hpp"
 #include "detail/methods/tallies.hpp"
 #include "detail/passes/composite/heavy_bodies.hpp"
 #include "detail/passes/composite/residual.hpp"
@@ -24,6 +25,7 @@ public:
         : faces(layout.frame.faces),
           discretisation(config.discretisation),
           root_axes(layout.root_axes),
+          convolves_root(layout.root_green.has_value()),
           has_cubic_cells(is_nearly_cubic(stencil_weights(layout.frame.domain.widths))),
           step_weights(jacobi_weights(stencil_weights(layout.frame.domain.widths))),
           coarsest(-layout.added_levels),
@@ -33,7 +35,7 @@ public:
           last_solves(space, max_levels, Holds::table),
           space_(space),
           halo_(halo),
-          has_particles_(config.max_particles > 0),
+          max_particles_(config.max_particles),
           levels_(layout.added_levels + max_levels),
           counts_(space, max_levels, Holds::table) {
         const Domain& domain = layout.frame.domain;
@@ -41,7 +43,7 @@ public:
             {domain.given_cells(0), domain.given_cells(1), domain.given_cells(2)}, faces);
         open_faces = {space, open_cells(root_axes)};
         open_layers = {space, ReadOpenFaces::layers * open_cells(given_axes)};
-        if (has_particles_ && discretisation == Discretisation::polished)
+        if (max_particles_ > 0 && discretisation == Discretisation::polished)
             heavy_bodies = {space, max_levels * HeavyBodies::classes, Holds::table};
         if (!halo.alone()) face_hash = {space, 1};
         halo.reserve_for_collectives(std::max(open_faces.size(), open_layers.size()) *
@@ -154,6 +156,7 @@ public:
     GravityFaces faces;
     Discretisation discretisation;
     ImageAxes root_axes;
+    bool convolves_root;
     ImageAxes given_axes;  // without the margins
     bool has_cubic_cells;
     std::vector<float> step_weights;
@@ -179,7 +182,8 @@ public:
     Tallies<CycleMaxima> cycle_tallies;
     Buffer<BlockProbe> probes;
 
-    Buffer<MassSum> mass_sums;  // of particles
+    ParticleSorter sorter;
+    Buffer<MassSum> mass_sums;
     Buffer<double> total_density;
     Buffer<double> block_masses;
     Buffer<HeavyBodies> heavy_bodies;  // by level, then class; none for AMReX
@@ -237,7 +241,11 @@ private:
             most_cells = std::max(most_cells, at(number).cells());
         spare_correction.resize(space_, most_cells);
         cubes.resize(space_, CubeCycle::values_for(most_refined));
-        if (!has_particles_) return;
+        if (max_particles_ == 0) return;
+        // A rank also gets the particles of others.
+        const std::size_t guests =
+            halo_.alone() ? 0 : std::max(max_particles_ / 4, mesh.blocks() * octs_per_block + 1);
+        sorter.fit(space_, mesh.blocks(), max_particles_ + guests);
         mass_sums.resize(space_, mesh.blocks() * block_cells);
         total_density.resize(space_, mesh.blocks() * block_cells);
         block_masses.resize(space_, mesh.blocks());
@@ -245,7 +253,7 @@ private:
 
     MemorySpace& space_;
     HaloExchange& halo_;
-    bool has_particles_;
+    std::size_t max_particles_;
     std::vector<CompositeLevel> levels_;
     Buffer<BlockCounts> counts_;
 };

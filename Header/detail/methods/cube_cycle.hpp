@@ -54,7 +54,7 @@ private:
     }
 
     Grid grid_at(float* first, int side) const {
-        return {{stack_.level.surroundings, stack_.faces, side},
+        return {{stack_.level.surroundings, stack_.faces, side, stack_.level.shape.is_padded},
                 std::size_t(stack_.level.shape.blocks) * cubed(side),
                 first,
                 first + field_size(side),
@@ -103,7 +103,7 @@ private:
         const double lowest = lowest_eigenvalue();
         const double spread = (12 - lowest) / (12 + lowest);
         const auto weight = float(12 / (12 + lowest));
-        engine.clear(grid.correction, grid.cells);
+        engine.run(ClearCubes{grid.correction}, grid.cells);
         relax(engine, grid, weight, 0);
         double growth = 2;
         for (int step = 1; step < 6 / std::sqrt(lowest); ++step) {

@@ -15,6 +15,16 @@ namespace poisson_gravity::detail {
 // of the input on one of the caller's levels, and deliver(level) follows its last output.
 // compute(work) calls work() and times it. messages() is null unless the plan is distributed, and
 // `lanes` is how many parts should share a short run of values.
+//
+// run_teams(pass, items) calls pass.run(team, shared, item), for a pass whose parts work together
+// in a Pass::Shared. A team is one thread of the CPU, or Pass::threads of a GPU with
+// Pass::registers each. It has:
+//   share(count, visit)              visit(index) for each index, in any order
+//   each_spot<Spots>(visit)          visit(spot), likewise; on a GPU, a spot keeps its thread
+//   each_cell<Spots, Depth>(visit)   visit(spot, k), likewise; on a CPU, spots are a vector's lanes
+//   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
+//   sync()                           orders what was written before what is read after
+//   add(sum, value)                  for an integer in Pass::Shared that several parts add to
 template <class E, class Pass>
 concept RunsPass = requires(E& engine, const Pass& pass, double* array, std::size_t count,
                             int level, void (*work)()) {

@@ -22,7 +22,7 @@ void convolve_images(Engine& engine, HaloExchange& halo, Fft& fft, const ImageAx
         level = copies.layers;
         field = layers;
     }
-    const GatherImages<From, std::remove_pointer_t<decltype(fft.values())>> gather{
+    const GatherImages<From, std::remove_pointer_t<decltype(fft.values())>, Engine::lanes> gather{
         level, field, scale, axes, fft.grid(), first_plane(fft, halo), fft.values()};
     engine.run(gather, gather.items());
     engine.convolve(fft);

@@ -170,15 +170,16 @@ private:
     }
 
     void sample(const Job& job, const ParticleLoad& particles) {
-        const SampleClouds<Real> pass{
-            clouds_of(particles.here, job.levels), job.levels.first,
-            transfer_.blocks().potential,          transfer_.blocks().acceleration,
-            job.fields.particle_potential,         job.fields.particle_acceleration};
-        const auto sampling = method_.sampling(pass, job, transfer_.blocks());
-        if (halo_.alone())
-            engine_.run(sampling, particles.total);
-        else
-            particle_exchange_.sample(engine_, sampling);
+        const BlockFields<Real>& blocks = transfer_.blocks();
+        const auto find = [&](const SampleOutputs<Real>& outputs) {
+            method_.sample(engine_,
+                           {clouds_of(particles.here, job.levels), job.levels.first,
+                            blocks.potential, blocks.acceleration, outputs},
+                           job, blocks);
+        };
+        const SampleOutputs<Real> callers{job.fields.particle_potential,
+                                          job.fields.particle_acceleration};
+        halo_.alone() ? find(callers) : particle_exchange_.sample(engine_, callers, find);
     }
 
     // No particle lies on a range without boxes. All bits set make a NaN.

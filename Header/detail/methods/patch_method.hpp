@@ -82,9 +82,10 @@ public:
                         SampleClouds<Real>, FillGhostCells<Real>>();
     }
 
-    static SampleClouds<Real> sampling(const SampleClouds<Real>& of_leaves, const Submission<Real>&,
-                                       const BlockFields<Real>&) {
-        return of_leaves;
+    template <class E>
+    static void sample(E& engine, const SampleClouds<Real>& of_leaves, const Submission<Real>&,
+                       const BlockFields<Real>&) {
+        engine.run(of_leaves, of_leaves.clouds.particles.count);
     }
 
     PatchMethod(MemorySpace& space, const Mesh& mesh, HaloExchange& halo, const Layout& layout,

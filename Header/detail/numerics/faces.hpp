@@ -59,19 +59,25 @@ PG_INLINE constexpr double face_value_for(double ghost, double own, double inner
     return own + ((ghost - own) - rule.inner_weight * (inner - own)) / rule.given_weight;
 }
 
-// The given values of the four fine cells beside a coarse leaf. coarse(a, b) is the cell that many
-// from the leaf in the plane of the face, and is read only where it is usable(a, b). Where a
+// The given values of the four fine cells beside a coarse leaf. index(a, b) finds the cell that
+// many from the leaf in the plane of the face, which is read only where it is usable(a, b). Where a
 // neighbour is not, AMReX drops the terms that need it. With `one_sided`, they come from the other
 // side instead, and the cross term from the quadrant `inward`.
-template <class Real, class Coarse, class Usable>
-PG_INLINE Quad<Real> coarse_face_values(const Coarse& coarse, const Usable& usable, bool one_sided,
+template <class Real, class Index, class Usable>
+PG_INLINE Quad<Real> coarse_face_values(const Real* coarse, const Index& index,
+                                        const Usable& usable, bool one_sided,
                                         const std::array<int, 2>& inward) {
-    const Real centre = coarse(0, 0);
-    const auto rise = [&](int a, int b) { return usable(a, b) ? coarse(a, b) - centre : Real(0); };
+    const std::size_t of_leaf = index(0, 0);
+    const Real centre = coarse[of_leaf];
+    // It has no branch, so that the loads of all neighbours are in flight at once.
+    const auto rise = [&](int a, int b) {
+        const std::size_t there = index(a, b);
+        return coarse[usable(a, b) ? there : of_leaf] - centre;
+    };
+    const Quad<Real> sides{rise(-1, 0), rise(1, 0), rise(0, -1), rise(0, 1)};
+    const Real twist = rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1);
     Real curvature = 0;
-    const auto slope_along = [&](int a, int b) {
-        const Real lower = rise(-a, -b);
-        const Real upper = rise(a, b);
+    const auto slope_along = [&](int a, int b, Real lower, Real upper) {
         if (usable(-a, -b) && usable(a, b)) {
             curvature += lower + upper;
             return (upper - lower) / 2;
@@ -83,14 +89,15 @@ PG_INLINE Quad<Real> coarse_face_values(const Coarse& coarse, const Usable& usab
         curvature += second_difference;
         return upper - lower - Real(side) * second_difference / 2;
     };
-    const Real u = slope_along(1, 0) / 4;
-    const Real v = slope_along(0, 1) / 4;
+    const Real u = slope_along(1, 0, sides[0], sides[1]) / 4;
+    const Real v = slope_along(0, 1, sides[2], sides[3]) / 4;
     const auto [i, j] = inward;
     Real uv = 0;
     if (usable(1, 1) && usable(-1, -1) && usable(1, -1) && usable(-1, 1))
-        uv = (rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1)) / 64;
+        uv = twist / 64;
     else if (one_sided && usable(i, j) && usable(i, 0) && usable(0, j))
-        uv = Real(i * j) * (rise(i, j) - rise(i, 0) - rise(0, j)) / 16;
+        uv = Real(i * j) *
+             (rise(i, j) - (i < 0 ? sides[0] : sides[1]) - (j < 0 ? sides[2] : sides[3])) / 16;
     const Real bend = curvature / 32;
     return {centre + (bend - u - v + uv), centre + (bend + u - v - uv),
             centre + (bend - u + v - uv), centre + (bend + u + v + uv)};

@@ -37,12 +37,23 @@ struct Clouds {
         std::array<double, 3> position;  // in root cells
     };
 
-    PG_INLINE Location locate(std::size_t particle) const {
-        Location at{{nowhere, no_slot}, {}};
+    // In root cells; x is NaN for a bad one.
+    PG_INLINE Vector3 position_of(std::size_t particle) const {
+        Vector3 position{};
+        bool good = true;
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis)
-            if (!position_in_domain(particle, axis, at.position[axis])) return at;
-        at.leaf = tree.descend(tree.finest, block_of(holder(at, tree.finest)));
+            good &= position_in_domain(particle, axis, position[axis]);
+        if (!good) position[0] = std::numeric_limits<double>::quiet_NaN();
+        return position;
+    }
+
+    PG_INLINE Location locate(std::size_t particle) const { return locate(position_of(particle)); }
+
+    PG_INLINE Location locate(const Vector3& position) const {
+        Location at{{nowhere, no_slot}, position};
+        if (!std::isnan(position[0]))
+            at.leaf = tree.descend(tree.finest, block_of(holder(at, tree.finest)));
         return at;
     }
 
@@ -66,28 +77,52 @@ struct Clouds {
     // Calls visit(CloudCell) for each share. It wraps or folds at the solver's faces.
     template <class Visit>
     PG_INLINE void for_each_cell(const Cloud& cloud, const Visit& visit) const {
-        BlockCoord coord{-1, -1, -1};
-        BlockTree::Node node{};
-        for (int direction = 0; direction < directions; ++direction) {
-            const Cell step = cell_of<3>(direction);
-            CloudCell share{};
-            share.weight =
-                cloud.weights[0][step[0]] * cloud.weights[1][step[1]] * cloud.weights[2][step[2]];
-            if (share.weight == 0) continue;
-            PG_UNROLL
-            for (int axis = 0; axis < 3; ++axis) {
-                const std::int64_t cell = cloud.holder[axis] + (share.step[axis] = step[axis] - 1);
-                const Image<std::int64_t> image = image_along(axis, cell, cloud.level);
-                share.mirrored[axis] =
-                    image.cell != cell && image.sign == 1 && !tree.root_grid.wraps[axis];
-                share.wanted[axis] = image.cell;
-            }
-            if (!same_coord(block_of(share.wanted), coord))
-                node = tree.descend(cloud.level, coord = block_of(share.wanted));
-            share.node = node;
-            share.cell = coarsened(share.wanted, cloud.level - node.level);
-            visit(share);
+        std::array<Corner, 3> cells;  // along each axis
+        std::array<std::array<bool, 3>, 3> mirrored;
+        PG_UNROLL
+        for (int share = 0; share < 9; ++share) {
+            const int axis = share / 3, step = share % 3;
+            const std::int64_t cell = cloud.holder[axis] + step - 1;
+            const Image<std::int64_t> image = image_along(axis, cell, cloud.level);
+            cells[axis][step] = image.cell;
+            mirrored[axis][step] =
+                image.cell != cell && image.sign == 1 && !tree.root_grid.wraps[axis];
         }
+        // Block by block, so that it walks the tree once for each.
+        const auto each_run = [&](int axis, const auto& visit_run) {
+            PG_NO_UNROLL
+            for (CellRange run{0, 0}; (run.first = run.end++) < 3;) {
+                if (cloud.weights[axis][run.first] == 0) continue;
+                const std::int64_t block = blocks_to(cells[axis][run.first]);
+                while (run.end < 3 && blocks_to(cells[axis][run.end]) == block) ++run.end;
+                visit_run(run, block);
+            }
+        };
+        const auto each_cell = [&](CellRange x, CellRange y, CellRange z, BlockTree::Node node) {
+            for (int k = z.first; k < z.end; ++k)
+                for (int j = y.first; j < y.end; ++j) {
+                    PG_NO_UNROLL
+                    for (int i = x.first; i < x.end; ++i) {
+                        const double weight =
+                            cloud.weights[0][i] * cloud.weights[1][j] * cloud.weights[2][k];
+                        const Corner wanted{cells[0][i], cells[1][j], cells[2][k]};
+                        if (weight != 0)
+                            visit(CloudCell{node,
+                                            coarsened(wanted, cloud.level - node.level),
+                                            wanted,
+                                            {i - 1, j - 1, k - 1},
+                                            weight,
+                                            {mirrored[0][i], mirrored[1][j], mirrored[2][k]}});
+                    }
+                }
+        };
+        each_run(2, [&](CellRange z, std::int64_t block_z) {
+            each_run(1, [&](CellRange y, std::int64_t block_y) {
+                each_run(0, [&](CellRange x, std::int64_t block_x) {
+                    each_cell(x, y, z, tree.descend(cloud.level, {block_x, block_y, block_z}));
+                });
+            });
+        });
     }
 
     PG_INLINE Image<std::int64_t> image_along(int axis, std::int64_t cell, int level) const {
@@ -101,10 +136,11 @@ struct Clouds {
         const auto cells = double(tree.domain.given_cells(axis));
         position = (particles.position[axis][particle] - tree.domain.origin[axis]) /
                    tree.domain.widths[axis];
-        if (tree.root_grid.wraps[axis]) position -= cells * std::floor(position / cells);
+        if (tree.root_grid.wraps[axis] && !(0 <= position && position < cells))
+            position -= cells * std::floor(position / cells);
         const bool inside = std::fabs(position - cells / 2) <= cells * (0.5 + 1e-6);
-        position =
-            std::fmin(std::fmax(position, 0.0), cells) + double(tree.domain.given_first(axis, 0));
+        position = (position > 0 ? std::min(position, cells) : 0) +
+                   double(tree.domain.given_first(axis, 0));
         return inside;
     }
 
@@ -122,12 +158,7 @@ struct SurveyParticles {
 
     PG_INLINE void operator()(std::size_t particle, int) const {
         const double mass = clouds.particles.mass[particle];
-        bool good = std::isfinite(mass);
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) {
-            double position = 0;
-            good &= clouds.position_in_domain(particle, axis, position);
-        }
+        const bool good = std::isfinite(mass) && !std::isnan(clouds.position_of(particle)[0]);
         atomic_max_magnitude(survey->largest_mass,
                              good ? mass : std::numeric_limits<double>::quiet_NaN());
         if (good) return;
@@ -141,6 +172,20 @@ struct SurveyParticles {
 using Sample = std::array<double, 4>;
 
 template <class Real>
+struct SampleOutputs {
+    Real* potential;  // either may be null
+    Real* acceleration;
+
+    PG_INLINE void write(std::size_t particle, const Sample& sample) const {
+        if (potential != nullptr) potential[particle] = Real(sample[0]);
+        if (acceleration == nullptr) return;
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+            acceleration[3 * particle + axis] = Real(sample[1 + axis]);
+    }
+};
+
+template <class Real>
 struct SampleClouds {
     static constexpr std::array reach{Reach{Halo::outputs, Region::own, 1, 0},
                                       Reach{Halo::outputs, Region::coarse, 1, 1}};
@@ -149,43 +194,42 @@ struct SampleClouds {
     int coarsest;  // particles on coarser leaves get NaN, and so do those at home on another rank
     BlockField<Real> potential;
     BlockField<Real> acceleration;
-    Real* particle_potential;  // it or the next may be null
-    Real* particle_acceleration;
+    SampleOutputs<Real> outputs;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
         const Clouds::Location at = clouds.locate(particle);
-        if (at.leaf.level < coarsest || !clouds.tree.owns(at.leaf)) return skip(particle);
+        if (at.leaf.level < coarsest || !clouds.tree.owns(at.leaf))
+            return outputs.write(particle, none());
         Sample sample{};
         clouds.for_each_cell(clouds.cloud(at, at.leaf.level),
                              [&](const CloudCell& share) { add(sample, share); });
-        write(particle, sample);
+        outputs.write(particle, sample);
     }
 
     PG_INLINE void add(Sample& sample, const CloudCell& share) const {
-        const auto value_of = [&](const BlockField<Real>& field, int component) {
-            return field(Slot(clouds.tree.number_of(share.node)), component)(
-                within_block(share.cell[0]), within_block(share.cell[1]),
-                within_block(share.cell[2]));
-        };
-        sample[0] += share.weight * value_of(potential, 0);
-        if (particle_acceleration == nullptr) return;
+        const Sample values = values_in(share.node, share.cell);
+        sample[0] += share.weight * values[0];
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis)
-            sample[1 + axis] += (share.mirrored[axis] ? -share.weight : share.weight) *
-                                value_of(acceleration, axis);
+            sample[1 + axis] +=
+                (share.mirrored[axis] ? -share.weight : share.weight) * values[1 + axis];
     }
 
-    PG_INLINE void write(std::size_t particle, const Sample& sample) const {
-        if (particle_potential != nullptr) particle_potential[particle] = Real(sample[0]);
-        if (particle_acceleration == nullptr) return;
+    // The cell counts from the first of any block.
+    PG_INLINE Sample values_in(BlockTree::Node node, const Corner& cell) const {
+        const auto block = Slot(clouds.tree.number_of(node));
+        const int i = within_block(cell[0]), j = within_block(cell[1]), k = within_block(cell[2]);
+        Sample values{potential(block)(i, j, k)};
+        if (outputs.acceleration == nullptr) return values;
+        const StridedField<Real> pull = acceleration.of(block);
         PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis)
-            particle_acceleration[3 * particle + axis] = Real(sample[1 + axis]);
+        for (int axis = 0; axis < 3; ++axis) values[1 + axis] = pull.cube(0, axis)(i, j, k);
+        return values;
     }
 
-    PG_INLINE void skip(std::size_t particle) const {
-        constexpr double none = std::numeric_limits<double>::quiet_NaN();
-        write(particle, {none, none, none, none});
+    PG_INLINE static Sample none() {
+        constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+        return {nan, nan, nan, nan};
     }
 };
 

@@ -57,24 +57,33 @@ struct FillGhostCells {
     };
 
     PG_INLINE void operator()(std::size_t item, int part) const {
+        const int side = block_side + 2 * ghost;
+        if (part >= side * side) return;
         const Overlap overlap = map[first + item];
         const auto filled = [&](int axis) -> CellRange {
             return {overlap.starts_box(axis) ? -ghost : 0,
                     overlap.size[axis] + (overlap.ends_box(axis) ? ghost : 0)};
         };
-        const int side = block_side + 2 * ghost;
         const int i = part % side - ghost, j = part / side - ghost;
         if (overlap.finer_by > 0 || !filled(0).holds(i) || !filled(1).holds(j)) return;
+        const bool is_beside = i < 0 || j < 0 || i >= overlap.size[0] || j >= overlap.size[1];
+        const CellRange column = filled(2);
+        if (!is_beside && column.end - column.first == overlap.size[2]) return;
         const CellView<Real> box = padded(overlap.box);
         const Cell at = overlap.first_in_box();
-        Reader own{*this, level};
-        for (int k = filled(2).first; k < filled(2).end; ++k)
-            fill(box(at[0] + i, at[1] + j, at[2] + k), overlap, {i, j, k}, own);
+        const auto slot = Slot(overlap.block - tree.first[level]);
+        Reader inside{*this, level, block_of(corners[slot]), slot, potential(Slot(overlap.block))};
+        Reader beyond = inside;
+        for (int k = column.first; k < column.end; ++k)
+            if (is_beside || k < 0 || k >= overlap.size[2])
+                box(at[0] + i, at[1] + j, at[2] + k) =
+                    ghost_value(overlap, {i, j, k}, inside, beyond);
     }
 
     // `cell` counts from the overlap's first.
-    PG_INLINE void fill(Real& value, const Overlap& overlap, const Cell& cell, Reader& own) const {
-        const Corner corner = corners[overlap.block - tree.first[level]];
+    PG_INLINE Real ghost_value(const Overlap& overlap, const Cell& cell, Reader& own,
+                               Reader& beyond) const {
+        const Corner corner = corner_of(own.coord);
         Corner anywhere{}, nearest{};
         int steps = 0, axis = 0;
         PG_UNROLL
@@ -85,19 +94,17 @@ struct FillGhostCells {
             steps += std::abs(inside - cell[along]);
             if (inside != cell[along]) axis = along;
         }
-        if (steps == 0) return;
         const Corner image = image_at(anywhere);
-        if (steps == 1 && gradients.field && needs_gradient(nearest, image, own))
-            value = across_face(Slot(overlap.block), nearest, axis, cell[axis] < 0 ? 0 : 1, own);
-        else
-            value = value_at(image, own);
+        if (steps == 1 && gradients.field && needs_gradient(nearest, image, own, beyond))
+            return across_face(Slot(overlap.block), nearest, axis, cell[axis] < 0 ? 0 : 1, own);
+        return value_at(image, beyond);
     }
 
     // Between two leaves, the equation's own value is the neighbour's.
-    PG_INLINE bool needs_gradient(const Corner& inside, const Corner& ghost_cell,
-                                  Reader& own) const {
+    PG_INLINE bool needs_gradient(const Corner& inside, const Corner& ghost_cell, Reader& own,
+                                  Reader& beyond) const {
         if (!own.is_leaf(inside)) return adds_cells;
-        return !same_coord(ghost_cell, clamped(ghost_cell)) || !own.is_leaf(ghost_cell);
+        return !same_coord(ghost_cell, clamped(ghost_cell)) || !beyond.is_leaf(ghost_cell);
     }
 
     PG_INLINE Real across_face(Slot block, const Corner& inside, int axis, int side,
@@ -106,7 +113,8 @@ struct FillGhostCells {
         const bool ends_domain = inside[axis] + 1 == tree.cells_along(axis, level);
         const double gradient = side == 0 ? -gradients.below(block, axis, cell)
                                           : gradients.above(block, axis, cell, ends_domain);
-        return Real(*own.find(inside) + std::ldexp(tree.domain.widths[axis], -level) * gradient);
+        return Real(*own.find(inside) +
+                    tree.domain.widths[axis] / double(std::int64_t{1} << level) * gradient);
     }
 
     PG_INLINE Corner image_at(Corner cell) const {

@@ -14,7 +14,7 @@ namespace poisson_gravity::detail {
 
 // A cell's mass in units of the largest particle mass, as two digits of base `radix`. One digit
 // would lose the light particles of a zoom simulation beside its heavy ones.
-struct MassSum {
+struct alignas(16) MassSum {
     Word high;
     Word low;
 
@@ -23,14 +23,19 @@ struct MassSum {
         return std::ldexp(1.0, 62 - int(std::bit_width(particles)));
     }
 
-    PG_INLINE void add(double mass, double radix) {
+    PG_INLINE static MassSum of(double mass, double radix) {
         const auto whole = static_cast<long long>(mass * radix);
-        atomic_add(high, whole);
-        atomic_add(low, static_cast<long long>((mass * radix - double(whole)) * radix));
+        return {Word(whole), Word(static_cast<long long>((mass * radix - double(whole)) * radix))};
+    }
+
+    PG_INLINE void add(const MassSum& more) {
+        atomic_take(high, more.high);
+        atomic_take(low, more.low);
     }
 
     PG_INLINE double value(double radix) const {
-        return (static_cast<long long>(high) + static_cast<long long>(low) / radix) / radix;
+        const double per_radix = 1 / radix;  // exact, and the same for every cell
+        return (static_cast<long long>(high) + static_cast<long long>(low) * per_radix) * per_radix;
     }
 };
 
@@ -113,7 +118,7 @@ struct DepositParticles {
             if (!kept.holds(within_block(cell[0]), within_block(cell[1]), within_block(cell[2])))
                 continue;
             const Address at{kept.slot, index_within_block(cell[0], cell[1], cell[2])};
-            sums[places.tree.tiling.index(at)].add(share, radix);
+            sums[places.tree.tiling.index(at)].add(MassSum::of(share, radix));
         }
     }
 };

@@ -70,17 +70,16 @@ public:
             {arrivals(), column(0), {column(1), column(2), column(3)}}, starts_.back(), column(4)};
     }
 
-    // `pass` has the particles that were delivered, and the arrays of the rank's own.
-    template <class Engine, class Sampling>
-    void sample(Engine& engine, Sampling pass) {
-        const auto stand_in = [](Real*& callers, Real* ours) {
-            return std::exchange(callers, callers != nullptr ? ours : nullptr);
-        };
-        Real* potential = stand_in(pass.particle_potential, samples_.data());
-        Real* acceleration = stand_in(pass.particle_acceleration, samples_.data() + arrivals());
-        engine.run(pass, arrivals());
-        if (potential != nullptr) send_back(engine, pass.particle_potential, potential, 1);
-        if (acceleration != nullptr) send_back(engine, pass.particle_acceleration, acceleration, 3);
+    // find(outputs) samples the particles that were delivered. `callers` are for the rank's own.
+    template <class Engine, class Find>
+    void sample(Engine& engine, const SampleOutputs<Real>& callers, const Find& find) {
+        const SampleOutputs<Real> ours{
+            callers.potential != nullptr ? samples_.data() : nullptr,
+            callers.acceleration != nullptr ? samples_.data() + arrivals() : nullptr};
+        find(ours);
+        if (callers.potential != nullptr) send_back(engine, ours.potential, callers.potential, 1);
+        if (callers.acceleration != nullptr)
+            send_back(engine, ours.acceleration, callers.acceleration, 3);
     }
 
 private:

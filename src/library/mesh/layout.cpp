@@ -36,9 +36,8 @@ void add_bottom(CompositeLayout& layout, int threads) {
     // A correction is zero on an open face, whose potential is known by then.
     GravityFaces of_correction = layout.frame.faces;
     std::ranges::replace(of_correction, GravityFace::open, GravityFace::dirichlet);
-    const ImageAxes axes = layout.bottom_axes = image_axes(cells, of_correction);
-    layout.bottom_green = cpu::periodic_green_function(
-        {axes[0].length(), axes[1].length(), axes[2].length()}, threads, weights);
+    layout.bottom_axes = image_axes(cells, of_correction);
+    layout.bottom_green = cpu::green_function(layout.bottom_axes, threads, weights);
 }
 
 }  // namespace
@@ -67,9 +66,9 @@ CompositeLayout composite_layout(const MeshFrame& frame, const HierarchyConfig& 
     };
     while (can_halve(-layout.added_levels)) ++layout.added_levels;
     add_bottom(layout, threads);
-    if (has_face(layout.frame.faces, GravityFace::open))
-        layout.open = cpu::lattice_green_function(layout.root_axes, threads,
-                                                  stencil_weights(layout.frame.domain.widths));
+    if (has_face(frame.faces, GravityFace::open) || frame.faces == all_faces(GravityFace::periodic))
+        layout.root_green =
+            cpu::green_function(layout.root_axes, threads, stencil_weights(frame.domain.widths));
     return layout;
 }
 

@@ -82,7 +82,7 @@ public:
         for (int level = partition_.coarsest; level <= finest_; ++level)
             order_blocks(level, plan_halos(level));
         share_bottom(layout.bottom, layout.bottom_axes, *slabs.bottom);
-        if (slabs.root != nullptr) share_open_root(layout.root_axes, *slabs.root);
+        if (slabs.root != nullptr) share_root(layout.root_axes, *slabs.root);
         return std::move(partition_);
     }
 
@@ -194,7 +194,7 @@ private:
         copies.layer_values = {space_, copies.layers.grid.size() * block_cells * value_bytes};
     }
 
-    void share_open_root(const ImageAxes& axes, const Slabs& slabs) {
+    void share_root(const ImageAxes& axes, const Slabs& slabs) {
         share_images(partition_.root, slabs, axes, root_blocks({}), sizeof(double));
         const Cell offset{axes[0].offset(), axes[1].offset(), axes[2].offset()};
         partition_.root.cells =

@@ -27,6 +27,7 @@ struct CubeGrid {
     const Surroundings* surroundings;
     GravityFaces faces;
     int side;
+    bool is_padded;  // the level
 
     struct Spot {
         const Surroundings& block;
@@ -46,8 +47,8 @@ struct CubeGrid {
     PG_INLINE std::size_t index(const Spot& spot) const {
         return index(spot.block.slot(), spot.at);
     }
-    PG_INLINE CubeGrid coarser() const { return {surroundings, faces, side / 2}; }
-    PG_INLINE CubeGrid finer() const { return {surroundings, faces, side * 2}; }
+    PG_INLINE CubeGrid coarser() const { return {surroundings, faces, side / 2, is_padded}; }
+    PG_INLINE CubeGrid finer() const { return {surroundings, faces, side * 2, is_padded}; }
 
     // The cells from a cube's first to the domain's end.
     PG_INLINE float in_cube(std::int64_t fine_cells) const {
@@ -55,7 +56,9 @@ struct CubeGrid {
     }
 
     // The share of a cell's width that lies in the domain.
+    template <bool Padded = true>
     PG_INLINE float width(const Spot& spot, int axis, int step = 0) const {
+        if constexpr (!Padded) return 1;
         return std::clamp(in_cube(spot.block.to_end[axis]) - float(spot.at[axis] + step), 0.0F,
                           1.0F);
     }
@@ -66,8 +69,30 @@ struct CubeGrid {
         float own;
     };
 
+    // A straight line reaches zero on a wall, and one fine cell beyond any other face.
+    PG_INLINE float own_at_end(float own_width, bool on_wall) const {
+        return 1 - 1 / (own_width / 2 + (on_wall ? 0 : float(side) / block_side));
+    }
+
+    // It has no branch, so that the loads for all faces are in flight at once.
+    PG_INLINE Beyond beyond_whole_cell(const float* field, const Spot& spot, int axis,
+                                       int end) const {
+        const int face = face_number(axis, end);
+        const bool leaves_block = spot.at[axis] == end * (side - 1);
+        const Slot slot =
+            spot.block.beside[leaves_block ? direction_through(axis, end) : direction_of(0, 0, 0)];
+        Cell next = spot.at;
+        next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
+        const float value = field[slot != no_slot ? index(slot, next) : index(spot)];
+        const float at_wall = faces[face] == GravityFace::mirror ? 1 : own_at_end(1, true);
+        const float at_end = spot.block.on_domain_face(face) ? at_wall : own_at_end(1, false);
+        return {slot != no_slot ? value : 0, slot != no_slot ? 0 : at_end};
+    }
+
+    template <bool Padded>
     PG_INLINE Beyond beyond(const float* field, const LevelEnds& ends, const Spot& spot, int axis,
                             int end) const {
+        if constexpr (!Padded) return beyond_whole_cell(field, spot, axis, end);
         const float own_width = width(spot, axis);
         float next_width = end == 1 ? width(spot, axis, 1) : 1;
         const bool leaves_block = spot.at[axis] == end * (side - 1);
@@ -93,9 +118,7 @@ struct CubeGrid {
             const float nearness = 2 / (own_width + next_width);
             return {nearness * field[index(slot, next)], 1 - nearness};
         }
-        // A straight line reaches zero on a wall, and one fine cell beyond any other face.
-        const float distance = own_width / 2 + (on_wall ? 0 : float(side) / block_side);
-        return {0, 1 - 1 / distance};
+        return {0, own_at_end(own_width, on_wall)};
     }
 };
 
@@ -113,6 +136,14 @@ struct CopyCubes {
         float& in_level = level[spot.block.coarse_index(spot.at)];
         (to_level ? in_level : in_cube) = to_level ? in_cube : in_level;
     }
+};
+
+// A pass, so that a recorded cycle has nothing else.
+struct ClearCubes {
+    static constexpr int parts = 1;
+    float* cubes;
+
+    PG_INLINE void operator()(std::size_t item, int) const { cubes[item] = 0; }
 };
 
 struct RestrictCubes {
@@ -142,18 +173,27 @@ struct InterpolateCubes {
     float* correction;
 
     PG_INLINE void operator()(std::size_t item, int) const {
+        grid.is_padded ? on_cell<true>(item) : on_cell<false>(item);
+    }
+
+    template <bool Padded>
+    PG_INLINE void on_cell(std::size_t item) const {
         const CubeGrid::Spot spot = grid.spot(item);
         const CubeGrid::Spot parent{spot.block, {spot.at[0] / 2, spot.at[1] / 2, spot.at[2] / 2}};
         const float centre = coarser[grid.coarser().index(parent)];
-        const bool in_domain = grid.width(spot, 0) * grid.width(spot, 1) * grid.width(spot, 2) > 0;
+        const bool in_domain = grid.width<Padded>(spot, 0) * grid.width<Padded>(spot, 1) *
+                                   grid.width<Padded>(spot, 2) >
+                               0;
         float value = centre;
-        for_each_face([&](auto axis, auto end) {
-            if (spot.at[axis] % 2 != end || !in_domain) return;
-            const auto [next, own] = grid.coarser().beyond(coarser, ends, parent, axis, end);
+        PG_UNROLL
+        for (int axis = 0; axis < 3 && in_domain; ++axis) {
+            const int end = spot.at[axis] % 2;
+            const auto [next, own] =
+                grid.coarser().beyond<Padded>(coarser, ends, parent, axis, end);
             // A cell that the domain's end cuts lies nearer to its parent's centre.
-            const float sibling = grid.width(spot, axis, 1 - 2 * end);
+            const float sibling = grid.width<Padded>(spot, axis, 1 - 2 * end);
             value += (next + (own - 1) * centre) * sibling / 4;
-        });
+        }
         correction[grid.index(spot)] = value;
     }
 };
@@ -173,9 +213,15 @@ struct RelaxCubes {
     float momentum;
 
     PG_INLINE void operator()(std::size_t item, int) const {
+        grid.is_padded ? on_cell<true>(item) : on_cell<false>(item);
+    }
+
+    template <bool Padded>
+    PG_INLINE void on_cell(std::size_t item) const {
         const CubeGrid::Spot spot = grid.spot(item);
         const std::size_t index = grid.index(spot);
-        const std::array widths{grid.width(spot, 0), grid.width(spot, 1), grid.width(spot, 2)};
+        const std::array widths{grid.width<Padded>(spot, 0), grid.width<Padded>(spot, 1),
+                                grid.width<Padded>(spot, 2)};
         if (widths[0] * widths[1] * widths[2] == 0) {
             to[index] = 0;
             return;
@@ -187,7 +233,7 @@ struct RelaxCubes {
         float around = -residual[index];
         float diagonal = 2 * (of_axis(0) + of_axis(1) + of_axis(2));
         for_each_face([&](auto axis, auto end) {
-            const auto [next, own] = grid.beyond(from, ends, spot, axis, end);
+            const auto [next, own] = grid.template beyond<Padded>(from, ends, spot, axis, end);
             around += of_axis(axis) * next;
             diagonal -= of_axis(axis) * own;
         });

@@ -109,15 +109,24 @@ struct ScatterFaceGradients {
         const CellView<Real> box = to(overlap.box);
         const Cell at = overlap.first_in_box();
         const auto [x, y, z] = overlap.in_block;
-        for (int k = 0; k < faces_along(2); ++k) {
-            Cell cell{x + i, y + j, z + k};
-            const bool is_upper = cell[axis] == overlap.in_block[axis] + overlap.size[axis];
-            if (is_upper) --cell[axis];
-            const auto block = Slot(overlap.block);
-            box(at[0] + i, at[1] + j, at[2] + k) =
-                is_upper ? from.above(block, axis, cell, overlap.ends_domain[axis])
-                         : from.below(block, axis, cell);
+        const auto block = Slot(overlap.block);
+        Real* column = &box(at[0] + i, at[1] + j, at[2]);
+        const bool is_upper = i == overlap.size[0] || j == overlap.size[1];
+        if (!is_upper) {
+            const Real* below = &from.below(block, axis, {x + i, y + j, z});
+            std::array<Real, block_side> values{};
+            PG_UNROLL
+            for (int k = 0; k < block_side; ++k)
+                if (k < overlap.size[2]) values[k] = below[k * block_area];
+            PG_UNROLL
+            for (int k = 0; k < block_side; ++k)
+                if (k < overlap.size[2]) column[k * box.z] = values[k];
         }
+        for (int k = is_upper ? 0 : overlap.size[2]; k < faces_along(2); ++k)
+            column[k * box.z] =
+                from.above(block, axis,
+                           {x + i - int(axis == 0), y + j - int(axis == 1), z + k - int(axis == 2)},
+                           overlap.ends_domain[axis]);
     }
 };
 

@@ -71,8 +71,7 @@ struct SurveyGuess {
     }
 };
 
-// The convolution that found the open faces has solved the root too. An item is a block of the
-// root.
+// An item is a block of the root.
 struct GuessFromConvolution {
     static constexpr int parts = block_cells;
     LevelView root;

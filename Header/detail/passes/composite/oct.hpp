@@ -115,7 +115,7 @@ public:
             return oriented(axis, side == 0 ? -1 : octant_side, first.cell(a), second.cell(b));
         };
         return coarse_face_values<Real>(
-            [&](int a, int b) { return coarse[block.coarse_index(cell(a, b))]; },
+            coarse, [&](int a, int b) { return block.coarse_index(cell(a, b)); },
             [&](int a, int b) {
                 return block.lacks_block_over(cell(a, b)) &&
                        (!Padded || (first.cell(a) < first.end && second.cell(b) < second.end));

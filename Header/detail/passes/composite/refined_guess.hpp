@@ -9,69 +9,66 @@
 
 namespace poisson_gravity::detail {
 
-// An item is a block of the level, and a part is the octs of one line along x.
+// An item is a block of the level. Its coarse cells become its own, an axis at a time.
 struct GuessFromCoarser {
-    static constexpr int parts = octant_side * octant_side;
+    static constexpr int threads = block_area;
+    static constexpr int registers = 64;
     LevelStack stack;
     FreshBlocks fresh;  // in a warm start, they alone need a guess
 
     static constexpr int radius = 2;  // in coarse cells
     static constexpr std::array reach{Reach{Halo::under, Region::coarse, radius, 1}};
     static constexpr int taps = 2 * radius + 1;
+    static_assert(octant_side + 2 * radius == block_side);
     using Weights = std::array<double, taps>;
-    using Line = std::array<double, octant_side + 2 * radius>;  // of coarse cells along x
+    using Line = std::array<double, block_side>;
 
-    PG_INLINE void operator()(std::size_t item, int part) const {
+    struct Shared {
+        double cells[block_side][block_side][block_side + 1];  // which spares bank conflicts
+
+        PG_INLINE double& at(int axis, int normal, int spot) {
+            const auto [i, j, k] = oriented(axis, normal, spot % block_side, spot / block_side);
+            return cells[k][j][i];
+        }
+    };
+
+    template <class Team>
+    PG_INLINE void run(const Team& team, Shared& cube, std::size_t item) const {
         const Surroundings& block = stack.level.surroundings[item];
         if (fresh.is_warm() && !fresh.has(block.slot())) return;
-        const Cell at = cell_of<octant_side>(part * octant_side);
-        if (block.domain_faces == 0) return guess<false>(block, at[1], at[2]);
-        guess<true>(block, at[1], at[2]);
+        if (block.domain_faces == 0) {
+            refine<false>(team, cube, block);
+        } else {
+            refine<true>(team, cube, block);
+            meet_face_values(team, cube, block);
+        }
+        double* potential = stack.level.potential + Address{block.slot(), 0}.index();
+        team.template each_cell<block_area, block_side>(
+            [&](int spot, int k) { potential[spot + k * block_area] = cube.at(2, k, spot); });
     }
 
-    template <bool AtFaces>
-    PG_INLINE void guess(const Surroundings& block, int j, int k) const {
-        const std::array<Line, 4> lines = refine_across<AtFaces>(block, j, k);
-        PG_UNROLL
-        for (int i = 0; i < octant_side; ++i) {
-            const std::array along_x = children<AtFaces>(block, 0, i);
-            OctValues<double> values{};
-            PG_UNROLL
-            for (int cell = 0; cell < 8; ++cell) {
+    template <bool AtFaces, class Team>
+    PG_INLINE void refine(const Team& team, Shared& cube, const Surroundings& block) const {
+        for_each_face([&](auto axis, auto side) {
+            if (side == 1) return team.sync();
+            team.share(block_area, [&](int spot) {
+                Line line;
+                if (axis == 0)
+                    line = coarse_line<AtFaces>(block, spot % block_side - radius,
+                                                spot / block_side - radius);
                 PG_UNROLL
-                for (int tap = 0; tap < taps; ++tap)
-                    values[cell] += along_x[cell % 2][tap] * lines[cell / 2][i + tap];
-            }
-            const Oct oct(block, {i, j, k});
-            if constexpr (AtFaces) meet_face_values(oct, values);
-            store_oct(stack.level.potential + oct.index(), values);
-        }
-    }
-
-    // The four children of a line of coarse cells, along y and z.
-    template <bool AtFaces>
-    PG_INLINE std::array<Line, 4> refine_across(const Surroundings& block, int j, int k) const {
-        const std::array along_y = children<AtFaces>(block, 1, j);
-        const std::array along_z = children<AtFaces>(block, 2, k);
-        std::array<Line, 4> lines{};
-        for (int z = 0; z < taps; ++z) {
-            std::array<Line, 2> in_plane{};
-            PG_UNROLL
-            for (int y = 0; y < taps; ++y) {
-                const Line line = coarse_line<AtFaces>(block, j + y - radius, k + z - radius);
-                add(in_plane[0], along_y[0][y], line);
-                add(in_plane[1], along_y[1][y], line);
-            }
-            PG_UNROLL
-            for (int child = 0; child < 4; ++child)
-                add(lines[child], along_z[child / 2][z], in_plane[child % 2]);
-        }
-        return lines;
-    }
-
-    PG_INLINE static void add(Line& sum, double weight, const Line& line) {
-        PG_UNROLL
-        for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += weight * line[i];
+                for (int cell = 0; cell < block_side && axis > 0; ++cell)
+                    line[cell] = cube.at(axis, cell, spot);
+                PG_UNROLL
+                for (int cell = 0; cell < block_side; ++cell) {
+                    const Weights weights = weights_of<AtFaces>(block, axis, cell);
+                    double sum = 0;
+                    PG_UNROLL
+                    for (int tap = 0; tap < taps; ++tap) sum += weights[tap] * line[cell / 2 + tap];
+                    cube.at(axis, cell, spot) = sum;
+                }
+            });
+        });
     }
 
     // Cells beyond the domain have no weight, so any inside it may stand in for them.
@@ -92,24 +89,21 @@ struct GuessFromCoarser {
         return line;
     }
 
-    // The weights of the cells around this coarse one, for its lower and its upper child.
+    // Of the coarse cells around this one's parent. Beyond the domain's edge, those are mirror
+    // images or continue a straight line.
     template <bool AtFaces>
-    PG_INLINE std::array<Weights, 2> children(const Surroundings& block, int axis, int cell) const {
+    PG_INLINE Weights weights_of(const Surroundings& block, int axis, int cell) const {
         constexpr Weights lower{-5.0 / 128, 35.0 / 128, 105.0 / 128, -7.0 / 128, 0};
-        std::array<Weights, 2> both{lower, {lower[4], lower[3], lower[2], lower[1], lower[0]}};
-        if constexpr (AtFaces)
-            for (int side = 0; side < 2; ++side)
-                if (block.on_domain_face(face_number(axis, side)))
-                    for (Weights& weights : both)
-                        fold_back(weights, radius + side * (octant_side - 1) - cell, 1 - 2 * side,
-                                  stack.faces[face_number(axis, side)]);
-        return both;
-    }
-
-    // Beyond the tap at the domain's edge, cells are mirror images or continue a straight line.
-    PG_INLINE static void fold_back(Weights& weights, int edge, int inward, GravityFace face) {
-        for (int depth = 1, tap = edge - inward; 0 <= tap && tap < taps; ++depth, tap -= inward) {
-            if (face == GravityFace::mirror) {
+        Weights weights =
+            cell % 2 == 0 ? lower : Weights{lower[4], lower[3], lower[2], lower[1], lower[0]};
+        const int side = cell / octant_side, inward = 1 - 2 * side;
+        if (!AtFaces || !block.on_domain_face(face_number(axis, side))) return weights;
+        const int edge = radius + side * (octant_side - 1) - cell / 2;
+        PG_UNROLL
+        for (int depth = 1; depth <= radius; ++depth) {
+            const int tap = edge - inward * depth;
+            if (tap < 0 || tap >= taps) continue;
+            if (stack.faces[face_number(axis, side)] == GravityFace::mirror) {
                 weights[edge + inward * (depth - 1)] += weights[tap];
             } else {
                 weights[edge] += (1 + depth) * weights[tap];
@@ -117,20 +111,23 @@ struct GuessFromCoarser {
             }
             weights[tap] = 0;
         }
+        return weights;
     }
 
     // A cell on a face lies a third of the way from the face to the next cell.
-    PG_INLINE void meet_face_values(const Oct& oct, OctValues<double>& guess) const {
+    template <class Team>
+    PG_INLINE void meet_face_values(const Team& team, Shared& cube,
+                                    const Surroundings& block) const {
         for_each_face([&](auto axis, auto side) {
             const int face = face_number(axis, side);
-            if (!oct.ends_block(axis, side) || !oct.block.on_domain_face(face) ||
-                stack.faces[face] == GravityFace::mirror)
-                return;
-            const Quad<double> given = oct.wall_values(stack.level, axis, side);
-            PG_UNROLL
-            for (int spot = 0; spot < 4; ++spot)
-                guess[oct_cell(axis, side, spot)] =
-                    given[spot] + (guess[oct_cell(axis, 1 - side, spot)] - given[spot]) / 3;
+            if (!block.on_domain_face(face) || stack.faces[face] == GravityFace::mirror) return;
+            const double* given = stack.level.face_values + block.domain_face_start(face);
+            const int last = side * (block_side - 1);
+            team.share(block_area, [&](int spot) {
+                cube.at(axis, last, spot) =
+                    given[spot] + (cube.at(axis, last + 1 - 2 * side, spot) - given[spot]) / 3;
+            });
+            team.sync();
         });
     }
 };

@@ -87,7 +87,7 @@ struct RelaxCorrection {
             const LineWeights line =
                 Enclosed
                     ? LineWeights{}
-                    : line_weights<true>(stack.faces, block, direction_of(0, 0, 0), axis, cell);
+                    : line_weights_in<true>(stack.faces, block, direction_of(0, 0, 0), axis, cell);
             const auto of_axis = float(stack.level.shape.weights[axis]);
             return LineWeights{of_axis * line.lower, of_axis * line.upper, of_axis * line.own};
         };

@@ -23,8 +23,9 @@ struct ResidualRule {
     double cell_area;
     double per_unit;
 
-    PG_INLINE float operator()(double density, double left_side) const {
-        return float((cell_area * source(density) - left_side) * per_unit);
+    template <class Value>
+    PG_INLINE Value operator()(Value density, Value left_side) const {
+        return (cell_area * source(density) - left_side) * per_unit;
     }
 };
 
@@ -161,7 +162,8 @@ struct FindResidual {
         const ResidualRule rule = residual_rule();
         OctValues<float> residual;
         PG_UNROLL
-        for (int cell = 0; cell < 8; ++cell) residual[cell] = rule(density[cell], left_side[cell]);
+        for (int cell = 0; cell < 8; ++cell)
+            residual[cell] = float(rule(density[cell], left_side[cell]));
         OctValues<double> phi = derivatives.phi;
         if (Padded && !Plain && oct.block.is_padded()) {
             residual = oct.in_domain(residual);
@@ -190,32 +192,40 @@ struct RestrictResidual {
 };
 
 // On the way up, moves the coarser level's correction to the right side of the cells beside it.
-// The smoother then sees zero beyond every end of its level.
+// The smoother then sees zero beyond every end of its level. An item is one of `surroundings`.
 struct ImposeCoarseCorrection {
-    static constexpr int parts = octs_per_block;
+    static constexpr int threads = 2 * fluxes_per_face;
+    static constexpr int registers = 64;
+    struct Shared {};
     LevelStack stack;
     const std::int32_t* surroundings;
 
-    PG_INLINE void operator()(std::size_t item, int part) const {
-        const Oct oct(stack.level.surroundings[surroundings[item]], part);
-        OctValues<float> given{};
-        bool touches = false;
-        for_each_face([&](auto axis, auto side) {
-            if (!oct.ends_block(axis, side) || !oct.block.meets_coarse_leaves(axis, side)) return;
-            const Quad<float> values =
-                oct.coarse_values<true>(stack, stack.coarser.correction, axis, side);
-            PG_UNROLL
-            for (int spot = 0; spot < 4; ++spot)
-                given[oct_cell(axis, side, spot)] +=
-                    float(stack.level.shape.weights[axis]) * values[spot];
-            touches = true;
+    // An axis at a time, as the faces of two share cells.
+    template <class Team>
+    PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
+        const Surroundings& block = stack.level.surroundings[surroundings[item]];
+        for_each_face([&](auto axis, auto end) {
+            if (end == 1) return team.sync();
+            team.share(threads, [&](int spot) {
+                const auto [a, b, side] = cell_of<octant_side>(spot);
+                if (block.meets_coarse_leaves(axis, side))
+                    impose(Oct(block, oriented(axis, side * (octant_side - 1), a, b)), axis, side);
+            });
         });
-        if (!touches) return;
-        OctValues<float> residual = load_oct(stack.level.residual + oct.index());
+    }
+
+    PG_INLINE void impose(const Oct& oct, int axis, int side) const {
+        const Quad<float> given =
+            oct.coarse_values<true>(stack, stack.coarser.correction, axis, side);
+        const float weight =
+            beside_coarse_leaf<float>().given_weight * float(stack.level.shape.weights[axis]);
+        const auto cell = [&](int spot) -> float& {
+            const auto [i, j, k] = oriented(axis, side, spot % 2, spot / 2);
+            return stack.level.residual[oct.index() + cell_index(i, j, k)];
+        };
+        const Quad<float> before{cell(0), cell(1), cell(2), cell(3)};
         PG_UNROLL
-        for (int cell = 0; cell < 8; ++cell)
-            residual[cell] -= beside_coarse_leaf<float>().given_weight * given[cell];
-        store_oct(stack.level.residual + oct.index(), residual);
+        for (int spot = 0; spot < 4; ++spot) cell(spot) = before[spot] - weight * given[spot];
     }
 };
 

@@ -41,13 +41,12 @@ struct WriteResults {
         if (own.acceleration) {
             std::array<OctValues<double>, 3> acceleration;
             for_each_face([&](auto axis, auto side) {
-                const double per_difference = -0.5 / stack.level.shape.widths[axis];
                 const Quad<double> outward = derivatives.outward(axis, side);
                 const Quad<double> across = derivatives.across(axis);
                 PG_UNROLL
                 for (int spot = 0; spot < 4; ++spot)
                     acceleration[axis][oct_cell(axis, side, spot)] =
-                        per_difference *
+                        per_difference(axis) *
                         (side == 0 ? across[spot] - outward[spot] : across[spot] + outward[spot]);
             });
             write(oct, own.acceleration, coarser.acceleration, acceleration);
@@ -57,6 +56,11 @@ struct WriteResults {
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) potential[cell] -= offset;
         write<1>(oct, own.potential, coarser.potential, {potential});
+    }
+
+    // From the rise over two cells to the acceleration.
+    PG_INLINE double per_difference(int axis) const {
+        return -0.5 / stack.level.shape.widths[axis];
     }
 
     template <std::size_t Components>
@@ -72,10 +76,14 @@ struct WriteResults {
             if (coarser_field) parent(component, 0, 0) = Real(sum_of(values[component]) / 8);
             largest = larger(largest, largest_of(values[component]));
         }
+        note_overflow(oct.block, largest);
+    }
+
+    PG_INLINE void note_overflow(const Surroundings& block, double largest) const {
         if (largest > std::numeric_limits<Real>::max())
             atomic_max_magnitude(
                 state->progress.overflow,
-                double(max_hierarchy_patches - stack.level.shape.first_name - oct.block.slot()));
+                double(max_hierarchy_patches - stack.level.shape.first_name - block.slot()));
     }
 
     PG_INLINE void average_covered(const Oct& oct) const {

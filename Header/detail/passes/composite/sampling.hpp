@@ -1,33 +1,130 @@
 // A particle's potential and acceleration in the composite solve: from the tile of its home, or
-// from the leaves if that has none.
+// from the leaves if that has none. The sample takes the sorted particle's place.
 #pragma once
 
 #include "detail/passes/composite/placement.hpp"
+#include "detail/passes/composite/sorting.hpp"
 #include "detail/passes/polish/polish.hpp"
 
 namespace poisson_gravity::detail {
 
 template <class Real>
-struct SamplePlacedClouds : SampleClouds<Real> {
+struct SampleSources : SampleClouds<Real> {
     static constexpr std::array reach{Reach{Halo::outputs, Region::own, 3, 0},
                                       Reach{Halo::outputs, Region::coarse, 2, 1}};
-    using SampleClouds<Real>::clouds;
+    SortedParticles sorted;
     KeptTiles tiles;
     const Real* gas;  // of all levels
     const SolveState* state;
 
-    PG_INLINE void operator()(std::size_t particle, int) const {
-        const Clouds::Location at = clouds.locate(particle);
-        if (at.leaf.level < this->coarsest) return this->skip(particle);
+    // `sample_at(position)` gives it.
+    template <class Team, class SampleAt>
+    PG_INLINE void replace(const Team& team, const ParticleChunk& chunk,
+                           const SampleAt& sample_at) const {
+        team.share(chunk.count, [&](int number) {
+            SortedParticle& particle = sorted.particles[chunk.first + number];
+            const auto [potential, x, y, z] = sample_at(position_of(particle));
+            particle = {potential, x, y, z};
+        });
+    }
+
+    PG_INLINE Slot tile_of(std::size_t block) const {
+        return tiles.values != nullptr ? tiles.number_of[block] : no_slot;
+    }
+
+    PG_INLINE double width(int axis, int level) const {
+        return this->clouds.tree.domain.widths[axis] / double(std::int64_t{1} << level);
+    }
+
+    // Returns at(i, j, k), the potential and the acceleration in a cell of a tile.
+    PG_INLINE auto tile_cells(Slot number, int level) const {
+        const Vector3 scale{0.5 / width(0, level), 0.5 / width(1, level), 0.5 / width(2, level)};
+        return [tile = tiles[number], scale](int i, int j, int k) {
+            return Sample{tile(i, j, k), scale[0] * (tile(i - 1, j, k) - tile(i + 1, j, k)),
+                          scale[1] * (tile(i, j - 1, k) - tile(i, j + 1, k)),
+                          scale[2] * (tile(i, j, k - 1) - tile(i, j, k + 1))};
+        };
+    }
+};
+
+PG_INLINE void add_share(Sample& sample, double weight, const Sample& of_cell) {
+    PG_UNROLL
+    for (int value = 0; value < 4; ++value) sample[value] += weight * of_cell[value];
+}
+
+// An item is a chunk of sorted particles, as in the next pass.
+template <class Real>
+struct SamplePlainClouds : SampleSources<Real> {
+    static constexpr int threads = 256;
+    static constexpr int registers = 64;
+    static constexpr int side = PlainCloud::side;
+    struct alignas(sizeof(Sample)) CellValues : Sample {};
+    using Shared = std::array<CellValues, cubed(side)>;
+    using SampleClouds<Real>::clouds;
+
+    template <class Team>
+    PG_INLINE void run(const Team& team, Shared& cube, std::size_t item) const {
+        const ParticleChunk chunk = this->sorted.chunk(CloudKind::plain, item);
+        if (chunk.count == 0) return;
+        const ParticleBlock block = this->sorted.blocks[chunk.block];
+        const BlockTree::Node leaf{block.level, block.surroundings->slot()};
+        if (const Slot tile = this->tile_of(chunk.block); tile != no_slot)
+            fill(team, cube, block, this->tile_cells(tile, leaf.level));
+        else
+            fill(team, cube, block, [&](int i, int j, int k) { return in_leaf(block, i, j, k); });
+        team.sync();
+        this->replace(team, chunk, [&](const Vector3& position) {
+            Sample sample{};
+            PlainCloud(cloud_on(clouds, {leaf, position}, leaf.level))
+                .for_each_cell(clouds.deposit, [&](int index, double weight) {
+                    add_share(sample, weight, cube[index]);
+                });
+            return sample;
+        });
+    }
+
+    // With 0 in the cells that no plain cloud weighs.
+    template <class Team, class ValuesAt>
+    PG_INLINE void fill(const Team& team, Shared& cube, const ParticleBlock& block,
+                        const ValuesAt& values_at) const {
+        team.share(cubed(side), [&](int index) {
+            const auto [x, y, z] = cell_of<side>(index);
+            const int i = x - 1, j = y - 1, k = z - 1;
+            const bool is_weighed = block.plain.has_all(OctantsAround::near({i, j, k}, 0)) &&
+                                    (clouds.deposit != Deposit::ngp || blocks_to(i | j | k) == 0);
+            cube[index] = {is_weighed ? values_at(i, j, k) : Sample{}};
+        });
+    }
+
+    PG_INLINE Sample in_leaf(const ParticleBlock& block, int i, int j, int k) const {
+        const Slot slot =
+            block.surroundings->beside[direction_of(blocks_to(i), blocks_to(j), blocks_to(k))];
+        return this->values_in({block.level, slot}, {i, j, k});
+    }
+};
+
+template <class Real>
+struct SampleOtherClouds : SampleSources<Real> {
+    static constexpr int threads = 64;
+    static constexpr int registers = 128;
+    struct Shared {};
+    using SampleClouds<Real>::clouds;
+
+    template <class Team>
+    PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
+        this->replace(team, this->sorted.chunk(CloudKind::other, item),
+                      [&](const Vector3& position) { return sample_at(clouds.locate(position)); });
+    }
+
+    PG_INLINE Sample sample_at(const Clouds::Location& at) const {
+        if (at.leaf.level < this->coarsest) return this->none();
         PlacedCloud placed = place(clouds, at);
-        if (!clouds.tree.owns(placed.home)) return this->skip(particle);
+        if (!clouds.tree.owns(placed.home)) return this->none();
         extrapolate_at_walls(placed.cloud);
-        const Slot tile =
-            tiles.values != nullptr ? tiles.number_of[clouds.tree.number_of(placed.home)] : no_slot;
-        Sample sample =
-            tile != no_slot ? from_tile(tiles[tile], placed) : from_leaves(placed.cloud);
+        const Slot tile = this->tile_of(clouds.tree.number_of(placed.home));
+        Sample sample = tile != no_slot ? from_tile(tile, placed) : from_leaves(placed.cloud);
         undo_kinks(placed, sample);
-        this->write(particle, sample);
+        return sample;
     }
 
     // The value beyond continues the line through the last two cells.
@@ -59,23 +156,17 @@ struct SamplePlacedClouds : SampleClouds<Real> {
     }
 
     // A tile has its own cells beyond a mirror, so nothing is folded.
-    PG_INLINE Sample from_tile(const CellView<double>& tile, const PlacedCloud& placed) const {
+    PG_INLINE Sample from_tile(Slot tile, const PlacedCloud& placed) const {
         const CloudWeights& weights = placed.cloud.weights;
+        const auto values_at = this->tile_cells(tile, placed.cloud.level);
+        const auto [x, y, z] = placed.in_home;
         Sample sample{};
-        for (int direction = 0; direction < directions; ++direction) {
-            const Cell step = cell_of<3>(direction);
-            const double weight = weights[0][step[0]] * weights[1][step[1]] * weights[2][step[2]];
-            if (weight == 0) continue;
-            const int i = placed.in_home[0] + step[0] - 1, j = placed.in_home[1] + step[1] - 1,
-                      k = placed.in_home[2] + step[2] - 1;
-            sample[0] += weight * tile(i, j, k);
-            sample[1] += weight * (tile(i - 1, j, k) - tile(i + 1, j, k));
-            sample[2] += weight * (tile(i, j - 1, k) - tile(i, j + 1, k));
-            sample[3] += weight * (tile(i, j, k - 1) - tile(i, j, k + 1));
-        }
         PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis)
-            sample[1 + axis] /= 2 * width(axis, placed.cloud.level);
+        for (int direction = 0; direction < directions; ++direction) {
+            const auto [i, j, k] = cell_of<3>(direction);
+            const double weight = weights[0][i] * weights[1][j] * weights[2][k];
+            if (weight != 0) add_share(sample, weight, values_at(x + i - 1, y + j - 1, z + k - 1));
+        }
         return sample;
     }
 
@@ -90,7 +181,7 @@ struct SamplePlacedClouds : SampleClouds<Real> {
                 cloud.holder[axis] != last)
                 return;
             sample[1 + axis] += (1 - 2 * side) * cloud.weights[axis][2 * side] *
-                                gas_source(placed) * width(axis, cloud.level) / 2;
+                                gas_source(placed) * this->width(axis, cloud.level) / 2;
         });
     }
 
@@ -101,11 +192,22 @@ struct SamplePlacedClouds : SampleClouds<Real> {
         };
         const Address cell{Slot(clouds.tree.number_of(placed.home)),
                            cell_index(along(0), along(1), along(2))};
-        return state->source_rule(placed.home.level)(gas[cell.index()]);
+        return this->state->source_rule(placed.home.level)(this->gas[cell.index()]);
     }
+};
 
-    PG_INLINE double width(int axis, int level) const {
-        return clouds.tree.domain.widths[axis] / double(std::int64_t{1} << level);
+// An item is a particle of a batch that starts with the caller's `first`.
+template <class Real>
+struct ReturnSamples {
+    static constexpr int parts = 1;
+    SampleOutputs<Real> outputs;
+    SortedParticles sorted;
+    std::size_t first;
+
+    PG_INLINE void operator()(std::size_t particle, int) const {
+        const SortedParticle sample = sorted.of(particle);
+        outputs.write(first + particle,
+                      {sample.values[0], sample.values[1], sample.values[2], sample.values[3]});
     }
 };
 

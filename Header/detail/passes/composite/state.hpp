@@ -39,7 +39,7 @@ struct SolveInput {
     ErrorBounds bounds;
     double absolute_tolerance;
     int max_cycles;
-    bool is_warm;
+    bool may_need_no_cycle;
     bool evaluates_only;
     double farthest_reach;  // of an error on the first level, in units of its h
     // The most error that a residual leaves within a block, in the potential or in the force times
@@ -85,7 +85,9 @@ struct SourceRule {
     double background = 0;
     double rest = 0;  // apart, since it may be below the background's last digit
 
-    PG_INLINE double operator()(double density) const {
+    // In double, or in a vector of them.
+    template <class Value>
+    PG_INLINE auto operator()(Value density) const {
         return coefficient * ((density - background) - rest);
     }
 };

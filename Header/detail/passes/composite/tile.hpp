@@ -99,10 +99,15 @@ struct LineWeights {
     float own = 2;
 };
 
-// Of a cell that lies in the block at `direction`. Without `Padded`, walls are faces of blocks.
+// The neighbour in the next block, for a cell at either end of a block.
+PG_INLINE constexpr int next_outward(int cell) {
+    return within_block(cell) == 0 ? cell - 1 : cell + 1;
+}
+
+// `has_next` is whether the level has that. Without `Padded`, walls are faces of blocks.
 template <bool Padded>
-PG_INLINE LineWeights line_weights(const GravityFaces& faces, const Surroundings& block,
-                                   int direction, int axis, int cell) {
+PG_INLINE LineWeights line_weights(const GravityFaces& faces, const Surroundings& block, int axis,
+                                   int cell, bool has_next) {
     const auto beside = [](int side, GhostRule<float> rule) -> LineWeights {
         const float inner = 1 + rule.inner_weight;
         return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
@@ -114,11 +119,19 @@ PG_INLINE LineWeights line_weights(const GravityFaces& faces, const Surroundings
         return {0, 0, between_two_walls(lower, upper)};
     }
     const int side = within_block(cell) == 0 ? 0 : 1;
-    if (within_block(cell) != side * (block_side - 1)) return {};
-    if (block.has(direction + direction_through(axis, side) - direction_of(0, 0, 0))) return {};
-    return beside(side, block.leaves_domain(axis, blocks_to(cell + 2 * side - 1))
+    if (within_block(cell) != side * (block_side - 1) || has_next) return {};
+    return beside(side, block.leaves_domain(axis, blocks_to(next_outward(cell)))
                             ? beside_wall<float>(side == 0 ? lower : upper)
                             : beside_coarse_leaf<float>());
+}
+
+// Of a cell that lies in the block at `direction`.
+template <bool Padded>
+PG_INLINE LineWeights line_weights_in(const GravityFaces& faces, const Surroundings& block,
+                                      int direction, int axis, int cell) {
+    const int outward = direction_through(axis, int(within_block(cell) != 0));
+    return line_weights<Padded>(faces, block, axis, cell,
+                                block.has(direction + outward - direction_of(0, 0, 0)));
 }
 
 // A single cell among mirrors has no equation.
@@ -129,7 +142,16 @@ struct SixNeighbours {
     float lower_x, upper_x, lower_y, upper_y, lower_z, upper_z;
 };
 
-// The equations of a row's relaxed cells. balanced() is the value that would satisfy one.
+// The value that would satisfy a cell's equation. `gain` is the inverse of its diagonal.
+PG_INLINE float balanced_by(const SixNeighbours& weights, const SixNeighbours& n, float right_side,
+                            float gain) {
+    return (weights.lower_x * n.lower_x + weights.upper_x * n.upper_x +
+            weights.lower_y * n.lower_y + weights.upper_y * n.upper_y +
+            weights.lower_z * n.lower_z + weights.upper_z * n.upper_z - right_side) *
+           gain;
+}
+
+// The equations of a row's relaxed cells.
 template <bool Enclosed, int Lanes>
 struct RowEquations {
     template <bool Padded>
@@ -154,10 +176,9 @@ public:
     }
 
     PG_INLINE float balanced(int x, const SixNeighbours& n, float right_side) const {
-        return (lower_[0][x] * n.lower_x + upper_[0][x] * n.upper_x + lower_[1][x] * n.lower_y +
-                upper_[1][x] * n.upper_y + lower_[2][x] * n.lower_z + upper_[2][x] * n.upper_z -
-                right_side) *
-               gain_[x];
+        return balanced_by(
+            {lower_[0][x], upper_[0][x], lower_[1][x], upper_[1][x], lower_[2][x], upper_[2][x]}, n,
+            right_side, gain_[x]);
     }
 
 private:
@@ -168,8 +189,8 @@ private:
         constexpr int first = Step < 0 ? -1 : Step * block_side;
         constexpr int last = Step == 0 ? block_side - 1 : first;
         const int direction = direction_of(Step, blocks_to(j), blocks_to(k));
-        const LineWeights along_y = line_weights<Padded>(faces, block, direction, 1, j);
-        const LineWeights along_z = line_weights<Padded>(faces, block, direction, 2, k);
+        const LineWeights along_y = line_weights_in<Padded>(faces, block, direction, 1, j);
+        const LineWeights along_z = line_weights_in<Padded>(faces, block, direction, 2, k);
         const auto set = [&](int from, int to, LineWeights along_x) {
             const float diagonal = along_x.own + along_y.own + along_z.own;
             const float gain = !block.has(direction) ? 0
@@ -183,13 +204,13 @@ private:
                 gain_[x] = gain;
             }
         };
-        set(first, first, line_weights<Padded>(faces, block, direction, 0, first));
+        set(first, first, line_weights_in<Padded>(faces, block, direction, 0, first));
         if constexpr (Step == 0) {
             PG_UNROLL
             for (int i = first + 1; Padded && i < last; ++i)
-                set(i, i, line_weights<true>(faces, block, direction, 0, i));
+                set(i, i, line_weights_in<true>(faces, block, direction, 0, i));
             if (!Padded) set(first + 1, last - 1, {});
-            set(last, last, line_weights<Padded>(faces, block, direction, 0, last));
+            set(last, last, line_weights_in<Padded>(faces, block, direction, 0, last));
         }
     }
 

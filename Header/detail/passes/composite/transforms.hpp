@@ -1,5 +1,5 @@
 // To and from the grids of the two convolutions: the exact solve at the bottom of a cycle, and the
-// one that gives the potential on open faces.
+// root's, which gives a first guess and the potential on open faces.
 #pragma once
 
 #include <cstring>
@@ -15,7 +15,7 @@ namespace poisson_gravity::detail {
 struct FullLevel {
     BlockGrid grid;
     const Slot* block_at;  // null if its blocks are in array order
-    Cell origin;           // the cell of this level at which the caller's box starts
+    Cell origin;           // the first cell of the block at which the caller's box starts
 
     PG_INLINE std::size_t index_of(int i, int j, int k) const {
         const Corner cell{i + origin[0], j + origin[1], k + origin[2]};
@@ -26,10 +26,10 @@ struct FullLevel {
     }
 };
 
-// Fills a grid with a field and its images. An item is a row, which a warp walks along.
-template <class From, class To>
+// Fills a grid with a field and its images. An item is a row, whose cells its parts take in turn.
+template <class From, class To, int Parts>
 struct GatherImages {
-    static constexpr int parts = 32;
+    static constexpr int parts = Parts;
     FullLevel level;
     const From* field;
     From scale;
@@ -45,10 +45,17 @@ struct GatherImages {
         const auto k = int(item / grid.cells[1]);
         const Image<int> y = axes[1].image_at(j);
         const Image<int> z = axes[2].image_at(first_plane + k);
-        for (int i = part; i < grid.cells[0]; i += parts) {
-            const Image<int> x = axes[0].image_at(i);
-            values[grid.index(i, j, k)] = To(From(x.sign * y.sign * z.sign) * scale *
-                                             field[level.index_of(x.cell, y.cell, z.cell)]);
+        To* row = values + grid.index(0, j, k);
+        const From of_row = From(y.sign * z.sign) * scale;
+        const ImageAxis along_x = axes[0];
+        const From* cells = nullptr;  // of the row, in the latest block
+        for (int i = part, block = -1; i < grid.cells[0]; i += parts) {
+            const Image<int> x = along_x.image_at(i);
+            if (blocks_to(x.cell) != block) {
+                block = blocks_to(x.cell);
+                cells = field + level.index_of(block * block_side, y.cell, z.cell);
+            }
+            row[i] = To(From(x.sign) * of_row * cells[within_block(x.cell)]);
         }
     }
 };
@@ -143,7 +150,7 @@ struct HashFaces {
             hash = (hash ^ bits) * 0x9e3779b97f4a7c15;
             hash ^= hash >> 32;
         }
-        atomic_add(*sum, static_cast<long long>(hash));
+        atomic_take(*sum, hash);
     }
 };
 

@@ -127,8 +127,9 @@ struct JudgeCycle {
             stop(*state, SolveStatus::not_finite);
         else if (state->input.evaluates_only)
             stop(*state, SolveStatus::converged);
-        else if (!is_offset && ((worst.excess <= 1 && (cycles > 0 || state->input.is_warm)) ||
-                                progress.absolute_residual <= state->input.absolute_tolerance))
+        else if (!is_offset &&
+                 ((worst.excess <= 1 && (cycles > 0 || state->input.may_need_no_cycle)) ||
+                  progress.absolute_residual <= state->input.absolute_tolerance))
             stop_converged();
         else if (largest > 1000 * state->first_potential)
             stop(*state, SolveStatus::diverged);

@@ -1,9 +1,5 @@
 // The error at a level's edge is local and of short wavelength. A few Jacobi steps of the level's
 // plain equation, on a tile that reaches across the edge, take it out of a block's acceleration.
-//
-// A team works on a tile. It has share(count, visit), sync(), and Rows<Row, Count>, whose
-// each(visit) keeps a Row for each index from one call to the next. Its `rows_are_contiguous` says
-// whether x or y varies fastest in the tile.
 #pragma once
 
 #include "detail/passes/composite/results.hpp"
@@ -24,15 +20,14 @@ struct KeptTiles {
     }
 };
 
-template <int Reach, bool RowsAreContiguous>
+template <int Reach>
 struct PolishedTile {
     static constexpr int side = TileMap<Reach>::side;
     double values[cubed(side)];
     TileMap<Reach> map;
 
     PG_INLINE double& operator()(int i, int j, int k) {
-        return RowsAreContiguous ? values[i + Reach + side * (j + Reach + side * (k + Reach))]
-                                 : values[j + Reach + side * (k + Reach + side * (i + Reach))];
+        return values[i + Reach + side * (j + Reach + side * (k + Reach))];
     }
     PG_INLINE double& operator()(const Cell& cell) { return (*this)(cell[0], cell[1], cell[2]); }
 };
@@ -43,10 +38,12 @@ struct PolishBlock {
     static constexpr int steps = 8;
     static constexpr int reach = Halo + 1;
     static constexpr int relaxed_side = block_side + 2 * Halo;
-    // With the fixed ones at the ends of each plane, whose idle threads spare a GPU bank conflicts.
-    static constexpr int rows = (relaxed_side + 2) * relaxed_side;
-    template <class Team>
-    using Tile = PolishedTile<reach, Team::rows_are_contiguous>;
+    using Shared = PolishedTile<reach>;
+    static constexpr int side = Shared::side;
+    // The columns of the relaxed rows. With the fixed ones at their ends, they lie in one run.
+    static constexpr int spots = side * relaxed_side;
+    static constexpr int threads = (side * side + 31) / 32 * 32;
+    static constexpr int registers = 72;  // three tiles for gas are resident, or two for particles
 
     WriteResults<Real> results;
     BlockTree tree;
@@ -57,13 +54,8 @@ struct PolishBlock {
     RimMasses rims;
     KeptTiles kept;
 
-    struct Row {
-        std::array<float, relaxed_side> source;
-        std::array<double, relaxed_side> next;
-    };
-
     template <class Team>
-    PG_INLINE void run(const Team& team, Tile<Team>& tile, std::size_t item) const {
+    PG_INLINE void run(const Team& team, Shared& tile, std::size_t item) const {
         const LevelStack& stack = results.stack;
         const int level = stack.level.shape.number;
         const Surroundings& block = stack.level.surroundings[items[item]];
@@ -74,33 +66,22 @@ struct PolishBlock {
         team.sync();
 
         const TileReader<reach> reader{tile.map, stack, *results.state};
-        team.share(tile.side * tile.side, [&](int row) {
-            const int j = row % tile.side - reach, k = row / tile.side - reach;
-            reader.read_potential(j, k, [&](int i, double value) { tile(i, j, k) = value; });
+        team.share(side * side, [&](int spot) {
+            const int i = spot % side - reach, j = spot / side - reach;
+            reader.read_potential(i, j, [&](int k, double value) { tile(i, j, k) = value; });
         });
-        typename Team::template Rows<Row, rows> relaxed;
-        each_row(relaxed, tile, [&](Row& row, int j, int k) {
-            PG_UNROLL
-            for (int i = 0; i < relaxed_side; ++i)
-                row.source[i] =
-                    tile.map.spans[0].relaxes(i - Halo) ? reader.source(i - Halo, j, k, rims) : 0;
-        });
+        Equations<Team> equations;
+        team.template each_spot<spots>([&](int spot) { load(equations, reader, spot); });
         team.sync();
         beside_walls(team, tile, [&](int face, const Cell& cell, const auto& beyond) {
             const double given = reader.wall(face, cell, walls, tree, block.coord);
             beyond(2) = std::isnan(given) ? extrapolated(tile.map.spans[face / 2], beyond) : given;
         });
 
+        PG_NO_UNROLL
         for (int step = 0; step < steps; ++step) {
             fill_ghosts(team, tile);
-            each_row(relaxed, tile,
-                     [&](Row& row, int j, int k) { relax(tile, row, j, k, step_weights[step]); });
-            team.sync();
-            each_row(relaxed, tile, [&](Row& row, int j, int k) {
-                PG_UNROLL
-                for (int i = 0; i < relaxed_side; ++i) tile(i - Halo, j, k) = row.next[i];
-            });
-            team.sync();
+            relax(team, tile, equations, step_weights[step]);
         }
         fill_ghosts(team, tile);
         if (results.own.acceleration)
@@ -110,17 +91,33 @@ struct PolishBlock {
     }
 
 private:
-    template <class Rows, class Cells, class Visit>
-    PG_INLINE static void each_row(Rows& relaxed, const Cells& tile, const Visit& visit) {
-        relaxed.each([&](Row& row, int number) {
-            const int j = number % Cells::side - reach, k = number / Cells::side - Halo;
-            if (tile.map.spans[1].relaxes(j) && tile.map.spans[2].relaxes(k)) visit(row, j, k);
-        });
+    template <class Team>
+    struct Equations {
+        typename Team::template Columns<float, spots, relaxed_side> source;
+        // Away from the walls across z, and beside one. It is 0 in a column that is fixed.
+        typename Team::template Columns<double, spots, 2> per_diagonal;
+    };
+
+    template <class Team>
+    PG_INLINE void load(Equations<Team>& equations, const TileReader<reach>& reader,
+                        int spot) const {
+        const auto [x, y, z] = reader.map.spans;
+        const int i = spot % side - reach, j = spot / side - Halo;
+        const bool is_relaxed = x.relaxes(i) && y.relaxes(j);
+        const Vector3& weights = results.stack.level.shape.weights;
+        const double across =
+            (x.touches_wall(i) ? 4 : 2) * weights[0] + (y.touches_wall(j) ? 4 : 2) * weights[1];
+        equations.per_diagonal(spot, 0) = is_relaxed ? 1 / (across + 2 * weights[2]) : 0;
+        equations.per_diagonal(spot, 1) = is_relaxed ? 1 / (across + 4 * weights[2]) : 0;
+        const auto source_at = reader.sources(i, j, rims);
+        PG_UNROLL
+        for (int k = 0; k < relaxed_side; ++k)
+            equations.source(spot, k) = is_relaxed && z.relaxes(k - Halo) ? source_at(k - Halo) : 0;
     }
 
     // Calls visit(face, cell, beyond), where beyond(n) is the value n cells further out.
     template <class Team, class Visit>
-    PG_INLINE static void beside_walls(const Team& team, Tile<Team>& tile, const Visit& visit) {
+    PG_INLINE static void beside_walls(const Team& team, Shared& tile, const Visit& visit) {
         const std::array<TileSpan, 3>& spans = tile.map.spans;
         for (int face = 0; face < 6; ++face) {
             const int axis = face / 2, outward = face % 2 * 2 - 1;
@@ -146,73 +143,69 @@ private:
     }
 
     template <class Team>
-    PG_INLINE static void fill_ghosts(const Team& team, Tile<Team>& tile) {
+    PG_INLINE static void fill_ghosts(const Team& team, Shared& tile) {
         beside_walls(team, tile, [](int, const Cell&, const auto& beyond) {
             constexpr GhostRule<double> rule = beside_wall<double>(GravityFace::dirichlet);
             beyond(1) = beyond(0) + rule.outward(beyond(2), beyond(0), beyond(-1));
         });
     }
 
-    template <class Cells>
-    PG_INLINE void relax(Cells& tile, Row& row, int j, int k, double weight) const {
-        const TileSpan &along_x = tile.map.spans[0], &along_y = tile.map.spans[1],
-                       &along_z = tile.map.spans[2];
-        const Vector3& weights = results.stack.level.shape.weights;
-        const double wx = weights[0], wy = weights[1], wz = weights[2];
+    template <class Team>
+    PG_INLINE void relax(const Team& team, Shared& tile, Equations<Team>& equations,
+                         double weight) const {
+        const TileSpan along_z = tile.map.spans[2];
+        const Vector3 stencil = results.stack.level.shape.weights;
         const double unit = results.state->unit;
-        const double diagonal = 2 * wx + (along_y.touches_wall(j) ? 4 : 2) * wy +
-                                (along_z.touches_wall(k) ? 4 : 2) * wz;
-        const auto step = [&](const auto& share_at) {
-            PG_UNROLL
-            for (int at = 0; at < relaxed_side; ++at) {
-                const int i = at - Halo;
-                const double own = tile(i, j, k);
-                const double left_side =
-                    wx * ((tile(i - 1, j, k) - own) + (tile(i + 1, j, k) - own)) +
-                    wy * ((tile(i, j - 1, k) - own) + (tile(i, j + 1, k) - own)) +
-                    wz * ((tile(i, j, k - 1) - own) + (tile(i, j, k + 1) - own));
-                row.next[at] = own + share_at(i) * (left_side - unit * row.source[at]);
-            }
-        };
-        const double inside = weight / diagonal;
-        if (along_x.relaxes(-Halo) && along_x.relaxes(block_side + Halo - 1))
-            return step([&](int) { return inside; });
-        const double at_wall = weight / (diagonal + 2 * wx);
-        step([&](int i) {
-            return along_x.touches_wall(i) ? at_wall : along_x.relaxes(i) ? inside : 0;
+        const auto cell_at = [&](int spot, int k) { return &tile(-reach, -Halo, k - Halo) + spot; };
+        typename Team::template Columns<double, spots, relaxed_side> next;
+        team.template each_cell<spots, relaxed_side>([&](int spot, int k) {
+            const double* cell = cell_at(spot, k);
+            const auto bend = [&](int step) {
+                return (cell[-step] - *cell) + (cell[step] - *cell);
+            };
+            const double left_side =
+                stencil[0] * bend(1) + stencil[1] * bend(side) + stencil[2] * bend(side * side);
+            const double inside = equations.per_diagonal(spot, 0),
+                         at_wall = equations.per_diagonal(spot, 1);
+            const double share = (along_z.relaxes(k - Halo) ? weight : 0) *
+                                 (along_z.touches_wall(k - Halo) ? at_wall : inside);
+            next(spot, k) = *cell + share * (left_side - unit * equations.source(spot, k));
         });
+        team.sync();
+        team.template each_cell<spots, relaxed_side>(
+            [&](int spot, int k) { *cell_at(spot, k) = next(spot, k); });
+        team.sync();
     }
 
-    template <class Cells>
-    PG_INLINE void write_acceleration(Cells& tile, const Oct& oct) const {
+    PG_INLINE void write_acceleration(Shared& tile, const Oct& oct) const {
         if (oct.covered() || !oct.block.in_domain(oct.first_cell())) return;
         std::array<OctValues<double>, 3> acceleration;
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-            const double per_difference = 0.5 / results.stack.level.shape.widths[axis];
+            const double per_difference = results.per_difference(axis);
             const auto [x, y, z] = oriented(axis, 1, 0, 0);
             PG_UNROLL
             for (int cell = 0; cell < 8; ++cell) {
                 const int i = 2 * oct.at[0] + cell % 2, j = 2 * oct.at[1] + cell / 2 % 2,
                           k = 2 * oct.at[2] + cell / 4;
                 acceleration[axis][cell] =
-                    per_difference * (tile(i - x, j - y, k - z) - tile(i + x, j + y, k + z));
+                    per_difference * (tile(i + x, j + y, k + z) - tile(i - x, j - y, k - z));
             }
         }
         results.write(oct, results.own.acceleration, results.coarser.acceleration, acceleration);
     }
 
     template <class Team>
-    PG_INLINE void keep(const Team& team, Tile<Team>& tile, const Surroundings& block,
+    PG_INLINE void keep(const Team& team, Shared& tile, const Surroundings& block,
                         Slot number) const {
         const CellView<double> to = kept[number];
-        const int side = kept.side();
+        const int row = kept.side(), around = kept.reach;
         const double offset = results.state->offset_of_results();
-        team.share(cubed(side), [&](int index) {
-            const int i = index % side - kept.reach, j = index / side % side - kept.reach,
-                      k = index / (side * side) - kept.reach;
-            to(i, j, k) = tile(i, j, k) - offset;
-            if (index == 0) kept.number_of[results.stack.level.shape.first + block.slot()] = number;
+        team.share(row * row, [&](int spot) {
+            const int i = spot % row - around, j = spot / row - around;
+            for (int k = -around; k < block_side + around; ++k)
+                to(i, j, k) = tile(i, j, k) - offset;
+            if (spot == 0) kept.number_of[results.stack.level.shape.first + block.slot()] = number;
         });
     }
 };

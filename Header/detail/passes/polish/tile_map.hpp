@@ -52,14 +52,26 @@ struct WindowCell {
     PG_INLINE int cell() const { return within_block(int(bits)); }
 };
 
+// The cells along z through one place in the plane of x and y.
+struct WindowColumn {
+    WindowColumn() = default;
+    PG_INLINE WindowColumn(WindowCell x, WindowCell y)
+        : place(x.place() + BlockWindow::side * y.place()),
+          cell(cell_index(x.cell(), y.cell(), 0)) {}
+
+    PG_INLINE int place_at(WindowCell z) const {
+        return place + BlockWindow::side * BlockWindow::side * z.place();
+    }
+
+    int place;
+    int cell;
+};
+
 struct WindowSlots {
     std::array<Slot, BlockWindow::size> slots;
 
-    PG_INLINE static int place_at(WindowCell x, WindowCell y, WindowCell z) {
-        return x.place() + BlockWindow::side * (y.place() + BlockWindow::side * z.place());
-    }
-    PG_INLINE Address operator()(WindowCell x, WindowCell y, WindowCell z) const {
-        return {slots[place_at(x, y, z)], cell_index(x.cell(), y.cell(), z.cell())};
+    PG_INLINE Address operator()(WindowColumn column, WindowCell z) const {
+        return {slots[column.place_at(z)], column.cell + cell_index(0, 0, z.cell())};
     }
 };
 

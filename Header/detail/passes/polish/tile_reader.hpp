@@ -28,53 +28,63 @@ struct TileReader {
     const LevelStack& stack;
     const SolveState& state;
 
-    // Calls store(i, value) for each cell of a row along x.
+    // Calls store(k, value) for each cell of a column along z.
     template <class Store>
-    PG_INLINE void read_potential(int j, int k, const Store& store) const {
-        const TileCell &y = map.at(1, j), &z = map.at(2, k);
-        bool lacks_cells = false;
+    PG_INLINE void read_potential(int i, int j, const Store& store) const {
+        const TileCell x = map.at(0, i), y = map.at(1, j);
+        const WindowColumn own(x.own, y.own);
+        const double* potential = stack.level.potential;
+        unsigned lacking = 0;
         PG_UNROLL
-        for (int i = -Reach; i < block_side + Reach; ++i) {
-            const Address at = map.own(map.at(0, i).own, y.own, z.own);
-            store(i, at.slot != no_slot ? stack.level.potential[at.index()] : 0);
-            lacks_cells |= at.slot == no_slot;
+        for (int k = -Reach; k < block_side + Reach; ++k) {
+            const Address at = map.own(own, map.at(2, k).own);
+            store(k, at.slot != no_slot ? potential[at.index()] : 0);
+            lacking |= unsigned(at.slot == no_slot) << (k + Reach);
         }
-        // Neighbours share their coarse cells, which are interpolated along y and z only once.
+        if (lacking == 0) return;
+        // Neighbours share their coarse cells, which are interpolated along x and y only once.
+        const CoarseColumns coarse(x, y);
         std::array<int, 3> known{-1, -1, -1};
-        std::array<double, 3> lines{};
-        for (int i = -Reach; lacks_cells && i < block_side + Reach; ++i) {
-            const TileCell& x = map.at(0, i);
-            if (map.own(x.own, y.own, z.own).slot != no_slot) continue;
+        std::array<double, 3> planes{};
+        PG_NO_UNROLL
+        for (int k = -Reach; lacking != 0; ++k, lacking >>= 1) {
+            if ((lacking & 1) == 0) continue;
+            const TileCell z = map.at(2, k);
             const std::array<int, 3> before = known;
-            const std::array<double, 3> earlier = lines;
+            const std::array<double, 3> earlier = planes;
             PG_UNROLL
             for (int point = 0; point < 3; ++point) {
-                known[point] = x.coarse[point].bits;
-                lines[point] = known[point] == before[point] ? earlier[point]
-                               : point < 2 && known[point] == before[(point + 1) % 3]
-                                   ? earlier[(point + 1) % 3]
-                                   : across(x.coarse[point], y, z);
+                known[point] = z.coarse[point].bits;
+                planes[point] = known[point] == before[point] ? earlier[point]
+                                : point < 2 && known[point] == before[(point + 1) % 3]
+                                    ? earlier[(point + 1) % 3]
+                                    : across(coarse, z.coarse[point]);
             }
-            store(i, on_parabola(x.weights(), [&](int point) { return lines[point]; }));
+            store(k, on_parabola(z.weights(), [&](int point) { return planes[point]; }));
         }
     }
 
-    // Times h^2, in the cycles' units.
-    PG_INLINE float source(int i, int j, int k, const RimMasses& rims) const {
-        const TileCell &x = map.at(0, i), &y = map.at(1, j), &z = map.at(2, k);
-        const Address at = map.own(x.own, y.own, z.own);
-        if (at.slot != no_slot) return stack.level.residual[at.index()];
-        const Address parent = map.coarse(x.parent, y.parent, z.parent);
-        const float gas = stack.coarser.correction[parent.index()] / 4;
-        if (rims.sums == nullptr) return gas;
+    // Returns source(k) of a column: times h^2, in the cycles' units.
+    PG_INLINE auto sources(int i, int j, const RimMasses& rims) const {
+        const TileCell x = map.at(0, i), y = map.at(1, j);
         const LevelShape& shape = stack.level.shape;
-        const int octant = octant_of({x.parent.cell() / octant_side, y.parent.cell() / octant_side,
-                                      z.parent.cell() / octant_side});
-        const Slot rim = rims.index.over({shape.number - 1, parent.slot}, octant);
-        const double density = rims.sums[Address{rim, at.cell}.index()].value(rims.radix) *
-                               state.particles.largest_mass / shape.cell_volume();
-        return float(gas + state.input.coefficient[shape.number - 1] * density * shape.cell_size *
-                               shape.cell_size * state.per_unit);
+        const double per_mass = rims.sums == nullptr || shape.number == 0
+                                    ? 0
+                                    : state.input.coefficient[shape.number - 1] *
+                                          (state.particles.largest_mass / shape.cell_volume()) *
+                                          shape.cell_size * shape.cell_size * state.per_unit;
+        return [this, &rims, per_mass, own = WindowColumn(x.own, y.own),
+                under = WindowColumn(x.parent, y.parent)](int k) {
+            const Address at = map.own(own, map.at(2, k).own);
+            if (at.slot != no_slot) return stack.level.residual[at.index()];
+            const Address parent = map.coarse(under, map.at(2, k).parent);
+            const float gas = stack.coarser.correction[parent.index()] / 4;
+            if (rims.sums == nullptr) return gas;
+            const Slot rim = rims.index.over({stack.level.shape.number - 1, parent.slot},
+                                             octant_of_cell(parent.cell));
+            return float(gas +
+                         per_mass * rims.sums[Address{rim, at.cell}.index()].value(rims.radix));
+        };
     }
 
     // Beside a cell that touches it; NaN if it is not known.
@@ -84,7 +94,7 @@ struct TileReader {
         const std::array<TileCell, 3> on{map.at(0, cell[0]), map.at(1, cell[1]),
                                          map.at(2, cell[2])};
         const auto value = [&](int coarser_by, const std::array<WindowCell, 3>& at) {
-            const Slot slot = (coarser_by == 0 ? map.own : map.coarse)(at[0], at[1], at[2]).slot;
+            const Slot slot = (coarser_by == 0 ? map.own : map.coarse)({at[0], at[1]}, at[2]).slot;
             const LevelView& view = coarser_by == 0 ? stack.level : stack.coarser;
             const bool has_finer = coarser_by == 1 || view.children != nullptr;
             if (walls.lack_covered && has_finer &&
@@ -92,12 +102,12 @@ struct TileReader {
                 return std::numeric_limits<double>::quiet_NaN();
             BlockCoord coord{};
             BlockWindow(coarser_by == 0 ? block : parent_of(block), tree.domain, level - coarser_by)
-                .find(WindowSlots::place_at(at[0], at[1], at[2]), tree.domain, coord);
+                .find(WindowColumn(at[0], at[1]).place_at(at[2]), tree.domain, coord);
             const int plane = count_bits(view.shape.grid.faces_of(coord) & ((1U << face) - 1));
             return (coarser_by == 0 ? walls.own : walls.coarser)(
                 slot)(at[first_tangent(axis)].cell(), at[second_tangent(axis)].cell(), plane);
         };
-        if (map.own(on[0].own, on[1].own, on[2].own).slot != no_slot)
+        if (map.own({on[0].own, on[1].own}, on[2].own).slot != no_slot)
             return value(0, {on[0].own, on[1].own, on[2].own});
         const TileCell &first = on[first_tangent(axis)], &second = on[second_tangent(axis)];
         return on_parabola(second.weights(), [&](int b) {
@@ -108,10 +118,23 @@ struct TileReader {
     }
 
 private:
-    PG_INLINE double across(WindowCell x, const TileCell& y, const TileCell& z) const {
-        return on_parabola(z.weights(), [&](int c) {
-            return on_parabola(y.weights(), [&](int b) {
-                return stack.coarser.potential[map.coarse(x, y.coarse[b], z.coarse[c]).index()];
+    // Those of the parabolas along x and y.
+    struct CoarseColumns {
+        PG_INLINE CoarseColumns(const TileCell& x, const TileCell& y)
+            : along_x(x.weights()), along_y(y.weights()) {
+            PG_UNROLL
+            for (int point = 0; point < 9; ++point)
+                columns[point] = {x.coarse[point % 3], y.coarse[point / 3]};
+        }
+
+        std::array<WindowColumn, 9> columns;
+        std::array<double, 3> along_x, along_y;
+    };
+
+    PG_INLINE double across(const CoarseColumns& coarse, WindowCell z) const {
+        return on_parabola(coarse.along_y, [&](int b) {
+            return on_parabola(coarse.along_x, [&](int a) {
+                return stack.coarser.potential[map.coarse(coarse.columns[a + 3 * b], z).index()];
             });
         });
     }

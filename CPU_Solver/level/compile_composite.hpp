@@ -1,0 +1,20 @@
+#pragma once
+
+#include "CPU_Solver/level/block_residual.hpp"
+#include "CPU_Solver/level/block_results.hpp"
+#include "CPU_Solver/level/composite_kernels.hpp"
+#include "CPU_Solver/level/one_thread.hpp"
+#include "CPU_Solver/level/smooth_block.hpp"
+
+namespace poisson_gravity::cpu {
+
+template <int bytes>
+constexpr CompositeKernels compile_composite() {
+    return {{{&smooth_block<bytes>, &find_block_residual<bytes, float>,
+              &find_block_residual<bytes, double>, &write_block_results<bytes, float>,
+              &write_block_results<bytes, double>, &run_alone<GasPolish<float>, bytes>,
+              &run_alone<GasPolish<double>, bytes>, &run_alone<ParticlePolish<float>, bytes>,
+              &run_alone<ParticlePolish<double>, bytes>}}};
+}
+
+}  // namespace poisson_gravity::cpu

@@ -1,0 +1,36 @@
+// The composite solve's passes that are compiled for each instruction set.
+#pragma once
+
+#include <tuple>
+
+#include "detail/passes/composite/residual.hpp"
+#include "detail/passes/composite/smoother.hpp"
+#include "detail/passes/polish/polish.hpp"
+
+namespace poisson_gravity::cpu {
+
+// It may prefetch for the next of the items.
+template <class Pass>
+using BlockKernel = void (*)(const Pass&, std::size_t item, std::size_t items);
+
+template <class Real>
+using GasPolish = detail::PolishBlock<Real, detail::gas_tile.halo>;
+template <class Real>
+using ParticlePolish = detail::PolishBlock<Real, detail::particle_tile.halo>;
+
+template <class... Passes>
+struct KernelsOf {
+    template <class Pass>
+    BlockKernel<Pass> of() const {
+        return std::get<BlockKernel<Pass>>(kernels);
+    }
+
+    std::tuple<BlockKernel<Passes>...> kernels;
+};
+
+struct CompositeKernels
+    : KernelsOf<detail::SmoothCorrection, detail::FindResidual<float>, detail::FindResidual<double>,
+                detail::WriteResults<float>, detail::WriteResults<double>, GasPolish<float>,
+                GasPolish<double>, ParticlePolish<float>, ParticlePolish<double>> {};
+
+}  // namespace poisson_gravity::cpu

@@ -1,0 +1,237 @@
+// Sorts particles by their leaves' blocks, so that a team can sum and sample a block's clouds on
+// chip. The order within a block is left to chance, and no result depends on it.
+//
+// A cloud is *plain* if the 3^3 cells around the particle are leaves of its level, away from the
+// domain's faces. Each block has a bin for its plain clouds, and one for the others.
+#pragma once
+
+#include "detail/passes/clouds.hpp"
+#include "detail/passes/polish/tile_reader.hpp"
+
+namespace poisson_gravity::detail {
+
+// A bit for each of the 4^3 octants that make up a block or touch it.
+struct OctantsAround {
+    Word bits = 0;
+
+    // Of those that hold a cell within `reach` of this one, which counts from the block's first.
+    PG_INLINE static OctantsAround near(const Cell& cell, int reach) {
+        Word found = 1;
+        PG_UNROLL
+        for (int axis = 0, step = 1; axis < 3; ++axis, step *= 4) {
+            const auto place = [&](int by) {
+                return (cell[axis] + by + octant_side) / octant_side;
+            };
+            found = found << step * place(-reach) | found << step * place(reach);
+        }
+        return {found};
+    }
+
+    PG_INLINE bool has_all(OctantsAround some) const { return (bits & some.bits) == some.bits; }
+    PG_INLINE bool has_any(OctantsAround some) const { return (bits & some.bits) != 0; }
+};
+
+struct ParticleBlock {
+    const Surroundings* surroundings;
+    int level;
+    OctantsAround plain;
+    OctantsAround under_rims;
+};
+
+// An item is a block of the level, and a part is an octant around it.
+struct FindPlainOctants {
+    struct Value {
+        OctantsAround plain, under_rims;
+
+        PG_INLINE void merge(const Value& other) {
+            plain.bits |= other.plain.bits;
+            under_rims.bits |= other.under_rims.bits;
+        }
+    };
+
+    LevelView level;
+    Domain domain;
+    RimMasses rims;
+    ParticleBlock* blocks;
+
+    PG_INLINE int parts(std::size_t) const { return cubed(4); }
+
+    PG_INLINE Value operator()(std::size_t item, int part) const {
+        const Surroundings& block = level.surroundings[item];
+        const int number = level.shape.number;
+        Cell first = cell_of<4>(part);
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            first[axis] = (first[axis] - 1) * octant_side;
+            const std::int64_t cell = block.coord[axis] * block_side + first[axis];
+            const bool is_inside = domain.given_first(axis, number) <= cell &&
+                                   cell + octant_side <= domain.given_end(axis, number);
+            if (!is_inside && (!domain.wraps[axis] || domain.is_padded(axis, number))) return {};
+        }
+        const auto [i, j, k] = first;
+        const Slot slot = block.beside[direction_of(blocks_to(i), blocks_to(j), blocks_to(k))];
+        const int octant = octant_of_cell(index_within_block(i, j, k));
+        if (slot == no_slot || level.child(slot, octant) != no_slot) return {};
+        const bool is_under_rim = rims.sums != nullptr && level.children != nullptr &&
+                                  rims.index.over({number, slot}, octant) != no_slot;
+        return {{Word{1} << part}, {Word{is_under_rim} << part}};
+    }
+
+    PG_INLINE void finish(std::size_t item, const Value& value) const {
+        const Surroundings& block = level.surroundings[item];
+        blocks[level.shape.first + block.slot()] = {&block, level.shape.number, value.plain,
+                                                    value.under_rims};
+    }
+};
+
+// Its position in root cells, and its mass. Its Sample takes the place of both.
+using SortedParticle = Pack<double, 4>;
+
+PG_INLINE Vector3 position_of(const SortedParticle& particle) {
+    return {particle.values[0], particle.values[1], particle.values[2]};
+}
+PG_INLINE double mass_of(const SortedParticle& particle) { return particle.values[3]; }
+
+// Some of the particles of one bin.
+struct ParticleChunk {
+    static constexpr int most = 2048;
+    std::size_t first;
+    std::int32_t count;
+    std::uint32_t block;  // among those of all levels
+};
+
+enum class CloudKind { plain, other };
+
+// The bins are those of the plain clouds, those of the others, and one for particles whose leaves
+// lie outside the range or on other ranks.
+struct SortedParticles {
+    static constexpr int bits_within_bin = 36;
+    static_assert(max_hierarchy_particles <= Word{1} << bits_within_bin);
+
+    struct Totals {
+        Word particles;
+        std::array<std::int32_t, 2> chunks;  // by CloudKind, as is the next
+    };
+
+    std::array<ParticleChunk*, 2> chunks;
+    Totals* totals;
+    const ParticleBlock* blocks;
+    std::uint32_t block_count;
+    Word* bins;    // the count of each, and then where it starts
+    Word* places;  // of the caller's particles: the bin, and the number within it
+    SortedParticle* particles;
+
+    PG_INLINE std::size_t bin_count() const { return 2 * std::size_t{block_count} + 1; }
+
+    PG_INLINE SortedParticle& of(std::size_t particle) const {
+        const Word bin = places[particle] >> bits_within_bin;
+        return particles[bins[bin] + (places[particle] - (bin << bits_within_bin))];
+    }
+
+    // It is empty beyond the last.
+    PG_INLINE ParticleChunk chunk(CloudKind kind, std::size_t item) const {
+        return item < std::size_t(totals->chunks[int(kind)]) ? chunks[int(kind)][item]
+                                                             : ParticleChunk{};
+    }
+};
+
+// A plain cloud, whose holder counts from its block's first cell.
+struct PlainCloud {
+    Cell holder;
+    CloudWeights weights;
+
+    // The side of the cube that holds all of a block's.
+    static constexpr int side = block_side + 2;
+    PG_INLINE static constexpr int index_of(int i, int j, int k) {
+        return i + 1 + side * (j + 1 + side * (k + 1));
+    }
+
+    PG_INLINE explicit PlainCloud(const Cloud& cloud)
+        : holder{within_block(cloud.holder[0]), within_block(cloud.holder[1]),
+                 within_block(cloud.holder[2])},
+          weights(cloud.weights) {}
+
+    // Calls visit(index, weight) for the shares that a cloud so many cells wide may have.
+    template <int Width, class Visit>
+    PG_INLINE void for_each_of(const Visit& visit) const {
+        std::array<std::array<double, Width>, 3> along;
+        Cell first = holder;
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            const bool starts_below = Width == 3 || (Width == 2 && weights[axis][0] != 0);
+            first[axis] -= int(starts_below);
+            PG_UNROLL
+            for (int step = 0; step < Width; ++step)
+                along[axis][step] =
+                    starts_below ? weights[axis][step] : weights[axis][(step + 1) % 3];
+        }
+        const int start = index_of(first[0], first[1], first[2]);
+        PG_UNROLL
+        for (int row = 0; row < Width * Width; ++row) {
+            const int j = row % Width, k = row / Width;
+            PG_UNROLL
+            for (int i = 0; i < Width; ++i)
+                visit(start + i + side * (j + side * k), along[0][i] * along[1][j] * along[2][k]);
+        }
+    }
+
+    template <class Visit>
+    PG_INLINE void for_each_cell(Deposit deposit, const Visit& visit) const {
+        if (deposit == Deposit::tsc) return for_each_of<3>(visit);
+        for_each_of<2>(visit);
+    }
+};
+
+// An item is a particle.
+struct CountParticles {
+    static constexpr int parts = 1;
+    Clouds clouds;
+    int coarsest;
+    SortedParticles sorted;
+
+    PG_INLINE void operator()(std::size_t particle, int) const {
+        const Clouds::Location at = clouds.locate(particle);
+        Word bin = sorted.bin_count() - 1;
+        if (at.leaf.level >= coarsest && clouds.tree.owns(at.leaf)) {
+            const auto [x, y, z] = clouds.holder(at, at.leaf.level);
+            const Cell holder{within_block(x), within_block(y), within_block(z)};
+            bin = clouds.tree.number_of(at.leaf);
+            if (!sorted.blocks[bin].plain.has_all(OctantsAround::near(holder, 1)))
+                bin += sorted.block_count;
+        }
+        sorted.places[particle] = bin << sorted.bits_within_bin | atomic_take(sorted.bins[bin]);
+    }
+};
+
+// An item is a bin.
+struct AllotBins {
+    static constexpr int parts = 1;
+    SortedParticles sorted;
+
+    PG_INLINE void operator()(std::size_t bin, int) const {
+        const Word count = sorted.bins[bin];
+        if (count == 0) return;
+        const Word first = sorted.bins[bin] = atomic_take(sorted.totals->particles, count);
+        const int kind = int(bin < sorted.block_count ? CloudKind::plain : CloudKind::other);
+        constexpr Word most = ParticleChunk::most;
+        ParticleChunk* chunk = sorted.chunks[kind] + atomic_take(sorted.totals->chunks[kind],
+                                                                 int((count + most - 1) / most));
+        for (Word taken = 0; taken < count; taken += most)
+            *chunk++ = {first + taken, int(std::min(count - taken, Word{most})),
+                        std::uint32_t(bin)};
+    }
+};
+
+// An item is a particle.
+struct PlaceParticles {
+    static constexpr int parts = 1;
+    Clouds clouds;
+    SortedParticles sorted;
+
+    PG_INLINE void operator()(std::size_t particle, int) const {
+        const auto [x, y, z] = clouds.position_of(particle);
+        sorted.of(particle) = {x, y, z, clouds.particles.mass[particle]};
+    }
+};
+
+}  // namespace poisson_gravity::detail
