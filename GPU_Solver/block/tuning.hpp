@@ -74,6 +74,9 @@ constexpr int band_rows(int n) {
     return int(divide_up(n / 2, divide_up(n / 2, most_rows)));
 }
 
+// Cells of each thread of a cluster.
+inline constexpr int kicked_at_once = 4;
+
 // Not tuned: enough warps to cover the latency of global memory.
 inline constexpr int general_threads = 512;
 inline constexpr int kick_threads = 256;

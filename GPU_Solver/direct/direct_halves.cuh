@@ -25,7 +25,7 @@ PG_DEVICE void solve_in_halves(BatchPatch<Real, Threads, 2>& patch) {
     const int j = block_rank<2>() * half + plane;  // also the plane's mode along z
 
     Real line[n];
-    patch.load_coarse([&](int index, Real value) { storage.staging.coarse[index] = value; });
+    patch.template load_coarse<1, false>([&](int index, Real value) { storage.staging.coarse[index] = value; });
     Block::load(line, [&](int k) { return patch.source(i, j, k); });
     storage.faces.interpolate(storage.staging, patch.settings().interpolation);
     // The other block must be done with its staging, which shares the slab's memory.
@@ -41,6 +41,7 @@ PG_DEVICE void solve_in_halves(BatchPatch<Real, Threads, 2>& patch) {
                       [&](int y, Real value) { slab(i, y, plane) = value; });
     sync_cluster();
 
+    patch.prefetch_fluid();  // no sooner, as that of all clusters would crowd the L2 cache
     store_column<Block>(patch, cube, line, i, j);
     finish_direct<2>(patch, storage.faces, cube);
 }

@@ -50,7 +50,7 @@ public:
 
     // A solve begins with this. The block passes the coarse cube to keep(index, value), or its
     // share if several blocks divide it.
-    template <int Sharing = 1, class Keep>
+    template <int Sharing = 1, bool PrefetchesFluid = true, class Keep>
     PG_DEVICE void load_coarse(Keep keep) {
         const int centre = detail::reference_cell(geometry_);
         reference_ = __ldg(&coarse_cube()(centre, centre, centre));
@@ -59,6 +59,10 @@ public:
             health_.watch(value);
             keep(index, value);
         });
+        if (PrefetchesFluid) prefetch_fluid();
+    }
+
+    PG_DEVICE void prefetch_fluid() const {
         if (needs_slopes()) prefetch_to_l2<Threads, Blocks>(fluid(), int(geometry_.fluid_size()));
     }
 
@@ -80,22 +84,15 @@ public:
     // `phi` has its origin at the first own cell.
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
+        // A cluster has its multiprocessors to itself, so nothing else hides its loads.
+        if constexpr (Blocks > 1) return use_slopes_in_turns<tuning::kicked_at_once>(phi);
         for_each_cell<Threads, Blocks>(geometry_.cells,
                                        [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
     }
 
     template <class View>
     PG_DEVICE void use_slopes_at(const View& phi, int i, int j, int k) {
-        Real* at = &detail::CubeView(fluid(), geometry_.cells)(i, j, k);
-        const int stride = cubed(geometry_.cells);
-        detail::FluidCell<Real> cell{
-            at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
-        detail::kick(cell, detail::potential_slopes<Real>(phi, i, j, k, settings().gradient),
-                     work_.kick_scale);
-        health_.watch(cell);
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) at[(1 + axis) * stride] = cell.momentum[axis];
-        at[4 * stride] = cell.energy;
+        kick_cell(gas_at(&detail::CubeView(fluid(), geometry_.cells)(i, j, k)), phi, i, j, k);
     }
 
     // A kick with no solve before it.
@@ -118,6 +115,41 @@ public:
     }
 
 private:
+    PG_DEVICE detail::FluidCell<Real> gas_at(const Real* at) const {
+        const int stride = cubed(geometry_.cells);
+        return {at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
+    }
+
+    template <class View>
+    PG_DEVICE void kick_cell(detail::FluidCell<Real> cell, const View& phi, int i, int j, int k) {
+        detail::kick(cell, detail::potential_slopes<Real>(phi, i, j, k, settings().gradient),
+                     work_.kick_scale);
+        health_.watch(cell);
+        Real* at = &detail::CubeView(fluid(), geometry_.cells)(i, j, k);
+        const int stride = cubed(geometry_.cells);
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) at[(1 + axis) * stride] = cell.momentum[axis];
+        at[4 * stride] = cell.energy;
+    }
+
+    // Each thread loads the gas of so many cells before it stores any.
+    template <int Cells, class View>
+    PG_DEVICE void use_slopes_in_turns(const View& phi) {
+        const int side = geometry_.cells, share = cubed(side) / Blocks;
+        const int end = (block_rank<Blocks>() + 1) * share;
+#pragma unroll 1
+        for (int first = end - share + thread_index(); first < end; first += Cells * Threads) {
+            detail::FluidCell<Real> cells[Cells];
+            PG_UNROLL
+            for (int turn = 0; turn < Cells; ++turn)
+                cells[turn] = gas_at(fluid() + min(first + turn * Threads, end - 1));
+            PG_UNROLL
+            for (int turn = 0; turn < Cells; ++turn)
+                if (const int index = first + turn * Threads; index < end)
+                    kick_cell(cells[turn], phi, index % side, index / side % side, index / (side * side));
+        }
+    }
+
     PG_DEVICE auto coarse_cube() const {
         return detail::CubeView(coarse_, geometry_.coarse_side());
     }
