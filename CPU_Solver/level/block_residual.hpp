@@ -6,10 +6,13 @@
 
 namespace poisson_gravity::cpu {
 
-// Meanwhile it prefetches the fields of `next`.
+// Meanwhile it prefetches the fields of `next`, and the potential that follows that along x.
 template <class V, class Real>
 PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
-                                const detail::Surroundings& block, detail::Slot next) {
+                                const detail::Surroundings& block,
+                                const detail::Surroundings& next_block) {
+    const detail::Slot next = next_block.slot();
+    const detail::Slot after = std::max(next_block.beside[detail::direction_of(1, 0, 0)], 0);
     const detail::LevelView& level = pass.stack.level;
     const detail::ResidualRule rule = pass.residual_rule();
     const detail::Vector3 weights = level.shape.weights, shortness = level.shape.shortness;
@@ -19,6 +22,7 @@ PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
     const Real *density = density_of(block.slot()), *next_density = density_of(next);
     const std::size_t next_first = detail::Address{next, 0}.index();
     const double* next_potential = level.potential + next_first;
+    const double* potential_after = level.potential + detail::Address{after, 0}.index();
     const float* next_residual = level.residual + next_first;
     float* residual = level.residual + detail::Address{block.slot(), 0}.index();
 
@@ -26,6 +30,7 @@ PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
     V total{}, of_leaves{}, potential{}, rise{};
     BlockRows<V>(pass.stack, block, true).for_each([&](int cell, V phi, const auto& outward) {
         __builtin_prefetch(next_potential + cell, 0, 2);
+        __builtin_prefetch(potential_after + cell, 0, 2);
         __builtin_prefetch(next_density + cell, 0, 2);
         __builtin_prefetch(next_residual + cell, 1, 2);
         V left_side{};
@@ -78,7 +83,7 @@ template <int vector_bytes, class Real>
     const detail::Surroundings& block = blocks[item];
     typename detail::FindResidual<Real>::Value value;
     if (block.has_leaves())
-        value = residual_by_rows<V>(pass, block, blocks[std::min(item + 1, items - 1)].slot());
+        value = residual_by_rows<V>(pass, block, blocks[std::min(item + 1, items - 1)]);
     const float largest = restrict_block(pass.stack, block);
     if (!block.has_leaves()) value.of_averages = largest;
     pass.finish(item, value);

@@ -1,8 +1,9 @@
-// The composite solve's potential and acceleration, by rows. It is compiled for each instruction
-// set.
+// The composite solve's potential, acceleration and face gradients, by rows. It is compiled for
+// each instruction set.
 #pragma once
 
 #include "CPU_Solver/level/block_rows.hpp"
+#include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/results.hpp"
 
 namespace poisson_gravity::cpu {
@@ -56,6 +57,28 @@ template <int vector_bytes, class Real>
         larger(write_rows<V>(block, pass.own.potential, pass.coarser.potential, &values[0]),
                write_rows<V>(block, pass.own.acceleration, pass.coarser.acceleration, &values[1]));
     for (int lane = 0; lane < lane_count<V>; ++lane) pass.note_overflow(block, largest[lane]);
+}
+
+// Likewise, if the coarser level takes no means.
+template <int vector_bytes, class Real>
+[[gnu::flatten]] void find_block_gradients(const detail::FindFaceGradients<Real>& pass,
+                                           std::size_t item, std::size_t /* items */) {
+    using V = typename VectorOf<double, vector_bytes>::Type;
+    constexpr int side = detail::block_side;
+    const detail::Surroundings& block = pass.stack.level.surroundings[item];
+    const detail::Vector3 per_width{pass.per_width(0), pass.per_width(1), pass.per_width(2)};
+    Real* below = &pass.own.below(block.slot(), 0, {});
+    const BlockRows<V> rows(pass.stack, block, false);
+    rows.for_each([&](int cell, V, const auto& outward) {
+        for (int axis = 0; axis < 3; ++axis)
+            store(below + axis * detail::block_cells + cell, -per_width[axis] * outward[2 * axis]);
+    });
+    detail::for_each_face([&](auto axis, auto end) {
+        for (int spot = 0; spot < detail::block_area && end == 1; ++spot)
+            pass.own.above(block.slot(), axis,
+                           detail::oriented(axis, side - 1, spot % side, spot / side), true) =
+                Real(per_width[axis] * rows.outward_on(detail::face_number(axis, 1), spot));
+    });
 }
 
 }  // namespace poisson_gravity::cpu

@@ -29,6 +29,8 @@ public:
         });
     }
 
+    PG_INLINE double outward_on(int face, int spot) const { return faces_[face][spot]; }
+
     // Calls visit(cell, potential, outward) for each vector of cells.
     template <class Visit>
     PG_INLINE void for_each(const Visit& visit) const {

@@ -12,7 +12,8 @@ template <int bytes>
 constexpr CompositeKernels compile_composite() {
     return {{{&smooth_block<bytes>, &find_block_residual<bytes, float>,
               &find_block_residual<bytes, double>, &write_block_results<bytes, float>,
-              &write_block_results<bytes, double>, &run_alone<GasPolish<float>, bytes>,
+              &write_block_results<bytes, double>, &find_block_gradients<bytes, float>,
+              &find_block_gradients<bytes, double>, &run_alone<GasPolish<float>, bytes>,
               &run_alone<GasPolish<double>, bytes>, &run_alone<ParticlePolish<float>, bytes>,
               &run_alone<ParticlePolish<double>, bytes>}}};
 }

@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/smoother.hpp"
 #include "detail/passes/polish/polish.hpp"
@@ -30,7 +31,9 @@ struct KernelsOf {
 
 struct CompositeKernels
     : KernelsOf<detail::SmoothCorrection, detail::FindResidual<float>, detail::FindResidual<double>,
-                detail::WriteResults<float>, detail::WriteResults<double>, GasPolish<float>,
-                GasPolish<double>, ParticlePolish<float>, ParticlePolish<double>> {};
+                detail::WriteResults<float>, detail::WriteResults<double>,
+                detail::FindFaceGradients<float>, detail::FindFaceGradients<double>,
+                GasPolish<float>, GasPolish<double>, ParticlePolish<float>,
+                ParticlePolish<double>> {};
 
 }  // namespace poisson_gravity::cpu

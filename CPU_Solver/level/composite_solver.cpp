@@ -45,6 +45,16 @@ public:
         });
     }
 
+    template <class Real>
+    void run(const detail::FindFaceGradients<Real>& pass, std::size_t items) const {
+        run_items(items, [&, by_rows = kernel_of(pass)](std::size_t item) {
+            const detail::Surroundings& block = pass.stack.level.surroundings[item];
+            const bool is_whole =
+                !block.is_padded() && (block.covered == 0 || pass.stack.level.children == nullptr);
+            is_whole && !pass.coarser.field ? by_rows(pass, item, items) : run_item(pass, item);
+        });
+    }
+
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
         run_kernel(kernel_of(pass), pass, items);
     }

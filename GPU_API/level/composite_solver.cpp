@@ -52,7 +52,9 @@ public:
     }
 
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {
-        Base::start(smoother_launch(pass.stack.level.shape.is_padded), items, &pass);
+        if (items > 0)
+            enqueue(smoother_launch(pass.stack.level.shape.is_padded), items, &pass,
+                    Base::stream());
     }
 
     void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {
@@ -90,7 +92,7 @@ private:
 
     void capture(const std::int32_t* running, const auto& work) {
         capture_loop(Base::stream(), running, body_stream_.get(),
-                     [&] { Base::in_stream(body_stream_.get(), work, overlaps_passes_); });
+                     [&] { Base::in_stream(body_stream_.get(), work); });
     }
 
     Convolution<float> bottom_;
@@ -98,7 +100,6 @@ private:
     Array<detail::SolveState> arriving_;
     detail::SolveState kept_{};
     Stream body_stream_;
-    bool overlaps_passes_ = can_start_early(smoother_launch(false).function) && !getenv("NO_EARLY");
     std::map<detail::CycleKind, Graph> loops_;
 };
 

@@ -21,21 +21,24 @@ public:
 
     template <class Pass>
     void run(const Pass& pass, std::size_t items) const {
+        if (items == 0) return;
         const Launch launch = pass_launch<Pass>();
         PassWork<Pass> work{pass, items};
-        start(launch, detail::divide_up(items * Pass::parts, launch.threads), &work);
+        enqueue(launch, detail::divide_up(items * Pass::parts, launch.threads), &work, stream_);
     }
 
     template <class Pass>
     void fold(const Pass& pass, std::size_t items) const {
+        if (items == 0) return;
         const Launch launch = fold_launch<Pass>();
         PassWork<Pass> work{pass, items};
-        start(launch, detail::divide_up(items * tuning::warp_size, launch.threads), &work);
+        enqueue(launch, detail::divide_up(items * tuning::warp_size, launch.threads), &work,
+                stream_);
     }
 
     template <class Pass>
     void run_teams(Pass pass, std::size_t items) const {
-        start(team_launch<Pass>(), items, &pass);
+        if (items > 0) enqueue(team_launch<Pass>(), items, &pass, stream_);
     }
 
     template <class T>
@@ -59,28 +62,19 @@ public:
     void synchronize() const { gpu::synchronize(stream_); }
 
 protected:
-    void start(Launch launch, std::size_t blocks, void* argument) const {
-        launch.starts_early = starts_early_;
-        if (blocks > 0) enqueue(launch, blocks, argument, stream_);
-    }
-
     // The body of a graph's loop or branch is a graph of its own, and has its own stream.
-    // One that has only kernels may let them start early.
-    void in_stream(cudaStream_t stream, const auto& work, bool starts_early = false) {
-        const Engine outer = *this;
-        stream_ = stream;
-        starts_early_ = starts_early;
+    void in_stream(cudaStream_t stream, const auto& work) {
+        auto* const outer = std::exchange(stream_, stream);
         try {
             work();
         } catch (...) {
-            *this = outer;
+            stream_ = outer;
             throw;
         }
-        *this = outer;
+        stream_ = outer;
     }
 
     cudaStream_t stream_;
-    bool starts_early_ = false;  // see Launch
 };
 
 }  // namespace poisson_gravity::gpu

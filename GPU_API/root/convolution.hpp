@@ -21,6 +21,9 @@ public:
     Real* values() const { return values_; }
     void convolve(cudaStream_t stream);
 
+    // Null if cuFFT takes the grid.
+    const Sweeps<Real>* sweeps() const { return sweeps_ ? &*sweeps_ : nullptr; }
+
 private:
     Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
                 const detail::Transposition& transposition);

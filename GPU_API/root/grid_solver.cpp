@@ -25,12 +25,32 @@ public:
             callers_work_.record(static_cast<cudaStream_t>(execution_.stream));
             callers_work_.hold(stream_.get());
         }
-        detail::solve_grid<tuning::warp_size>(Engine(stream_.get()), axes_, fields, fft_,
-                                              [&] { fft_.convolve(stream_.get()); });
+        if (!solve_without_copies(fields))
+            detail::solve_grid<tuning::warp_size>(Engine(stream_.get()), axes_, fields, fft_,
+                                                  [&] { fft_.convolve(stream_.get()); });
         stream_.synchronize();
     }
 
 private:
+    // The caller's packed arrays serve as the grid, if that has no images and no gradient is
+    // wanted.
+    bool solve_without_copies(const detail::GridFields<Real>& fields) {
+        if constexpr (std::is_same_v<Real, Work>) {
+            const auto is_whole = [](const detail::GridAxis& axis) {
+                return axis.length() == axis.cells;
+            };
+            const std::ptrdiff_t row = axes_[0].cells;
+            const bool is_packed = fields.density_strides ==
+                                   std::array<std::ptrdiff_t, 3>{1, row, row * axes_[1].cells};
+            const auto scale = Real(fields.source_scale());
+            if (fft_.sweeps() == nullptr || !std::ranges::all_of(axes_, is_whole) || !is_packed ||
+                fields.acceleration[0] != nullptr || !std::isnormal(scale))
+                return false;
+            fft_.sweeps()->convolve(stream_.get(), {fields.density, fields.potential, scale});
+        }
+        return std::is_same_v<Real, Work>;
+    }
+
     detail::GridAxes axes_;
     Execution execution_;
     DeviceSpace space_;

@@ -97,18 +97,19 @@ detail::SpectrumPart Sweeps<Real>::own_modes() const {
 }
 
 template <class Real>
-void Sweeps<Real>::convolve(cudaStream_t stream) const {
+void Sweeps<Real>::convolve(cudaStream_t stream, const PackedCells<Real>& packed) const {
     constexpr std::size_t last = sweep_kinds.size() - 1;
-    sweep(0, stream);
+    sweep(0, stream, packed);
     transposition_.with_share(values(), CopyRows{stream}, [&] {
         if (spectrum_.view().columns == 0) return;
         for (std::size_t kind = 1; kind < last; ++kind) sweep(kind, stream);
     });
-    sweep(last, stream);
+    sweep(last, stream, packed);
 }
 
 template <class Real>
-void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream) const {
+void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream,
+                         const PackedCells<Real>& packed) const {
     const int axis = sweep_kinds[kind].axis;
     const detail::FftGrid& grid = axis == 0 ? slab_ : share_;
     const std::array lines{divide_up(grid.rows, 2) * grid.planes,
@@ -118,7 +119,8 @@ void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream) const {
     Sweep<Real> argument{{grid, reinterpret_cast<Complex<Real>*>(values()), spectrum_.view()},
                          tables_[axis].line(),
                          block.log_lines,
-                         block.line_pitch};
+                         block.line_pitch,
+                         packed};
     const bool follows_a_sweep = !transposition_.is_needed() && kind > 0;
     enqueue({.function = sweep_kernels<Real>()[kind],
              .threads = block.threads,

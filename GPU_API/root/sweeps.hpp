@@ -29,11 +29,11 @@ public:
 
     const detail::FftGrid& slab() const { return slab_; }
     Real* values() const { return values_.data(); }
-    void convolve(cudaStream_t stream) const;
+    void convolve(cudaStream_t stream, const PackedCells<Real>& packed = {}) const;
 
 private:
     detail::SpectrumPart own_modes() const;
-    void sweep(std::size_t kind, cudaStream_t stream) const;
+    void sweep(std::size_t kind, cudaStream_t stream, const PackedCells<Real>& packed = {}) const;
 
     detail::Transposition transposition_;
     detail::FftGrid slab_;

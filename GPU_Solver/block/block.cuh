@@ -36,25 +36,6 @@ PG_DEVICE int unhoisted(int index) {
     return index & 1023;
 }
 
-// A kernel may start before the previous one ends. See Launch::starts_early.
-PG_DEVICE void wait_for_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
-PG_DEVICE void let_next_kernel_start() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-// For a pass. The next one's blocks take their places meanwhile, if there is room.
-PG_DEVICE void take_turn() {
-    wait_for_previous_kernel();
-    let_next_kernel_start();
-}
-
 template <class Storage>
 PG_DEVICE Storage& shared_storage() {
     extern __shared__ __align__(16) std::byte dynamic_shared[];

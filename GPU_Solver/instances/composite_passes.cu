@@ -12,7 +12,6 @@ template Launch pass_launch<RestrictResidual>();
 template Launch pass_launch<GatherImages<float, float, warp_size>>();
 template Launch pass_launch<ScatterBottom>();
 template Launch pass_launch<CopyCubes>();
-template Launch pass_launch<ClearCubes>();
 template Launch pass_launch<RestrictCubes>();
 template Launch pass_launch<InterpolateCubes>();
 template Launch pass_launch<RelaxCubes>();

@@ -11,7 +11,6 @@ namespace poisson_gravity::gpu {
 
 template <class Pass>
 __global__ __launch_bounds__(tuning::pass_threads) void run_pass(const PassWork<Pass> work) {
-    take_turn();
     const std::size_t thread = std::size_t{blockIdx.x} * tuning::pass_threads + threadIdx.x;
     const std::size_t item = thread / Pass::parts;
     if (item < work.items) work.pass(item, int(thread % Pass::parts));
@@ -32,7 +31,6 @@ PG_DEVICE Value exchanged(Value value, int bits) {
 template <class Pass>
 __global__ __launch_bounds__(tuning::fold_threads,
                              tuning::fold_blocks) void fold_pass(const PassWork<Pass> work) {
-    take_turn();
     const std::size_t item =
         std::size_t{blockIdx.x} * (tuning::fold_threads / warp_size) + threadIdx.x / warp_size;
     if (item >= work.items) return;

@@ -36,7 +36,6 @@ struct BlockTeam {
 template <bool Padded>
 __global__ __launch_bounds__(threads, tuning::smoother_blocks) void smooth_correction(
     const detail::SmoothCorrection pass) {
-    take_turn();
     pass.run<Padded>(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
 }
 

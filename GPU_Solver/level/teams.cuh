@@ -49,7 +49,6 @@ template <class Pass>
 __global__ __launch_bounds__(
     Pass::threads,
     tuning::resident_blocks(Pass::threads, Pass::registers)) void run_team(const Pass pass) {
-    take_turn();
     pass.run(BlockOfThreads<Pass::threads>{}, shared_storage<typename Pass::Shared>(), blockIdx.x);
 }
 

@@ -177,26 +177,30 @@ public:
         has_second_ = has_first_ && j + 1 < work.grid.rows;
         first_ = work.modes + row * work.grid.pitch;
         second_ = first_ + work.grid.pitch;
+        first_packed_ = row * work.grid.cells[0];
     }
 
     PG_DEVICE void load_cells() const {
+        const auto [first, second] = rows_in(work_.packed.source);
+        const Real scale = work_.packed.scale;
         move<8>(
             work_.line.length,
-            [&](int x) {
+            [&, first = first, second = second](int x) {
                 const bool inside = x < work_.grid.cells[0];
-                return Value{inside && has_first_ ? cells(first_)[x] : 0,
-                             inside && has_second_ ? cells(second_)[x] : 0};
+                return Value{inside && has_first_ ? first[x] : 0,
+                             inside && has_second_ ? second[x] : 0};
             },
-            [&](int x, Value value) { shared_[x] = value; });
+            [&](int x, Value value) { shared_[x] = value * scale; });
         __syncthreads();
     }
 
     PG_DEVICE void store_cells() const {
+        const auto [first, second] = rows_in(work_.packed.result);
         move<4>(
             work_.grid.cells[0], [&](int x) { return shared_[x]; },
-            [&](int x, Value value) {
-                if (has_first_) cells(first_)[x] = value.x;
-                if (has_second_) cells(second_)[x] = value.y;
+            [&, first = first, second = second](int x, Value value) {
+                if (has_first_) first[x] = value.x;
+                if (has_second_) second[x] = value.y;
             });
     }
 
@@ -235,7 +239,12 @@ public:
     }
 
 private:
-    PG_DEVICE static Real* cells(Value* row) { return reinterpret_cast<Real*>(row); }
+    template <class Cell>
+    PG_DEVICE std::array<Cell*, 2> rows_in(Cell* packed) const {
+        if (packed == nullptr)
+            return {reinterpret_cast<Real*>(first_), reinterpret_cast<Real*>(second_)};
+        return {packed + first_packed_, packed + first_packed_ + work_.grid.cells[0]};
+    }
 
     // Keeps this many loads of a thread in flight.
     template <int Loads, class Load, class Store>
@@ -256,9 +265,23 @@ private:
     Value* shared_;
     Value* first_;
     Value* second_;
+    std::size_t first_packed_;
     bool has_first_;
     bool has_second_;
 };
+
+// A sweep may start before the previous one ends. See Launch::starts_early.
+PG_DEVICE void wait_for_previous_sweep() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+PG_DEVICE void let_next_sweep_start() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
 // A butterfly of 16 needs 64 registers in single precision, and twice that in double. One kernel
 // for all kinds would spill more of them, and take 3 to 7% longer on an H100.
@@ -266,11 +289,11 @@ template <class Real, int Axis, Way Ways>
 __global__ __launch_bounds__(most_sweep_threads,
                              2 / tuning::words<Real>) void sweep(const Sweep<Real> work) {
     const Stages<Real, Axis, Ways> stages(work);
-    wait_for_previous_kernel();
+    wait_for_previous_sweep();
     if constexpr (Axis == 0 && Ways == Way::there) RowPair<Real>(work).load_cells();
     if constexpr (Axis == 0 && Ways == Way::back) RowPair<Real>(work).load_modes();
     stages.run();
-    let_next_kernel_start();  // any sooner costs a root of 64^3 5%
+    let_next_sweep_start();  // any sooner costs a root of 64^3 5%
     if constexpr (Axis == 0 && Ways == Way::there) RowPair<Real>(work).store_modes();
     if constexpr (Axis == 0 && Ways == Way::back) RowPair<Real>(work).store_cells();
 }

@@ -17,6 +17,14 @@ struct SweepKind {
 inline constexpr std::array<SweepKind, 5> sweep_kinds{
     {{0, Way::there}, {2, Way::there}, {1, Way::both}, {2, Way::back}, {0, Way::back}}};
 
+// Packed arrays of all the cells, in place of the grid's own. The source is scaled as it is read.
+template <class Real>
+struct PackedCells {
+    const Real* source = nullptr;
+    Real* result = nullptr;
+    Real scale = 1;
+};
+
 // A block holds 2^log_lines lines in shared memory. Along x, a line is two rows. Along y and z, a
 // row may hold just some of the modes: those of the spectrum.
 template <class Real>
@@ -24,6 +32,7 @@ struct Sweep : ModesWork<Real> {
     detail::FftLine<Real> line;
     int log_lines;
     int line_pitch;  // in shared memory
+    PackedCells<Real> packed;
 };
 
 inline constexpr int most_sweep_threads = 512;

@@ -63,6 +63,10 @@ struct CompositeOptions {
 
 template <class Real>
 inline constexpr double default_composite_tolerance = sizeof(Real) == sizeof(float) ? 1e-5 : 1e-10;
+// As the composite solve's tolerance: stop once the force is as good as the mesh allows.
+inline constexpr double mesh_tolerance = 1e30;
+// Such a solve still meets this one in its residual.
+inline constexpr double residual_at_mesh_tolerance = 1e-2;
 inline constexpr int default_composite_cycles = 50;
 
 // A residual below this many times a double's epsilon max|potential| / h^2 is round-off.

@@ -29,6 +29,9 @@ typedef struct pg_error {
 } pg_error;
 
 enum { PG_DEFAULT = -1 };
+
+/* As the composite solve's tolerance: stop once the force is as good as the mesh allows. */
+static const double PG_MESH_TOLERANCE = 1e30;
 enum { PG_SINGLE = 4, PG_DOUBLE = 8 }; /* the bytes of a value, so sizeof(real) serves too */
 enum { PG_CPU = 0, PG_GPU = 1 };
 enum { PG_SOR = 0, PG_MG = 1, PG_DIRECT = 2, PG_COMPOSITE = 3 };

@@ -11,8 +11,11 @@
 namespace poisson_gravity::bench {
 
 std::string HierarchyCase::name() const {
-    return fmt::format("nested/{}/{}/{}/root:{}/levels:{}", name_of(scheme), name_of(backend),
-                       name_of(precision), root_cells, levels);
+    std::string text = fmt::format("{}/{}/{}/{}/root:{}/levels:{}", family, name_of(scheme),
+                                   name_of(backend), name_of(precision), root_cells, levels);
+    if (faces) text += fmt::format("/faces:{},{}", name_of((*faces)[0]), name_of((*faces)[1]));
+    if (particles > 0) text += fmt::format("/particles:{}", particles);
+    return stops_at_mesh ? text + "/tolerance:mesh" : text;
 }
 
 void HierarchyCase::measure(benchmark::State& state, app::Options options) const {
@@ -22,6 +25,9 @@ void HierarchyCase::measure(benchmark::State& state, app::Options options) const
     options.precision = precision;
     options.root_size = root_cells;
     options.levels = levels;
+    options.faces = faces;
+    options.particles = particles;
+    if (stops_at_mesh) options.tolerance = mesh_tolerance;
     app::Outputs none(options);
     const app::Report report = app::run_hierarchy(options, none);
     if (!report.passed()) throw std::runtime_error(report.failures.front());
@@ -47,6 +53,21 @@ std::vector<HierarchyCase> hierarchy_cases(Backend backend) {
         for (const auto precision : {app::Precision::float32, app::Precision::float64})
             for (const Scheme scheme : {Scheme::composite, Scheme::direct})
                 cases.push_back({scheme, backend, precision, root_cells, levels});
+
+    // The shapes that real runs have, each to be held against one of those.
+    const int side = backend == Backend::gpu ? 256 : 64, levels = backend == Backend::gpu ? 4 : 3;
+    const auto add = [&](int root_cells, int refined) -> HierarchyCase& {
+        return cases.emplace_back(HierarchyCase{Scheme::composite, backend, app::Precision::float64,
+                                                root_cells, refined, "shape"});
+    };
+    constexpr GravityFace mirror = GravityFace::mirror, open = GravityFace::open;
+    add(32, 11);
+    add(side - 8, levels);
+    add(side, levels).faces = {mirror, open, mirror, open, mirror, open};
+    add(side, levels).stops_at_mesh = true;
+    add(std::min(side, 128), levels).particles = 1;
+    add(side, 0);
+    add(side, 0).faces = all_faces(GravityFace::periodic);
     return cases;
 }
 

@@ -16,6 +16,10 @@ struct HierarchyCase {
     app::Precision precision;
     int root_cells;
     int levels;
+    const char* family = "nested";
+    std::optional<GravityFaces> faces{};
+    int particles = 0;  // in each leaf
+    bool stops_at_mesh = false;
 
     // Such as nested/composite/gpu/double/root:256/levels:4
     std::string name() const;

@@ -27,7 +27,7 @@ void print_help() {
 
 Cases are named PATH/SCHEME/KERNEL/PRECISION/cells:N/ghost:N/patches:N. PATH is device (the kernel
 alone, timed by events), host (with transfers) or cpu. Without --input, whole hierarchies follow,
-as nested/SCHEME/BACKEND/PRECISION/root:N/levels:N, kicks, as
+as nested/SCHEME/BACKEND/PRECISION/root:N/levels:N and, in harder forms, shape/...; kicks, as
 kick/KIND/BACKEND/PRECISION/GRAVITY/patches:N, roots, as root/isolated/BACKEND/single/side:N, and
 meshes of boxes, odd roots and stretched cells, as mesh/BACKEND/PRECISION/FACES/root:N/levels:N/...
 A host case is timed on pinned arrays, and its pageable_share is the speed from ordinary ones. A

@@ -28,6 +28,9 @@ module poisson_gravity_types
   integer(c_int32_t), parameter :: PG_SPLIT_KICK = 0, PG_UNSPLIT_KICK = 1, PG_WAVE_KICK = 2, &
                                    PG_HYBRID_KICK = 3
 
+  ! As the composite solve's tolerance: stop once the force is as good as the mesh allows.
+  real(c_double), parameter :: PG_MESH_TOLERANCE = 1e30_c_double
+
   ! ieee_value is no constant expression.
   real(c_double), parameter, private :: minus_infinity = transfer(-2_c_int64_t**52, 1.0_c_double)
 

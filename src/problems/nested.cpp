@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -165,6 +167,18 @@ void fill(const Hierarchy& hierarchy, double Analytic::*quantity, std::span<Real
     }
 }
 
+// With their levels.
+std::vector<std::pair<std::size_t, Corner>> unrefined_patches(const Hierarchy& hierarchy) {
+    std::vector<std::pair<std::size_t, Corner>> patches;
+    for (std::size_t level = 0; level < hierarchy.levels.size(); ++level)
+        for (const auto& [x, y, z] : hierarchy.levels[level])
+            if (level + 1 == hierarchy.levels.size() ||
+                !std::ranges::binary_search(hierarchy.levels[level + 1],
+                                            Corner{2 * x, 2 * y, 2 * z}, in_array_order))
+                patches.emplace_back(level, Corner{x, y, z});
+    return patches;
+}
+
 // A patch of this problem is refined whole or not at all.
 bool is_refined(const Leaves* leaves, const MeshBox& patch) {
     return leaves != nullptr && leaves->finest_depth_within(patch) > patch.level;
@@ -264,6 +278,37 @@ HierarchyProblem nested_problem(const NestedSize& size, const std::optional<Grav
         hierarchy.levels.push_back(
             refine(hierarchy.levels.back(), LevelGrid(hierarchy, level), most_level_patches(size)));
     return problem;
+}
+
+void add_nested_particles(int in_each_leaf, const Communicator& ranks, HierarchyProblem& problem) {
+    const Hierarchy& hierarchy = problem.hierarchy;
+    const std::vector leaves = unrefined_patches(hierarchy);
+    const std::size_t patch_cells = cells_per_patch(hierarchy), cells = leaves.size() * patch_cells;
+    auto stride = std::size_t(double(cells) / std::numbers::phi);
+    while (std::gcd(stride, cells) != 1) ++stride;
+
+    const PatchRange own = even_part(in_each_leaf * cells, ranks.size(), ranks.rank());
+    problem.config.deposit = Deposit::tsc;
+    problem.particle_mass.resize(own.count);
+    for (std::vector<double>& column : problem.particle_position) column.resize(own.count);
+#pragma omp parallel for
+    for (std::size_t row = 0; row < own.count; ++row) {
+        const std::size_t number = own.first + row;
+        const auto cell = std::size_t(__uint128_t{number} * stride % cells);
+        const auto& [level, corner] = leaves[cell / patch_cells];
+        const LevelGrid grid(hierarchy, level);
+        const double h = cell_size(hierarchy, level);
+        const double density =
+            analytic_at(grid.cell_centre(corner, int(cell % patch_cells))).density;
+        problem.particle_mass[row] = 1e-3 * density * h * h * h / in_each_leaf;
+        std::size_t rest = cell % patch_cells;
+        for (int axis = 0; axis < 3; ++axis, rest /= hierarchy.patch_size) {
+            const double within =
+                std::fmod(double(number) * std::sqrt(std::array{2.0, 3.0, 7.0}[axis]), 1);
+            problem.particle_position[axis][row] =
+                (double(corner[axis] + rest % hierarchy.patch_size) + within) * h;
+        }
+    }
 }
 
 // The orders are those of the schemes, and the factors lie 10% to 50% above the largest measured.

@@ -25,6 +25,11 @@ struct NestedSize {
 HierarchyProblem nested_problem(const NestedSize& size,
                                 const std::optional<GravityFaces>& faces = std::nullopt);
 
+// TSC particles in each leaf, which clusters them as in a cosmological run. Their order has nothing
+// to do with their places, and they have a thousandth of the gas's mass, which leaves the analytic
+// solution within its bounds. It adds the rank's share of them.
+void add_nested_particles(int in_each_leaf, const Communicator& ranks, HierarchyProblem& problem);
+
 // Both fields may be of the whole hierarchy or of any part of it.
 template <class Real>
 void fill_nested_density(const Hierarchy& hierarchy, std::span<Real> density);

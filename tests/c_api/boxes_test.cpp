@@ -75,6 +75,8 @@ TEST_P(CBoxes, HasTolerancesForEachCall) {
     mesh.fields.absolute_tolerance = 0;
     mesh.fields.tolerance = 1e-4;
     const pg_convergence relative = converge(mesh.fields);
+    mesh.fields.tolerance = PG_MESH_TOLERANCE;
+    EXPECT_LE(converge(mesh.fields).residual, 1e-2);
     EXPECT_LE(tight.residual, 1e-10);
     EXPECT_LE(absolute.absolute_residual, 1e-3);
     EXPECT_LT(absolute.cycles, tight.cycles);

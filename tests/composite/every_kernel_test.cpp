@@ -36,6 +36,16 @@ TEST_F(EveryKernelOfTheCompositeSolve, AgreesWithTheCpu) {
     }
 }
 
+TEST_F(EveryKernelOfTheCompositeSolve, WithPlainCloudsInTilesAndLeaves) {
+    Hierarchy hierarchy = box({32, 16, 16}, "pppppp");
+    add_patch(hierarchy, 1, {8, 8, 8});
+    for (const Deposit deposit : {Deposit::ngp, Deposit::cic, Deposit::tsc}) {
+        Scene scene = composite_scene(hierarchy);
+        add_particles(scene, deposit, 400);
+        expect_the_cpus_steps<double>(scene, 1);
+    }
+}
+
 TEST_F(EveryKernelOfTheCompositeSolve, WithLargePatches) {
     Hierarchy hierarchy = box({8, 8, 8}, "dmppdd");
     add_patch(hierarchy, 1, {0, 8, 8});

@@ -51,6 +51,17 @@ TEST_P(Clouds, DepositAndSampleAcrossLevelsWrapsAndFolds) {
         }
 }
 
+// They are too many for the room that 30 blocks have to sort them in, and for one team in a block.
+TEST_P(Clouds, ACrowdIsTakenInBatches) {
+    Scene scene = small_scene("ppmdpp", 2);
+    scene.hierarchy.root_cell_size = 0.5;
+    add_particles(scene, Deposit::tsc, 70'000);
+    for (std::vector<double>& along : scene.particle_position)
+        for (std::size_t particle = 0; particle < 60'000; ++particle)
+            along[particle] = 1 + along[particle] / 64;
+    EXPECT_TRUE(solves<double>(scene, solve<double>(here(scene))));
+}
+
 // Gauss's law: the flux out of the box is 4 pi G times the mass in it.
 TEST_P(Clouds, NoMassIsLostAtAWallOrCorner) {
     Hierarchy hierarchy = box({16, 16, 16}, "dddddd");

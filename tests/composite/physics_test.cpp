@@ -113,8 +113,13 @@ protected:
     }
 
     static Errors errors_of(const Hierarchy& hierarchy, const Body& body) {
-        return errors_of(Leaves(hierarchy), solve<double>(scene_with(hierarchy, body.density)),
-                         body.potential);
+        Scene scene = scene_with(hierarchy, body.density);
+        const Errors converged = errors_of(Leaves(hierarchy), solve<double>(scene), body.potential);
+        scene.config.solver.composite.tolerance = mesh_tolerance;
+        EXPECT_LT(errors_of(Leaves(hierarchy), solve<double>(scene), body.potential).acceleration,
+                  1.1 * converged.acceleration)
+            << "at the mesh's tolerance";
+        return converged;
     }
 
     static Point force_on(const Field& density, const Leaves& leaves, const Solution& solution) {
@@ -156,6 +161,41 @@ TEST_P(Physics, ABinaryInARefinedLevelDoesNotPushItself) {
                   1.3e-3);
         // The lattice changes the pull itself by about (h / separation)^2 = 0.5%.
         EXPECT_NEAR(distance(force_on(light, leaves, solution), {}) / mutual, 1, 5e-3);
+    }
+}
+
+// The first guess, which the faces decide, and the resolution both change how early.
+TEST_P(Physics, TheMeshsToleranceStopsEarlyAndKeepsTheForceOfEachLevel) {
+    const Body body = ball(1, 0.3, {0.48, 0.51, 0.46});
+    for (const auto& [cells, faces] :
+         {std::pair{16, "oooooo"}, {32, "dddddd"}, {64, "dddddd"}, {64, "oooooo"}})
+        for (const Discretisation choice : {Discretisation::polished, Discretisation::amrex}) {
+            SCOPED_TRACE(testing::Message() << cells << faces << int(choice));
+            if (cells > 32 && !runs_big_cases) continue;
+            Hierarchy hierarchy = unit_box(cells, faces);
+            refine(hierarchy, 1, {0.25, 0.25, 0.25}, {0.75, 0.75, 0.75});
+            refine(hierarchy, 2, {0.375, 0.375, 0.375}, {0.625, 0.5, 0.625});
+            Scene scene = scene_with(hierarchy, body.density);
+            set_face_potential(scene, body.potential);
+            scene.config.discretisation = choice;
+            const Solution converged = solve<double>(scene);
+            scene.config.solver.composite.tolerance = mesh_tolerance;
+            const Solution early = solve<double>(scene);
+            EXPECT_LE(recorded("cycles", early.iterations[0]), converged.iterations[0] - 4);
+            const Leaves leaves(hierarchy);
+            for (const int level : {0, 1, 2})
+                EXPECT_LT(errors_of(leaves, early, body.potential, level).acceleration,
+                          1.1 * errors_of(leaves, converged, body.potential, level).acceleration)
+                    << level;
+        }
+}
+
+TEST_P(Physics, APeriodicOrOpenRootAloneTakesNoCycle) {
+    for (const std::string faces : {"pppppp", "oooooo", "ppmoom"}) {
+        const Scene scene = here(composite_scene(box({24, 16, 40}, faces)));
+        const Solution solution = solve<double>(scene);
+        EXPECT_EQ(solution.iterations[0], 0) << faces;
+        EXPECT_TRUE(solves<double>(scene, solution)) << faces;
     }
 }
 

@@ -204,6 +204,15 @@ def test_each_call_has_its_own_tolerances(backend):
     assert tight.absolute_residual < 1e-8 < absolute.absolute_residual <= 1e-3
 
 
+def test_the_meshs_tolerance_is_named(backend):
+    density = NESTED.rough()
+    of_call = NESTED.plan(backend=backend).solve(density, tolerance="mesh")
+    of_plan = NESTED.plan(backend=backend, tolerance="mesh").solve(density)
+    assert 1e-6 < of_call.convergence.residual == of_plan.convergence.residual <= 1e-2
+    with pytest.raises(TypeError, match="or 'mesh'"):
+        NESTED.plan(tolerance="grid")
+
+
 @pytest.mark.parametrize("name", MESHES)
 def test_a_function_on_the_walls_gives_a_linear_potential(backend, name):
     def line(x, y, z):

@@ -124,6 +124,18 @@ def test_recovers_a_mode(gpu, shape, faces):
     assert error(cupy.fetch(result.acceleration), -gradient) < 1e-13
 
 
+@pytest.mark.parametrize("shape", [(11, 7, 13), (9, 32, 6)])
+@pytest.mark.parametrize(("dtype", "bound"), [("float32", 1e-5), ("float64", 1e-13)])
+def test_a_periodic_potential_alone_keeps_its_density(gpu, shape, dtype, bound):
+    cupy = CuPy()
+    potential, eigenvalue, _ = mode(shape, ["periodic"] * 6)
+    source = (eigenvalue * potential).astype(dtype)
+    density = cupy.send(source)
+    result = pg.solve(density, 2, "periodic", G=1 / (4 * np.pi), acceleration=False)
+    assert error(cupy.fetch(result.potential), 4 * potential) < bound
+    assert np.array_equal(cupy.fetch(density), source)
+
+
 def test_each_axis_has_its_own_cell_width(gpu):
     cupy, faces, widths = CuPy(), ["periodic"] * 6, (0.5, 3, 1)
     potential, eigenvalue, gradient = mode((11, 7, 13), faces, widths)

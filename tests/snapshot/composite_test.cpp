@@ -221,6 +221,37 @@ TEST_P(Composite, TheFlagsSetTheToleranceAndTheCycleLimit) {
     EXPECT_TRUE(says(outcome, "(level "));
 }
 
+TEST_P(Composite, TheMeshsToleranceTakesFewCyclesForTheSameForce) {
+    const Words nested =
+        composite + words("--problem nested --root-size 48 --levels 2 --precision double");
+    const auto errors = [] {
+        std::array<double, 3> found{};
+        for (int level = 0; level < 3; ++level)
+            found[level] = report().number("/results/0/levels/" + std::to_string(level) +
+                                           "/analytic_acceleration_error");
+        return found;
+    };
+    ASSERT_TRUE(passes(solve(nested)));
+    const std::array converged = errors();
+    const Outcome outcome = solve(nested + words("-e mesh"));
+    ASSERT_TRUE(passes(outcome));
+    EXPECT_TRUE(says(outcome, "composite to the mesh's error"));
+    EXPECT_LE(report().number("/results/0/cycles"), 3);
+    for (int level = 0; level < 3; ++level)
+        EXPECT_LT(errors()[level], 1.1 * converged[level]) << level;
+    EXPECT_TRUE(
+        is_refused(solve(small + words("--scheme mg -e mesh")), 2, {"-e mesh", "composite"}));
+}
+
+TEST_P(Composite, NestedTakesParticlesInEachLeaf) {
+    // 64 patches on each level, of which 8 are refined.
+    const Outcome outcome =
+        solve(composite + words("--problem nested --root-size 32 --levels 1 --particles 2"));
+    EXPECT_TRUE(passes(outcome));
+    EXPECT_TRUE(says(outcome, "122,880 particles"));
+    EXPECT_TRUE(is_refused(solve(words("--particles 1")), 2, {"--particles", "nested"}));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Composite, test::both_backends, test::backend_name);
 
 using CompositeOnBoth = WithGpu;

@@ -288,7 +288,8 @@ private:
         const CompositeOptions& options = config_.solver.composite;
         const LevelShape& root = mesh_[0].shape;
         constexpr double by_default = default_composite_tolerance<Real>;
-        const double tolerance = fields_.tolerance.value_or(options.tolerance.value_or(by_default));
+        const double asked = fields_.tolerance.value_or(options.tolerance.value_or(by_default));
+        const double tolerance = asked < mesh_tolerance ? asked : by_default;
         const bool is_part = cycle_.ends_on_coarser_level();
         const bool rounded = is_part && sizeof(Real) == sizeof(float);
         const void* with_particles = plan_.total_density.data();
@@ -298,6 +299,7 @@ private:
             .background = background(),
             .floats = floats(),
             .bounds = ErrorBounds::at<Real>(tolerance),
+            .stops_at_mesh = asked >= mesh_tolerance,
             .absolute_tolerance = fields_.absolute_tolerance,
             .max_cycles = options.max_cycles.value_or(default_composite_cycles),
             .may_need_no_cycle = may_need_no_cycle(),

@@ -103,7 +103,7 @@ private:
         const double lowest = lowest_eigenvalue();
         const double spread = (12 - lowest) / (12 + lowest);
         const auto weight = float(12 / (12 + lowest));
-        engine.run(ClearCubes{grid.correction}, grid.cells);
+        engine.clear(grid.correction, grid.cells);
         relax(engine, grid, weight, 0);
         double growth = 2;
         for (int step = 1; step < 6 / std::sqrt(lowest); ++step) {

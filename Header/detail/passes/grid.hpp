@@ -16,6 +16,10 @@ struct GridFields {
     std::array<std::ptrdiff_t, 3> density_strides{};  // along x, y, z; of either sign
     Real* potential = nullptr;                        // [z][y][x]
     std::array<Real*, 3> acceleration{};              // x, y, z, each likewise; all or none
+
+    PG_INLINE double source_scale() const {
+        return 4 * std::numbers::pi * gravitational_constant * cell_size * cell_size;
+    }
 };
 
 struct GridAxis : ImageAxis {
@@ -46,8 +50,7 @@ struct GatherGrid {
         const auto k = int(item / grid.cells[1]);
         const Image<int> y = axes[1].image_at(j);
         const Image<int> z = axes[2].image_at(k);
-        const double scale = y.sign * z.sign * 4 * std::numbers::pi *
-                             fields.gravitational_constant * fields.cell_size * fields.cell_size;
+        const double scale = y.sign * z.sign * fields.source_scale();
         const auto& strides = fields.density_strides;
         const Real* from = fields.density + y.cell * strides[1] + z.cell * strides[2];
         Work* to = values + grid.index(0, j, k);

@@ -127,8 +127,10 @@ void set_omega(const Argument& argument, Options& options) {
 }
 
 void set_tolerance(const Argument& argument, Options& options) {
-    const std::optional<double> tolerance = to_number<double>(argument.value);
-    if (!tolerance) refuse_value(argument, "a finite number; a negative one takes the default");
+    const std::optional<double> tolerance =
+        argument.value == "mesh" ? mesh_tolerance : to_number<double>(argument.value);
+    if (!tolerance)
+        refuse_value(argument, "mesh, or a finite number; a negative one takes the default");
     if (*tolerance >= 0) options.tolerance = tolerance;
 }
 
@@ -181,6 +183,8 @@ const Flag flags[] = {
     {"Problem", "root-size", "N", "nested: root cells a side (default 64)", set_root_size},
     {"Problem", "levels", "N", "nested: refined levels (default 3)",
      [](Arg a, Options& o) { o.levels = whole(a, 0, 30); }},
+    {"Problem", "particles", "N", "nested: shuffled TSC particles in each leaf (default 0)",
+     [](Arg a, Options& o) { o.particles = whole(a, 0, 1000); }},
     {"Problem", "faces", "KINDS",
      "one or six (-x,+x,-y,+y,-z,+z) of periodic, open, mirror, dirichlet", set_faces},
 
@@ -205,7 +209,7 @@ const Flag flags[] = {
     {"Solver", "a", "N", "mg: smoothing steps after it",
      [](Arg a, Options& o) { o.post_smoothing = whole_or_default(a, 0, max_smoothing_steps); }},
     {"Solver", "e", "X",
-     "mg: sum|residual| / sum|potential|; composite: max|residual| / max|source|", set_tolerance},
+     "mg: sum|residual|/sum|potential|; composite: max|residual|/max|source|, mesh", set_tolerance},
 
     {"Hardware", "backend", "NAME", "cpu, gpu or both (default: both, or cpu without a GPU)",
      [](Arg a, Options& o) { o.backend = named<BackendChoice>(a); }},

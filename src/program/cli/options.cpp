@@ -85,6 +85,8 @@ void check_combinations(const Options& options) {
     if ((options.root_size || options.levels) && options.problem != Problem::nested)
         refuse(
             fmt::format("{}: needs --problem nested", options.levels ? "--levels" : "--root-size"));
+    if (options.particles > 0 && options.problem != Problem::nested)
+        refuse("--particles: needs --problem nested");
     if (options.snapshot_copy && !options.input)
         refuse("--write-snapshot: needs a GAMER snapshot as --input");
     const SorOptions& sor = options.sor;

@@ -16,6 +16,9 @@ namespace poisson_gravity::app {
 
 enum class BackendChoice { cpu, gpu, both };
 
+// Throws Error (invalid_argument), for flags that cannot be followed.
+[[noreturn]] void refuse(const std::string& message);
+
 struct Options {
     // What to solve.
     std::optional<std::filesystem::path> input;
@@ -29,6 +32,7 @@ struct Options {
     std::optional<Gradient> gradient;
     std::optional<int> root_size;  // only with nested; whole patches
     std::optional<int> levels;     // only with nested
+    int particles = 0;             // in each leaf
     std::optional<GravityFaces> faces;
 
     // How.
@@ -68,8 +72,12 @@ struct Options {
     bool list_devices = false;
     std::string command;  // quoted as for a shell, on one line
 
+    bool stops_at_mesh() const { return tolerance >= mesh_tolerance; }
+
     // The caller adds the interpolation and the gradient, whose defaults depend on the problem.
     SolverOptions solver(Scheme scheme) const {
+        if (scheme == Scheme::mg && tolerance == mesh_tolerance)
+            refuse("-e mesh: serves only --scheme composite; mg needs a number");
         return {.scheme = scheme,
                 .kernel = scheme == Scheme::sor ? kernel : Kernel::automatic,
                 .sor = sor,
@@ -98,9 +106,6 @@ struct Options {
                 .device_memory_limit = gpu_memory_bytes};
     }
 };
-
-// Throws Error (invalid_argument), for flags that cannot be followed.
-[[noreturn]] void refuse(const std::string& message);
 
 // Throws Error (invalid_argument) with the flag, the cause and what is allowed.
 // `arguments` leaves out the program's name.

@@ -12,7 +12,9 @@ namespace {
 // What the solver may leave in the potential, as a share of the largest.
 double solver_error(const Options& options, Scheme scheme, const HierarchyInput& input) {
     const Precision precision = input.precision;
-    if (scheme == Scheme::composite) return composite_accuracy(options, precision);
+    // A solve that stops at the mesh's error must meet the bounds of that alone.
+    if (scheme == Scheme::composite)
+        return options.stops_at_mesh() ? 0 : composite_accuracy(options, precision);
     const double side = input.problem.hierarchy.geometry().solve_side();
     return std::max(agreement_bound(precision),
                     scheme == Scheme::mg ? options.tolerance.value_or(0) * side * side / 4 : 0);

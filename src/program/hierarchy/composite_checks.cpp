@@ -75,10 +75,13 @@ struct ForceSums {
 }  // namespace
 
 double composite_tolerance(const Options& options, Precision precision) {
+    if (options.stops_at_mesh()) return residual_at_mesh_tolerance;
     return options.tolerance.value_or(default_tolerance(precision));
 }
 
 double composite_accuracy(const Options& options, Precision precision) {
+    // That is the most that its last cycle may change.
+    if (options.stops_at_mesh()) return residual_at_mesh_tolerance;
     const double tolerance = options.tolerance.value_or(0);
     if (tolerance > default_tolerance(precision)) return 10 * tolerance;
     return precision == Precision::float32 ? 1e-5 : 1e-9;

@@ -173,9 +173,10 @@ void make_nested(const Options& options, HierarchyInput& input) {
     input.problem.hierarchy.root_cells.fill(size.root_cells);
     input.problem.hierarchy.gravity_faces = all_faces(GravityFace::open);
     apply_faces(options, input);
-    require_memory_for_arrays(options, input, size_of_patches(input.problem, size.most_patches()),
-                              0);
+    const MeshSize most = size_of_patches(input.problem, size.most_patches());
+    require_memory_for_arrays(options, input, most, std::size_t(options.particles * most.cells));
     input.problem = nested_problem(size, options.faces);
+    if (options.particles > 0) add_nested_particles(options.particles, input.ranks, input.problem);
     input.order = BoxOrder::unchanged(input.problem.hierarchy.patches());
     if (!input.has_analytic())
         input.notices.emplace_back(

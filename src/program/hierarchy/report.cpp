@@ -58,7 +58,9 @@ std::string settings_line(const Options& options, const HierarchyInput& input) {
                             static_cast<int>(solver.gradient));
     if (options.runs(Method::composite))
         line += fmt::format(", composite to {}, {} discretisation",
-                            composite_tolerance(options, input.precision),
+                            options.stops_at_mesh()
+                                ? "the mesh's error"
+                                : fmt::to_string(composite_tolerance(options, input.precision)),
                             name_of(input.problem.config.discretisation));
     return line;
 }

@@ -12,6 +12,15 @@ void Arguments::require_all_taken() const {
     throw nb::type_error(("unexpected keyword argument " + name).c_str());
 }
 
+void Arguments::read_composite_tolerance(std::optional<double>& target) {
+    if (!given_.contains("tolerance")) return;
+    const nb::object value = take("tolerance");
+    if (nb::isinstance<nb::str>(value) && value.equal(nb::str("mesh")))
+        target = mesh_tolerance;
+    else if (!nb::try_cast(value, target))
+        wrong_type("tolerance", value, "a number, or 'mesh'");
+}
+
 void Arguments::read_finite(const char* name, double& target) {
     read(name, target);
     if (!std::isfinite(target))
@@ -57,8 +66,10 @@ SolverOptions read_solver_options(Arguments& arguments) {
     arguments.read("pre_smoothing", options.multigrid.pre_smoothing);
     arguments.read("post_smoothing", options.multigrid.post_smoothing);
     const bool composite = options.scheme == Scheme::composite;
-    arguments.read("tolerance",
-                   composite ? options.composite.tolerance : options.multigrid.tolerance);
+    if (composite)
+        arguments.read_composite_tolerance(options.composite.tolerance);
+    else
+        arguments.read("tolerance", options.multigrid.tolerance);
     arguments.read("max_cycles",
                    composite ? options.composite.max_cycles : options.multigrid.max_cycles);
     return options;

@@ -34,6 +34,7 @@ public:
     }
 
     void read_finite(const char* name, double& target);
+    void read_composite_tolerance(std::optional<double>& target);  // a number, or "mesh"
 
     template <class Enum>
     void choose(const char* name, Enum& target) {

@@ -45,7 +45,7 @@ void Submission<Real>::read_settings() {
     arguments_.read("earlier_weight", fields_.earlier_weight);
     arguments_.read("warm_start", fields_.warm_start);
     arguments_.read("plain_source", fields_.plain_source);
-    arguments_.read("tolerance", fields_.tolerance);
+    arguments_.read_composite_tolerance(fields_.tolerance);
     arguments_.read("absolute_tolerance", fields_.absolute_tolerance);
     arguments_.read("evaluate_only", fields_.evaluate_only);
     arguments_.read("average_face_gradients", fields_.average_face_gradients);

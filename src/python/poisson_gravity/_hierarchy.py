@@ -61,7 +61,7 @@ class SolveOptions(TypedDict, total=False):
     residual: bool
     potential_ghost: int | None
     evaluate_only: bool
-    tolerance: float | None
+    tolerance: float | Literal["mesh"] | None
     absolute_tolerance: float
     plain_source: bool
     wall_values: WallFunction | Array

@@ -41,9 +41,12 @@ class Execution(TypedDict, total=False):
 
 
 class Options(Execution, total=False):
-    """The solvers' settings. `tolerance` and `max_cycles` serve `composite` and `mg`."""
+    """The solvers' settings. `tolerance` and `max_cycles` serve `composite` and `mg`.
 
-    tolerance: float | None
+    With `tolerance="mesh"`, `composite` stops once the force is as good as the mesh allows.
+    """
+
+    tolerance: float | Literal["mesh"] | None
     max_cycles: int | None
     interpolation: Literal["cquad", "quad"]
     gradient: Gradient

@@ -138,14 +138,6 @@ struct CopyCubes {
     }
 };
 
-// A pass, so that a recorded cycle has nothing else.
-struct ClearCubes {
-    static constexpr int parts = 1;
-    float* cubes;
-
-    PG_INLINE void operator()(std::size_t item, int) const { cubes[item] = 0; }
-};
-
 struct RestrictCubes {
     static constexpr int parts = 1;
     CubeGrid grid;

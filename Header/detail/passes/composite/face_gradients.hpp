@@ -32,20 +32,21 @@ struct FindFaceGradients {
     PG_INLINE void differentiate(const Oct& oct) const {
         const OctDerivatives<false> derivatives(stack, oct);
         for_each_face([&](auto axis, auto side) {
-            const double per_width = 1 / stack.level.shape.widths[axis];
             const auto store = [&](int plane, Quad<double> rise, double scale) {
                 PG_UNROLL
                 for (int spot = 0; spot < 4; ++spot)
                     face(oct, axis, plane, spot) = Real(rise[spot] *= scale);
                 return rise;
             };
-            if (side == 0) store(1, derivatives.across(axis), per_width);
+            if (side == 0) store(1, derivatives.across(axis), per_width(axis));
             if (!has_face(oct, axis, side)) return;
             const Quad<double> gradients = store(2 * side, derivatives.outward(axis, side),
-                                                 side == 0 ? -per_width : per_width);
+                                                 side == 0 ? -per_width(axis) : per_width(axis));
             if (coarser.field) average_down(oct, axis, side, gradients);
         });
     }
+
+    PG_INLINE double per_width(int axis) const { return 1 / stack.level.shape.widths[axis]; }
 
     // Plane 0, 1 or 2 of an oct.
     PG_INLINE static bool ends_domain(const Oct& oct, int axis, int plane) {

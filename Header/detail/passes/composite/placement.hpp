@@ -50,31 +50,68 @@ PG_INLINE PlacedCloud place(const Clouds& clouds, const Clouds::Location& at) {
     return placed;
 }
 
-// Calls visit(node, cell, weight) for each leaf that gets some of the mass. A part in a lacking
-// cell goes to its parent; for TSC, a quarter of it along each axis goes to the nearest neighbour,
+// The 3^3 cells around the holder's parent, as a cloud that weighs them all alike.
+PG_INLINE Cloud cells_under(const Cloud& cloud) {
+    return {
+        cloud.level - 1, Clouds::coarsened(cloud.holder, 1), {{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}}}};
+}
+
+PG_INLINE int direction_of(const CloudCell& share) {
+    return direction_of(share.step[0], share.step[1], share.step[2]);
+}
+
+// What those cells get of a TSC cloud's parts in lacking cells; `lacking` and `covered` have a bit
+// for each direction. Along each axis, a quarter of a part goes to the parent's nearest neighbour,
 // unless that is covered.
+PG_INLINE std::array<double, directions> spread(const Cloud& cloud, unsigned lacking,
+                                                unsigned covered) {
+    std::array<double, directions> spread{};
+    PG_NO_UNROLL
+    for (int direction = 0; direction < directions; ++direction) {
+        if ((lacking >> direction & 1) == 0) continue;
+        const Cell step = cell_of<3>(direction);
+        const double weight =
+            cloud.weights[0][step[0]] * cloud.weights[1][step[1]] * cloud.weights[2][step[2]];
+        Cell parent{}, to_nearest{};
+        PG_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            const int cell = int(cloud.holder[axis] & 1) + step[axis] - 1;
+            parent[axis] = cell >> 1;
+            to_nearest[axis] = (cell & 1) * 2 - 1;
+        }
+        const int of_parent = direction_of(parent[0], parent[1], parent[2]);
+        PG_UNROLL
+        for (int corner = 0; corner < 8; ++corner) {
+            const auto [x, y, z] = cell_of<2>(corner);
+            const int target =
+                of_parent + x * to_nearest[0] + 3 * y * to_nearest[1] + 9 * z * to_nearest[2];
+            spread[(covered >> target & 1) != 0 ? of_parent : target] +=
+                weight * ((3 - 2 * x) * (3 - 2 * y) * (3 - 2 * z) / 64.0);
+        }
+    }
+    return spread;
+}
+
+// Calls visit(node, cell, weight) for each leaf that gets some of the mass. A part in a lacking
+// cell goes to its parent, or for TSC is spread around that.
 template <class Visit>
 PG_INLINE void for_each_deposit(const Clouds& clouds, const Cloud& cloud, const Visit& visit) {
+    unsigned lacking = 0, covered = 0;
     clouds.for_each_cell(cloud, [&](const CloudCell& share) {
-        const bool spreads = share.node.level < cloud.level && clouds.deposit == Deposit::tsc;
-        for (int corner = 0; corner < (spreads ? 8 : 1); ++corner) {
-            Corner cell = share.cell;
-            double weight = share.weight;
-            for (int axis = 0; axis < 3 && spreads; ++axis) {
-                const bool is_beside = (corner >> axis & 1) != 0;
-                const int nearest = int(share.wanted[axis] & 1) * 2 - 1;
-                if (is_beside)
-                    cell[axis] =
-                        clouds.image_along(axis, cell[axis] + nearest, share.node.level).cell;
-                weight *= is_beside ? 0.25 : 0.75;
-            }
-            const BlockTree::Node node =
-                same_coord(block_of(cell), block_of(share.cell))
-                    ? share.node
-                    : clouds.tree.descend(share.node.level, block_of(cell));
-            const bool stays = corner > 0 && clouds.tree.covers(node, cell);
-            visit(stays ? share.node : node, stays ? share.cell : cell, weight);
-        }
+        if (share.node.level < cloud.level && clouds.deposit == Deposit::tsc)
+            lacking |= 1U << direction_of(share);
+        else
+            visit(share.node, share.cell, share.weight);
+    });
+    if (lacking == 0) return;
+    const Cloud under = cells_under(cloud);
+    clouds.for_each_cell(under, [&](const CloudCell& coarse) {
+        covered |= unsigned(clouds.tree.covers(coarse.node, coarse.cell)) << direction_of(coarse);
+    });
+    const std::array weights = spread(cloud, lacking, covered);
+    clouds.for_each_cell(under, [&](const CloudCell& coarse) {
+        if (const double weight = weights[direction_of(coarse)]; weight != 0)
+            visit(coarse.node, coarse.cell, weight);
     });
 }
 

@@ -4,7 +4,7 @@
 #include "detail/numerics/stencils.hpp"
 #include "detail/pack.hpp"
 #include "detail/passes/composite/derivatives.hpp"
-#include "detail/passes/composite/tallies.hpp"
+#include "detail/passes/composite/mesh_error.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -105,6 +105,10 @@ struct FindResidual {
             largest.component[axis] = size(now.slope[axis]);
             largest.component_change[axis] = change(now.slope[axis] - before.slope[axis]);
         }
+        if (state->input.stops_at_mesh && is_probed(block))
+            largest.unsettled =
+                vote_of(largest, per_unit * truncation_error(first_leaf(block), shape.shortness),
+                        state->input.error_per_change);
         const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
                                                        : float(infinity);
         probes[number] = now;
@@ -113,17 +117,26 @@ struct FindResidual {
                            {score, std::uint32_t(shape.first_name + block.slot())}};
     }
 
-    // Over an even count of cells, which makes each a mean of accelerations.
-    PG_INLINE std::array<double, 3> slopes_across(const Surroundings& block) const {
-        if (!block.has_leaves() || (Padded && block.is_padded())) return {};
+    PG_INLINE static bool is_probed(const Surroundings& block) {
+        return block.has_leaves() && !(Padded && block.is_padded());
+    }
+
+    // The potential of its first octant of leaves.
+    PG_INLINE const double* first_leaf(const Surroundings& block) const {
         int octant = 0;
         while (block.covers(octant)) ++octant;
-        const Cell at = cell_of<2>(octant);
+        const auto [i, j, k] = cell_of<2>(octant);
+        return stack.level.potential +
+               Address{block.slot(), octant_side * cell_index(i, j, k)}.index();
+    }
+
+    // Over an even count of cells, which makes each a mean of accelerations.
+    PG_INLINE std::array<double, 3> slopes_across(const Surroundings& block) const {
+        if (!is_probed(block)) return {};
         const int span = (block.covered == 0 ? block_side : octant_side) - 2;
         const double per_span =
             block.covered == 0 ? 1.0 / (block_side - 2) : 1.0 / (octant_side - 2);
-        const Address first{block.slot(), octant_side * cell_index(at[0], at[1], at[2])};
-        const double* phi = stack.level.potential + first.index() + cell_index(1, 1, 1);
+        const double* phi = first_leaf(block) + cell_index(1, 1, 1);
         const Vector3& shortness = stack.level.shape.shortness;
         return {(phi[cell_index(span, 0, 0)] - *phi) * per_span * shortness[0],
                 (phi[cell_index(0, span, 0)] - *phi) * per_span * shortness[1],

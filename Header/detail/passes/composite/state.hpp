@@ -37,6 +37,7 @@ struct SolveInput {
     double background;
     bool floats;  // nothing fixes the potential
     ErrorBounds bounds;
+    bool stops_at_mesh;  // if that comes first: see mesh_error.hpp
     double absolute_tolerance;
     int max_cycles;
     bool may_need_no_cycle;

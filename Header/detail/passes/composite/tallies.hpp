@@ -44,6 +44,7 @@ struct CycleMaxima {
     float force = 0;
     std::array<float, 3> component{};  // across a block
     std::array<float, 3> component_change{};
+    std::int32_t unsettled = 0;  // a sum: see mesh_error.hpp
 
     PG_INLINE void merge(const CycleMaxima& other) {
         residual = larger(residual, other.residual);
@@ -51,6 +52,7 @@ struct CycleMaxima {
         potential = larger(potential, other.potential);
         potential_change = larger(potential_change, other.potential_change);
         force = larger(force, other.force);
+        unsettled += other.unsettled;
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             component[axis] = larger(component[axis], other.component[axis]);

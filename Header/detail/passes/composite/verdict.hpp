@@ -129,12 +129,23 @@ struct JudgeCycle {
             stop(*state, SolveStatus::converged);
         else if (!is_offset &&
                  ((worst.excess <= 1 && (cycles > 0 || state->input.may_need_no_cycle)) ||
+                  (cycles > 0 && is_as_good_as_the_mesh(all.largest)) ||
                   progress.absolute_residual <= state->input.absolute_tolerance))
             stop_converged();
         else if (largest > 1000 * state->first_potential)
             stop(*state, SolveStatus::diverged);
         else if (progress.cycles >= state->input.max_cycles)
             stop(*state, SolveStatus::cycle_limit);
+    }
+
+    // Padded blocks have no vote, and only these two bounds.
+    PG_INLINE bool is_as_good_as_the_mesh(const CycleMaxima& all) const {
+        if (!state->input.stops_at_mesh) return false;
+        bool settled = state->progress.residual <= residual_at_mesh_tolerance &&
+                       all.potential_change <= residual_at_mesh_tolerance * all.potential;
+        for (int level = levels.first; level <= levels.last; ++level)
+            settled &= levels[level].largest.unsettled <= 0;
+        return settled;
     }
 
     struct Worst {

@@ -66,28 +66,31 @@ struct PolishBlock {
         team.sync();
 
         const TileReader<reach> reader{tile.map, stack, *results.state};
+        // The tile holds the rest, which keeps the digits of a potential with a large offset.
+        const double reference = stack.level.potential[Address{block.slot(), 0}.index()];
         team.share(side * side, [&](int spot) {
             const int i = spot % side - reach, j = spot / side - reach;
-            reader.read_potential(i, j, [&](int k, double value) { tile(i, j, k) = value; });
+            reader.read_potential(i, j,
+                                  [&](int k, double value) { tile(i, j, k) = value - reference; });
         });
         Equations<Team> equations;
         team.template each_spot<spots>([&](int spot) { load(equations, reader, spot); });
         team.sync();
         beside_walls(team, tile, [&](int face, const Cell& cell, const auto& beyond) {
-            const double given = reader.wall(face, cell, walls, tree, block.coord);
+            const double given = reader.wall(face, cell, walls, tree, block.coord) - reference;
             beyond(2) = std::isnan(given) ? extrapolated(tile.map.spans[face / 2], beyond) : given;
         });
 
-        PG_NO_UNROLL
-        for (int step = 0; step < steps; ++step) {
-            fill_ghosts(team, tile);
-            relax(team, tile, equations, step_weights[step]);
-        }
-        fill_ghosts(team, tile);
+        const TileSpan& along_z = tile.map.spans[2];
+        const bool has_walls = tile.map.has_walls();
+        if (!has_walls && along_z.relaxes(-Halo) && along_z.relaxes(block_side + Halo - 1))
+            relax<false>(team, tile, equations);
+        else
+            relax<true>(team, tile, equations);
         if (results.own.acceleration)
             team.share(octs_per_block,
                        [&](int part) { write_acceleration(tile, Oct(block, part)); });
-        if (kept.values != nullptr) keep(team, tile, block, first_tile + Slot(item));
+        if (kept.values != nullptr) keep(team, tile, block, first_tile + Slot(item), reference);
     }
 
 private:
@@ -101,7 +104,7 @@ private:
     template <class Team>
     PG_INLINE void load(Equations<Team>& equations, const TileReader<reach>& reader,
                         int spot) const {
-        const auto [x, y, z] = reader.map.spans;
+        const TileSpan x = reader.map.spans[0], y = reader.map.spans[1];
         const int i = spot % side - reach, j = spot / side - Halo;
         const bool is_relaxed = x.relaxes(i) && y.relaxes(j);
         const Vector3& weights = results.stack.level.shape.weights;
@@ -109,10 +112,11 @@ private:
             (x.touches_wall(i) ? 4 : 2) * weights[0] + (y.touches_wall(j) ? 4 : 2) * weights[1];
         equations.per_diagonal(spot, 0) = is_relaxed ? 1 / (across + 2 * weights[2]) : 0;
         equations.per_diagonal(spot, 1) = is_relaxed ? 1 / (across + 4 * weights[2]) : 0;
-        const auto source_at = reader.sources(i, j, rims);
         PG_UNROLL
-        for (int k = 0; k < relaxed_side; ++k)
-            equations.source(spot, k) = is_relaxed && z.relaxes(k - Halo) ? source_at(k - Halo) : 0;
+        for (int k = 0; k < relaxed_side; ++k) equations.source(spot, k) = 0;
+        if (is_relaxed)
+            reader.read_source(
+                i, j, rims, [&](int k, float value) { equations.source(spot, k + Halo) = value; });
     }
 
     // Calls visit(face, cell, beyond), where beyond(n) is the value n cells further out.
@@ -150,31 +154,37 @@ private:
         });
     }
 
-    template <class Team>
-    PG_INLINE void relax(const Team& team, Shared& tile, Equations<Team>& equations,
-                         double weight) const {
+    // Without `Ends`, the tile has no wall, and all its planes.
+    template <bool Ends, class Team>
+    PG_INLINE void relax(const Team& team, Shared& tile, Equations<Team>& equations) const {
         const TileSpan along_z = tile.map.spans[2];
         const Vector3 stencil = results.stack.level.shape.weights;
-        const double unit = results.state->unit;
+        const double unit = results.state->unit,
+                     diagonal = 2 * (stencil[0] + stencil[1] + stencil[2]);
         const auto cell_at = [&](int spot, int k) { return &tile(-reach, -Halo, k - Halo) + spot; };
         typename Team::template Columns<double, spots, relaxed_side> next;
-        team.template each_cell<spots, relaxed_side>([&](int spot, int k) {
-            const double* cell = cell_at(spot, k);
-            const auto bend = [&](int step) {
-                return (cell[-step] - *cell) + (cell[step] - *cell);
-            };
-            const double left_side =
-                stencil[0] * bend(1) + stencil[1] * bend(side) + stencil[2] * bend(side * side);
-            const double inside = equations.per_diagonal(spot, 0),
-                         at_wall = equations.per_diagonal(spot, 1);
-            const double share = (along_z.relaxes(k - Halo) ? weight : 0) *
-                                 (along_z.touches_wall(k - Halo) ? at_wall : inside);
-            next(spot, k) = *cell + share * (left_side - unit * equations.source(spot, k));
-        });
-        team.sync();
-        team.template each_cell<spots, relaxed_side>(
-            [&](int spot, int k) { *cell_at(spot, k) = next(spot, k); });
-        team.sync();
+        PG_NO_UNROLL
+        for (int step = 0; step < steps; ++step) {
+            if (Ends) fill_ghosts(team, tile);
+            const double weight = step_weights[step];
+            team.template each_cell<spots, relaxed_side>([&](int spot, int k) {
+                const double* cell = cell_at(spot, k);
+                const auto beside = [&](int by) { return cell[-by] + cell[by]; };
+                const double defect = -unit * equations.source(spot, k) - diagonal * *cell +
+                                      stencil[0] * beside(1) + stencil[1] * beside(side) +
+                                      stencil[2] * beside(side * side);
+                const double inside = equations.per_diagonal(spot, 0),
+                             at_wall = equations.per_diagonal(spot, 1);
+                const double share = (!Ends || along_z.relaxes(k - Halo) ? weight : 0) *
+                                     (Ends && along_z.touches_wall(k - Halo) ? at_wall : inside);
+                next(spot, k) = *cell + share * defect;
+            });
+            team.sync();
+            team.template each_cell<spots, relaxed_side>(
+                [&](int spot, int k) { *cell_at(spot, k) = next(spot, k); });
+            team.sync();
+        }
+        if (Ends) fill_ghosts(team, tile);
     }
 
     PG_INLINE void write_acceleration(Shared& tile, const Oct& oct) const {
@@ -196,11 +206,11 @@ private:
     }
 
     template <class Team>
-    PG_INLINE void keep(const Team& team, Shared& tile, const Surroundings& block,
-                        Slot number) const {
+    PG_INLINE void keep(const Team& team, Shared& tile, const Surroundings& block, Slot number,
+                        double reference) const {
         const CellView<double> to = kept[number];
         const int row = kept.side(), around = kept.reach;
-        const double offset = results.state->offset_of_results();
+        const double offset = results.state->offset_of_results() - reference;
         team.share(row * row, [&](int spot) {
             const int i = spot % row - around, j = spot / row - around;
             for (int k = -around; k < block_side + around; ++k)

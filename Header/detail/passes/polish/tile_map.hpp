@@ -102,6 +102,13 @@ struct TileMap {
 
     PG_INLINE const TileCell& at(int axis, int cell) const { return cells[axis][cell + Reach]; }
 
+    PG_INLINE bool has_walls() const {
+        bool any = false;
+        PG_UNROLL
+        for (int face = 0; face < 6; ++face) any |= spans[face / 2].has_wall(face % 2);
+        return any;
+    }
+
     PG_INLINE void fill(int job, const Surroundings& block, const BlockTree& tree,
                         const GravityFaces& faces, int level) {
         if (job < 3 * side)

@@ -64,27 +64,38 @@ struct TileReader {
         }
     }
 
-    // Returns source(k) of a column: times h^2, in the cycles' units.
-    PG_INLINE auto sources(int i, int j, const RimMasses& rims) const {
+    // Likewise for the cells inside the fixed layer: times h^2, in the cycles' units.
+    template <class Store>
+    PG_INLINE void read_source(int i, int j, const RimMasses& rims, const Store& store) const {
         const TileCell x = map.at(0, i), y = map.at(1, j);
-        const LevelShape& shape = stack.level.shape;
-        const double per_mass = rims.sums == nullptr || shape.number == 0
-                                    ? 0
-                                    : state.input.coefficient[shape.number - 1] *
-                                          (state.particles.largest_mass / shape.cell_volume()) *
-                                          shape.cell_size * shape.cell_size * state.per_unit;
-        return [this, &rims, per_mass, own = WindowColumn(x.own, y.own),
-                under = WindowColumn(x.parent, y.parent)](int k) {
+        const WindowColumn own(x.own, y.own), under(x.parent, y.parent);
+        const float *of_level = stack.level.residual, *of_gas = stack.coarser.correction;
+        bool lacks_cells = false;
+        PG_UNROLL
+        for (int k = 1 - Reach; k < block_side + Reach - 1; ++k) {
             const Address at = map.own(own, map.at(2, k).own);
-            if (at.slot != no_slot) return stack.level.residual[at.index()];
+            const bool lacks = at.slot == no_slot;
+            const float value = *(lacks ? of_gas + map.coarse(under, map.at(2, k).parent).index()
+                                        : of_level + at.index());
+            store(k, lacks ? value / 4 : value);
+            lacks_cells |= lacks;
+        }
+        constexpr bool is_for_gas = Reach == gas_tile.reach();
+        if (is_for_gas || !lacks_cells || rims.sums == nullptr) return;
+        const LevelShape& shape = stack.level.shape;
+        const double per_mass = state.input.coefficient[shape.number - 1] *
+                                (state.particles.largest_mass / shape.cell_volume()) *
+                                shape.cell_size * shape.cell_size * state.per_unit;
+        PG_UNROLL
+        for (int k = 1 - Reach; k < block_side + Reach - 1; ++k) {
+            const Address at = map.own(own, map.at(2, k).own);
+            if (at.slot != no_slot) continue;
             const Address parent = map.coarse(under, map.at(2, k).parent);
-            const float gas = stack.coarser.correction[parent.index()] / 4;
-            if (rims.sums == nullptr) return gas;
-            const Slot rim = rims.index.over({stack.level.shape.number - 1, parent.slot},
-                                             octant_of_cell(parent.cell));
-            return float(gas +
-                         per_mass * rims.sums[Address{rim, at.cell}.index()].value(rims.radix));
-        };
+            const Slot rim =
+                rims.index.over({shape.number - 1, parent.slot}, octant_of_cell(parent.cell));
+            const double mass = rims.sums[Address{rim, at.cell}.index()].value(rims.radix);
+            store(k, float(of_gas[parent.index()] / 4 + per_mass * mass));
+        }
     }
 
     // Beside a cell that touches it; NaN if it is not known.
