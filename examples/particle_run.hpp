@@ -107,7 +107,7 @@ public:
     void step(double dt) {
         advance(bodies.velocity, pull_, dt / 2);
         advance(bodies.position, bodies.velocity, dt);
-        // Even if these stay, since the solver's own blocks round heavy bodies move only then.
+        // In every step, since the solver's own blocks round heavy bodies move only at a regrid.
         regrid(levels_for_(bodies));
         find_pulls();
         advance(bodies.velocity, pull_, dt / 2);

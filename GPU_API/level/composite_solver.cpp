@@ -41,14 +41,18 @@ public:
         kept_ = *arriving_.data() = {};
     }
 
-    // The kernel without padding needs fewer registers.
+    // The kernel without padding needs fewer registers, and so takes more warps.
     using Base::fold;
     template <class Density>
     void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
         if (pass.stack.level.shape.is_padded) return Base::fold(pass, items);
-        Base::fold(detail::FindResidual<Density, false>{pass.stack, pass.state, pass.tallies,
-                                                        pass.probes, pass.after_cycle},
-                   items);
+        using Unpadded = detail::FindResidual<Density, false>;
+        PassWork<Unpadded> work{
+            {pass.stack, pass.state, pass.tallies, pass.probes, pass.after_cycle}, items};
+        const Launch launch = paired_fold_launch<Unpadded>();
+        if (items > 0)
+            enqueue(launch, detail::divide_up(items * detail::octs_per_block, launch.threads),
+                    &work, Base::stream());
     }
 
     void smooth(detail::SmoothCorrection pass, std::size_t items) const {

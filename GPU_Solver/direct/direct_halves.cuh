@@ -25,7 +25,8 @@ PG_DEVICE void solve_in_halves(BatchPatch<Real, Threads, 2>& patch) {
     const int j = block_rank<2>() * half + plane;  // also the plane's mode along z
 
     Real line[n];
-    patch.template load_coarse<1, false>([&](int index, Real value) { storage.staging.coarse[index] = value; });
+    patch.template load_coarse<1, false>(
+        [&](int index, Real value) { storage.staging.coarse[index] = value; });
     Block::load(line, [&](int k) { return patch.source(i, j, k); });
     storage.faces.interpolate(storage.staging, patch.settings().interpolation);
     // The other block must be done with its staging, which shares the slab's memory.

@@ -20,6 +20,10 @@ Launch pass_launch();
 template <class Pass>
 Launch fold_launch();
 
+// The same with two warps, for items of 64 parts.
+template <class Pass>
+Launch paired_fold_launch();
+
 // It takes a detail::SmoothCorrection, and a block for each patch.
 Launch smoother_launch(bool padded);
 

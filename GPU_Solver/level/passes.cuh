@@ -27,6 +27,13 @@ PG_DEVICE Value exchanged(Value value, int bits) {
     return value;
 }
 
+template <class Pass>
+PG_DEVICE void finish_fold(const Pass& pass, std::size_t item, typename Pass::Value value) {
+    PG_UNROLL
+    for (int bits = warp_size / 2; bits > 0; bits /= 2) value.merge(exchanged(value, bits));
+    if (thread_index() % warp_size == 0) pass.finish(item, value);
+}
+
 // A warp takes an item.
 template <class Pass>
 __global__ __launch_bounds__(tuning::fold_threads,
@@ -34,14 +41,34 @@ __global__ __launch_bounds__(tuning::fold_threads,
     const std::size_t item =
         std::size_t{blockIdx.x} * (tuning::fold_threads / warp_size) + threadIdx.x / warp_size;
     if (item >= work.items) return;
-    const int lane = thread_index() % warp_size;
     typename Pass::Value value;
 #pragma unroll 1
-    for (int part = lane; part < work.pass.parts(item); part += warp_size)
+    for (int part = thread_index() % warp_size; part < work.pass.parts(item); part += warp_size)
         value.merge(work.pass(item, part));
-    PG_UNROLL
-    for (int bits = warp_size / 2; bits > 0; bits /= 2) value.merge(exchanged(value, bits));
-    if (lane == 0) work.pass.finish(item, value);
+    finish_fold(work.pass, item, value);
+}
+
+// Two warps take an item that has a part for each of their threads.
+template <class Pass>
+__global__ __launch_bounds__(tuning::fold_threads, tuning::paired_fold_blocks) void fold_in_pairs(
+    const PassWork<Pass> work) {
+    using Value = typename Pass::Value;
+    const int pair = thread_index() / (2 * warp_size), part = thread_index() % (2 * warp_size);
+    const std::size_t item =
+        std::size_t{blockIdx.x} * (tuning::fold_threads / (2 * warp_size)) + pair;
+    Value& of_second = (&shared_storage<Value>())[pair * warp_size + part % warp_size];
+    Value own = item < work.items ? work.pass(item, part) : Value{};
+    if (part >= warp_size) of_second = own;
+    __syncthreads();
+    if (part >= warp_size || item >= work.items) return;
+    own.merge(of_second);
+    finish_fold(work.pass, item, own);
+}
+
+template <class Pass>
+Launch paired_fold_launch() {
+    return {address_of(fold_in_pairs<Pass>), tuning::fold_threads,
+            tuning::fold_threads / 2 * sizeof(typename Pass::Value)};
 }
 
 template <class Pass>

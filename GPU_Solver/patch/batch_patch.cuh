@@ -146,7 +146,8 @@ private:
             PG_UNROLL
             for (int turn = 0; turn < Cells; ++turn)
                 if (const int index = first + turn * Threads; index < end)
-                    kick_cell(cells[turn], phi, index % side, index / side % side, index / (side * side));
+                    kick_cell(cells[turn], phi, index % side, index / side % side,
+                              index / (side * side));
         }
     }
 

@@ -124,7 +124,9 @@ public:
             if (fields.state != nullptr) states_.prepare(*fields.state, job.levels, job.cover);
             KeptMargins* margins = margins_.prepare(job, [&] { solver_->finish(); });
             with_team([&] { solver_->submit(job); });
-            if (job.box_levels.last == job.cover.finest_box_level) bodies_.count_solve();
+            if (job.wants_samples() && !fields.evaluate_only &&
+                job.box_levels.last == job.cover.finest_box_level)
+                bodies_.count_solve();
             if (margins != nullptr && !fields.evaluate_only)
                 MarginKeeper::mark_solved(*margins, job.cover, job.levels);
             if (fields.state != nullptr && job.levels.first == 0)

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "support/composite/checks.hpp"
+#include "support/composite/boxes.hpp"
 
 namespace poisson_gravity::test {
 namespace {
@@ -188,6 +188,31 @@ TEST_P(Physics, TheMeshsToleranceStopsEarlyAndKeepsTheForceOfEachLevel) {
                           1.1 * errors_of(leaves, converged, body.potential, level).acceleration)
                     << level;
         }
+}
+
+// Cycles are slower beside padding, and a thin root is all padding.
+TEST_P(Physics, TheMeshsToleranceHoldsOnOddAndThinRoots) {
+    for (const std::array<int, 3> cells : {std::array{33, 33, 33}, {4, 4, 256}}) {
+        Hierarchy hierarchy = box({8, 8, 8}, "ppppdd");
+        hierarchy.levels.clear();
+        hierarchy.root_cells = cells;
+        hierarchy.root_cell_size = 1.0 / cells[2];
+        hierarchy.boxes = {{{{}, {cells[0], cells[1], cells[2]}}}};
+        BoxScene scene =
+            here(box_scene(hierarchy, [](const Point& at) { return std::sin(pi * at[2]); }));
+        scene.settings.plain_source = true;
+        const auto error = [&] {
+            std::vector<double> errors;
+            solved(scene).for_each_leaf([&](const BoxData& box, Index cell) {
+                errors.push_back(box.acceleration(cell, 2) -
+                                 std::cos(pi * box.centre(cell)[2]) / pi);
+            });
+            return largest(errors);
+        };
+        const double converged = error();
+        scene.settings.tolerance = mesh_tolerance;
+        EXPECT_LT(error(), 1.1 * converged) << cells[0];
+    }
 }
 
 TEST_P(Physics, APeriodicOrOpenRootAloneTakesNoCycle) {

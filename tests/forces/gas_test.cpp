@@ -49,9 +49,11 @@ TEST_P(Forces, RoughGasAtAnOpenFaceHasNoFalseImage) {
         const Field gas = [&](const Point& at) { return in_gas(at) ? rough(at) - 1 : 0; };
         const Hierarchy mesh = mesh_with(faces, {cells, cells, cells}, {{level_1}, {level_2}});
         const BoxScene fine = solved(scene_of(uniform_grid(mesh, 4), gas));
-        for (const Discretisation choice : {Discretisation::polished, Discretisation::amrex}) {
-            BoxScene scene = scene_of(mesh, gas);
-            scene.config.discretisation = choice;
+        // A plan for particles has more margins, and larger tiles.
+        std::array scenes{scene_of(mesh, gas), scene_of(mesh, gas),
+                          scene_of(mesh, gas, Deposit::cic)};
+        scenes[1].config.discretisation = Discretisation::amrex;
+        for (const BoxScene& scene : scenes) {
             EXPECT_LT(force_error(
                           solved(scene), [&](const Point& at) { return pull_at(fine, at); },
                           [&](const BoxData&, const Point& at) { return in_gas(at); }),
@@ -138,8 +140,9 @@ TEST_P(Forces, AreOfSecondOrderAtConcaveEdgesMirrorsAndWalls) {
 
 TEST_P(Forces, InAnOctantAreThoseOfTheWhole) {
     std::mt19937 random(4);
-    for (const Deposit deposit : both_deposits) {
-        const char far = deposit == Deposit::cic ? 'o' : 'd';
+    for (int trial = 0; trial < 4; ++trial) {
+        const Deposit deposit = both_deposits[trial % 2];
+        const char far = trial < 2 ? 'o' : 'd';
         const std::vector<std::vector<Box>> refined{ragged({{}, {16, 16, 16}}, random),
                                                     {{{}, {8, 8, 8}}}};
         std::vector<std::vector<Box>> mirrored(refined.size());

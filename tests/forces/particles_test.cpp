@@ -109,6 +109,23 @@ TEST_P(Forces, TracersBesideAWallOrAnOpenFaceFeelTheGasExactly) {
             }
 }
 
+TEST_P(Forces, ALatticeBetweenWallsFeelsTheUniformSlab) {
+    const std::vector<Box> at_both_faces{{{}, {16, 16, 8}}, {{0, 0, 40}, {16, 16, 48}}};
+    for (const Deposit deposit : both_deposits) {
+        BoxScene scene =
+            scene_of(mesh_with("ppppdd", {8, 8, 24}, {at_both_faces}), no_gas, deposit);
+        for_each_cell({16, 16, 48}, [&](Index at) {
+            add_particle(scene, 0.125, {(at[0] + 0.3) / 2, (at[1] + 0.9) / 2, (at[2] + 0.5) / 2});
+        });
+        scene = solved(scene);
+        std::vector<double> errors;
+        for (std::size_t particle = 0; particle < scene.particle_mass.size(); ++particle)
+            errors.push_back(length(pull_on(scene, particle) -
+                                    Point{0, 0, 12 - scene.particle_position[2][particle]}));
+        EXPECT_LT(largest(errors) / 0.5, 1e-6);
+    }
+}
+
 // The faces see the root's cells. Their means alone would put it up to half a cell off, which pulls
 // with about Gm / (2 * 16^3): 1.2e-4 Gm. With its dipole, a root cell over the distance is left of
 // that.

@@ -123,7 +123,7 @@ private:
         return plan_.source_tallies.sum(engine_, halo_, {first_, last_});
     }
 
-    // Its mean source, which the survey has left in place of its potential.
+    // The survey has left the root's mean source in place of its potential.
     void convolve_root() const {
         const LevelView root = plan_[0].view();
         convolve_images(engine_, halo_, engine_.root(), plan_.root_axes,
@@ -240,7 +240,7 @@ private:
         margins_.load(under);
         share_potential(under);
         keep_largest(state()->largest_given);
-        // A later solve weighs some of their padding with 0.
+        // Later solves multiply some padding by 0, which would not remove a NaN.
         for (int level = coarsest; level < under; ++level)
             if (plan_[level].shape.is_padded)
                 engine_.clear(plan_[level].view().potential, plan_[level].cells());

@@ -16,7 +16,7 @@ struct HeavyBody {
 
 class BodyTracker {
 public:
-    // Of the finest level, which sets the pace of a code that subcycles.
+    // One that gives the finest level's particles their pull, and so marks a step of theirs.
     void count_solve() { ++solves_; }
 
     // At each regrid. Particles keep no number, so a body is taken for the nearest former one.

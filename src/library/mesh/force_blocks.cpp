@@ -16,7 +16,8 @@ std::int64_t last_block(const Domain& domain, int axis, int level) {
     return blocks_to(domain.cells_along(axis, level) - 1);
 }
 
-// No code moves a body by over half a block in one step, so a longer one is not the body's own.
+// A step of over half a block means that the tracker has confused two bodies, or met a periodic
+// face.
 Vector3 next_position(const HeavyBody& body, int level) {
     const auto [x, y, z] = body.step;
     if (std::ldexp(std::hypot(x, y, z), level) > octant_side) return body.position;

@@ -39,7 +39,7 @@ struct RefineAddedCells {
     LevelStack stack;
     Domain domain;
     BoxMap map;
-    const double* detail;  // of the level, or null; a cell that has one is better off with that
+    const double* detail;  // see KeepDetail; it may be null. A cell that has one is left alone.
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = stack.level.surroundings[item];

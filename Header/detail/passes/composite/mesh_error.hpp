@@ -7,7 +7,7 @@
 
 namespace poisson_gravity::detail {
 
-// In the force times h, along three lines of the octant of leaves that starts with this cell.
+// In the force times h, along three lines of the 4^3 leaves that start with this cell.
 PG_INLINE double truncation_error(const double* first, const Vector3& shortness) {
     double largest = 0;
     PG_UNROLL
@@ -22,16 +22,19 @@ PG_INLINE double truncation_error(const double* first, const Vector3& shortness)
     return largest / 6;
 }
 
-// A block's vote, which is at most 0 if it has settled. Votes are integers, so that their sum does
-// not depend on the order, and small enough for that of any level to fit.
+// A block's vote is 2 (error / truncation - 1), so a level has settled once its votes add up to at
+// most 0. They are integers, whose sum does not depend on the order, and small enough for it to
+// fit.
+inline constexpr std::int32_t worst_vote = 30;
+
 PG_INLINE std::int32_t vote_of(const CycleMaxima& block, double truncation,
                                double error_per_change) {
-    constexpr double neutral = 2, most = 32;
     const auto [x, y, z] = block.component_change;
-    // Each is about ten times the error that is left: the smooth one, and the rough one.
+    // A cycle leaves about a tenth of this: the first for a smooth error, the second for a rough
+    // one.
     const double error = larger(error_per_change * larger(x, larger(y, z)), 2.0 * block.residual);
-    const double vote = error == 0 ? 0 : std::fmin(std::ceil(neutral * error / truncation), most);
-    return std::int32_t(vote - neutral);
+    const double vote = error == 0 ? -2 : std::ceil(2 * (error / truncation - 1));
+    return std::int32_t(std::fmin(vote, double{worst_vote}));
 }
 
 }  // namespace poisson_gravity::detail

@@ -105,16 +105,25 @@ struct FindResidual {
             largest.component[axis] = size(now.slope[axis]);
             largest.component_change[axis] = change(now.slope[axis] - before.slope[axis]);
         }
-        if (state->input.stops_at_mesh && is_probed(block))
-            largest.unsettled =
-                vote_of(largest, per_unit * truncation_error(first_leaf(block), shape.shortness),
-                        state->input.error_per_change);
+        if (state->input.stops_at_mesh) largest.unsettled = vote(block, largest);
         const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
                                                        : float(infinity);
         probes[number] = now;
         tallies[number] = {value.total * volume_of(shape),
                            largest,
                            {score, std::uint32_t(shape.first_name + block.slot())}};
+    }
+
+    // A padded block has no probes, so it never counts as settled.
+    PG_INLINE std::int32_t vote(const Surroundings& block, const CycleMaxima& found) const {
+        if (!is_probed(block)) return block.has_leaves() ? worst_vote : 0;
+        const auto from = [&](int cells) {
+            return truncation_error(first_leaf(block) + cell_index(cells, cells, cells),
+                                    stack.level.shape.shortness);
+        };
+        // One probe alone may lie on a plane of symmetry, where it finds no error.
+        const double truncation = larger(from(0), from(block.covered == 0 ? octant_side : 0));
+        return vote_of(found, state->per_unit * truncation, state->input.error_per_change);
     }
 
     PG_INLINE static bool is_probed(const Surroundings& block) {

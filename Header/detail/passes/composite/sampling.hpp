@@ -58,7 +58,7 @@ struct SamplePlainClouds : SampleSources<Real> {
     static constexpr int threads = 256;
     static constexpr int registers = 64;
     static constexpr int side = PlainCloud::side;
-    struct alignas(sizeof(Sample)) CellValues : Sample {};
+    struct alignas(16) CellValues : Sample {};
     using Shared = std::array<CellValues, cubed(side)>;
     using SampleClouds<Real>::clouds;
 

@@ -34,8 +34,8 @@ struct OctantsAround {
 struct ParticleBlock {
     const Surroundings* surroundings;
     int level;
-    OctantsAround plain;
-    OctantsAround under_rims;
+    OctantsAround plain;       // plain clouds lie within these
+    OctantsAround under_rims;  // their children are rim blocks: see RimIndex
 };
 
 // An item is a block of the level, and a part is an octant around it.
@@ -110,10 +110,10 @@ struct SortedParticles {
 
     struct Totals {
         Word particles;
-        std::array<std::int32_t, 2> chunks;  // by CloudKind, as is the next
+        std::array<std::int32_t, 2> chunks;  // by CloudKind
     };
 
-    std::array<ParticleChunk*, 2> chunks;
+    std::array<ParticleChunk*, 2> chunks;  // by CloudKind
     Totals* totals;
     const ParticleBlock* blocks;
     std::uint32_t block_count;

@@ -129,7 +129,7 @@ struct JudgeCycle {
             stop(*state, SolveStatus::converged);
         else if (!is_offset &&
                  ((worst.excess <= 1 && (cycles > 0 || state->input.may_need_no_cycle)) ||
-                  (cycles > 0 && is_as_good_as_the_mesh(all.largest)) ||
+                  is_as_good_as_the_mesh(all.largest) ||
                   progress.absolute_residual <= state->input.absolute_tolerance))
             stop_converged();
         else if (largest > 1000 * state->first_potential)
@@ -138,9 +138,9 @@ struct JudgeCycle {
             stop(*state, SolveStatus::cycle_limit);
     }
 
-    // Padded blocks have no vote, and only these two bounds.
+    // The first cycle leaves a larger share of its change than the others do.
     PG_INLINE bool is_as_good_as_the_mesh(const CycleMaxima& all) const {
-        if (!state->input.stops_at_mesh) return false;
+        if (!state->input.stops_at_mesh || state->progress.cycles < 2) return false;
         bool settled = state->progress.residual <= residual_at_mesh_tolerance &&
                        all.potential_change <= residual_at_mesh_tolerance * all.potential;
         for (int level = levels.first; level <= levels.last; ++level)
@@ -166,17 +166,24 @@ struct JudgeCycle {
         double of_coarser = state->largest_given * state->per_unit;
         largest = std::fmax(largest, of_coarser);
 
+        const double given = of_coarser;
+        const auto excess_on = [&](int level) {
+            of_coarser = std::fmax(of_coarser, levels[level].largest.potential);
+            return LevelExcess(*state, level, levels[level].largest,
+                               std::fmax(of_coarser, of_finer[level]), largest);
+        };
         Worst by_residual{levels.first}, by_errors{levels.first};
+        for (int level = levels.first; level <= levels.last; ++level)
+            by_residual.add(level, excess_on(level).of_residual());
+        if (by_residual.excess > 1) return by_residual;
+
+        of_coarser = given;
         // Before any cycle there is no change, and the residual alone must bound a smooth error.
         const double way = state->input.farthest_reach;
         double force_error = 2 * state->smooth_residual * way;
         double potential_error = state->smooth_residual * way * way / 2;
         for (int level = levels.first; level <= levels.last; ++level) {
-            const CycleMaxima found = levels[level].largest;
-            of_coarser = std::fmax(of_coarser, found.potential);
-            const LevelExcess excess(*state, level, found, std::fmax(of_coarser, of_finer[level]),
-                                     largest);
-            by_residual.add(level, excess.of_residual());
+            const LevelExcess excess = excess_on(level);
             by_errors.add(level, excess.of_errors());
             if (cycles > 0) continue;
             force_error = force_error / 2 + excess.rough_error();
@@ -186,7 +193,7 @@ struct JudgeCycle {
         if (cycles == 0 && potential_error > 0)
             by_errors.add(levels.first,
                           potential_error / (state->input.bounds.potential * largest));
-        return by_residual.excess > 1 ? by_residual : by_errors;
+        return by_errors;
     }
 
     PG_INLINE double absolute_residual() const {

@@ -40,7 +40,7 @@ struct PolishBlock {
     static constexpr int relaxed_side = block_side + 2 * Halo;
     using Shared = PolishedTile<reach>;
     static constexpr int side = Shared::side;
-    // The columns of the relaxed rows. With the fixed ones at their ends, they lie in one run.
+    // The cells of a plane's relaxed rows. With the fixed ones at their ends, they are contiguous.
     static constexpr int spots = side * relaxed_side;
     static constexpr int threads = (side * side + 31) / 32 * 32;
     static constexpr int registers = 72;  // three tiles for gas are resident, or two for particles
@@ -66,7 +66,7 @@ struct PolishBlock {
         team.sync();
 
         const TileReader<reach> reader{tile.map, stack, *results.state};
-        // The tile holds the rest, which keeps the digits of a potential with a large offset.
+        // The tile holds differences from this, which keeps the digits of a large offset.
         const double reference = stack.level.potential[Address{block.slot(), 0}.index()];
         team.share(side * side, [&](int spot) {
             const int i = spot % side - reach, j = spot / side - reach;
