@@ -19,11 +19,12 @@ inline std::size_t array_bytes(std::size_t count, std::size_t value_bytes) {
     return count * value_bytes;
 }
 
-// Only advice. Small pages take as long to touch for the first time as two cycles of a solve.
+// Small pages are slow to touch for the first time. Lesser arrays may lie in the caller's heap,
+// which would keep the advice and grow.
 inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-    constexpr std::size_t huge_page = 2 << 20;
-    if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
+    constexpr std::size_t huge_page = 2 << 20, always_mapped = 32 << 20;
+    if (bytes >= always_mapped && std::align(huge_page, huge_page, memory, bytes) != nullptr)
         madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
 }

@@ -47,7 +47,9 @@ TEST_P(CComposite, SolvesAPeriodicBoxAndTellsHowItConverged) {
     const pg_convergence ended = convergence();
     EXPECT_EQ(ended.status, PG_CONVERGED);
     EXPECT_LE(ended.residual, 1e-10);
-    EXPECT_NEAR(ended.residual_by_cycle[0], 1, 1e-6);
+    // The first guess is the root's solution, which has that level's truncation error.
+    EXPECT_LT(ended.residual_by_cycle[0], std::pow(Wave::k * Wave::h, 2) / 12);
+    EXPECT_GT(ended.residual_by_cycle[0], ended.residual_by_cycle[1]);
     EXPECT_EQ(ended.residual_by_cycle[ended.cycles], ended.residual);
     EXPECT_EQ(ended.residual_by_cycle[ended.cycles + 1], 0);
 

@@ -209,7 +209,7 @@ const Flag flags[] = {
     {"Solver", "a", "N", "mg: smoothing steps after it",
      [](Arg a, Options& o) { o.post_smoothing = whole_or_default(a, 0, max_smoothing_steps); }},
     {"Solver", "e", "X",
-     "mg: sum|residual|/sum|potential|; composite: max|residual|/max|source|, mesh", set_tolerance},
+     "mg: sum|residual|/sum|potential|; composite: max|residual|/max|rhs| or mesh", set_tolerance},
 
     {"Hardware", "backend", "NAME", "cpu, gpu or both (default: both, or cpu without a GPU)",
      [](Arg a, Options& o) { o.backend = named<BackendChoice>(a); }},
