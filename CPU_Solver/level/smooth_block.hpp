@@ -118,7 +118,7 @@ private:
         for (int k = 0; k < coarse_side; ++k) load_coarse(k, coarse[k]);
         for (int k = 0; k < coarse_side; ++k) {
             alignas(64) Line along_x[coarse_side];
-            for (int j = 0; j < coarse_side; ++j)
+            for (int j = 0; j < coarse_side; ++j) {
 #pragma omp simd
                 for (int x = 0; x < Lanes; ++x) {
                     float sum = 0;
@@ -126,6 +126,7 @@ private:
                     for (int i = 0; i < coarse_side; ++i) sum += coarse[k][j][i] * shares[i][x];
                     along_x[j][x] = sum;
                 }
+            }
 #pragma GCC unroll 12
             for (int j = 0; j < side; ++j) {
                 const detail::CoarseCells y = detail::parents_of(j - ghost);

@@ -233,7 +233,7 @@ TEST_P(Composite, TheMeshsToleranceTakesFewCyclesForTheSameForce) {
     };
     ASSERT_TRUE(passes(solve(nested)));
     const std::array converged = errors();
-    const Outcome outcome = solve(nested + words("-e mesh"));
+    const Outcome outcome = solve(nested + words("-e Mesh"));
     ASSERT_TRUE(passes(outcome));
     EXPECT_TRUE(says(outcome, "composite to the mesh's error"));
     EXPECT_LE(report().number("/results/0/cycles"), 3);

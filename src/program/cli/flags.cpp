@@ -128,7 +128,7 @@ void set_omega(const Argument& argument, Options& options) {
 
 void set_tolerance(const Argument& argument, Options& options) {
     const std::optional<double> tolerance =
-        argument.value == "mesh" ? mesh_tolerance : to_number<double>(argument.value);
+        upper_case(argument.value) == "MESH" ? mesh_tolerance : to_number<double>(argument.value);
     if (!tolerance)
         refuse_value(argument, "mesh, or a finite number; a negative one takes the default");
     if (*tolerance >= 0) options.tolerance = tolerance;
