@@ -63,7 +63,8 @@ std::vector<HierarchyCase> hierarchy_cases(Backend backend) {
     constexpr GravityFace mirror = GravityFace::mirror, open = GravityFace::open;
     add(32, 11);
     add(side - 8, levels);
-    add(side, levels).faces = {mirror, open, mirror, open, mirror, open};
+    for (const int refined : {levels, 0})
+        add(side, refined).faces = {mirror, open, mirror, open, mirror, open};
     add(side, levels).stops_at_mesh = true;
     add(std::min(side, 128), levels).particles = 1;
     add(side, 0);

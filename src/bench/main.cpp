@@ -29,7 +29,7 @@ Cases are named PATH/SCHEME/KERNEL/PRECISION/cells:N/ghost:N/patches:N. PATH is 
 alone, timed by events), host (with transfers) or cpu. Without --input, whole hierarchies follow,
 as nested/SCHEME/BACKEND/PRECISION/root:N/levels:N and, in harder forms, shape/...; kicks, as
 kick/KIND/BACKEND/PRECISION/GRAVITY/patches:N, roots, as root/isolated/BACKEND/single/side:N, and
-meshes of boxes, odd roots and stretched cells, as mesh/BACKEND/PRECISION/FACES/root:N/levels:N/...
+boxes, odd roots, stretched cells and ranges, as mesh/BACKEND/PRECISION/FACES/root:N/levels:N/...
 A host case is timed on pinned arrays, and its pageable_share is the speed from ordinary ones. A
 mesh's time_ratio and memory_ratio are for each cell, against the nearest aligned cubic patches.
 For example:

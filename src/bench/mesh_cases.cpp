@@ -25,7 +25,13 @@ MeshCost cost_in(const MeshCase& timed, const app::Options& options, const app::
     cost.plan_seconds = planning.seconds();
 
     MeshFields<Real> arrays(timed.shape, residence);
-    const HierarchyFields<Real> fields = arrays.fields();
+    HierarchyFields<Real> fields = arrays.fields();
+    FieldState field_state;
+    if (timed.shape.first_solved > 0) {
+        fields.state = &field_state;
+        app::timed_solve(plan, fields);
+        fields.levels.first = timed.shape.first_solved;
+    }
     const app::Runs runs = app::time_runs(
         options.repeat, [&] { arrays.poison_outputs(); },
         [&] { return app::timed_solve(plan, fields); });
@@ -56,8 +62,9 @@ void MeshCase::measure(benchmark::State& state, const app::Options& options,
     const MeshCost cost = shape == nearest.shape ? patches : cost_of(*this, options, machine);
 
     const double cells = shape.cells(), more_cells = cells / nearest.shape.cells();
-    state.counters = {{"ps_per_cell", 1e12 * cost.timing.median / cells},
-                      {"time_ratio", cost.timing.median / patches.timing.median / more_cells},
+    const double per_cell = cost.timing.median / shape.cells(shape.first_solved);
+    state.counters = {{"ps_per_cell", 1e12 * per_cell},
+                      {"time_ratio", per_cell * nearest.shape.cells() / patches.timing.median},
                       {"bytes_per_cell", cost.bytes / cells},
                       {"memory_ratio", cost.bytes / patches.bytes / more_cells},
                       {"spread", cost.timing.spread},
@@ -82,6 +89,7 @@ std::vector<MeshCase> mesh_cases(Backend backend) {
     add({.side = side, .box_side = block_side, .leaves_only = true});
     add({.side = side, .box_side = 32, .face_gradients = true});
     add({.side = side, .ratio = 4, .box_side = 32});
+    add({.side = side, .first_solved = 1});
     for (const int aspect : {2, 4, 8}) {
         add({.side = side, .widths{aspect, aspect, 1}});
         add({.side = side, .widths{1, 1, aspect}});

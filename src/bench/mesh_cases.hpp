@@ -1,4 +1,4 @@
-// The suite's meshes of boxes, odd roots and stretched cells, each against aligned cubic patches.
+// The suite's boxes, odd roots, stretched cells and ranges, each against aligned cubic patches.
 #pragma once
 
 #include <benchmark/benchmark.h>

@@ -101,12 +101,19 @@ HierarchyFields<Real> MeshFields<Real>::fields() {
 
 template <class Real>
 void MeshFields<Real>::poison_outputs() {
-    for (std::size_t box = 0; box < allocations_.size(); ++box) {
-        const std::span outputs(slot_of(box, potential),
-                                std::to_address(allocations_[box].span().end()));
-        // One copy is the fewest calls to a GPU, which add up for thousands of boxes.
-        has_patches() ? filler_.poison(outputs) : filler_.copy(outputs, poison_.data());
+    const std::size_t first =
+        std::ranges::find(boxes_, shape_.first_solved, &PlacedBox::level) - boxes_.begin();
+    const auto end_of = [&](std::size_t allocation) {
+        return std::to_address(allocations_[allocation].span().end());
+    };
+    if (has_patches()) {
+        filler_.poison(std::span(slot_of(first, potential), slot_of(0, acceleration)));
+        filler_.poison(std::span(slot_of(first, acceleration), end_of(0)));
+        return;
     }
+    // One copy is the fewest calls to a GPU, which add up for thousands of boxes.
+    for (std::size_t box = first; box < boxes_.size(); ++box)
+        filler_.copy(std::span(slot_of(box, potential), end_of(box)), poison_.data());
 }
 
 template <class Real>

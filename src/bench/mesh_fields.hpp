@@ -17,7 +17,7 @@ public:
 
     // The inputs have been filled.
     HierarchyFields<Real> fields();
-    void poison_outputs();
+    void poison_outputs();  // of the levels that are solved
     // The largest in any output, in the leaves of boxes from all over each level.
     double error();
     double error_bound() const { return solution_.error_bound(); }

@@ -31,11 +31,12 @@ std::string MeshShape::name() const {
     if (ratio != 2) name += fmt::format("/ratio:{}", ratio);
     if (leaves_only) name += "/leaves";
     if (face_gradients) name += "/face_gradients";
+    if (first_solved > 0) name += "/range";
     return name;
 }
 
-double MeshShape::cells() const {
-    return std::pow(root_side, 3) + (levels - 1) * std::pow(side, 3);
+double MeshShape::cells(int first_level) const {
+    return (first_level == 0 ? std::pow(root_side, 3) : 0) + (levels - 1) * std::pow(side, 3);
 }
 
 Box MeshShape::region(int level) const {

@@ -20,6 +20,7 @@ struct MeshShape {
     int box_side = 0;                    // at most; 0 for patches of 8, all in one array
     bool leaves_only = false;            // needs boxes that the finer level covers wholly or not
     bool face_gradients = false;         // are an output too; they need boxes
+    int first_solved = 0;                // 1 for a range, which follows a whole solve
 
     auto operator<=>(const MeshShape&) const = default;
 
@@ -28,7 +29,7 @@ struct MeshShape {
     // Such as periodic/root:250/levels:2/boxes:64
     std::string name() const;
     // Covered ones included, whether or not a box has them.
-    double cells() const;
+    double cells(int first_level = 0) const;
     // Along each axis of the domain.
     int cells_across(int level) const { return level == 0 ? root_side : ratio * root_side; }
     // The cube that a level fills, and that which the finer level covers of the root.

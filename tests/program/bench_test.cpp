@@ -47,9 +47,9 @@ protected:
     }
 
     // The filter leaves out the patches, which are timed all the same.
-    static void expect_a_checked_mesh(const std::string& backend) {
+    static void expect_a_checked_mesh(const std::string& backend, const std::string& kind) {
         const Outcome outcome = bench("--backend " + backend + " --benchmark_out=suite.json" +
-                                      " '--benchmark_filter=^mesh/.*/face_gradients/'");
+                                      " '--benchmark_filter=^mesh/.*/" + kind + "/'");
         ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
         const JsonFile json("suite.json");
         EXPECT_TRUE(json.text("/benchmarks/0/name").starts_with("mesh/" + backend + "/double/"));
@@ -92,11 +92,13 @@ TEST_F(Bench, TimesAndChecksARoot) {
     EXPECT_GT(json.number("/benchmarks/0/error"), 0);
 }
 
-TEST_F(Bench, TimesAndChecksBoxesAgainstPatchesOnTheCpu) { expect_a_checked_mesh("cpu"); }
+TEST_F(Bench, TimesAndChecksBoxesAndRangesAgainstPatchesOnTheCpu) {
+    for (const char* kind : {"face_gradients", "range"}) expect_a_checked_mesh("cpu", kind);
+}
 
-TEST_F(Bench, TimesAndChecksBoxesAgainstPatchesOnTheGpu) {
+TEST_F(Bench, TimesAndChecksBoxesAndRangesAgainstPatchesOnTheGpu) {
     NEED_GPU();
-    expect_a_checked_mesh("gpu");
+    for (const char* kind : {"face_gradients", "range"}) expect_a_checked_mesh("gpu", kind);
 }
 
 TEST_F(Bench, FailsIfTheFilterMatchesNothing) {
