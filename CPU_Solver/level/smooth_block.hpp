@@ -161,8 +161,10 @@ private:
         const auto of_next = [&](int x, int y, int z) {
             return residual_of(next_.beside[detail::direction_of(x, y, z)]);
         };
-        const auto* own = reinterpret_cast<const float*>(potential());
-        if (step == 0 && block_.has_leaves()) return {own, own + detail::block_cells};
+        if (step == 0 && block_.has_leaves()) {
+            const auto* own = reinterpret_cast<const float*>(potential());
+            return {own, own + detail::block_cells};
+        }
         if (step <= 1) return {of_next(0, 0, 0), of_next(1, 0, 0)};
         return {of_next(step == 2 ? -1 : 0, 0, step == 2 ? 0 : 1), of_next(0, 1, 0)};
     }
