@@ -102,7 +102,7 @@ struct TileRow {
         const RowValues upper_z = tile.read({at.j, at.k + 1}, with_ends);
         PG_UNROLL
         for (int x = 1; x < tile_side - 1; ++x) {
-            const SixNeighbours around{own[x - 1], own[x + 1], lower_y[x],
+            const SixNeighbours<float> around{own[x - 1], own[x + 1], lower_y[x],
                                        upper_y[x], lower_z[x], upper_z[x]};
             values[x] = relaxed(own[x], equations.balanced(x, around, right_side[x]), weight);
         }

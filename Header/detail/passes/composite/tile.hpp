@@ -46,15 +46,20 @@ struct alignas(16) Floats {
 
 using CoarseRow = Floats<coarse_tile_side>;
 
-// A row of the coarser level's correction, which beyond the domain is its own image. (j, k) counts
-// from the coarse tile's first row.
+// Beyond the domain, the coarser level's correction is its own image.
+PG_INLINE Image<int> coarse_image(const LevelStack& stack, const Surroundings& block, int axis,
+                                  int cell) {
+    if (!block.leaves_domain(axis, blocks_to(2 * cell))) return {cell, 1};
+    const GravityFace face =
+        cell < 0 ? stack.faces[face_number(axis, 0)] : stack.faces[face_number(axis, 1)];
+    return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
+}
+
+// A row of that correction. (j, k) counts from the coarse tile's first row.
 template <bool Enclosed>
 PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& block, int j, int k) {
-    const auto image = [&](int axis, int cell) -> Image<int> {
-        if (Enclosed || !block.leaves_domain(axis, blocks_to(2 * cell))) return {cell, 1};
-        const GravityFace face =
-            cell < 0 ? stack.faces[face_number(axis, 0)] : stack.faces[face_number(axis, 1)];
-        return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
+    const auto image = [&](int axis, int cell) {
+        return Enclosed ? Image<int>{cell, 1} : coarse_image(stack, block, axis, cell);
     };
     const Image<int> y = image(1, j - coarse_tile_ghost);
     const Image<int> z = image(2, k - coarse_tile_ghost);
@@ -138,17 +143,27 @@ PG_INLINE LineWeights line_weights_in(const GravityFaces& faces, const Surroundi
 PG_INLINE float inverse_or_zero(float diagonal) { return diagonal > 0 ? 1 / diagonal : 0; }
 
 // Along each axis, the cell below and the cell above.
+template <class Value>
 struct SixNeighbours {
-    float lower_x, upper_x, lower_y, upper_y, lower_z, upper_z;
+    Value lower_x, upper_x, lower_y, upper_y, lower_z, upper_z;
 };
 
 // The value that would satisfy a cell's equation. `gain` is the inverse of its diagonal.
-PG_INLINE float balanced_by(const SixNeighbours& weights, const SixNeighbours& n, float right_side,
-                            float gain) {
-    return (weights.lower_x * n.lower_x + weights.upper_x * n.upper_x +
-            weights.lower_y * n.lower_y + weights.upper_y * n.upper_y +
-            weights.lower_z * n.lower_z + weights.upper_z * n.upper_z - right_side) *
-           gain;
+template <class Value>
+PG_INLINE Value balanced_by(const SixNeighbours<Value>& weights, const SixNeighbours<Value>& n,
+                            Value right_side, Value gain) {
+    const Value lower = weights.lower_z * n.lower_z - right_side + weights.lower_y * n.lower_y +
+                        weights.lower_x * n.lower_x;
+    const Value upper =
+        weights.upper_z * n.upper_z + weights.upper_y * n.upper_y + weights.upper_x * n.upper_x;
+    return (lower + upper) * gain;
+}
+
+// The same where the level ends nowhere near.
+template <class Value>
+PG_INLINE Value balanced_inside(const SixNeighbours<Value>& n, Value right_side) {
+    return ((n.lower_x + n.upper_x) + (n.lower_y + n.upper_y) + (n.lower_z - right_side + n.upper_z)) *
+           (1.0F / 6);
 }
 
 // The equations of a row's relaxed cells.
@@ -157,10 +172,8 @@ struct RowEquations {
     template <bool Padded>
     PG_INLINE void find(const GravityFaces&, const Surroundings&, int, int) {}
 
-    PG_INLINE float balanced(int, const SixNeighbours& n, float right_side) const {
-        return (n.lower_x + n.upper_x + n.lower_y + n.upper_y + n.lower_z + n.upper_z -
-                right_side) *
-               (1.0F / 6);
+    PG_INLINE float balanced(int, const SixNeighbours<float>& n, float right_side) const {
+        return balanced_inside(n, right_side);
     }
 };
 
@@ -175,7 +188,7 @@ public:
         find_in_block<1, Padded>(faces, block, j, k);
     }
 
-    PG_INLINE float balanced(int x, const SixNeighbours& n, float right_side) const {
+    PG_INLINE float balanced(int x, const SixNeighbours<float>& n, float right_side) const {
         return balanced_by(
             {lower_[0][x], upper_[0][x], lower_[1][x], upper_[1][x], lower_[2][x], upper_[2][x]}, n,
             right_side, gain_[x]);
@@ -219,7 +232,8 @@ private:
     Floats<Lanes> gain_{};  // zero for a cell that the level lacks
 };
 
-PG_INLINE float relaxed(float value, float balanced, float weight) {
+template <class Value>
+PG_INLINE Value relaxed(Value value, Value balanced, float weight) {
     return value + weight * (balanced - value);
 }
 
