@@ -15,6 +15,7 @@ template Launch pass_launch<detail::LoadBoxCells<double>>();
 template Launch pass_launch<detail::LoadPotential<double>>();
 template Launch pass_launch<detail::RescaleAddedCells<double>>();
 template Launch pass_launch<detail::LoadWallValues<double>>();
+template Launch pass_launch<detail::CollectWallValues>();
 template Launch pass_launch<detail::WriteResidual<double>>();
 template Launch pass_launch<detail::FindFaceGradients<double>>();
 template Launch pass_launch<detail::KeepDetail<double>>();

@@ -212,6 +212,22 @@ TEST_P(BoxOutputs, WallValuesHaveTheResolutionOfEachLevel) {
     });
 }
 
+// The first guess is then the walls' value, whose residual is the source. One of 0 would leave
+// 8/3 of that value over h^2.
+TEST_P(BoxOutputs, TheFirstGuessMeetsTheWallValuesOfTheLeaves) {
+    for (const Hierarchy& hierarchy : meshes_with("dddddd")) {
+        BoxScene scene = here(box_scene(hierarchy, rough));
+        set_wall_values(scene, [](const Point&) { return 1000; });
+        EXPECT_LT(solved(scene).convergence.residual_by_cycle[0], 1 + 1e-6);
+    }
+    BoxScene scene = here(box_scene(aligned_boxes("dddddd"), rough));
+    set_wall_values(scene, rough);
+    const BoxScene expected = solved(scene);
+    ASSERT_FALSE(scene.is_leaf(scene.boxes[0], {0, 6, 6}));
+    scene.boxes[0].wall_values({-1, 6, 6}) = 1e30;
+    EXPECT_TRUE(solved(scene).all(&BoxData::potential) == expected.all(&BoxData::potential));
+}
+
 INSTANTIATE_TEST_SUITE_P(, BoxOutputs, both_backends, backend_name);
 
 }  // namespace

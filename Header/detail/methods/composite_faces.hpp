@@ -46,13 +46,26 @@ public:
         }
     }
 
+    // After load_dirichlet(), for a solve that starts on the root.
+    RootFaces<const double> collect_walls(int last_level) const {
+        const Buffer<double>& all = plan_.fixed_faces;
+        if (!halo_.alone()) engine_.clear(all.data(), all.size());
+        for (int number = 0; number <= last_level; ++number) {
+            const CompositeLevel& level = plan_[number];
+            engine_.run(
+                CollectWallValues{level.view(), level.items_at_domain_faces.data(), plan_.root_axes,
+                                  plan_.fixed_faces_in(all.data(), plan_.root_axes)},
+                level.counts.at_domain_faces);
+        }
+        halo_.reduce(engine_, all.data(), all.size(), Reduction::sum);
+        return fixed_faces();
+    }
+
     // From the root's convolution. No finer level touches an open face, as the margins keep it
     // away.
     void find_open(bool writes_callers) const {
-        read_open(plan_.open_faces, plan_.root_axes, {}, false);
-        interpolate(
-            plan_.template open_faces_in<const double>(plan_.open_faces.data(), plan_.root_axes),
-            {0, 0});
+        read_open(plan_.fixed_faces, plan_.root_axes, {}, false);
+        interpolate(fixed_faces(), {0, 0});
         if (!writes_callers) return;
         const RootFaces<double> layers =
             read_open(plan_.open_layers, plan_.given_axes, plan_.tree.domain.margins, true);
@@ -61,12 +74,17 @@ public:
     }
 
 private:
+    RootFaces<const double> fixed_faces() const {
+        return plan_.template fixed_faces_in<const double>(plan_.fixed_faces.data(),
+                                                           plan_.root_axes);
+    }
+
     // Each rank finds the values in its own slab, and 0 for the others.
     RootFaces<double> read_open(const Buffer<double>& to, const ImageAxes& axes,
                                 const Margins& margins, bool keeps_layers) const {
         auto& fft = engine_.root();
         const RootFaces<double> faces =
-            plan_.open_faces_in(to.data(), axes, keeps_layers ? ReadOpenFaces::layers : 1);
+            plan_.fixed_faces_in(to.data(), axes, keeps_layers ? ReadOpenFaces::layers : 1);
         Cell first{0, 0, -first_plane(fft, halo_)};
         for (int axis = 0; axis < 3; ++axis)
             first[axis] += plan_.root_axes[axis].offset() + margins[face_number(axis, 0)];

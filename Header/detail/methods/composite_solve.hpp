@@ -200,13 +200,19 @@ private:
     // Returns whether it has a better one than zero.
     bool guess_root() const {
         const LevelView root = plan_[0].view();
-        const bool given = faces_.any_given() && !blocks_.walls;
-        if (given && root.shape.is_padded) engine_.clear(root.potential, plan_[0].cells());
-        if (given)
-            engine_.run(GuessFromFaces<Real>{root, plan_.root_axes, fields_.face_potential},
-                        root.shape.blocks);
-        if (convolves_root()) guess_from_convolution(root);
-        return given || convolves_root();
+        const auto blend = [&]<class Value>(const RootFaces<const Value>& faces) {
+            if (root.shape.is_padded) engine_.clear(root.potential, plan_[0].cells());
+            engine_.run(GuessFromFaces<Value>{root, plan_.root_axes, faces}, root.shape.blocks);
+        };
+        if (convolves_root())
+            guess_from_convolution(root);
+        else if (has(GravityFace::dirichlet) && blocks_.walls)
+            blend(faces_.collect_walls(last_));
+        else if (faces_.any_given())
+            blend(faces_.given());
+        else
+            return false;
+        return true;
     }
 
     void guess_from_convolution(const LevelView& root) const {

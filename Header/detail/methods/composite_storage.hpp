@@ -41,28 +41,29 @@ public:
         const Domain& domain = layout.frame.domain;
         given_axes = image_axes(
             {domain.given_cells(0), domain.given_cells(1), domain.given_cells(2)}, faces);
-        open_faces = {space, open_cells(root_axes)};
-        open_layers = {space, ReadOpenFaces::layers * open_cells(given_axes)};
+        fixed_faces = {space, fixed_cells(root_axes)};
+        if (has_face(faces, GravityFace::open))
+            open_layers = {space, ReadOpenFaces::layers * fixed_cells(given_axes)};
         if (max_particles_ > 0 && discretisation == Discretisation::polished)
             heavy_bodies = {space, max_levels * HeavyBodies::classes, Holds::table};
         if (!halo.alone()) face_hash = {space, 1};
-        halo.reserve_for_collectives(std::max(open_faces.size(), open_layers.size()) *
+        halo.reserve_for_collectives(std::max(fixed_faces.size(), open_layers.size()) *
                                      sizeof(double));
     }
 
-    std::size_t open_cells(const ImageAxes& axes) const {
+    std::size_t fixed_cells(const ImageAxes& axes) const {
         std::size_t cells = 0;
         for (int face = 0; face < 6; ++face)
-            if (faces[face] == GravityFace::open) cells += face_cells(axes, face);
+            if (!has_images(faces[face])) cells += face_cells(axes, face);
         return cells;
     }
 
     // Within an array that holds them one after the other. The others are null.
     template <class Value>
-    RootFaces<Value> open_faces_in(Value* values, const ImageAxes& axes, int per_cell = 1) const {
+    RootFaces<Value> fixed_faces_in(Value* values, const ImageAxes& axes, int per_cell = 1) const {
         RootFaces<Value> found{};
         for (int face = 0; face < 6; ++face)
-            if (faces[face] == GravityFace::open)
+            if (!has_images(faces[face]))
                 found[face] = std::exchange(values, values + per_cell * face_cells(axes, face));
         return found;
     }
@@ -163,7 +164,7 @@ public:
     int coarsest;
     BlockTree tree{};
     // In double whatever the precision: a float's round-off would swamp a deep level's force.
-    Buffer<double> open_faces;
+    Buffer<double> fixed_faces;  // the root's open or dirichlet ones, which never mix
     Buffer<double> open_layers;  // around the caller's faces
     Buffer<Word> face_hash;
 

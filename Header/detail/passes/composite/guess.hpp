@@ -102,19 +102,18 @@ struct GuessFromFaces {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = root.surroundings[item];
         const Cell at = cell_of<block_side>(part);
-        const auto along = [&](int axis) { return block.coord[axis] * block_side + at[axis]; };
         if (!block.in_domain(at)) return;
+        const Corner cell = moved(corner_of(block.coord), at);
         double sum = 0;
         double weights = 0;
         for_each_face([&](auto axis, auto side) {
             if ((side == 0 ? axes[axis].lower : axes[axis].upper) != GravityFace::dirichlet) return;
             const auto cells_between =
-                double(side == 0 ? along(axis) : axes[axis].cells - 1 - along(axis));
+                double(side == 0 ? cell[axis] : axes[axis].cells - 1 - cell[axis]);
             const double weight = 1 / (cells_between + 0.5);
             weights += weight;
             if (const Real* face = given[face_number(axis, side)])
-                sum += weight * face[along(first_tangent(axis)) +
-                                     axes[first_tangent(axis)].cells * along(second_tangent(axis))];
+                sum += weight * face[index_on_face(axes, axis, cell)];
         });
         root.potential[Address{block.slot(), part}.index()] = sum / weights;
     }

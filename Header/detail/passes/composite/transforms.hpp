@@ -85,6 +85,10 @@ struct ScatterBottom {
 template <class Real>
 using RootFaces = std::array<Real*, 6>;
 
+PG_INLINE std::size_t index_on_face(const ImageAxes& axes, int axis, const Corner& cell) {
+    return cell[first_tangent(axis)] + axes[first_tangent(axis)].cells * cell[second_tangent(axis)];
+}
+
 // From the convolution, at the open faces of a box of its cells. An item is a cell on the largest
 // face, and a part is a face.
 struct ReadOpenFaces {
