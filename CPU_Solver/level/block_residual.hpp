@@ -6,13 +6,13 @@
 
 namespace poisson_gravity::cpu {
 
-// Meanwhile it prefetches the fields of `next`, and the potential that follows that along x.
+// Meanwhile it prefetches the fields of `next`, and the potential beyond its faces.
 template <class V, class Real>
 PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
                                 const detail::Surroundings& block,
                                 const detail::Surroundings& next_block) {
+    constexpr int last = detail::block_side - 1;
     const detail::Slot next = next_block.slot();
-    const detail::Slot after = std::max(next_block.beside[detail::direction_of(1, 0, 0)], 0);
     const detail::LevelView& level = pass.stack.level;
     const detail::ResidualRule rule = pass.residual_rule();
     const detail::Vector3 weights = level.shape.weights, shortness = level.shape.shortness;
@@ -22,17 +22,30 @@ PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
     const Real *density = density_of(block.slot()), *next_density = density_of(next);
     const std::size_t next_first = detail::Address{next, 0}.index();
     const double* next_potential = level.potential + next_first;
-    const double* potential_after = level.potential + detail::Address{after, 0}.index();
+    const auto beyond = [&](int axis, int end) {
+        const detail::Slot slot = next_block.beside[detail::direction_through(axis, end)];
+        return level.potential + detail::Address{std::max(slot, 0), 0}.index();
+    };
+    const double* potential_after = beyond(0, 1);
+    const std::array<const double*, 4> across{
+        beyond(1, 0) + detail::cell_index(0, last, 0), beyond(1, 1),
+        beyond(2, 0) + detail::cell_index(0, 0, last), beyond(2, 1)};
     const float* next_residual = level.residual + next_first;
     float* residual = level.residual + detail::Address{block.slot(), 0}.index();
 
     // Each lane keeps its own sums, so that their order is fixed.
     V total{}, of_leaves{}, potential{}, rise{};
     BlockRows<V>(pass.stack, block, true).for_each([&](int cell, V phi, const auto& outward) {
-        __builtin_prefetch(next_potential + cell, 0, 2);
-        __builtin_prefetch(potential_after + cell, 0, 2);
-        __builtin_prefetch(next_density + cell, 0, 2);
-        __builtin_prefetch(next_residual + cell, 1, 2);
+        if (const auto [i, j, k] = detail::cell_of<detail::block_side>(cell); i == 0) {
+            __builtin_prefetch(next_potential + cell, 0, 2);
+            __builtin_prefetch(potential_after + cell, 0, 2);
+            __builtin_prefetch(next_density + cell, 0, 2);
+            if (j % 2 == 0)
+                __builtin_prefetch(next_residual + cell, 1, 2);
+            else
+                __builtin_prefetch(
+                    across[j / 2] + k * (j < 4 ? detail::block_area : detail::block_side), 0, 2);
+        }
         V left_side{};
         for (int axis = 0; axis < 3; ++axis) {
             const V lower = outward[2 * axis], upper = outward[2 * axis + 1];
@@ -54,23 +67,26 @@ PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
     return sum;
 }
 
-// Returns the largest of them.
-PG_INLINE float restrict_block(const detail::LevelStack& stack, const detail::Surroundings& block) {
+PG_INLINE void restrict_block(const detail::LevelStack& stack, const detail::Surroundings& block) {
     constexpr int half = detail::octant_side;
     const float* residual = stack.level.residual + detail::Address{block.slot(), 0}.index();
     float* parent = stack.coarser.residual + block.coarse_index({});
-    std::array<float, half> largest{};
     for (int k = 0; k < half; ++k)
         for (int j = 0; j < half; ++j)
-#pragma omp simd
-            for (int i = 0; i < half; ++i) {
-                const detail::OctValues<float> oct =
-                    detail::load_oct(residual + detail::cell_index(2 * i, 2 * j, 2 * k));
-                parent[detail::cell_index(i, j, k)] = detail::restricted(oct);
-                largest[i] = detail::larger(largest[i], detail::largest_of(oct));
-            }
-    return detail::larger(detail::larger(largest[0], largest[1]),
-                          detail::larger(largest[2], largest[3]));
+#pragma omp simd simdlen(4)
+            for (int i = 0; i < half; ++i)
+                parent[detail::cell_index(i, j, k)] = detail::restricted(
+                    detail::read_oct<float>(residual + detail::cell_index(2 * i, 2 * j, 2 * k)));
+}
+
+template <class V>
+PG_INLINE float largest_in_block(const float* values) {
+    V largest{};
+    for (int cell = 0; cell < detail::block_cells; cell += lane_count<V>)
+        largest = larger(largest, magnitude(load<V>(values + cell)));
+    float found = 0;
+    for (int lane = 0; lane < lane_count<V>; ++lane) found = detail::larger(found, largest[lane]);
+    return found;
 }
 
 // Of a block without padding, which is all leaves or all covered.
@@ -84,8 +100,10 @@ template <int vector_bytes, class Real>
     typename detail::FindResidual<Real>::Value value;
     if (block.has_leaves())
         value = residual_by_rows<V>(pass, block, blocks[std::min(item + 1, items - 1)]);
-    const float largest = restrict_block(pass.stack, block);
-    if (!block.has_leaves()) value.of_averages = largest;
+    else
+        value.of_averages = largest_in_block<typename VectorOf<float, vector_bytes>::Type>(
+            pass.stack.level.residual + detail::Address{block.slot(), 0}.index());
+    restrict_block(pass.stack, block);
     pass.finish(item, value);
 }
 

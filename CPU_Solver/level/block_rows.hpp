@@ -5,6 +5,7 @@
 #include <array>
 
 #include "CPU_Solver/group/lanes.hpp"
+#include "CPU_Solver/level/coarse_face.hpp"
 #include "detail/passes/composite/derivatives.hpp"
 
 namespace poisson_gravity::cpu {
@@ -100,17 +101,28 @@ private:
     }
 
     PG_INLINE void find_face_by_octs(int axis, int end, bool records_fluxes) {
-        for (int b = 0; b < detail::octant_side; ++b)
-            for (int a = 0; a < detail::octant_side; ++a) {
-                const detail::Oct oct(
-                    block_, detail::oriented(axis, end * (detail::octant_side - 1), a, b));
-                const detail::OctDerivatives<false> derivatives(stack_, oct);
-                const detail::Quad<double> outward = derivatives.outward(axis, end);
-                if (records_fluxes) derivatives.record_flux(axis, end, outward);
-                for (int spot = 0; spot < 4; ++spot)
-                    faces_[detail::face_number(axis, end)]
-                          [2 * a + spot % 2 + side * (2 * b + spot / 2)] = outward[spot];
-            }
+        using Derivatives = detail::OctDerivatives<false>;
+        const auto find = [&](int a, int b, const auto& outward_of) {
+            const detail::Oct oct = detail::Oct::on_face(block_, axis, end, a, b);
+            const Derivatives derivatives(stack_, oct);
+            const detail::Quad<double> outward = outward_of(derivatives);
+            if (records_fluxes) derivatives.record_flux(axis, end, outward);
+            for (int spot = 0; spot < 4; ++spot)
+                faces_[detail::face_number(axis, end)]
+                      [2 * a + spot % 2 + side * (2 * b + spot / 2)] = outward[spot];
+        };
+        if (block_.domain_faces == 0 && block_.meets_coarse_leaves(axis, end))
+            return CoarseFace(block_, stack_.coarser.potential, axis, end)
+                .for_each_oct(stack_.discretisation, [&](int a, int b, const auto& given) {
+                    find(a, b, [&](const Derivatives& of) {
+                        return of.outward_to(given, detail::beside_coarse_leaf<double>(), axis,
+                                             end);
+                    });
+                });
+#pragma GCC unroll 1
+        for (int oct = 0; oct < detail::fluxes_per_face; ++oct)
+            find(oct % detail::octant_side, oct / detail::octant_side,
+                 [&](const Derivatives& of) { return of.outward(axis, end); });
     }
 
     alignas(64) std::array<std::array<double, detail::block_area>, 6> faces_;

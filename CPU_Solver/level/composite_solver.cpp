@@ -1,6 +1,8 @@
 // The composite solve on the CPU.
 #include <optional>
 
+#include "CPU_Solver/level/box_rows.hpp"
+#include "CPU_Solver/level/coarse_face.hpp"
 #include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/level/level_engine.hpp"
 #include "CPU_Solver/level/one_thread.hpp"
@@ -52,6 +54,40 @@ public:
             const bool is_whole =
                 !block.is_padded() && (block.covered == 0 || pass.stack.level.children == nullptr);
             is_whole && !pass.coarser.field ? by_rows(pass, item, items) : run_item(pass, item);
+        });
+    }
+
+    template <class Real>
+    void run(const detail::GatherBoxes<Real, detail::Refinement::constant>& pass,
+             std::size_t items) const {
+        run_items(items, [&](std::size_t item) {
+            const detail::Overlap overlap = pass.map[pass.first + item];
+            if (pass.takes(overlap))
+                overlap.finer_by == 0 ? gather_rows(pass, overlap) : run_item(pass, item);
+        });
+    }
+
+    template <class Real>
+    void run(const detail::ScatterFaceGradients<Real>& pass, std::size_t items) const {
+        run_items(items, [&](std::size_t item) {
+            const detail::Overlap overlap = pass.map[pass.first + item];
+            if (overlap.finer_by == 0) scatter_rows(pass, overlap);
+        });
+    }
+
+    template <class Real>
+    void run(const detail::FillGhostCells<Real>& pass, std::size_t items) const {
+        run_items(items, [&](std::size_t item) {
+            const detail::Overlap overlap = pass.map[pass.first + item];
+            if (overlap.finer_by == 0) fill_ghost_rows(pass, overlap);
+        });
+    }
+
+    void run_teams(const detail::ImposeCoarseCorrection& pass, std::size_t items) const {
+        run_items(items, [&](std::size_t item) {
+            const detail::Surroundings& block =
+                pass.stack.level.surroundings[pass.surroundings[item]];
+            block.domain_faces == 0 ? impose_by_faces(pass, block) : run_alone(pass, item, items);
         });
     }
 

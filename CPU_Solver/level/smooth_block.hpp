@@ -75,7 +75,7 @@ private:
 
     template <class Masked>
     PG_INLINE void interpolate(const Masked& masked) {
-        const TileInterpolation<vector_bytes> interpolation(pass_.stack, block_);
+        const TileInterpolation<vector_bytes> interpolation(pass_.stack, block_, next_);
         for (int k = -ghost; k < cells + ghost; ++k)
             interpolation.for_each_in(k, [&](int first, V value) {
                 for (Cube& cube : cubes_)

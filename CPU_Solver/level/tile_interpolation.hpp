@@ -5,6 +5,7 @@
 #include <array>
 
 #include "CPU_Solver/level/tile_plane.hpp"
+#include "detail/passes/composite/oct.hpp"
 
 namespace poisson_gravity::cpu {
 
@@ -13,8 +14,9 @@ class TileInterpolation {
 public:
     using Plane = TilePlane<vector_bytes>;
 
-    PG_INLINE TileInterpolation(const detail::LevelStack& stack,
-                                const detail::Surroundings& block) {
+    // It prefetches for `next`.
+    PG_INLINE TileInterpolation(const detail::LevelStack& stack, const detail::Surroundings& block,
+                                const detail::Surroundings& next) {
         std::array<Images, 3> images;
         for (int axis = 0; axis < 3; ++axis)
             for (int oct = 0; oct < octs; ++oct)
@@ -27,12 +29,13 @@ public:
                 const detail::Image<int> j = images[1][y], k = images[2][z];
                 std::array<const float*, octs> firsts;
                 for (int x = 0; x < octs; ++x)
-                    firsts[x] = stack.coarser.correction +
-                                block.coarse_index({images[0][x].cell & ~1, j.cell & ~1, k.cell & ~1});
-#pragma GCC unroll 4
-                for (int row = 0; row < 4; ++row)
-                    along_x(firsts, detail::cell_index(0, (j.cell ^ row) & 1, (k.cell ^ row / 2) & 1),
-                            shares, float(j.sign * k.sign), rows[row / 2][2 * y + row % 2]);
+                    firsts[x] =
+                        stack.coarser.correction +
+                        block.coarse_index({images[0][x].cell & ~1, j.cell & ~1, k.cell & ~1});
+                if (next.domain_faces == 0 && !next.is_padded()) prefetch(stack, next, y, z);
+                along_x(firsts, shares, float(j.sign * k.sign), [&](int row) -> Line& {
+                    return rows[(k.cell ^ row / 2) & 1][2 * y + ((j.cell ^ row) & 1)];
+                });
             }
             along_y(rows[0], planes_[2 * z]);
             along_y(rows[1], planes_[2 * z + 1]);
@@ -89,18 +92,38 @@ private:
         return shares;
     }
 
-    PG_INLINE static void along_x(const std::array<const float*, octs>& firsts, int row,
-                                  const Lines& shares, float sign, Line& line) {
-#pragma GCC unroll 4
-        for (int x = 0; x < Plane::lanes; x += Plane::width) {
-            V even{}, odd{};
-#pragma GCC unroll 4
-            for (int oct = 0; oct < octs; ++oct) {
-                even += firsts[oct][row] * load<V>(shares[2 * oct].values + x);
-                odd += firsts[oct][row + 1] * load<V>(shares[2 * oct + 1].values + x);
-            }
-            store(&line[x], sign * (even + odd));
+    PG_INLINE static void prefetch(const detail::LevelStack& stack,
+                                   const detail::Surroundings& block, int y, int z) {
+        constexpr int first = -detail::coarse_tile_ghost;
+        for (const int i : {first, first + coarse_side - 1}) {
+            const float* cell =
+                stack.coarser.correction + block.coarse_index({i, first + 2 * y, first + 2 * z});
+            __builtin_prefetch(cell, 0, 2);
+            __builtin_prefetch(cell + detail::block_area, 0, 2);
         }
+    }
+
+    // The four rows of a line of octs.
+    template <class LineOf>
+    PG_INLINE static void along_x(const std::array<const float*, octs>& firsts, const Lines& shares,
+                                  float sign, const LineOf& line_of) {
+        constexpr int vectors = Plane::lanes / Plane::width;
+        V sums[4][vectors]{};
+#pragma GCC unroll 1
+        for (int oct = 0; oct < octs; ++oct)
+#pragma GCC unroll 8
+            for (int cell = 0; cell < 8; ++cell) {
+                const float value = firsts[oct][detail::pair_offset(cell / 2) + cell % 2];
+#pragma GCC unroll 4
+                for (int x = 0; x < vectors; ++x)
+                    sums[cell / 2][x] +=
+                        value * load<V>(shares[2 * oct + cell % 2].values + x * Plane::width);
+            }
+#pragma GCC unroll 4
+        for (int row = 0; row < 4; ++row)
+#pragma GCC unroll 4
+            for (int x = 0; x < vectors; ++x)
+                store(&line_of(row)[x * Plane::width], sign * sums[row][x]);
     }
 
     PG_INLINE static void along_y(const Lines& rows, Plane& plane) {
@@ -109,9 +132,9 @@ private:
             const detail::CoarseCells y = detail::parents_of(j);
             Line line;
             for (int x = 0; x < Plane::lanes; x += Plane::width)
-                store(&line[x], blend(load<V>(rows[y.near].values + x),
-                                      load<V>(rows[y.parent].values + x),
-                                      load<V>(rows[y.far].values + x)));
+                store(&line[x],
+                      blend(load<V>(rows[y.near].values + x), load<V>(rows[y.parent].values + x),
+                            load<V>(rows[y.far].values + x)));
             plane.set_row(j, line);
         }
     }

@@ -41,8 +41,7 @@ struct GatherBoxes {
         const Overlap overlap = map[first + item];
         const int i = part % block_side, j = part / block_side;
         if (i >= overlap.size[0] || j >= overlap.size[1]) return;
-        if (overlap.finer_by < least_finer_by || overlap.finer_by > most_finer_by) return;
-        if (to.stays(Slot(overlap.block))) return;
+        if (!takes(overlap)) return;
         for (int component = 0; component < to.components; ++component) {
             Column column = column_of(from(overlap.box, component), overlap, i, j);
             if (Rule == Refinement::parabola && overlap.finer_by >= blends_from) {
@@ -56,6 +55,11 @@ struct GatherBoxes {
             for (int k = 0; k < block_side; ++k)
                 if (k < overlap.size[2]) block(x + i, y + j, z + k) = column[k];
         }
+    }
+
+    PG_INLINE bool takes(const Overlap& overlap) const {
+        return least_finer_by <= overlap.finer_by && overlap.finer_by <= most_finer_by &&
+               !to.stays(Slot(overlap.block));
     }
 
     PG_INLINE Column column_of(const CellView<Real>& box, const Overlap& overlap, int i,

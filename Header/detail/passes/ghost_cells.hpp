@@ -60,24 +60,31 @@ struct FillGhostCells {
         const int side = block_side + 2 * ghost;
         if (part >= side * side) return;
         const Overlap overlap = map[first + item];
-        const auto filled = [&](int axis) -> CellRange {
-            return {overlap.starts_box(axis) ? -ghost : 0,
-                    overlap.size[axis] + (overlap.ends_box(axis) ? ghost : 0)};
-        };
         const int i = part % side - ghost, j = part / side - ghost;
-        if (overlap.finer_by > 0 || !filled(0).holds(i) || !filled(1).holds(j)) return;
+        if (overlap.finer_by > 0 || !filled(overlap, 0).holds(i) || !filled(overlap, 1).holds(j))
+            return;
         const bool is_beside = i < 0 || j < 0 || i >= overlap.size[0] || j >= overlap.size[1];
-        const CellRange column = filled(2);
+        const CellRange column = filled(overlap, 2);
         if (!is_beside && column.end - column.first == overlap.size[2]) return;
         const CellView<Real> box = padded(overlap.box);
         const Cell at = overlap.first_in_box();
-        const auto slot = Slot(overlap.block - tree.first[level]);
-        Reader inside{*this, level, block_of(corners[slot]), slot, potential(Slot(overlap.block))};
+        Reader inside = reader_in(overlap);
         Reader beyond = inside;
         for (int k = column.first; k < column.end; ++k)
             if (is_beside || k < 0 || k >= overlap.size[2])
                 box(at[0] + i, at[1] + j, at[2] + k) =
                     ghost_value(overlap, {i, j, k}, inside, beyond);
+    }
+
+    // The overlap's cells along an axis, and its ghost cells.
+    PG_INLINE CellRange filled(const Overlap& overlap, int axis) const {
+        return {overlap.starts_box(axis) ? -ghost : 0,
+                overlap.size[axis] + (overlap.ends_box(axis) ? ghost : 0)};
+    }
+
+    PG_INLINE Reader reader_in(const Overlap& overlap) const {
+        const auto slot = Slot(overlap.block - tree.first[level]);
+        return {*this, level, block_of(corners[slot]), slot, potential(Slot(overlap.block))};
     }
 
     // `cell` counts from the overlap's first.

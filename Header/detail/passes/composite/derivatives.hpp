@@ -45,6 +45,15 @@ public:
             ((outward[0] + outward[1]) + (outward[2] + outward[3])) / 2;
     }
 
+    // Where the level ends.
+    PG_INLINE Quad<double> outward_to(const Quad<double>& given, GhostRule<double> rule, int axis,
+                                      int side) const {
+        return each_spot([&](int spot) {
+            return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
+                                phi[oct_cell(axis, 1 - side, spot)]);
+        });
+    }
+
     OctValues<double> phi;
 
 private:
@@ -62,10 +71,7 @@ private:
         const Quad<double> given = on_wall ? oct_.wall_values(stack_.level, axis, side)
                                            : oct_.template coarse_values<Padded>(
                                                  stack_, stack_.coarser.potential, axis, side);
-        return each_spot([&](int spot) {
-            return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
-                                phi[oct_cell(axis, 1 - side, spot)]);
-        });
+        return outward_to(given, rule, axis, side);
     }
 
     PG_INLINE Quad<double> into_finer(Slot child, int axis, int side) const {

@@ -124,10 +124,14 @@ struct ScatterFaceGradients {
                 if (k < overlap.size[2]) column[k * box.z] = values[k];
         }
         for (int k = is_upper ? 0 : overlap.size[2]; k < faces_along(2); ++k)
-            column[k * box.z] =
-                from.above(block, axis,
-                           {x + i - int(axis == 0), y + j - int(axis == 1), z + k - int(axis == 2)},
-                           overlap.ends_domain[axis]);
+            column[k * box.z] = on_last_face(overlap, i, j, k);
+    }
+
+    PG_INLINE Real on_last_face(const Overlap& overlap, int i, int j, int k) const {
+        const auto [x, y, z] = overlap.in_block;
+        return from.above(Slot(overlap.block), axis,
+                          {x + i - int(axis == 0), y + j - int(axis == 1), z + k - int(axis == 2)},
+                          overlap.ends_domain[axis]);
     }
 };
 

@@ -56,10 +56,17 @@ public:
     PG_INLINE Oct(const Surroundings& block, const Cell& at) : block(block), at(at) {}
     PG_INLINE Oct(const Surroundings& block, int part) : Oct(block, cell_of<octant_side>(part)) {}
 
+    PG_INLINE static Oct on_face(const Surroundings& block, int axis, int side, int a, int b) {
+        return {block, oriented(axis, side * (octant_side - 1), a, b)};
+    }
+
     PG_INLINE static int octant_at(const Cell& at) {
         constexpr int half = octant_side / 2;
         return (at[0] >= half ? 1 : 0) + (at[1] >= half ? 2 : 0) + (at[2] >= half ? 4 : 0);
     }
+
+    // The step from an oct's place along an axis towards the middle of its block.
+    PG_INLINE static int to_middle(int at) { return at < octant_side / 2 ? 1 : -1; }
 
     PG_INLINE bool covered() const { return block.covers(octant_at(at)); }
     PG_INLINE bool ends_block(int axis, int side) const {
@@ -146,8 +153,7 @@ private:
             if (step < 0) return mirror_below && next < 0 ? -1 - next : next;
             return step > 0 && mirror_above && next >= end ? 2 * end - 1 - next : next;
         }
-        // To the middle of its octant.
-        PG_INLINE int inward() const { return own < octant_side / 2 && own + 1 < end ? 1 : -1; }
+        PG_INLINE int inward() const { return own + 1 < end ? to_middle(own) : -1; }
     };
 
     // AMReX takes no images.
@@ -188,9 +194,9 @@ PG_INLINE void store_oct(Real* first, const OctValues<Real>& values) {
 }
 
 // From a packed block whose pairs need not be aligned.
-template <class Real>
-PG_INLINE OctValues<double> read_oct(const Real* first) {
-    OctValues<double> values;
+template <class Value = double, class Real>
+PG_INLINE OctValues<Value> read_oct(const Real* first) {
+    OctValues<Value> values;
     PG_UNROLL
     for (int cell = 0; cell < 8; ++cell) values[cell] = first[pair_offset(cell / 2) + cell % 2];
     return values;

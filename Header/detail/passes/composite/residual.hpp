@@ -230,15 +230,15 @@ struct ImposeCoarseCorrection {
             if (end == 1) return team.sync();
             team.share(threads, [&](int spot) {
                 const auto [a, b, side] = cell_of<octant_side>(spot);
-                if (block.meets_coarse_leaves(axis, side))
-                    impose(Oct(block, oriented(axis, side * (octant_side - 1), a, b)), axis, side);
+                if (!block.meets_coarse_leaves(axis, side)) return;
+                const Oct oct = Oct::on_face(block, axis, side, a, b);
+                impose(oct, axis, side,
+                       oct.coarse_values<true>(stack, stack.coarser.correction, axis, side));
             });
         });
     }
 
-    PG_INLINE void impose(const Oct& oct, int axis, int side) const {
-        const Quad<float> given =
-            oct.coarse_values<true>(stack, stack.coarser.correction, axis, side);
+    PG_INLINE void impose(const Oct& oct, int axis, int side, const Quad<float>& given) const {
         const float weight =
             beside_coarse_leaf<float>().given_weight * float(stack.level.shape.weights[axis]);
         const auto cell = [&](int spot) -> float& {

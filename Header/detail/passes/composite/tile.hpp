@@ -152,17 +152,16 @@ struct SixNeighbours {
 template <class Value>
 PG_INLINE Value balanced_by(const SixNeighbours<Value>& weights, const SixNeighbours<Value>& n,
                             Value right_side, Value gain) {
-    const Value lower = weights.lower_z * n.lower_z - right_side + weights.lower_y * n.lower_y +
-                        weights.lower_x * n.lower_x;
-    const Value upper =
-        weights.upper_z * n.upper_z + weights.upper_y * n.upper_y + weights.upper_x * n.upper_x;
-    return (lower + upper) * gain;
+    return (weights.lower_x * n.lower_x + weights.upper_x * n.upper_x +
+            weights.lower_y * n.lower_y + weights.upper_y * n.upper_y +
+            weights.lower_z * n.lower_z + weights.upper_z * n.upper_z - right_side) *
+           gain;
 }
 
 // The same where the level ends nowhere near.
 template <class Value>
 PG_INLINE Value balanced_inside(const SixNeighbours<Value>& n, Value right_side) {
-    return ((n.lower_x + n.upper_x) + (n.lower_y + n.upper_y) + (n.lower_z - right_side + n.upper_z)) *
+    return (n.lower_x + n.upper_x + n.lower_y + n.upper_y + n.lower_z + n.upper_z - right_side) *
            (1.0F / 6);
 }
 
