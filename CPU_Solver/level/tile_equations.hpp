@@ -91,8 +91,9 @@ private:
     static constexpr int inner_kind = 2;
 
     PG_INLINE static Cells from(const auto& all, const auto& read) {
-        return {{read(all[0]), read(all[1]), read(all[2]), read(all[3]), read(all[4]), read(all[5])},
-                read(all[6])};
+        return {
+            {read(all[0]), read(all[1]), read(all[2]), read(all[3]), read(all[4]), read(all[5])},
+            read(all[6])};
     }
 
     PG_INLINE std::array<const Weights*, 3> weights_in(int y, int z) const {
@@ -157,7 +158,8 @@ private:
         for (int has_next = 0; has_next < 2; ++has_next)
 #pragma GCC unroll 10
             for (int x = 0; x < cells + 2; ++x) {
-                const auto [lower, upper, own] = weights_of(0, Plane::cell_in_lane[x], has_next == 1);
+                const auto [lower, upper, own] =
+                    weights_of(0, Plane::cell_in_lane[x], has_next == 1);
                 Weights& to = either[has_next];
                 to.lower[x] = lower, to.upper[x] = upper, to.own[x] = own;
             }

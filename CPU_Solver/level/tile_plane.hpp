@@ -21,7 +21,8 @@ struct alignas(32) TilePlane {
 
     // A whole row, in the same order.
     static constexpr int lanes = 16;
-    static constexpr std::array<int, lanes> cell_in_lane{0, 1, 2, 3, 4, 5, 6, 7, -1, 8, -2, 7, 0, 9};
+    static constexpr std::array<int, lanes> cell_in_lane{0, 1,  2, 3,  4, 5, 6,
+                                                         7, -1, 8, -2, 7, 0, 9};
     using Line = detail::Floats<lanes>;
 
     using Pairs = std::array<float, 2 * detail::tile_side>;

@@ -103,7 +103,7 @@ struct TileRow {
         PG_UNROLL
         for (int x = 1; x < tile_side - 1; ++x) {
             const SixNeighbours<float> around{own[x - 1], own[x + 1], lower_y[x],
-                                       upper_y[x], lower_z[x], upper_z[x]};
+                                              upper_y[x], lower_z[x], upper_z[x]};
             values[x] = relaxed(own[x], equations.balanced(x, around, right_side[x]), weight);
         }
     }
