@@ -27,6 +27,7 @@ PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
         return level.potential + detail::Address{std::max(slot, 0), 0}.index();
     };
     const double* potential_after = beyond(0, 1);
+    // The layers beside its faces along y and z. Each odd row prefetches a row of one of them.
     const std::array<const double*, 4> across{
         beyond(1, 0) + detail::cell_index(0, last, 0), beyond(1, 1),
         beyond(2, 0) + detail::cell_index(0, 0, last), beyond(2, 1)};

@@ -10,14 +10,14 @@
 namespace poisson_gravity::cpu {
 
 // Both views start at the first cell.
-template <class From, class To>
-void copy_cells(const detail::CellView<From>& from, const detail::CellView<To>& to,
+template <class Real>
+void copy_cells(const detail::CellView<Real>& from, const detail::CellView<Real>& to,
                 const detail::Cell& size) {
     const bool has_whole_rows = size[0] == detail::block_side && from.x == 1 && to.x == 1;
     for (int k = 0; k < size[2]; ++k)
         for (int j = 0; j < size[1]; ++j)
             if (has_whole_rows)
-                std::memcpy(&to(0, j, k), &from(0, j, k), detail::block_side * sizeof(To));
+                std::memcpy(&to(0, j, k), &from(0, j, k), detail::block_side * sizeof(Real));
             else
                 for (int i = 0; i < size[0]; ++i) to(i, j, k) = from(i, j, k);
 }

@@ -20,7 +20,7 @@ public:
                 const detail::Cell cell = detail::oriented(axis, end == 0 ? -1 : octs, a, b);
                 const bool usable = usable_[index(a, b)] = block.lacks_block_over(cell);
                 values_[index(a, b)] = usable ? coarse[block.coarse_index(cell)] : 0;
-                is_flat_ &= usable;
+                all_usable_ &= usable;
             }
     }
 
@@ -39,21 +39,21 @@ public:
                           {detail::Oct::to_middle(a), detail::Oct::to_middle(b)}));
             }
         };
-        if (is_flat_) return each([](int) { return true; });
+        if (all_usable_) return each([](int) { return true; });
         each([&](int at) { return usable_[at]; });
     }
 
 private:
     static constexpr int octs = detail::octant_side;
-    static constexpr int side = octs + 2;
+    static constexpr int side = octs + 2;  // a one-sided slope reaches further, but only inwards
     PG_INLINE static int index(int a, int b) { return a + 1 + side * (b + 1); }
 
     std::array<Real, side * side> values_;
     std::array<bool, side * side> usable_;
-    bool is_flat_ = true;
+    bool all_usable_ = true;
 };
 
-// Likewise.
+// For a block that touches no face of the domain.
 [[gnu::flatten]] inline void impose_by_faces(const detail::ImposeCoarseCorrection& pass,
                                              const detail::Surroundings& block) {
     detail::for_each_face([&](auto axis, auto end) {

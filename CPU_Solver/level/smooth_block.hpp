@@ -44,8 +44,8 @@ private:
     // One step in one plane. The planes below and above lie beside `from`.
     struct PlaneStep {
         int k;
-        const Plane* __restrict from;
-        Plane* __restrict to;
+        const Plane* from;
+        Plane* to;
         float weight;
     };
 

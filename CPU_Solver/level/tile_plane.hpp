@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstring>
 
 #include "CPU_Solver/group/lanes.hpp"
@@ -19,7 +20,7 @@ struct alignas(32) TilePlane {
     static constexpr int width = std::min<int>(vector_bytes / sizeof(float), cells);
     using Vector = typename VectorOf<float, width * sizeof(float)>::Type;
 
-    // A whole row, in the same order.
+    // A whole row, in the same order. The last two lanes are spare.
     static constexpr int lanes = 16;
     static constexpr std::array<int, lanes> cell_in_lane{0, 1,  2, 3,  4, 5, 6,
                                                          7, -1, 8, -2, 7, 0, 9};
@@ -59,11 +60,11 @@ struct alignas(32) TilePlane {
     PG_INLINE Vector beside(int i, int j) const {
         const Vector shifted = from(row_of(j) + i + 2 * Side - 1);
         if (i != Side * (cells - width)) return shifted;
-        double pair = 0;
+        std::uint64_t pair = 0;
         std::memcpy(&pair, values + ends + pair_of(j), sizeof pair);
         return [&]<int... lane>(std::integer_sequence<int, lane...>) {
-            using Doubles = typename VectorOf<double, sizeof(Vector)>::Type;
-            const auto pairs = std::bit_cast<Vector>(pair - Doubles{});
+            using Words = typename VectorOf<std::uint64_t, sizeof(Vector)>::Type;
+            const auto pairs = std::bit_cast<Vector>(pair | Words{});
             return shuffle<(lane == Side * (width - 1) ? width + lane : lane)...>(shifted, pairs);
         }
         (std::make_integer_sequence<int, width>{});

@@ -220,6 +220,11 @@ TEST_P(BoxOutputs, TheFirstGuessMeetsTheWallValuesOfTheLeaves) {
         set_wall_values(scene, [](const Point&) { return 1000; });
         EXPECT_LT(solved(scene).convergence.residual_by_cycle[0], 1 + 1e-6);
     }
+    // The blend of a root's walls is exact for a slope.
+    BoxScene sloped = here(box_scene(random_boxes({"dddddd", {}, false, {12, 12, 12}}, 1), rough));
+    set_wall_values(sloped, [](const Point& at) { return 100 * (at[0] + 2 * at[1] - 4 * at[2]); });
+    EXPECT_LT(solved(sloped).convergence.residual_by_cycle[0], 1 + 1e-6);
+
     BoxScene scene = here(box_scene(aligned_boxes("dddddd"), rough));
     set_wall_values(scene, rough);
     const BoxScene expected = solved(scene);
