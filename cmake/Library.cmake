@@ -99,6 +99,11 @@ foreach(name baseline avx2 avx512)
 endforeach()
 set_source_files_properties(${baseline} ${avx2} ${avx512}
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Debug>:-O2>;${unroll_lines}")
+# Clang flattens a function only one call deep. Under a sanitizer, more would take too long.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set_property(SOURCE ${baseline} ${avx2} ${avx512} APPEND
+    PROPERTY COMPILE_OPTIONS -mllvm -inline-threshold=100000)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_property(SOURCE ${avx2} APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
   set_property(SOURCE ${avx512} APPEND PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
