@@ -77,7 +77,7 @@ PG_INLINE void restrict_block(const detail::LevelStack& stack, const detail::Sur
 #pragma omp simd simdlen(4)
             for (int i = 0; i < half; ++i)
                 parent[detail::cell_index(i, j, k)] = detail::restricted(
-                    detail::read_oct<float>(residual + detail::cell_index(2 * i, 2 * j, 2 * k)));
+                    detail::load_oct(residual + detail::cell_index(2 * i, 2 * j, 2 * k)));
 }
 
 template <class V>

@@ -107,8 +107,8 @@ private:
                     __builtin_prefetch(wanted[j & 1] + detail::index_within_block(0, j, k), 0, 2);
                 const PlaneStep plane{k, &cubes_[step % 2][k + ghost],
                                       &cubes_[1 - step % 2][k + ghost], step_weights[step]};
-                for (int j = 0, end = 0; j < cells; j = end)
-                    relax_rows(plane, equations, j, end = equations.end_of_like_rows(j));
+                for (int j = 0; j < cells; j = equations.end_of_like_rows(j))
+                    relax_rows(plane, equations, j, equations.end_of_like_rows(j));
                 if (ring != 0) relax_ring(plane, equations);
             }
         }

@@ -59,7 +59,7 @@ public:
 
     // The rows from j to before that one have the same equations.
     PG_INLINE int end_of_like_rows(int j) const {
-        return kind_of_[0][j + 1] == inner_kind ? last_[0] : j + 1;
+        return kind_of_[0][j + 1] == inner_kind ? last_in_block(1) : j + 1;
     }
 
     // Of the vector that starts with this cell.
@@ -173,14 +173,19 @@ private:
                        });
     }
 
+    PG_INLINE int last_in_block(int axis) const {
+        return block_.on_domain_face(detail::face_number(axis, 1)) ? block_.last_cell(axis)
+                                                                   : cells - 1;
+    }
+
     template <int Axis>
     PG_INLINE void find_across() {
-        const int last = block_.on_domain_face(detail::face_number(Axis, 1))
-                             ? block_.last_cell(Axis)
-                             : cells - 1;
-        last_[Axis - 1] = last;
+        const int last = last_in_block(Axis);
         for (int row = -1; row <= cells; ++row)
-            kind_of_[Axis - 1][row + 1] = row < 1 ? row + 1 : row < last ? 2 : row == last ? 3 : 4;
+            kind_of_[Axis - 1][row + 1] = row < 1       ? row + 1
+                                          : row < last  ? inner_kind
+                                          : row == last ? 3
+                                                        : 4;
 #pragma GCC unroll 5
         for (int kind = 0; kind < kinds; ++kind) {
             const int row = kind < 3 ? kind - 1 : last + kind - 3;
@@ -201,7 +206,6 @@ private:
     alignas(64) Weights across_[2][kinds][3];  // along y, and along z
     alignas(64) Line gain_[kinds][kinds];
     alignas(64) std::array<Pairs, terms> ends_[kinds];
-    int last_[2];
     int steps_[2][kinds];
     int kind_of_[2][cells + 2];
     const GravityFaces& faces_;

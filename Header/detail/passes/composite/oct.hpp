@@ -194,9 +194,9 @@ PG_INLINE void store_oct(Real* first, const OctValues<Real>& values) {
 }
 
 // From a packed block whose pairs need not be aligned.
-template <class Value = double, class Real>
-PG_INLINE OctValues<Value> read_oct(const Real* first) {
-    OctValues<Value> values;
+template <class Real>
+PG_INLINE OctValues<double> read_oct(const Real* first) {
+    OctValues<double> values;
     PG_UNROLL
     for (int cell = 0; cell < 8; ++cell) values[cell] = first[pair_offset(cell / 2) + cell % 2];
     return values;

@@ -17,8 +17,6 @@
 
 namespace poisson_gravity::detail {
 
-using RowValues = Floats<tile_side>;
-
 // Shared memory is what limits the smoother, so its layout avoids every bank conflict: rows lie 12
 // values apart, and each plane has an odd number of them.
 struct Tile {
@@ -92,7 +90,7 @@ template <bool Enclosed>
 struct TileRow {
     RowValues values;
     RowValues right_side;
-    RowEquations<Enclosed, tile_side> equations;
+    RowEquations<Enclosed> equations;
 
     PG_INLINE void relax(float weight, Tile& tile, Tile::Position at, bool with_ends) {
         const RowValues own = values;

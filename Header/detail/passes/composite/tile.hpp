@@ -44,6 +44,7 @@ struct alignas(16) Floats {
     PG_INLINE constexpr float operator[](int index) const { return values[index]; }
 };
 
+using RowValues = Floats<tile_side>;
 using CoarseRow = Floats<coarse_tile_side>;
 
 // Beyond the domain, the coarser level's correction is its own image.
@@ -80,9 +81,9 @@ PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& bloc
 }
 
 // Fills the relaxed cells of a row, which are 1 to tile_side - 2.
-template <bool Enclosed, int Lanes>
+template <bool Enclosed>
 PG_INLINE void load_right_side(const LevelStack& stack, const Surroundings& block, int j, int k,
-                               Floats<Lanes>& right_side) {
+                               RowValues& right_side) {
     using Own = Floats<block_side>;
     const int middle = direction_of(0, blocks_to(j), blocks_to(k));
     const auto has = [&](int step) { return Enclosed || block.has(middle + step); };
@@ -166,7 +167,7 @@ PG_INLINE Value balanced_inside(const SixNeighbours<Value>& n, Value right_side)
 }
 
 // The equations of a row's relaxed cells.
-template <bool Enclosed, int Lanes>
+template <bool Enclosed>
 struct RowEquations {
     template <bool Padded>
     PG_INLINE void find(const GravityFaces&, const Surroundings&, int, int) {}
@@ -176,8 +177,8 @@ struct RowEquations {
     }
 };
 
-template <int Lanes>
-class RowEquations<false, Lanes> {
+template <>
+class RowEquations<false> {
 public:
     // A GPU keeps equal weights in one register, and most of a row's are equal.
     template <bool Padded>
@@ -226,9 +227,9 @@ private:
         }
     }
 
-    std::array<Floats<Lanes>, 3> lower_{};
-    std::array<Floats<Lanes>, 3> upper_{};
-    Floats<Lanes> gain_{};  // zero for a cell that the level lacks
+    std::array<RowValues, 3> lower_{};
+    std::array<RowValues, 3> upper_{};
+    RowValues gain_{};  // zero for a cell that the level lacks
 };
 
 template <class Value>

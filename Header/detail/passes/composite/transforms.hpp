@@ -184,13 +184,16 @@ struct InterpolateFaces {
         };
         const Parabola u = along(first_tangent(face / 2), part % block_side);
         const Parabola v = along(second_tangent(face / 2), part / block_side);
-        const std::size_t width = axes[first_tangent(face / 2)].cells;
-        const double middle = given[face][u.cells[1] + width * v.cells[1]];
+        const auto given_at = [&](int a, int b) -> double {
+            const Corner cell = oriented<std::int64_t>(face / 2, 0, u.cells[a], v.cells[b]);
+            return given[face][index_on_face(axes, face / 2, cell)];
+        };
+        const double middle = given_at(1, 1);
         double rise = 0;
         PG_UNROLL
         for (int point = 0; point < 9; ++point)
             rise += u.weights[point % 3] * v.weights[point / 3] *
-                    (given[face][u.cells[point % 3] + width * v.cells[point / 3]] - middle);
+                    (given_at(point % 3, point / 3) - middle);
         return middle + rise;
     }
 };

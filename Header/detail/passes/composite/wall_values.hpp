@@ -57,13 +57,13 @@ struct LoadWallValues {
 };
 
 // Gives each of the root's cells at a wall the value of the leaf at its centre. The caller need not
-// give any beside covered cells. The items and parts are the same.
+// give any beside covered cells. Its items and parts are those of LoadWallValues.
 struct CollectWallValues {
     static constexpr int parts = block_area;
     LevelView level;
     const std::int32_t* items;
     ImageAxes axes;           // of the root
-    RootFaces<double> walls;  // null where a face is none
+    RootFaces<double> walls;  // null where a face is not dirichlet
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = level.surroundings[items[item]];
