@@ -85,10 +85,15 @@ TEST_F(DeviceFault, ACopyThatFailsMidwayLeaksNothing) {
         return plan.info().device_bytes;
     };
     const std::size_t plan_bytes = fail_once();
-    const std::size_t free_before = describe_device(0).free_bytes;
-    for (int attempt = 0; attempt < 40; ++attempt) fail_once();
-    // Other processes may use the GPU too, but a leak would cost forty plans.
-    EXPECT_GT(describe_device(0).free_bytes + 20 * plan_bytes, free_before);
+    // Other processes take memory too, now and then. A leak takes some in every attempt.
+    constexpr int attempts = 40;
+    int losses = 0;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        const std::size_t free_before = describe_device(0).free_bytes;
+        fail_once();
+        losses += describe_device(0).free_bytes + plan_bytes / 2 < free_before ? 1 : 0;
+    }
+    EXPECT_LT(losses, attempts / 4);
 }
 
 }  // namespace
