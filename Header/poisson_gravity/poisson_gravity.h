@@ -401,6 +401,37 @@ pg_status pg_kick_plan_submit(pg_kick_plan* plan, const pg_kick* kick, pg_error*
 pg_status pg_kick_plan_wait(pg_kick_plan* plan, double* kernel_seconds, pg_error* error);
 void pg_kick_plan_destroy(pg_kick_plan* plan); /* accepts NULL */
 
+/* The calls of analysis.hpp, which describes them. Each takes a whole mesh and host arrays, and
+ * returns when it is done. NULL options take the defaults. */
+typedef struct pg_sampler pg_sampler;
+
+/* `solved` are the fields of a finished solve. After a failure, *sampler is NULL. */
+pg_status pg_sampler_create(pg_sampler** sampler, const pg_hierarchy_config* config,
+                            const pg_options* options, const pg_hierarchy_fields* solved,
+                            int32_t beyond_open_faces, pg_error* error);
+/* At positions [points][3]. The outputs are [points], [points][3] and [points][6], or NULL. */
+pg_status pg_sampler_sample(const pg_sampler* sampler, size_t points, const double* positions,
+                            double* potential, double* acceleration, double* tides,
+                            pg_error* error);
+void pg_sampler_destroy(pg_sampler* sampler); /* accepts NULL */
+
+/* From solved->box_face_gradient. Each box has six components: xx, xy, xz, yy, yz, zz. */
+pg_status pg_tidal_tensor(const pg_output_field* box_tides, const pg_hierarchy_config* config,
+                          const pg_options* options, const pg_hierarchy_fields* solved,
+                          pg_error* error);
+/* These two read only the particles of `fields`, and the second its gravitational_constant. */
+pg_status pg_add_softened(const pg_output_field* box_density, const pg_hierarchy_config* config,
+                          const pg_options* options, const pg_hierarchy_fields* fields,
+                          size_t deepest_level, pg_error* error);
+pg_status pg_own_potential(double* potential, const pg_hierarchy_config* config,
+                           const pg_options* options, const pg_hierarchy_fields* fields,
+                           pg_error* error);
+/* Of uniform cells and points. `position` and `width` are [bodies][3]; NULL widths mean points. */
+pg_status pg_potential_energy(double* energy, size_t bodies, const double* mass,
+                              const double* position, const double* width,
+                              double gravitational_constant, const pg_options* options,
+                              pg_error* error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -248,6 +248,77 @@ module poisson_gravity_calls
       type(c_ptr), value :: plan
     end subroutine pg_kick_plan_destroy
 
+    function pg_sampler_create(sampler, config, options, solved, beyond_open_faces, error) bind(c)
+      import
+      type(c_ptr), intent(out) :: sampler
+      type(pg_hierarchy_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_hierarchy_fields), intent(in) :: solved
+      integer(c_int32_t), value :: beyond_open_faces
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_sampler_create
+    end function pg_sampler_create
+
+    function pg_sampler_sample(sampler, points, positions, potential, acceleration, tides, error) &
+      bind(c)
+      import
+      type(c_ptr), value :: sampler
+      integer(c_size_t), value :: points
+      real(c_double), intent(in) :: positions(3, *)
+      real(c_double), intent(out), optional :: potential(*), acceleration(3, *), tides(6, *)
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_sampler_sample
+    end function pg_sampler_sample
+
+    subroutine pg_sampler_destroy(sampler) bind(c)
+      import
+      type(c_ptr), value :: sampler
+    end subroutine pg_sampler_destroy
+
+    function pg_tidal_tensor(box_tides, config, options, solved, error) bind(c)
+      import
+      type(pg_output_field), intent(in) :: box_tides(*)
+      type(pg_hierarchy_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_hierarchy_fields), intent(in) :: solved
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_tidal_tensor
+    end function pg_tidal_tensor
+
+    function pg_add_softened(box_density, config, options, fields, deepest_level, error) bind(c)
+      import
+      type(pg_output_field), intent(in) :: box_density(*)
+      type(pg_hierarchy_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_hierarchy_fields), intent(in) :: fields
+      integer(c_size_t), value :: deepest_level
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_add_softened
+    end function pg_add_softened
+
+    function pg_own_potential(potential, config, options, fields, error) bind(c)
+      import
+      real(c_double), intent(out) :: potential(*)
+      type(pg_hierarchy_config), intent(in) :: config
+      type(pg_options), intent(in), optional :: options
+      type(pg_hierarchy_fields), intent(in) :: fields
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_own_potential
+    end function pg_own_potential
+
+    function pg_potential_energy(energy, bodies, mass, position, width, gravitational_constant, &
+                                 options, error) bind(c)
+      import
+      real(c_double), intent(out) :: energy
+      integer(c_size_t), value :: bodies
+      real(c_double), intent(in) :: mass(*), position(3, *)
+      real(c_double), intent(in), optional :: width(3, *)
+      real(c_double), value :: gravitational_constant
+      type(pg_options), intent(in), optional :: options
+      type(pg_error), intent(out), optional :: error
+      integer(c_int) :: pg_potential_energy
+    end function pg_potential_energy
+
     subroutine pg_mpi_options_init(options, size) bind(c)
       import
       type(pg_mpi_options), intent(out) :: options

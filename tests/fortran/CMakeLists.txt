@@ -6,7 +6,7 @@ function(add_fortran_program name)
   target_link_libraries(fortran_${name} PRIVATE fortran_checks ${ARGN})
 endfunction()
 
-foreach(name defaults solver kick)
+foreach(name defaults solver kick analysis)
   add_fortran_program(${name})
   add_test(NAME fortran_${name} COMMAND fortran_${name})
 endforeach()

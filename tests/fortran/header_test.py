@@ -20,7 +20,7 @@ COMPILER = sys.argv.pop()
 SPELLINGS = {
     "int": ["int32_t", "pg_status", "MPI_Fint"],
     "long": ["size_t", "int64_t", "ptrdiff_t"],
-    "void": ["pg_plan", "pg_kick_plan", "pg_field_state"],
+    "void": ["pg_plan", "pg_kick_plan", "pg_field_state", "pg_sampler"],
 }
 
 

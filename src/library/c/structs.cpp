@@ -139,6 +139,10 @@ std::vector<std::vector<Box>> to_levels(std::size_t count, const std::size_t* le
     return cut_into_levels<Box>(count, level_boxes, "level_boxes", boxes, "boxes");
 }
 
+Execution to_execution(const pg_options* options) {
+    return config_with<BatchConfig>(options).execution;
+}
+
 KickConfig to_kick_config(std::int32_t cells, const pg_options* options) {
     const auto shared = config_with<BatchConfig>(options);
     return {cells, shared.solver.gradient, shared.execution};

@@ -86,6 +86,7 @@ std::vector<std::vector<Corner>> to_levels(std::size_t count, const std::size_t*
                                            const std::int64_t* corners);
 std::vector<std::vector<Box>> to_levels(std::size_t count, const std::size_t* level_boxes,
                                         const pg_box* boxes);
+Execution to_execution(const pg_options* options);
 KickConfig to_kick_config(std::int32_t cells, const pg_options* options);
 Hierarchy to_hierarchy(const pg_hierarchy_config& config);
 HierarchyConfig to_hierarchy_config(const pg_hierarchy_config& config, const pg_options* options);
