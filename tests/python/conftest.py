@@ -4,6 +4,7 @@ from pathlib import Path
 
 import poisson_gravity as pg
 import pytest
+from pages import DOCS
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +28,7 @@ def backend(request):
 def sample_data():
     if not os.environ.get("SAMPLE_DATA"):
         pytest.skip("SAMPLE_DATA is not set")
-    return Path(os.environ["SAMPLE_DATA"])
+    return Path(os.environ["SAMPLE_DATA"]).resolve()  # some tests change the folder
 
 
 @pytest.fixture(scope="session")
@@ -44,3 +45,17 @@ def unpacked(sample_data, tmp_path):
         return tmp_path / name
 
     return unpack
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs blocks of the manual, which continue one another."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(DOCS.parent / "examples")
+
+    def names_after(*blocks, **names):
+        for block in blocks:
+            exec(block, names)  # noqa: S102
+        return names
+
+    return names_after

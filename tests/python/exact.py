@@ -32,6 +32,51 @@ class Ball:
         offsets, r, s = self._offsets(points)
         return -self._mass_within(s) * offsets / r**3
 
+    def tides(self, points):
+        """As xx, xy, xz, yy, yz and zz."""
+        offsets, r, s = self._offsets(points)
+        mean = self._mass_within(s) / r**3
+        along = (3 * mean - 4 * np.pi * self.density(points)) / r**2
+        pairs = zip(*np.triu_indices(3))
+        return np.array(
+            [along * offsets[i] * offsets[j] - mean * (i == j) for i, j in pairs]
+        )
+
+
+def point_sums(mass, position, points=None):
+    """The potential and the acceleration of point masses, in rows, by default on one another."""
+    offsets = position - (position if points is None else points)[:, None]
+    distances = np.linalg.norm(offsets, axis=2)
+    inverse = np.divide(1, distances, out=0 * distances, where=distances > 0)
+    return -inverse @ mass, np.einsum("pq,pqi->pi", mass * inverse**3, offsets)
+
+
+def _sixfold_integral(x, y, z):
+    """Its second derivatives along all three axes together give 1/r. They are 0 or more."""
+    r = np.sqrt(x * x + y * y + z * z)
+    total = (
+        r
+        * (x**4 + y**4 + z**4 - 3 * (x * x * y * y + y * y * z * z + z * z * x * x))
+        / 60
+    )
+    for a, b, c in (x, y, z), (y, z, x), (z, x, y):
+        across = np.hypot(b, c) + 1e-300
+        total += a * (b * b * c * c / 4 - (b**4 + c**4) / 24) * np.arcsinh(a / across)
+        total -= a**3 * b * c / 6 * np.arctan2(b * c, a * r)
+    return total
+
+
+def box_energy(mass, centres, widths):
+    """Of uniform boxes, each pair in closed form. Rows of `widths` have three."""
+    offsets = centres[:, None] - centres
+    total = 0
+    for signs in np.ndindex((2,) * 6):
+        one, other = np.array(signs).reshape(2, 3) - 0.5
+        ends = np.abs(offsets + one * widths[:, None] + other * widths)
+        total += (-1) ** sum(signs) * _sixfold_integral(*np.moveaxis(ends, 2, 0))
+    density = mass / widths.prod(axis=1)
+    return -density @ total @ density / 2
+
 
 def centres(shape, cell_size):
     return (np.indices(shape) + 0.5) * cell_size

@@ -6,103 +6,25 @@ import numpy as np
 import poisson_gravity as pg
 import pytest
 from exact import Ball, assert_second_order, ball_errors, centres, error, mode
-
-yt = pytest.importorskip("yt")
-testing = pytest.importorskip("yt.testing")
-yt.set_log_level("error")
-
-BALL = Ball()
-POTENTIAL = ("gravity", "potential")
-ACCELERATION = [("gravity", f"acceleration_{axis}") for axis in "xyz"]
-WALLS = (False, False, False)
-
-
-def grids(density, root, boxes, refine_by=2, periodicity=WALLS, **settings):
-    """A box is a grid's level, and its low and high corner in cells of the level before."""
-    listed = []
-    for level, low, high in [(0, 0, root), *boxes]:
-        times = refine_by if level else 1
-        width = 1 / (root[0] * refine_by**level)
-        low, high = (times * np.broadcast_to(corner, 3) for corner in (low, high))
-        points = centres(high - low, width) + width * low[:, None, None, None]
-        listed.append(
-            {
-                "level": level,
-                "left_edge": width * low,
-                "right_edge": width * high,
-                "dimensions": high - low,
-                "density": (density(points), "code_mass/code_length**3"),
-            }
-        )
-    bbox = np.outer(root, [0, 1]) / root[0]
-    return yt.load_amr_grids(
-        listed, root, bbox, refine_by=refine_by, periodicity=periodicity, **settings
-    )
-
-
-def unaligned(times, density=BALL.density, **settings):
-    boxes = [
-        (1, (9, 7, 11), (21, 22, 20)),
-        (1, (21, 11, 11), (24, 17, 18)),
-        (2, (25, 23, 27), (38, 36, 36)),
-    ]
-    boxes = [(level, *times * np.array(corners)) for level, *corners in boxes]
-    return grids(density, times * np.array([32, 29, 31]), boxes, **settings)
-
-
-def refined_by_four(times):
-    box = (1, *times * np.array([(11, 9, 13), (20, 19, 18)]))
-    return grids(BALL.density, times * np.array([32, 29, 31]), [box], refine_by=4)
-
-
-def octree(times):
-    """Leaves of three sizes, smallest around the ball's centre."""
-    refined, leaves = [], []
-
-    def add_oct(low, width):
-        refined.append(8)
-        for octant in np.indices((2, 2, 2)).reshape(3, -1).T:
-            add_cell(low + octant * width / 2, width / 2)
-
-    def add_cell(low, width):
-        distance = np.linalg.norm(low + width / 2 - BALL.centre)
-        if width * times > (
-            1 / 32 if distance < 0.12 else 1 / 16 if distance < 0.4 else 1 / 8
-        ):
-            add_oct(low, width)
-        else:
-            refined.append(0)
-            leaves.append(low + width / 2)
-
-    add_oct(np.zeros(3), 1)
-    density = BALL.density(np.transpose(leaves))[:, None]
-    data = {("gas", "density"): (density, "g/cm**3")}
-    return yt.load_octree(
-        np.uint8(refined), data, periodicity=WALLS, num_zones=1, partial_coverage=0
-    )
-
-
-def uniform(density, cell_size=1, **settings):
-    data = {"density": (density, "code_mass/code_length**3")} | settings.pop("more", {})
-    bbox = np.outer(density.shape, [0, cell_size])
-    return yt.load_uniform_grid(data, density.shape, bbox=bbox, **settings)
-
-
-def leaves_of(data):
-    """The centres, the potential and the acceleration, in code units."""
-    return (
-        np.array([data["index", axis].to_value("code_length") for axis in "xyz"]),
-        data[POTENTIAL].to_value("code_length**2/code_time**2"),
-        np.array(
-            [data[name].to_value("code_length/code_time**2") for name in ACCELERATION]
-        ),
-    )
-
-
-@pytest.mark.parametrize(
-    ("make", "times"), [(unaligned, 1), (refined_by_four, 1), (octree, 2)]
+from made_datasets import (
+    ACCELERATION,
+    BALL,
+    POTENTIAL,
+    WALLS,
+    grids,
+    leaves_of,
+    octree,
+    refined_by_four,
+    unaligned,
+    uniform,
+    yt,
 )
-def test_a_ball_converges_at_second_order(make, times):
+
+testing = pytest.importorskip("yt.testing")
+
+
+@pytest.mark.parametrize("make", [unaligned, refined_by_four, octree])
+def test_a_ball_converges_at_second_order(make):
     points = np.random.default_rng(4).random((3, 20000)) * [[1], [0.88], [0.96]]
 
     def errors_at(times):
@@ -121,7 +43,7 @@ def test_a_ball_converges_at_second_order(make, times):
             ball_errors(BALL, points, sampled.potential.d, sampled.acceleration.d.T),
         )
 
-    assert_second_order(errors_at(times), errors_at(2 * times))
+    assert_second_order(errors_at(2), errors_at(4))
 
 
 def test_cells_of_unequal_widths_converge_at_second_order():
@@ -196,8 +118,16 @@ def test_a_periodic_box_of_any_shape():
     )
     assert error(found[0], potential) < 1e-12
     assert error(found[1], -gradient) < 1e-12
-    beyond = pg.sample(ds, [0, 0.5 + 7, 0.5 - 26]).potential
-    assert beyond.d == pytest.approx((potential[0, 0, 0] + potential[-1, 0, 0]) / 2)
+    inside, beyond = pg.sample(ds, [[0, 0.5, 0.5], [11, 0.5 + 7, 0.5 - 26]]).potential.d
+    assert beyond == pytest.approx(inside, rel=1e-12)
+    # The mode has the phase 0.7 on each low face. A quartic spline damps it by sinc⁵, and its
+    # coefficients make up for the leading term. Its aliases are below 6⁻⁵.
+    exact = np.cos(0.7) * np.cos(0.7 + np.pi / 7) * np.cos(0.7 + np.pi / 13)
+    waves = 1 / np.array([11, 7, 13])
+    gain = np.prod(np.sinc(waves) ** 5) * (
+        1 + 5 / 6 * np.sum(np.sin(np.pi * waves) ** 2)
+    )
+    assert inside == pytest.approx(gain * exact, rel=1e-3)
 
 
 def test_a_periodic_root_that_is_not_whole_patches():
@@ -376,8 +306,7 @@ CUBE = np.ones((8, 8, 8))
             {},
             "times its box",
         ),
-        (lambda: testing.fake_particle_ds(), {}, "grids or an octree"),
-        (lambda: testing.fake_hexahedral_ds(), {}, "grids or an octree"),
+        (lambda: testing.fake_hexahedral_ds(), {}, "grids, an octree or particles"),
         (lambda: uniform(CUBE * np.nan), {}, "not finite"),
         (lambda: uniform(CUBE), {"density": ("gas", "mass")}, "no density"),
         (lambda: uniform(CUBE), {"density": "dust"}, "no density"),
@@ -404,9 +333,7 @@ def test_refuses_by_name(make, settings, words):
         pg.add_fields(ds, **settings)
 
 
-@pytest.mark.parametrize(
-    "points", [[4, 4], [4, 4, 9], [np.nan, 4, 4], yt.YTArray([4, 4, 4], "s")]
-)
+@pytest.mark.parametrize("points", [[4, 4], [np.nan, 4, 4], yt.YTArray([4, 4, 4], "s")])
 def test_refuses_points_by_name(points):
     with pytest.raises(ValueError, match="^points"):
         pg.sample(uniform(CUBE, periodicity=(True, True, False)), points)

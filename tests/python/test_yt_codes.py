@@ -33,7 +33,7 @@ def assert_gravity(ds, density, faces, G=G_CGS, cell=1.0):
 
 
 def asked(ds, **settings):
-    with pytest.raises(ValueError, match="give add_fields these arguments") as refusal:
+    with pytest.raises(ValueError, match="give these arguments") as refusal:
         pg.add_fields(ds, **settings)
     return set(re.findall(r"^  (\w+):", str(refusal.value), re.MULTILINE))
 

@@ -134,6 +134,6 @@ def test_a_sample_knows_the_datasets_units(system):
         ),
     ):
         assert values.units == grid[field].units
-        assert values.to_value(units) == pytest.approx(
-            grid[field].to_value(units)[0, 0, 0]
-        )
+        # The spline does not pass through the cell's value.
+        expected = grid[field].to_value(units)[0, 0, 0]
+        assert values.to_value(units) == pytest.approx(expected, rel=0.02)

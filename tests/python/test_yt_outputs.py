@@ -151,6 +151,41 @@ def test_the_tracers_of_ramses_do_not_attract(ramses):
     assert not ds.all_data()[POTENTIAL].any()
 
 
+def test_a_sink_feels_neither_itself_nor_its_cloud(ramses):
+    ds = yt.load(ramses)
+    pg.add_fields(ds)
+    data = ds.all_data()
+    found = data["sink_csv", "gravity_potential"].to_value("code_velocity**2")
+    place = data["sink_csv", "particle_position"].to_value("code_length")
+    assert found == pytest.approx(summed_potential(data, place), rel=0.01)
+    alone = pg.potential_energy(ds.sphere(SINK, 0.2), density=False)
+    assert alone == 0
+
+
+def test_yt_takes_gradients_on_ramses(ramses):
+    ds = yt.load(ramses)
+    pg.add_fields(ds)
+    data = ds.all_data()
+    for axis, gradient in zip("xyz", ds.add_gradient_fields(POTENTIAL)):
+        pull = data["gravity", f"acceleration_{axis}"].to_value("cm/s**2")
+        assert rms(data[gradient].to_value("cm/s**2") + pull) < 0.03 * rms(pull)
+
+
+def test_ramses_softens_its_dark_matter_as_the_run_did(ramses):
+    without_the_list_of_sinks(ramses)
+    edit(ramses / "part_00002.out00001", bytes([3] * 2109), bytes([1] * 2109))
+    with (ramses / "namelist.txt").open("a", newline="\r\n") as file:
+        file.write("&POISSON_PARAMS\n! cic_levelmax=6\n CIC_LEVELMAX = 4 ! Größe\n/\n")
+    ds = yt.load(ramses)
+
+    def depth(**settings):
+        setup = pg.add_fields(ds, density=False, **settings)
+        return ds.all_data()[POTENTIAL].min(), setup.origins["softening"]
+
+    assert depth() == (depth(softening=1 / 16)[0], "cic_levelmax")
+    assert depth(softening=0)[0] < 1.2 * depth()[0]
+
+
 @pytest.fixture
 def enzo(unpacked):
     return unpacked("enzo-moving7") / "DD0010/moving7_0010"
@@ -200,6 +235,14 @@ def test_enzo_follows_its_parameters(enzo):
     isolated = {"TopGridGravityBoundary": 1, "GravitationalConstant": 8 * np.pi}
     setup = pg.add_fields(load_with(enzo, ComovingCoordinates=0, **isolated))
     assert (setup.G, setup.faces) == (pytest.approx(2), ("open",) * 6)
+
+
+def test_enzo_softens_its_particles_as_the_run_did(enzo):
+    ds = load_with(enzo, MaximumParticleRefinementLevel=3)
+    assert pg.add_fields(ds).softening == {"io": 1 / 128}
+    softened = ds.all_data()[POTENTIAL].min()
+    pg.add_fields(ds, softening=0)
+    assert ds.all_data()[POTENTIAL].min() < 1.2 * softened
 
 
 def test_enzo_without_gravity_is_asked_about_a_wall(enzo):

@@ -34,6 +34,8 @@ void bind_module(nb::module_& module) {
     bind_hierarchy(module);
     bind_batch(module);
     bind_kicks(module);
+    bind_analysis(module);
+    bind_blocks(module);
 }
 
 }  // namespace

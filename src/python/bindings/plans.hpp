@@ -1,4 +1,4 @@
-// Each adds its part to the module, and a plan once for each precision.
+// Each adds its part to the module, and any plan once for each precision.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -12,6 +12,8 @@ void bind_hierarchy(nanobind::module_& module);
 void bind_hierarchy_setup(nanobind::module_& module);
 void bind_batch(nanobind::module_& module);
 void bind_kicks(nanobind::module_& module);
+void bind_analysis(nanobind::module_& module);
+void bind_blocks(nanobind::module_& module);
 
 // Other Python threads run meanwhile.
 template <class Work>

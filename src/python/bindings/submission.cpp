@@ -8,6 +8,16 @@ namespace poisson_gravity::python {
 
 using detail::require;
 
+Particles read_particles(Arguments& arguments, Arrays& arrays) {
+    Particles particles;
+    arguments.read("particles", particles.count);
+    const auto count = std::int64_t(particles.count);
+    particles.mass = arrays.packed<const double>("particle_mass", {count});
+    if (const auto* x = arrays.packed<const double>("particle_position", {3 * count}))
+        particles.position = {x, x + count, x + 2 * count};
+    return particles;
+}
+
 template <class Real>
 Submission<Real>::Submission(const HierarchySetup& setup, nb::object state, const nb::kwargs& given)
     : state_(std::move(state)), arguments_(given), arrays_(arguments_, setup.config.execution) {
@@ -29,7 +39,7 @@ Submission<Real>::Submission(const HierarchySetup& setup, nb::object state, cons
         reinterpret_cast<PatchStatus*>(arrays_.packed<std::int32_t>("status", {count}));
 
     read_faces(setup.mesh);
-    read_particles();
+    read_particle_fields();
     arguments_.require_all_taken();
 }
 
@@ -135,12 +145,9 @@ void Submission<Real>::read_faces(const Hierarchy& mesh) {
 }
 
 template <class Real>
-void Submission<Real>::read_particles() {
-    arguments_.read("particles", fields_.particles.count);
+void Submission<Real>::read_particle_fields() {
+    fields_.particles = read_particles(arguments_, arrays_);
     const auto count = std::int64_t(fields_.particles.count);
-    fields_.particles.mass = arrays_.packed<const double>("particle_mass", {count});
-    if (const auto* x = arrays_.packed<const double>("particle_position", {3 * count}))
-        fields_.particles.position = {x, x + count, x + 2 * count};
     fields_.particle_potential = arrays_.packed<Real>("particle_potential", {count});
     fields_.particle_acceleration = arrays_.packed<Real>("particle_acceleration", {count, 3});
 }

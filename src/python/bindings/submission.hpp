@@ -6,6 +6,8 @@
 
 namespace poisson_gravity::python {
 
+Particles read_particles(Arguments& arguments, Arrays& arrays);
+
 // It keeps the arrays alive.
 template <class Real>
 class Submission {
@@ -23,7 +25,7 @@ private:
     void read_patches(std::int64_t count, int side, std::optional<int> ghost);
     void read_boxes(std::span<const Corner> sizes, std::optional<int> ghost);
     void read_faces(const Hierarchy& mesh);
-    void read_particles();
+    void read_particle_fields();
 
     nb::object state_;
     bool raises_ = true;

@@ -69,7 +69,6 @@ class BoxArrays:
     ) -> None:
         self._mesh, self._precision, self._outputs = mesh, precision, outputs
         self.inputs: dict[str, object] = {}
-        self.read("density", density)
         self._common_shape: Shape | None = None
         if not has_boxes(mesh.levels):
             self._common_shape = (mesh.patch_size,) * 3

@@ -20,6 +20,7 @@ from ._arrays import (
     require_gravity,
 )
 from ._box_arrays import BoxArrays, first_array
+from ._layout import Layout
 from ._lock import PlanLock
 from ._mesh import Mesh, cell_counts, has_boxes, level_arrays, ratio_list
 from ._particles import lent_particles
@@ -171,22 +172,20 @@ class HierarchyPlan:
         with self._together():
             if is_of_boxes:
                 self._mesh = self._mesh.as_boxes()
-            setup = _native.HierarchySetup(
-                self._mesh.levels,
-                **vars(self._domain),
-                gas_faces=None
-                if gas_faces is None
-                else six_faces(gas_faces, "gas_faces", GAS_FACES),
-                **scalars(
-                    patch_size=patch_size,
-                    scheme=scheme,
-                    discretisation=discretisation,
-                    max_particles=max_particles,
-                    deposit=deposit,
-                    self_cell_weight=self_cell_weight,
-                    **options,
-                ),
+            self._settings = scalars(
+                patch_size=patch_size,
+                scheme=scheme,
+                discretisation=discretisation,
+                max_particles=max_particles,
+                deposit=deposit,
+                self_cell_weight=self_cell_weight,
+                **options,
             )
+            if gas_faces is not None:
+                self._settings["gas_faces"] = six_faces(
+                    gas_faces, "gas_faces", GAS_FACES
+                )
+            setup = Layout(self._mesh, self._domain, self._settings).compiled()
         single = self._precision == "float32"
         plan = _native.Hierarchy32 if single else _native.Hierarchy64
         self._plan = plan(setup, self._network)
@@ -333,6 +332,7 @@ class HierarchyPlan:
                 beside = first_array(density)
                 outputs = Outputs(particle_mass if beside is None else beside, is_range)
                 arrays = BoxArrays(self._mesh, self._precision, density, outputs)
+                arrays.read("density", density)
                 inputs = self._face_arguments(face_potential)
                 if wall_values is not None:
                     self._read_walls(arrays, wall_values, beside)
@@ -390,6 +390,13 @@ class HierarchyPlan:
         convergence = None if ending is None else Convergence(**ending)
         fields: dict[str, Array] = {"potential": potential} | arrays.written()
         return HierarchyResult(convergence=convergence, state=state, **fields)
+
+    def _whole_layout(self) -> Layout:
+        if self._network is not None:
+            raise ValueError(
+                "plan is distributed; allowed: one that has the whole mesh"
+            )
+        return Layout(self._mesh, self._domain, self._settings)
 
     def _on_any_rank(self, holds: bool) -> bool:
         """A rank's empty levels do not tell whether the mesh is of boxes."""

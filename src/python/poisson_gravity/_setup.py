@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ._arrays import real_array
 from ._codes.general import PARTICLE_DENSITIES, TOTAL_DENSITIES, mesh_fields, named
 from ._codes.record import FieldName, Known, Record, Unknown
-from ._datasets import refusal
+from ._datasets import has_mesh, refusal, root_cell_size
 from ._types import Deposit, Faces, Values, six_faces
 from ._units import DENSITY_UNITS, G_IN_CGS, Dataset, Units, numbers_in
 
@@ -27,8 +28,9 @@ HOW_TO_ANSWER = {
 class Setup:
     """The equation of a dataset, ∇²φ = 4πGa(ρ - background_density), in its code units.
 
-    `scale_factor` is a, which is 1 but in a comoving run of GAMER. `units` has the `length`, `mass`
-    and `time` that code units stand for, in cgs. `origins` says where each setting came from.
+    `scale_factor` is a, which is 1 but in a comoving run of GAMER. `softening` has the width of the
+    finest clouds of some types. `units` has the `length`, `mass` and `time` that code units stand
+    for, in cgs. `origins` says where each setting came from.
     """
 
     G: float
@@ -39,7 +41,27 @@ class Setup:
     scale_factor: float
     background_density: float
     units: Units
+    softening: Mapping[str, float] = field(hash=False)
     origins: Mapping[str, str] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The arguments of `add_fields` that choose the mass and its equation."""
+
+    faces: Faces | None = None
+    density: FieldName | str | bool = True
+    particles: Sequence[str] | bool = True
+    G: Any = None
+    background_density: Any = None
+    deposit: Deposit | None = None
+    softening: Any = None
+    deepest_level: int | Mapping[str, int] | None = None
+
+    def faces_of(self, record: Record) -> Known[tuple[str, ...]] | Unknown:
+        return (
+            record.faces if self.faces is None else Known(six_faces(self.faces), GIVEN)
+        )
 
 
 def argument(
@@ -151,35 +173,71 @@ def _answered(ds: Dataset, settings: Mapping[str, Known[Any] | Unknown]) -> Setu
         for name, each in settings.items()
         if isinstance(each, Unknown)
     ]:
-        raise refusal(ds, "give add_fields these arguments:" + "".join(questions))
+        raise refusal(ds, "give these arguments:" + "".join(questions))
     return Setup(
         **{name: each.value for name, each in known.items()},
         origins={name: each.origin for name, each in known.items()},
     )
 
 
+def _softening(
+    ds: Dataset, record: Record, choices: Choices
+) -> Known[Mapping[str, float]]:
+    """A value for all types replaces the run's, and one for a type only that type's."""
+
+    def of_length(length: Any) -> float:
+        if (width := _number(ds, "softening", length, "code_length").value) < 0:
+            raise ValueError(f"softening is {length!r}; allowed: 0 or more")
+        return width
+
+    def of_level(level: Any) -> float:
+        if not has_mesh(ds):
+            raise refusal(
+                ds, "it has no levels; give softening in place of deepest_level"
+            )
+        if not isinstance(level, Integral) or level < 0:
+            raise ValueError(
+                f"deepest_level is {level!r}; allowed: an integer, 0 or more"
+            )
+        return float(root_cell_size(ds)[0]) / float(
+            ds.relative_refinement(0, int(level))
+        )
+
+    found = record.softening
+    for given, width_of in (
+        (choices.softening, of_length),
+        (choices.deepest_level, of_level),
+    ):
+        if isinstance(given, Mapping):
+            widths = {kind: width_of(each) for kind, each in given.items()}
+            found = Known({**found.value, **widths}, GIVEN)
+        elif given is not None:
+            found = Known({"all": width_of(given)}, GIVEN)
+    return found
+
+
 def setup_of(
-    ds: Dataset,
-    record: Record,
-    faces: Faces | None,
-    density: FieldName | str | bool,
-    particles: Sequence[str] | bool,
-    G: Any,
-    background_density: Any,
-    deposit: Deposit | None,
+    ds: Dataset, record: Record, choices: Choices, alone: bool = False
 ) -> Setup:
-    """The arguments are those of `add_fields`."""
-    box = record.faces if faces is None else Known(six_faces(faces), GIVEN)
+    """A part that is `alone` lies in empty space."""
+    density, particles = choices.density, choices.particles
+    if not isinstance(density, bool) and not has_mesh(ds):
+        raise refusal(
+            ds, f"density is {density!r}, but it has no mesh; choose particles"
+        )
+    box = Known(("open",) * 6, "empty space") if alone else choices.faces_of(record)
     gas = record.density
     if density is not True:
         gas = Known(_field_name(ds, density) if density else None, GIVEN)
     on_mesh = gas.value if isinstance(gas, Known) else None
 
     background = record.background_density
-    if background_density is not None:
+    if choices.background_density is not None:
         background = _number(
-            ds, "background_density", background_density, DENSITY_UNITS
+            ds, "background_density", choices.background_density, DENSITY_UNITS
         )
+    elif alone:
+        background = Known(0.0, "empty space")
     elif isinstance(background, Unknown):
         if not isinstance(box, Known) or {"periodic", "mirror"} >= set(box.value):
             background = Known(0.0, "these faces remove the mean")
@@ -189,7 +247,7 @@ def setup_of(
         # Some of the matter, less the mean of all of it, would repel.
         background = Known(0.0, "only some of the matter was chosen")
 
-    unit_of_G = record.units.value.G
+    G, deposit, unit_of_G = choices.G, choices.deposit, record.units.value.G
     return _answered(
         ds,
         {
@@ -203,5 +261,6 @@ def setup_of(
             "scale_factor": record.scale_factor,
             "background_density": background,
             "units": record.units,
+            "softening": _softening(ds, record, choices),
         },
     )

@@ -1,100 +1,196 @@
-"""Gravity for the leaves and particles of a dataset, by one composite solve."""
+"""The gravity of a source, by one composite solve. What few ask for is found when they do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Unpack
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ._blocks import BLOCK_SHAPE, BLOCK_SIDE, Blocks, within_block
-from ._dataset_particles import Particles
-from ._datasets import Leaves
-from ._field import Field, Levels
+from ._analysis import TIDAL_AXES, Sampler, add_softened, own_potential, tidal_tensor
 from ._hierarchy import HierarchyPlan
-from ._types import Discretisation, Gravity, Integers, Options, Values
+from ._particle_table import ParticleTable
+from ._source import BLOCK_SHAPE, BLOCK_SIDE, Source
+from ._types import Array, Gravity, Values
+
+COLUMNS = ("potential", "acceleration_x", "acceleration_y", "acceleration_z")
+TIDES = tuple(f"tidal_{axes}" for axes in TIDAL_AXES)
+SPLINE_REACH = 10  # root cells: five on each level, of halving widths
 
 
-@dataclass(frozen=True)
 class Solution:
-    potential: Field
-    acceleration: Field
-    cell_size: Values  # along each axis, on level 0
+    """All is in the dataset's code units, and points have the shape (n, 3)."""
 
-    def in_cells(self, points: Values) -> Values:
-        """From the shape (3, n), and lengths from the box's low corner."""
-        return points / self.cell_size[:, None]
+    def __init__(self, source: Source, G: float, settings: Mapping[str, Any]) -> None:
+        self.source, self._G, self._settings = source, G, settings
+        self._finest = len(source.corners) - 1
+        softening = source.particles.softening
+        self._deepest = np.full(len(softening), self._finest)
+        self._deepest[softening > 0] = source.level_of(softening[softening > 0]).clip(
+            0, self._finest
+        )
+        self._sharp = self._deepest == self._finest
+
+        plan = self._plan(self._finest, int(self._sharp.sum()))
+        self._layout, self._shapes = plan._whole_layout(), None
+        if any(cells % BLOCK_SIDE for cells in source.domain.root_cells):
+            self._shapes = plan.shapes
+        self._density = source.density if self._sharp.all() else source.density.copy()
+        for level in np.unique(self._deepest[~self._sharp]):
+            chosen = self._deepest == level
+            mass, position = source.particles.mass[chosen], source.positions[chosen]
+            add_softened(plan, self._boxes(self._density), mass, position, level)
+
+        self._potential, self._acceleration = self._field(), self._field(3)
+        out = Gravity(self._boxes(self._potential), self._boxes(self._acceleration))
+        result = plan.solve(
+            self._boxes(self._density), G, out=out, **self._sharp_particles()
+        )
+        self._at_sharp = Gravity(
+            result.particle_potential, result.particle_acceleration
+        )
+        self._reaches_beyond = "open" not in source.domain.faces
+
+    def in_cells(self, name: str, centres: Values, widths: Values) -> Values:
+        """One of COLUMNS or TIDES. Cells that the source's mesh lacks are sampled."""
+        numbers = self.source.find(self.source.nearest(centres), widths)
+        block, cell = np.divmod(numbers, BLOCK_SIDE**3)
+        if name in TIDES:
+            field, component = self._tides, TIDES.index(name)
+        elif name == "potential":
+            field, component = self._potential, 0
+        else:
+            field, component = self._acceleration, COLUMNS.index(name) - 1
+        values: Values = field.reshape(len(field), -1, BLOCK_SIDE**3)[
+            block, component, cell
+        ]
+        if (lacking := numbers < 0).any():
+            values[lacking] = self.at_points(name, centres[lacking])
+        return values
+
+    def at_points(self, name: str, points: Values) -> Values:
+        if name in TIDES:
+            tides = np.empty((len(points), len(TIDES)))
+            self.sample(points, tides)
+            return tides[:, TIDES.index(name)]
+        return _columns(self.sample(points))[:, COLUMNS.index(name)]
+
+    def sample(self, points: Values, tides: Values | None = None) -> Gravity:
+        """At points of the shape (..., 3)."""
+        points = self.source.nearest(points)
+        if not self._reaches_beyond and self._is_near_open_faces(points):
+            # The space beyond them takes a solve, which few need.
+            potential, density = map(self._boxes, (self._potential, self._density))
+            self._sampler = Sampler(
+                self._layout, potential, density, self._G, **self._sharp_particles()
+            )
+            self._reaches_beyond = True
+        return self._sampler._gravity(points, tides)
+
+    def at_particles(self, points: Values) -> Values:
+        """COLUMNS for each. The source's own particles are without their wells."""
+        values, found = self.particle_table.at(points)
+        if not found.all():
+            values[~found] = _columns(self.sample(points[~found]))
+        return values
+
+    @cached_property
+    def particle_table(self) -> ParticleTable:
+        mass, positions = self.source.particles.mass, self.source.positions
+        values = np.zeros((len(mass), len(COLUMNS)))
+        if len(mass) and self._sharp.all():
+            values += _columns(self._at_sharp)
+            values[:, 0] -= own_potential(self._layout, mass, positions, self._G)
+        elif len(mass):
+            # A well is known only on a mesh that ends at the cloud's level, so each has a solve.
+            for level in {*self._deepest.tolist(), self._finest}:
+                plan = self._plan(level, len(mass))
+                own = np.where(self._deepest == level, mass, 0)
+                gas = self.source.density[: plan.patches] * (level == self._finest)
+                result = plan.solve(
+                    self._boxes(gas),
+                    self._G,
+                    particle_mass=own,
+                    particle_position=positions,
+                )
+                values += _columns(
+                    Gravity(result.particle_potential, result.particle_acceleration)
+                )
+                values[:, 0] -= own_potential(plan, own, positions, self._G)
+        return ParticleTable(self.source.particles.position, values)
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self._layout, self._boxes(self._potential))
+
+    def _is_near_open_faces(self, points: Values) -> bool:
+        middle, half = self._interior
+        return bool(np.count_nonzero(np.abs(points - middle) > half))
+
+    @cached_property
+    def _interior(self) -> tuple[Values, Values]:
+        """The middle and the half-widths of the box in which no sample feels an open face."""
+        domain = self.source.domain
+        is_open = np.equal(domain.faces, "open").reshape(3, 2)
+        first, end = SPLINE_REACH * is_open.T * [[1], [-1]]
+        end += domain.root_cells
+        half = np.where(is_open.any(axis=1), (end - first) / 2, np.inf)
+        size = np.array(domain.root_cell_size)
+        return domain.origin + (first + end) / 2 * size, half * size
+
+    @cached_property
+    def _tides(self) -> Values:
+        plan = self._plan(self._finest, int(self._sharp.sum()))
+        result = plan.solve(
+            self._boxes(self._density),
+            self._G,
+            acceleration=False,
+            face_gradient=True,
+            **self._sharp_particles(),
+        )
+        tides = self._field(len(TIDES))
+        tidal_tensor(plan, result.face_gradient, self._boxes(tides))
+        return tides
+
+    def _plan(self, finest: int, particles: int) -> HierarchyPlan:
+        domain, levels = self.source.domain, self.source.corners[: finest + 1]
+        if any(cells % BLOCK_SIDE for cells in domain.root_cells):
+            levels = [
+                np.stack(
+                    [
+                        first,
+                        np.minimum(
+                            first + BLOCK_SIDE, np.left_shift(domain.root_cells, level)
+                        ),
+                    ],
+                    1,
+                )
+                for level, first in enumerate(levels)
+            ]
+        return HierarchyPlan(
+            domain.root_cells,
+            levels,
+            domain.root_cell_size,
+            domain.faces,
+            origin=domain.origin,
+            max_particles=particles,
+            **self._settings,
+        )
+
+    def _field(self, *components: int) -> Values:
+        return np.zeros((len(self.source.density), *components, *BLOCK_SHAPE))
+
+    def _boxes(self, field: Values) -> Array:
+        """Blocks may reach beyond the domain, and boxes may not."""
+        if self._shapes is None:
+            return field
+        return [cube[..., :z, :y, :x] for cube, (z, y, x) in zip(field, self._shapes)]
+
+    def _sharp_particles(self) -> dict[str, Any]:
+        return {
+            "particle_mass": self.source.particles.mass[self._sharp],
+            "particle_position": self.source.positions[self._sharp],
+        }
 
 
-def _blocks_over(leaves: Sequence[Integers], root_cells: Integers) -> list[Blocks]:
-    """Covered cells have blocks too, since yt's grids and interpolation need their values."""
-    levels: list[Blocks] = []
-    for cells in leaves[:0:-1]:
-        parents = [finer.first_cells >> 1 for finer in levels[-1:]]
-        levels.append(Blocks(np.hstack([cells, *parents])))
-    tiling = np.indices(tuple(-(-root_cells // BLOCK_SIDE))).reshape(3, -1)
-    return [Blocks(BLOCK_SIDE * tiling), *levels[::-1]]
-
-
-def _densities(
-    levels: Sequence[Blocks], leaves: Sequence[Integers], values: Sequence[Values]
-) -> list[Values]:
-    """A cell that is no leaf takes its parent's, which conserves the mass."""
-    half = BLOCK_SIDE // 2
-    fields = [np.zeros((len(levels[0]), *BLOCK_SHAPE))]
-    for level, blocks in enumerate(levels):
-        if level > 0:
-            corners = blocks.first_cells >> 1
-            z, y, x = (at // half for at in within_block(corners))
-            octants = fields[-1].reshape(-1, *(2, half) * 3)
-            coarse = octants[levels[level - 1].find(corners), z, :, y, :, x, :]
-            fields.append(coarse.repeat(2, 1).repeat(2, 2).repeat(2, 3))
-        cells = leaves[level]
-        fields[-1][blocks.find(cells), *within_block(cells)] = values[level]
-    return fields
-
-
-def _boxes(blocks: Blocks, domain_cells: Integers) -> Integers:
-    first = blocks.first_cells.T
-    return np.stack([first, np.minimum(first + BLOCK_SIDE, domain_cells)], axis=1)
-
-
-def solve_leaves(
-    leaves: Leaves,
-    particles: Particles,
-    faces: Sequence[str],
-    G: float,
-    discretisation: Discretisation,
-    **options: Unpack[Options],
-) -> Solution:
-    root_cells = leaves.box_cells
-    blocks = _blocks_over(leaves.cells, root_cells)
-    plan = HierarchyPlan(
-        root_cells.tolist(),
-        [_boxes(each, root_cells << level) for level, each in enumerate(blocks)],
-        leaves.cell_size.tolist(),
-        faces,
-        discretisation=discretisation,
-        max_particles=len(particles.mass),
-        deposit=particles.deposit,
-        **options,
-    )
-
-    def in_boxes(field: Sequence[Values]) -> list[Values]:
-        cubes = (cube for level in field for cube in level)
-        return [cube[..., :z, :y, :x] for cube, (z, y, x) in zip(cubes, plan.shapes)]
-
-    potential = [np.zeros((len(each), *BLOCK_SHAPE)) for each in blocks]
-    acceleration = [np.zeros((len(each), 3, *BLOCK_SHAPE)) for each in blocks]
-    plan.solve(
-        in_boxes(_densities(blocks, leaves.cells, leaves.density)),
-        G,
-        particle_mass=particles.mass,
-        particle_position=particles.position,
-        out=Gravity(in_boxes(potential), in_boxes(acceleration)),
-    )
-    levels = Levels(root_cells, faces, blocks)
-    return Solution(
-        Field(levels, [each[:, None] for each in potential], [None]),
-        Field(levels, acceleration, range(3)),
-        leaves.cell_size,
-    )
+def _columns(gravity: Gravity) -> Values:
+    return np.column_stack([gravity.potential, gravity.acceleration])

@@ -9,6 +9,7 @@ from ._types import Values
 Dataset = Any  # yt's, which has no types
 
 DENSITY_UNITS = "code_mass/code_length**3"
+SPEED_UNITS = "code_length/code_time"
 
 
 class Units(NamedTuple):
@@ -74,4 +75,12 @@ def stored_values(data: Any, field: tuple[str, str], units: str) -> Values:
     as_stored = values.units.is_dimensionless and any(
         name == field[1] for _, name in data.ds.field_list
     )
-    return np.asarray(values.d if as_stored else values.to_value(units), float)
+    numbers = np.asarray(values, float)
+    factor = 1.0 if as_stored else data.ds.quan(1.0, values.units).to_value(units)
+    return numbers if factor == 1 else np.asarray(numbers * factor)
+
+
+def stored_vectors(data: Any, kind: str, name: str, units: str) -> Values:
+    """In the shape (n, 3). `name` has {} for the axis."""
+    columns = (stored_values(data, (kind, name.format(axis)), units) for axis in "xyz")
+    return np.column_stack([column.ravel() for column in columns])

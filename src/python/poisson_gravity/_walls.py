@@ -22,6 +22,10 @@ class Domain:
     ratios: Sequence[int]
     faces: Sequence[str]
 
+    @property
+    def wraps(self) -> list[bool]:
+        return [face == "periodic" for face in self.faces[::2]]
+
     def refinements(self, mesh: Mesh) -> Integers:
         """From the root to each box."""
         count = len(mesh.levels)

@@ -32,7 +32,7 @@ _OF_CLASS: dict[str, Callable[[Dataset, Record], Record]] = {
 def record_of(ds: Dataset) -> Record:
     """A class's conventions refine those of its bases."""
     record = general(ds)
-    for base in reversed(type(ds).__mro__):
+    for base in reversed(ds.__class__.__mro__):  # a data object has only a proxy of it
         if refine := _OF_CLASS.get(base.__name__):
             record = refine(ds, record)
     return record

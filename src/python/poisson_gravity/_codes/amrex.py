@@ -80,6 +80,8 @@ def _nyx(ds: Dataset, record: Record, a: float) -> Record:
         record,
         units=Known(units, "Nyx's, and comoving_a"),
         background_density=Unknown("it does not record its cosmology"),
+        speed=sizes[2],
+        particle_velocity="particle_{}vel",
     )
     entries = _entries(ds)
     if "h (comoving)" in entries:

@@ -31,7 +31,10 @@ def _cosmological(ds: Dataset, record: Record) -> Record:
     units = comoving_units(length, mass, (1 * km).to_value("cm"), a)
     mean = cosmic_mean(omega_matter, HUBBLE_RATE, physical_G(ds, units))
     record = replace(
-        record, units=Known(units, "Current_a and H0"), background_density=mean
+        record,
+        units=Known(units, "Current_a and H0"),
+        background_density=mean,
+        speed=Unknown("yt has wrong units for a cosmological run's velocities"),
     )
     if GAS_DENSITY in ds.derived_field_list:
         gas = ds.all_data()[GAS_DENSITY].to_value(DENSITY_UNITS).mean()

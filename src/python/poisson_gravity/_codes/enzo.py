@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from .._datasets import root_cell_size
 from .._units import Dataset
 from .general import GAS_DENSITY, with_physical_G, without_massless_types
 from .record import Known, Record, Unknown, faces_from, periodic_or_open
@@ -16,6 +17,14 @@ def enzo(ds: Dataset, record: Record) -> Record:
     given = ds.parameters
     if GAS_DENSITY not in ds.derived_field_list:
         record = replace(record, density=Known(None, "the file has no gas"))
+    name = "MaximumParticleRefinementLevel"
+    if given.get(name, -1) >= 0:
+        width = float(root_cell_size(ds)[0]) / ds.refine_by ** given[name]
+        kinds = {
+            "io",
+            "DarkMatter",
+        } & record.particle_types.keys()  # not the active ones
+        record = replace(record, softening=Known(dict.fromkeys(kinds, width), name))
     if not given.get("SelfGravity"):
         sides = (
             given.get(f"{side}FaceBoundaryCondition", [None] * 3)

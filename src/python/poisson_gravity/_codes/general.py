@@ -3,8 +3,17 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from .._datasets import has_mesh
 from .._units import CGS, Dataset, physical_G, yt_units
-from .record import FieldName, Known, ParticleType, Record, Unknown, cosmic_mean
+from .record import (
+    FieldName,
+    Known,
+    ParticleType,
+    Record,
+    Unknown,
+    cosmic_mean,
+    periodic_or_open,
+)
 
 GAS_DENSITY = ("gas", "density")
 NO_BACKGROUND = Known(0.0, "the run is not cosmological")
@@ -60,6 +69,8 @@ def units_were_given(ds: Dataset) -> bool:
 
 
 def _density(ds: Dataset) -> Known[FieldName | None] | Unknown:
+    if not has_mesh(ds):
+        return Known(None, "the file has no mesh")
     if GAS_DENSITY in ds.derived_field_list:
         return Known(GAS_DENSITY, "yt's gas density")
     fields = {field for field in mesh_fields(ds) if field[0] != "gravity"}
@@ -88,6 +99,10 @@ def general(ds: Dataset) -> Record:
         background_density=_background(ds, physical_G(ds, units)),
         particle_types=particle_types(ds),
     )
+    if not has_mesh(ds) and getattr(ds, "cosmological_simulation", False):
+        record = replace(
+            record, faces=periodic_or_open("a cosmological box", [True] * 3)
+        )
     if units_were_given(ds):
         return with_physical_G(ds, record, "units_override gives the units")
     # Where a file has no units, yt assumes cgs.

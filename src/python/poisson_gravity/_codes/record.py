@@ -44,6 +44,9 @@ class Record:
 
     `unread_particles` tells of mass that the run had and the dataset lacks. `gravitating` takes a
     data object of all particles and the masses of the chosen ones, and gives those that attract.
+    `spreading` then gives the mass of bodies to the particles that stand for their extent.
+    `softening` has the width of the finest clouds of some types. `speed` is in cm/s what yt takes
+    for 1 in code units, if that is not the ratio of the units.
     """
 
     units: Known[Units]
@@ -55,6 +58,10 @@ class Record:
     point_masses: Mapping[str, PointMass] = field(default_factory=dict)
     unread_particles: Unknown | None = None
     gravitating: Callable[[Any, Masses], Masses] = lambda data, masses: masses
+    spreading: Callable[[Any, Masses], Masses] | None = None
+    softening: Known[Mapping[str, float]] = Known({}, "the default")
+    speed: float | Unknown | None = None
+    particle_velocity: str = "particle_velocity_{}"  # with the axis
     deposit: Known[Deposit] = Known("cic", "the default")
     scale_factor: Known[float] = Known(1.0, "the default")
 
