@@ -4,8 +4,10 @@
 #include "CPU_Solver/level/box_rows.hpp"
 #include "CPU_Solver/level/coarse_face.hpp"
 #include "CPU_Solver/level/composite_kernels.hpp"
+#include "CPU_Solver/level/image_rows.hpp"
 #include "CPU_Solver/level/level_engine.hpp"
 #include "CPU_Solver/level/one_thread.hpp"
+#include "CPU_Solver/level/whole_cubes.hpp"
 #include "detail/methods/composite_method.hpp"
 
 namespace poisson_gravity::cpu {
@@ -83,6 +85,16 @@ public:
         });
     }
 
+    template <class From, class To>
+    void run(const detail::GatherImages<From, To, lanes>& pass, std::size_t items) const {
+        run_items(items, [&](std::size_t item) { gather_image_row(pass, item); });
+    }
+
+    void run(const detail::RelaxCubes& pass, std::size_t items) const { run_cubes(pass, items); }
+    void run(const detail::InterpolateCubes& pass, std::size_t items) const {
+        run_cubes(pass, items);
+    }
+
     void run_teams(const detail::ImposeCoarseCorrection& pass, std::size_t items) const {
         run_items(items, [&](std::size_t item) {
             const detail::Surroundings& block =
@@ -125,6 +137,16 @@ private:
     template <class Pass>
     void run_kernel(BlockKernel<Pass> kernel, const Pass& pass, std::size_t items) const {
         run_items(items, [&](std::size_t item) { kernel(pass, item, items); });
+    }
+
+    template <class Pass>
+    void run_cubes(const Pass& pass, std::size_t cells) const {
+        if (pass.grid.is_padded) return Engine::run(pass, cells);
+        const int side = pass.grid.side;
+        const auto run_one = side == 4   ? run_cube<4, Pass>
+                             : side == 2 ? run_cube<2, Pass>
+                                         : run_cube<1, Pass>;
+        run_items(cells / cubed(side), [&](std::size_t cube) { run_one(pass, cube); });
     }
 
     const CompositeKernels* kernels_ = best_instruction_set().composite;
