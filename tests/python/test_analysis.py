@@ -98,6 +98,15 @@ def test_a_sheet_pulls_alike_at_any_height():
     assert error(rises, np.pi * (np.abs(heights - 0.5) - 0.51)) < 1e-4
 
 
+def test_a_sheet_off_the_middle_does_too():
+    faces = ["periodic"] * 4 + ["open"] * 2
+    plan = pg.HierarchyPlan([32] * 3, [[[(0, 0, 0), (32, 32, 32)]]], 1 / 32, faces)
+    density = np.zeros((32, 32, 32))
+    density[8:12] = 8
+    found = sampler_of(plan, [density])([[0.1, 0.2, z] for z in (-1e3, -0.5, 2, 50)])
+    assert error(found.acceleration[:, 2], 2 * np.pi * np.array([1, 1, -1, -1])) < 1e-4
+
+
 def test_a_line_pulls_as_one_over_the_distance():
     plan, centres = nested(1, "open open open open periodic periodic")
     density = [

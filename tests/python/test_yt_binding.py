@@ -10,6 +10,7 @@ from exact import Ball, box_energy, centres, error, point_sums
 from made_datasets import (
     BALL,
     WALLS,
+    at_particles,
     grids,
     leaves_of,
     octree,
@@ -158,8 +159,56 @@ def test_components_add_up():
             )
             < 2e-3
         )
+    whole, gas, own = (
+        at_particles(data, "stars", name)[2] for name in ("gravity", "gas", "stars")
+    )
+    assert error(gas + own, whole) < 1e-6
     parts = [pg.sample(ds, [3, 1, 2], name=name).potential for name in ("gas", "stars")]
     assert sum(parts).d == pytest.approx(pg.sample(ds, [3, 1, 2]).potential.d, rel=1e-3)
+
+
+def test_rough_gas_and_particles_pull_on_each_other_alike():
+    stars = particle_fields("io", RANDOM.random(40), 16 * RANDOM.random((40, 3)))
+    ds = uniform(RANDOM.lognormal(size=(16, 16, 16)), more=stars)
+    pg.add_fields(ds, G=1, name="gas", particles=False)
+    pg.add_fields(ds, G=1, name="stars", density=False)
+    on_gas = pg.force(ds, on="gas", by="stars").d
+    assert error(-pg.force(ds, on="stars", by="gas").d, on_gas) < 1e-6
+
+
+@pytest.mark.parametrize("is_part", [False, True])
+def test_a_force_acts_on_the_mass_whatever_the_background(is_part):
+    ds = two_balls()
+    pg.add_fields(ds, G=1, name="right", data_source=ds.sphere(RIGHT.centre, 0.12))
+    part = ds.sphere(LEFT.centre, 0.2) if is_part else None
+
+    def pulled(background):
+        pg.add_fields(ds, G=1, data_source=part, background_density=background)
+        far = pg.sample(ds, [0.25, 0.4, 100.5]).potential.d
+        return far, [f(ds, on="gravity", by="right").d for f in (pg.force, pg.torque)]
+
+    (far, plain), (lower_far, with_background) = pulled(0), pulled(0.5)
+    assert np.array_equal(plain, with_background)
+    volume = (part or ds.all_data())["index", "cell_volume"].sum().d
+    assert lower_far - far == pytest.approx(0.5 * volume / 100, rel=2e-3)
+
+
+def test_empty_space_surrounds_an_object_that_a_face_cuts():
+    ds = uniform(np.ones((16, 16, 16)))
+    sphere = ds.sphere([0, 8, 8], 3)
+    pg.add_fields(ds, data_source=sphere, G=1)
+    found = pg.sample(ds, [[-48.0, 8, 8], [16 + 48, 8, 8]]).potential.d
+    assert found == pytest.approx(-sphere["gas", "mass"].sum().d / 48, rel=2e-3)
+
+
+def test_the_meshs_own_fields_stay_as_they_are():
+    ds = two_balls()
+    with pytest.raises(ValueError, match="name is 'index'"):
+        pg.add_fields(ds, G=1, name="index")
+    pg.add_fields(ds, G=1)
+    assert ds.sphere(RIGHT.centre, 0.1).min("dx").d == pytest.approx(1 / 96)
+    with pytest.raises(TypeError, match="YTSurface"):
+        pg.potential_energy(ds.surface(ds.all_data(), ("gas", "density"), 0.5), G=1)
 
 
 def test_a_component_may_have_the_name_of_a_filter():

@@ -3,6 +3,7 @@
 import numpy as np
 import poisson_gravity as pg
 import pytest
+from exact import error
 from made_datasets import yt
 from pages import blocks_of
 
@@ -47,5 +48,11 @@ def test_its_tasks_run_on_real_outputs(run, unpacked, folder, path, given, has_c
     names = {"ds": ds, "given": given, "centre": centre, "size": size}
     names = run(*[CLUMPS] * has_clumps, *TASKS, **names, np=np, pg=pg, plt=plt, yt=yt)
     assert np.isfinite(names["path"]).all() and names["strong"] > 0
+    point = centre + size
+    parts = [
+        pg.sample(ds, point, name).acceleration
+        for name in ("gas", *names["setup"].particles)
+    ]
+    assert error(sum(parts).d, pg.sample(ds, point).acceleration.d) < 0.01
     well = ds.sphere(centre, size)
     assert 0 <= pg.virial_parameter(well, density="nyx" not in folder, **given) < np.inf

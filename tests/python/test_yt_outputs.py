@@ -143,6 +143,25 @@ def test_a_sink_counts_once_however_it_is_named(ramses):
         assert found == pytest.approx(-SINK_MASS / 0.3, rel=0.01), kinds
 
 
+def test_a_sinks_cloud_is_no_part_of_the_other_particles(ramses):
+    ds = yt.load(ramses)
+    pg.add_fields(ds, density=False, particles=["io"])
+    assert not ds.all_data()[POTENTIAL].any()
+    beside_the_sink = ds.sphere(SINK + [0.1, 0, 0], 0.09)
+    assert len(beside_the_sink["io", "particle_mass"]) > 1
+    assert pg.potential_energy(beside_the_sink, density=False) == 0
+
+
+def test_the_heat_of_ramses_follows_from_its_pressure(ramses):
+    ds = yt.load(ramses)
+    gas = ds.sphere(SINK, 0.2)
+    cold, hot = (pg.virial_parameter(gas, thermal=each) for each in (False, True))
+    heat = (gas["gas", "pressure"] * gas["index", "cell_volume"]).sum() / (ds.gamma - 1)
+    assert hot - cold == pytest.approx(
+        (-2 * heat / pg.potential_energy(gas)).to_value("")
+    )
+
+
 def test_the_tracers_of_ramses_do_not_attract(ramses):
     without_the_list_of_sinks(ramses)
     edit(ramses / "part_00002.out00001", bytes([3] * 2109), bytes(2109))  # the families

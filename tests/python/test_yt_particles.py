@@ -152,8 +152,33 @@ def test_refuses_by_name(settings, words):
         pg.add_fields(ball_with(("io", MASSES, PLACES)), G=1, **settings)
 
 
-def test_the_gas_of_sph_counts_as_its_particles():
+def test_particles_alone_lose_a_background_too():
+    ds = only_particles(MASSES, PLACES, periodicity=(False,) * 3)
+    pg.add_fields(ds, G=1, background_density=3)
+    far = pg.sample(ds, [0.5, 0.5, 1000.5]).potential.d
+    assert far == pytest.approx((3 - np.sum(MASSES)) / 1000, rel=2e-3)
+    with pytest.raises(ValueError, match="no cells that background_density"):
+        pg.add_fields(ds, G=1, background_density=3, data_source=ds.all_data())
+
+
+@pytest.mark.parametrize("kind", ["io", "gas"])
+def test_the_gas_of_sph_counts_as_its_particles(kind):
     ds = pytest.importorskip("yt.testing").fake_sph_grid_ds()
-    assert pg.add_fields(ds, G=1, faces="open").density is None
-    points, potential, _ = at_particles(ds.all_data(), "io")
+    assert pg.add_fields(ds, G=1, faces="open", particles=[kind]).density is None
+    points, potential, _ = at_particles(ds.all_data(), kind)
     assert potential == pytest.approx(point_sums(np.ones(27), points)[0], rel=0.01)
+
+
+def test_the_gas_of_sph_has_its_heat():
+    pair = particle_fields(
+        "io", [1, 1], [[0.4, 0.5, 0.5], [0.6, 0.5, 0.5]], np.zeros((2, 3))
+    )
+    for name, units in (
+        ("density", "g/cm**3"),
+        ("smoothing_length", "cm"),
+        ("specific_thermal_energy", "erg/g"),
+    ):
+        pair["io", name] = np.array([0.1, 0.2]), units
+    gas = yt.load_particles(pair, bbox=np.array([[0.0, 1]] * 3)).all_data()
+    assert pg.virial_parameter(gas, G=1) == 0
+    assert pg.virial_parameter(gas, G=1, thermal=True) == pytest.approx(2 * 0.3 * 0.2)

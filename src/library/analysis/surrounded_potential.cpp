@@ -40,7 +40,11 @@ void SurroundedPotential<Real>::solve(HierarchyConfig config, const HierarchyFie
         scale_factors[level] = fields.scale_factors[level - std::min(level, wide_.added_levels)];
 
     config.solver.scheme = Scheme::composite;
-    config.max_particles = fields.particles.count;
+    // A closed axis limits the added levels, so the faces are near. Only a plan for particles
+    // tells them where in a root cell the mass lies.
+    const bool is_closed =
+        !(is_open(mesh_.faces, 0) && is_open(mesh_.faces, 1) && is_open(mesh_.faces, 2));
+    config.max_particles = std::max<std::size_t>(fields.particles.count, is_closed);
     HierarchyPlan<Real> plan(wide_.hierarchy, config);
     plan.submit({.gravitational_constant = fields.gravitational_constant,
                  .scale_factors = scale_factors.data(),

@@ -1,6 +1,7 @@
 """How tightly a part of a dataset binds itself."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
@@ -12,12 +13,12 @@ from ._codes.record import FieldName, Unknown
 from ._components import ENERGY
 from ._dataset_particles import ParticleReader, Particles
 from ._datasets import DataObject, refusal, require_served, volume_of
-from ._leaves import cell_geometry, read_density
+from ._leaves import cell_geometry, read_density, specific_thermal_energy
 from ._plain import flag, require_known, scalar
 from ._progress import with_progress
 from ._setup import Choices, setup_of
 from ._types import Array, Faces, Values
-from ._units import SPEED_UNITS, Dataset, stored_values, stored_vectors
+from ._units import SPEED_UNITS, Dataset, stored_vectors
 from ._wrapping import wrapping_of
 
 
@@ -53,9 +54,7 @@ class Scales:
         self._threads = scalar("threads", given.pop("threads", None))
         self.ds, self._record = ds, record_of(ds)
         self._faces = Choices(**given).faces_of(self._record)
-        self.setup = setup_of(
-            ds, self._record, Choices(**given, softening={}), alone=True
-        )
+        self.setup = setup_of(ds, self._record, Choices(**given), alone=True)
 
     def read(self, data: DataObject) -> Body:
         if data.ds.index is not self.ds.index:
@@ -86,33 +85,41 @@ class Scales:
 
     def kinetic_energy(self, body: Body, thermal: bool) -> float:
         """In the frame of its centre of mass."""
+        speed = self._record.speed
+        if isinstance(speed, Unknown):
+            raise refusal(self.ds, speed.reason)
+        if not body.mass.any():
+            return 0.0
+        gas_mass = body.mass[: len(body.mass) - len(body.particles.mass)]
+        gas = np.zeros((len(gas_mass), 3))
+        if gas_mass.any():
+            with self._reading("the gas's velocity", "density=False"):
+                gas = stored_vectors(body.data, "gas", "velocity_{}", SPEED_UNITS)
+        with self._reading("the particles' velocity", "particles=False"):
+            velocity = np.vstack([gas, body.reader.velocities(body.particles)])
+        velocity -= body.mass @ velocity / body.mass.sum()
+        energy = body.mass @ (velocity**2).sum(axis=1) / 2
+        if thermal:
+            with self._reading("the thermal energy", "thermal=False"):
+                energy += body.reader.thermal_energy(body.particles)
+                if gas_mass.any():
+                    energy += gas_mass @ specific_thermal_energy(body.data, "gas")
+        return float(
+            energy * (1 if speed is None else speed**2 / self.setup.units.potential)
+        )
+
+    @contextmanager
+    def _reading(self, what: str, without_it: str) -> Iterator[None]:
         from unyt.exceptions import UnitConversionError
         from yt.utilities.exceptions import YTFieldNotFound
 
-        units, speed = self.setup.units, self._record.speed
-        if isinstance(speed, Unknown):
-            raise refusal(self.ds, speed.reason)
-        cells, heat = len(body.mass) - len(body.particles.mass), np.zeros(0)
         try:
-            velocity = body.reader.velocities(body.particles)
-            gas = np.zeros((cells, 3))
-            if has_gas := body.mass[:cells].any():
-                gas = stored_vectors(body.data, "gas", "velocity_{}", SPEED_UNITS)
-            velocity = np.vstack([gas, velocity])
-            if has_gas and thermal:
-                field = "gas", "specific_thermal_energy"
-                heat = stored_values(body.data, field, f"({SPEED_UNITS})**2").ravel()
+            yield
         except (YTFieldNotFound, UnitConversionError) as error:
             raise refusal(
-                self.ds, f"its kinetic energy cannot be read: {error}"
+                self.ds,
+                f"{what} cannot be read; add its field, or give {without_it}: {error}",
             ) from error
-        if not body.mass.any():
-            return 0.0
-        velocity -= body.mass @ velocity / body.mass.sum()
-        energy = (
-            body.mass @ (velocity**2).sum(axis=1) / 2 + body.mass[: len(heat)] @ heat
-        )
-        return float(energy * (1 if speed is None else speed**2 / units.potential))
 
 
 def _read(objects: Any, choices: MassChoices) -> tuple[Scales, list[Body], bool]:

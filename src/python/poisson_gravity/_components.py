@@ -1,7 +1,7 @@
 """The gravities that `add_fields` has found for each dataset, by their names."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -66,13 +66,12 @@ class Component:
 
     solution: Solution
     units: Units
-    shown: dict[
-        Quantity, tuple[Any, float]
-    ]  # as `unit_in` gives them, which takes long
+    shown: dict[Quantity, tuple[Any, float]]  # by `unit_in`, which takes long
     code_length: Any
     # The particles that the solution has spread over others, and one in which they are points.
     bodies: Values
     solve_as_points: Callable[[], Solution]
+    _others: dict[str, ParticleTable] = field(default_factory=dict)  # by their type
 
     def with_units(self, values: Values, quantity: Quantity) -> Array:
         """In place, and several times as fast as unyt's own way."""
@@ -83,17 +82,31 @@ class Component:
         return with_unit
 
     def at_particles(self, points: Values) -> Values:
-        values = self.solution.at_particles(points)
-        if len(self.bodies):
-            of_bodies, is_body = self._body_table.at(points)
-            values[is_body] = of_bodies[is_body]
+        return self._at(points, lambda: self.solution.table_of(points))
+
+    def at_some_of(
+        self, kind: str, points: Values, read_all: Callable[[], Values]
+    ) -> Values:
+        """yt asks chunk by chunk, so one solve serves all particles of a type that it lacks."""
+
+        def others() -> ParticleTable:
+            if kind not in self._others:
+                self._others[kind] = self.solution.table_of(read_all())
+            return self._others[kind]
+
+        return self._at(points, others)
+
+    def _at(self, points: Values, others: Callable[[], ParticleTable]) -> Values:
+        if not len(self.bodies):
+            return self.solution.at_particles(points, others)
+        values, is_body = self._body_table.at(points)
+        values[~is_body] = self.solution.at_particles(points[~is_body], others)
         return values
 
     @cached_property
     def _body_table(self) -> ParticleTable:
-        return ParticleTable(
-            self.bodies, self.solve_as_points().at_particles(self.bodies)
-        )
+        values, _ = self.solve_as_points().particle_table.at(self.bodies)
+        return ParticleTable(self.bodies, values)
 
 
 components: WeakKeyDictionary[Dataset, dict[str, Component]] = WeakKeyDictionary()

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._codes.record import Masses, PointMass, Record
-from ._datasets import SLACK, DataObject, refusal, root_cell_size
-from ._leaves import cell_geometry
+from ._datasets import SLACK, DataObject, refusal, root_cell_size, sph_types
+from ._leaves import cell_geometry, specific_thermal_energy
 from ._setup import Setup, deposited_types
 from ._types import Integers, Values
 from ._units import SPEED_UNITS, Dataset, stored_values, stored_vectors
@@ -39,7 +39,7 @@ class Particles:
         )
 
 
-def _all_particles(ds: Dataset) -> Any:
+def all_particles(ds: Dataset) -> Any:
     """`all_data` alone leaves out those on an upper face, and beyond any."""
     from yt.geometry.selection_routines import AlwaysSelector
 
@@ -96,9 +96,9 @@ class ParticleReader:
         self._types = record.particle_types
         self.data: DataObject = None
         if self._types:
-            self.data = _all_particles(ds) if part is None else _without_cuts(part)
+            self.data = all_particles(ds) if part is None else _without_cuts(part)
         self._sources = {
-            kind: self.data if reader is ds else _all_particles(reader)
+            kind: self.data if reader is ds else all_particles(reader)
             for kind, (reader, _) in self._types.items()
         }
 
@@ -141,6 +141,17 @@ class ParticleReader:
                 found.append(np.zeros((len(rows), 3)))
         return np.vstack(found)
 
+    def thermal_energy(self, particles: Particles) -> float:
+        """That of the gas of SPH."""
+        return sum(
+            float(
+                self._masses[kind][rows]
+                @ specific_thermal_energy(self._sources[kind], kind)[rows]
+            )
+            for kind, rows in particles.chosen.items()
+            if kind in sph_types(self._ds) and len(rows)
+        )
+
     @cached_property
     def _softening(self) -> dict[str, Values]:
         """Later entries go before earlier ones."""
@@ -167,7 +178,7 @@ class ParticleReader:
                     ds, f"particles is {kinds}, which counts {member!r} twice"
                 )
         chosen = {member: share * self.mass(member) for member, share in shares.items()}
-        masses = record.gravitating(self.data, chosen)
+        masses = record.gravitating(self.data, chosen, kinds)
 
         deposited = deposited_types(ds, record, self._setup.density) if masses else []
         for member, share in self.summed_shares(deposited).items():
@@ -199,6 +210,8 @@ class ParticleReader:
             return {kind: np.ones_like(self.mass(kind))}
         if kind == "all":  # yt's own lacks the types that it skips
             return self.summed_shares(self._types)
+        if kind == "gas" and sph_types(ds):
+            return self.summed_shares(sph_types(ds))
         if kind in ds.particle_unions:
             union = ds.particle_unions[kind]
             return self.summed_shares(each for each in union if each in self._types)

@@ -29,6 +29,13 @@ def has_mesh(ds: Dataset) -> bool:
     return has_grids(ds) or isinstance(ds.index, OctreeIndex)
 
 
+def sph_types(ds: Dataset) -> list[str]:
+    """The types of particles that yt calls the gas."""
+    return [
+        kind for kind in getattr(ds, "_sph_ptypes", ()) if kind in ds.particle_types_raw
+    ]
+
+
 def require_served(ds: Dataset) -> None:
     from yt.data_objects.static_output import Dataset as YtDataset
     from yt.geometry.particle_geometry_handler import ParticleIndex
@@ -56,7 +63,7 @@ def volume_of(name: str, given: Any) -> DataObject:
     )
 
     data = given.data if isinstance(given, Clump) else given
-    if not isinstance(data, YTSelectionContainer3D):
+    if not isinstance(data, YTSelectionContainer3D) or data._type_name == "surface":
         raise TypeError(
             f"{name} is a {type(given).__name__}; "
             "allowed: a volume of yt's, such as a sphere, a region, a cut or a clump"

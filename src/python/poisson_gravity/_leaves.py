@@ -23,7 +23,7 @@ from ._datasets import (
 )
 from ._progress import with_progress
 from ._types import Integers, Values
-from ._units import DENSITY_UNITS, Dataset, stored_values
+from ._units import DENSITY_UNITS, SPEED_UNITS, Dataset, stored_values
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,11 @@ def _locate(ds: Dataset, corners: Values, widths: Values) -> tuple[Integers, Int
     return levels, np.ascontiguousarray(cells, np.int64)
 
 
-def read_density(
-    data: DataObject, field: FieldName | None, background: float = 0.0
-) -> Values:
+def read_density(data: DataObject, field: FieldName | None) -> Values:
     from unyt.exceptions import UnitConversionError
 
     if field is None:
-        return np.full(data["index", "ones"].size, -background)
+        return np.zeros(data["index", "ones"].size)
     try:
         density = stored_values(data, field, DENSITY_UNITS).ravel()
     except UnitConversionError as error:
@@ -110,7 +108,18 @@ def read_density(
         ) from error
     if not np.isfinite(density).all():
         raise refusal(data.ds, f"density is {field!r}, which is not finite everywhere")
-    return density - background if background else density
+    return density
+
+
+def specific_thermal_energy(data: DataObject, kind: str) -> Values:
+    """The thermal energy for each unit of mass. Where yt lacks it, it is that of an ideal gas."""
+    ds, units = data.ds, f"({SPEED_UNITS})**2"
+    stored, pressure = (kind, "specific_thermal_energy"), (kind, "pressure")
+    gamma = getattr(ds, "gamma", 1)
+    if stored in ds.field_info or pressure not in ds.field_info or gamma <= 1:
+        return stored_values(data, stored, units).ravel()
+    energy = stored_values(data, pressure, f"{DENSITY_UNITS}*{units}") / (gamma - 1)
+    return (energy / stored_values(data, (kind, "density"), DENSITY_UNITS)).ravel()
 
 
 def cell_geometry(data: DataObject) -> tuple[Values, Values]:
@@ -149,12 +158,10 @@ def _grids(ds: Dataset, grids: list[Any], density: Values) -> Iterator[Grid]:
             yield Grid(level, first, values.reshape(is_leaf.shape), count)
 
 
-def read_box(
-    ds: Dataset, field: FieldName | None, background: float
-) -> list[Cells | Grid]:
+def read_box(ds: Dataset, field: FieldName | None) -> list[Cells | Grid]:
     leaves: list[Cells | Grid] = []
     for chunk in with_progress(ds.all_data().chunks([], "io"), "reading the mesh"):
-        density = read_density(chunk, field, background)
+        density = read_density(chunk, field)
         if has_grids(ds):
             leaves += _grids(ds, list(chunk._current_chunk.objs), density)
         else:
@@ -172,10 +179,8 @@ def read_box(
     return leaves
 
 
-def read_volume(
-    data: DataObject, field: FieldName | None, background: float
-) -> Cells | None:
+def read_volume(data: DataObject, field: FieldName | None) -> Cells | None:
     if not has_mesh(data.ds):
         return None
-    density = read_density(data, field, background)
+    density = read_density(data, field)
     return next(_cells(data.ds, *cell_geometry(data), density), None)

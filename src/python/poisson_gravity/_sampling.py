@@ -13,11 +13,12 @@ from ._components import (
     component_of,
     components,
 )
-from ._datasets import box_size, require_served
+from ._datasets import require_served
 from ._setup import argument
 from ._solution import COLUMNS
 from ._types import Array, Gravity, Values
 from ._units import Dataset
+from ._wrapping import shortest
 from ._yt import add_fields
 
 
@@ -37,7 +38,7 @@ def _in_code_lengths(ds: Dataset, component: Component, points: Array) -> Values
     if type(points) is np.ndarray and points.dtype == float:
         return points
     units, own = getattr(points, "units", None), component.code_length
-    if units is not None and getattr(units, "dimensions", None) is own.dimensions:
+    if units is not None and getattr(units, "dimensions", None) == own.dimensions:
         return np.asarray(
             np.asarray(points, float) * (units.base_value / own.base_value)
         )
@@ -101,18 +102,16 @@ def torque(ds: Dataset, *, on: str, by: str, center: Array = None) -> Array:
     """The same for the torque, about a point or else the centre of mass of `on`."""
     mass, positions, forces = _forces(ds, on, by)
     component = components[ds][on]
-    wraps = component.solution.source.domain.wraps
-    size = box_size(ds)
+    source = component.solution.source
 
     def arms(about: Any) -> Values:
-        offsets = positions - about
-        return np.asarray(offsets - wraps * size * np.rint(offsets / size))
+        return shortest(positions - about, source.period * source.domain.wraps)
 
     if center is not None:
         about = argument(ds, "center", center, "code_length")
         if about.shape != (3,):
             raise ValueError(f"center has the shape {about.shape}; allowed: (3,)")
-        offsets = arms(component.solution.source.nearest(about))
+        offsets = arms(source.nearest(about))
     elif mass.sum() > 0:
         offsets = arms(positions[mass.argmax()])
         offsets -= mass @ offsets / mass.sum()

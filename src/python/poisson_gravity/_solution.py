@@ -1,6 +1,6 @@
 """The gravity of a source, by one composite solve. What few ask for is found when they do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -34,7 +34,7 @@ class Solution:
         self._layout, self._shapes = plan._whole_layout(), None
         if any(cells % BLOCK_SIDE for cells in source.domain.root_cells):
             self._shapes = plan.shapes
-        self._density = source.density if self._sharp.all() else source.density.copy()
+        self._density = source.contrast if self._sharp.all() else source.contrast.copy()
         for level in np.unique(self._deepest[~self._sharp]):
             chosen = self._deepest == level
             mass, position = source.particles.mass[chosen], source.positions[chosen]
@@ -86,37 +86,68 @@ class Solution:
             self._reaches_beyond = True
         return self._sampler._gravity(points, tides)
 
-    def at_particles(self, points: Values) -> Values:
-        """COLUMNS for each. The source's own particles are without their wells."""
+    def at_particles(
+        self, points: Values, others: Callable[[], ParticleTable]
+    ) -> Values:
+        """COLUMNS for each: of the source's own particles without their wells, of the `others`, or
+        else of a sample.
+        """
         values, found = self.particle_table.at(points)
+        if len(left := np.flatnonzero(~found)):
+            values[left], found[left] = others().at(points[left])
         if not found.all():
             values[~found] = _columns(self.sample(points[~found]))
         return values
 
+    def table_of(self, points: Values) -> ParticleTable:
+        """For particles without mass. Those in the domain get the clouds that the source's own
+        have, so that components add up and pull on one another alike.
+        """
+        places = self.source.nearest(points)
+        inside = self.source.holds(places)
+        values = (
+            self._in_clouds(places[inside])
+            if inside.any()
+            else np.empty((0, len(COLUMNS)))
+        )
+        return ParticleTable(points[inside], values[len(self._deepest) :])
+
     @cached_property
     def particle_table(self) -> ParticleTable:
-        mass, positions = self.source.particles.mass, self.source.positions
-        values = np.zeros((len(mass), len(COLUMNS)))
-        if len(mass) and self._sharp.all():
-            values += _columns(self._at_sharp)
-            values[:, 0] -= own_potential(self._layout, mass, positions, self._G)
-        elif len(mass):
-            # A well is known only on a mesh that ends at the cloud's level, so each has a solve.
-            for level in {*self._deepest.tolist(), self._finest}:
-                plan = self._plan(level, len(mass))
-                own = np.where(self._deepest == level, mass, 0)
-                gas = self.source.density[: plan.patches] * (level == self._finest)
-                result = plan.solve(
-                    self._boxes(gas),
-                    self._G,
-                    particle_mass=own,
-                    particle_position=positions,
-                )
-                values += _columns(
-                    Gravity(result.particle_potential, result.particle_acceleration)
-                )
-                values[:, 0] -= own_potential(plan, own, positions, self._G)
-        return ParticleTable(self.source.particles.position, values)
+        particles, positions = self.source.particles, self.source.positions
+        if not len(positions):
+            values = np.empty((0, len(COLUMNS)))
+        elif self._sharp.all():
+            values = _columns(self._at_sharp)
+            values[:, 0] -= own_potential(
+                self._layout, particles.mass, positions, self._G
+            )
+        else:
+            values = self._in_clouds(np.empty((0, 3)))
+        return ParticleTable(particles.position, values)
+
+    def _in_clouds(self, more: Values) -> Values:
+        """COLUMNS at the source's particles, and then at more. A well is known only on a mesh that
+        ends at its cloud's level, so each such level has a solve.
+        """
+        positions = np.vstack([self.source.positions, more])
+        values = np.zeros((len(positions), len(COLUMNS)))
+        for level in {*self._deepest.tolist(), self._finest}:
+            plan = self._plan(level, len(positions))
+            mass = np.where(self._deepest == level, self.source.particles.mass, 0)
+            mass = np.pad(mass, (0, len(more)))
+            gas = self.source.contrast[: plan.patches] * (level == self._finest)
+            result = plan.solve(
+                self._boxes(gas),
+                self._G,
+                particle_mass=mass,
+                particle_position=positions,
+            )
+            values += _columns(
+                Gravity(result.particle_potential, result.particle_acceleration)
+            )
+            values[:, 0] -= own_potential(plan, mass, positions, self._G)
+        return values
 
     @cached_property
     def _sampler(self) -> Sampler:

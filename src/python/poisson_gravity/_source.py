@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,18 +33,41 @@ class Source:
     density: Values
     particles: Particles  # where the dataset has them
     positions: Values  # the same in the domain
+    background: Values | float  # one density, or a field
     wrapping: Wrapping | None = None  # of a part
+
+    @cached_property
+    def contrast(self) -> Values:
+        """What attracts, of the mass on the mesh."""
+        return (
+            self.density - self.background if np.any(self.background) else self.density
+        )
+
+    def with_particles(self, ds: Dataset, particles: Particles) -> "Source":
+        """Others, which lie among its own."""
+        positions = (
+            _in_box(ds, particles, self.domain)
+            if self.wrapping is None
+            else self.wrapping.joined(particles.position)
+        )
+        return replace(self, particles=particles, positions=positions)
+
+    def holds(self, points: Values) -> NDArray[np.bool_]:
+        cells = (points - self.domain.origin) / self.domain.root_cell_size
+        inside = (0 <= cells) & (cells <= self.domain.root_cells)
+        return np.asarray((inside | self.domain.wraps).all(axis=1))
 
     @cached_property
     def corners(self) -> list[Integers]:
         return [BLOCK_SIDE * level for level in self.blocks.coords()]
 
     @property
-    def periodic(self) -> NDArray[np.bool_]:
-        """Of the dataset's axes."""
+    def period(self) -> Values:
+        """Of the dataset's axes, and 0 for one that has none."""
         if self.wrapping is not None:
-            return self.wrapping.period > 0
-        return np.array(self.domain.wraps)
+            return self.wrapping.period
+        domain = self.domain
+        return np.multiply(domain.root_cells, domain.root_cell_size) * domain.wraps
 
     def nearest(self, points: Values) -> Values:
         return points if self.wrapping is None else self.wrapping.nearest(points)
@@ -100,9 +123,8 @@ def _filled(
 
 def _follow(domain: Domain, particles: Particles, positions: Values) -> _native.Blocks:
     """Refines each eighth of a block that holds many particles, unless they are softer than that."""
-    most = np.clip(
-        len(positions) // 256, 1, 128
-    )  # few particles can afford more cells each
+    # Few particles can afford more cells each.
+    most = np.clip(len(positions) // 256, 1, 128)
     blocks = _root_blocks(domain)
     in_cells = (positions - domain.origin) / domain.root_cell_size
     in_cells %= domain.root_cells
@@ -160,12 +182,15 @@ def whole_box(
     leaves: Sequence[Cells | Grid],
     particles: Particles,
     faces: Sequence[str],
+    background: float,
 ) -> Source:
     if not leaves:
         domain = _particle_domain(low_corner(ds), box_size(ds), particles, faces)
         positions = _in_box(ds, particles, domain)
         blocks = _follow(domain, particles, positions)
-        return Source(domain, blocks, _filled(blocks, [], 0), particles, positions)
+        return Source(
+            domain, blocks, _filled(blocks, [], 0), particles, positions, background
+        )
 
     size = root_cell_size(ds)
     root = int(
@@ -181,7 +206,9 @@ def whole_box(
     domain = _domain(low_corner(ds), cells.astype(np.int64), size / 2**root, faces)
     blocks = _root_blocks(domain)
     positions = _in_box(ds, particles, domain)
-    return Source(domain, blocks, _filled(blocks, leaves, root), particles, positions)
+    return Source(
+        domain, blocks, _filled(blocks, leaves, root), particles, positions, background
+    )
 
 
 def cropped(
@@ -189,10 +216,15 @@ def cropped(
     cells: Cells | None,
     particles: Particles,
     faces: Known[tuple[str, ...]] | Unknown,
+    background: float,
 ) -> Source:
-    """In empty space. `faces` are the dataset's."""
+    """In empty space. `faces` are the dataset's, and the background fills only its cells."""
     all_open = ["open"] * 6
     if cells is None:
+        if background:
+            raise refusal(
+                ds, "data_source has no cells that background_density could fill"
+            )
         wrapping = wrapping_of(ds, faces, particles.position, 0 * particles.position)
         positions = wrapping.joined(particles.position)
         low, high = positions.min(axis=0), positions.max(axis=0)
@@ -205,7 +237,7 @@ def cropped(
         )
         blocks = _follow(domain, particles, positions)
         return Source(
-            domain, blocks, _filled(blocks, [], 0), particles, positions, wrapping
+            domain, blocks, _filled(blocks, [], 0), particles, positions, 0.0, wrapping
         )
 
     size, low = root_cell_size(ds), low_corner(ds)
@@ -233,5 +265,9 @@ def cropped(
     count = (last - first) // BLOCK_SIDE * BLOCK_SIDE + BLOCK_SIDE
     domain = _domain(low + first * size / 2**root, count, size / 2**root, all_open)
     blocks = _root_blocks(domain)
-    density = _filled(blocks, [cells.moved(-first, root)], root)
-    return Source(domain, blocks, density, particles, centres[len(widths) :], wrapping)
+    cells = cells.moved(-first, root)
+    density = _filled(blocks, [cells], root)
+    uniform = replace(cells, density=np.full(len(widths), background))
+    under = _filled(blocks, [uniform], root) if background else 0.0
+    positions = centres[len(widths) :]
+    return Source(domain, blocks, density, particles, positions, under, wrapping)

@@ -26,15 +26,24 @@ class Wrapping:
         return points + self.period * self.periods_to_join(points)
 
     def nearest(self, points: Values) -> Values:
-        """Their images that are nearest to the body. Empty space lies beyond a box that holds it."""
+        """Points in the box take their images that are nearest to the body. Beyond the box lies
+        empty space, where a body that a face has cut lies at both ends.
+        """
         if not self.period.any():
             return points
-        wraps = (self.seam > self.low) | (self.low <= points) & (
-            points < self.low + self.period
-        )
-        away = (points - self.centre) / np.where(self.period > 0, self.period, np.inf)
-        images: Values = points - wraps * self.period * np.rint(away)
-        return images
+        periods = _periods_in(points - self.centre, self.period)
+        in_box = (self.low <= points) & (points < self.low + self.period)
+        periods = np.where(self.seam > self.low, periods.clip(-1, 0), periods * in_box)
+        return np.asarray(points - self.period * periods)
+
+
+def _periods_in(offsets: Values, period: Values) -> Values:
+    return np.asarray(np.rint(offsets / np.where(period > 0, period, np.inf)))
+
+
+def shortest(offsets: Values, period: Values) -> Values:
+    """To the nearest image, along each axis whose period is not 0."""
+    return offsets - period * _periods_in(offsets, period)
 
 
 def _widest_gap(centres: Values, widths: Values) -> tuple[float, float]:
@@ -54,12 +63,11 @@ def wrapping_of(
 ) -> Wrapping:
     """Of cells and points, in the shape (n, 3). It puts the body's widest gap outside."""
     low, size = low_corner(ds), box_size(ds)
-    is_known = isinstance(faces, Known)
-    periodic = (
-        np.equal(faces.value[::2], "periodic")
-        if isinstance(faces, Known)
-        else ds.periodicity
-    )
+    if isinstance(faces, Known):
+        periodic = np.equal(faces.value[::2], "periodic")
+        period = size * periodic
+    else:
+        periodic, period = np.array(ds.periodicity), 0 * size
     seam, centre = low.copy(), low + size / 2
     for axis in np.flatnonzero(periodic) if len(centres) else ():
         along, half = centres[:, axis], widths[:, axis] / 2
@@ -76,4 +84,4 @@ def wrapping_of(
                 f"give faces, since a periodic one would join the object, and {faces.reason}",
             )
         seam[axis], centre[axis] = middle, middle + size[axis] / 2
-    return Wrapping(low, size * periodic * is_known, seam, centre)
+    return Wrapping(low, period, seam, centre)

@@ -110,32 +110,28 @@ def add_fields(
     )
     setup = setup_of(ds, record, choices, alone=part is not None)
     if setup.density is None and not setup.particles:
-        raise refusal(
-            ds, "there is neither a gas density nor a particle; name a field as density"
-        )
+        advice = "name a field as density" if has_mesh(ds) else "choose some particles"
+        raise refusal(ds, f"there is neither a gas density nor a particle; {advice}")
 
     reader = ParticleReader(ds, record, setup, part)
     spread = reader.read()
+    background = setup.background_density
     if part is None:
-        leaves = (
-            read_box(ds, setup.density, setup.background_density)
-            if has_mesh(ds)
-            else []
-        )
-        place = partial(whole_box, ds, leaves, faces=setup.faces)
+        leaves = read_box(ds, setup.density) if has_mesh(ds) else []
+        source = whole_box(ds, leaves, spread, setup.faces, background)
     else:
-        cells = read_volume(part, setup.density, setup.background_density)
+        cells = read_volume(part, setup.density)
         if cells is None and not len(spread.mass):
             raise refusal(ds, "data_source holds neither a cell nor a particle")
-        place = partial(cropped, ds, cells, faces=choices.faces_of(record))
+        source = cropped(ds, cells, spread, choices.faces_of(record), background)
 
     settings = {"deposit": setup.deposit, "discretisation": discretisation, **options}
     solve = partial(Solution, G=setup.G * setup.scale_factor, settings=settings)
-    source = place(spread)
     bodies, as_points = np.empty((0, 3)), source
     if record.spreading:
         points = reader.read(as_points=True)
-        bodies, as_points = points.missing_from(spread), place(points)
+        bodies = points.missing_from(spread)
+        as_points = source.with_particles(ds, points)
     component = Component(
         solve(source),
         setup.units,

@@ -15,17 +15,22 @@ from ._components import (
     Component,
     components,
 )
-from ._dataset_particles import positions_in
-from ._datasets import DataObject, box_size
+from ._dataset_particles import all_particles, positions_in
+from ._datasets import DataObject, sph_types
 from ._solution import COLUMNS, TIDES
 from ._types import Array, Values
 from ._units import Dataset, stored_values
+from ._wrapping import shortest
 
 
 def require_free(ds: Dataset, name: str) -> None:
     """A component's fields must not hide the dataset's own."""
     if not isinstance(name, str) or not name.isidentifier():
         raise ValueError(f"name is {name!r}; allowed: a word, as for a variable")
+    if name == "index":
+        raise ValueError(
+            "name is 'index', which yt keeps for the mesh; allowed: another"
+        )
     if stored := {(name, column) for column in COLUMNS + TIDES} & set(ds.field_list):
         raise ValueError(
             f"name is {name!r}, but the file has {min(stored)}; allowed: another"
@@ -74,15 +79,15 @@ def _at_particles(
     points = positions_in(data, kind)
     if _is_probe(data):
         return np.ones(len(points))
-    return component.at_particles(points)[:, COLUMNS.index(name)]
+    values = component.at_some_of(
+        kind, points, lambda: positions_in(all_particles(data.ds), kind)
+    )
+    return values[:, COLUMNS.index(name)]
 
 
 def _from_centre(data: DataObject, component: Component) -> Values:
     centre = data.get_field_parameter("center").to_value("code_length")
-    offsets, size = _centres(data) - centre, box_size(data.ds)
-    return np.asarray(
-        offsets - component.solution.source.periodic * size * np.rint(offsets / size)
-    )
+    return shortest(_centres(data) - centre, component.solution.source.period)
 
 
 def _unit_vectors(vectors: Values) -> Values:
@@ -139,6 +144,9 @@ class _Field(NamedTuple):
     unit: Any
     find: Callable[[DataObject], Array]
     parameters: tuple[str, ...] = ()
+    alias: Any = (
+        None  # the field that it equals, so that their bare name stays clear to yt
+    )
 
 
 def _solved(
@@ -172,7 +180,11 @@ def _cell_fields(ds: Dataset, name: str, component: Component) -> dict[str, _Fie
         )
     # yt's gradients look for the cells' widths among the fields of the same type.
     for width in ("dx", "dy", "dz") if name != "gas" else ():
-        fields[width] = _Field(ds.unit_system["length"], partial(_width, width))
+        fields[width] = _Field(
+            ds.unit_system["length"],
+            partial(_width, width),
+            alias=ds.field_info["index", width],
+        )
     return fields
 
 
@@ -191,9 +203,8 @@ def _add(ds: Dataset, name: tuple[str, str], sampling_type: str, new: _Field) ->
     from yt.fields.derived_field import ValidateParameter
 
     def function(field: Any, data: DataObject) -> Array:
-        if sampling_type == "cell" and _is_probe(
-            data
-        ):  # they read nothing from the file
+        # Those of cells read nothing from the file.
+        if sampling_type == "cell" and _is_probe(data):
             return data.ds.arr(data["index", "ones"].d, new.unit)
         return new.find(data)
 
@@ -205,6 +216,7 @@ def _add(ds: Dataset, name: tuple[str, str], sampling_type: str, new: _Field) ->
         take_log=name[1].endswith("magnitude"),
         validators=[ValidateParameter(each) for each in new.parameters],
         force_override=True,
+        alias=new.alias,
     )
 
 
@@ -219,3 +231,10 @@ def register(ds: Dataset, name: str, component: Component) -> None:
         if (kind, "particle_position_x") in ds.field_info:
             for column, field in _particle_fields(kind, name, component).items():
                 _add(ds, (kind, column), "particle", field)
+                if kind in sph_types(ds)[:1]:
+                    _add(
+                        ds,
+                        ("gas", column),
+                        "local",
+                        field._replace(alias=ds.field_info[kind, column]),
+                    )

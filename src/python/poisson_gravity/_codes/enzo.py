@@ -20,10 +20,8 @@ def enzo(ds: Dataset, record: Record) -> Record:
     name = "MaximumParticleRefinementLevel"
     if given.get(name, -1) >= 0:
         width = float(root_cell_size(ds)[0]) / ds.refine_by ** given[name]
-        kinds = {
-            "io",
-            "DarkMatter",
-        } & record.particle_types.keys()  # not the active ones
+        # The limit does not hold for active particles.
+        kinds = {"io", "DarkMatter"} & record.particle_types.keys()
         record = replace(record, softening=Known(dict.fromkeys(kinds, width), name))
     if not given.get("SelfGravity"):
         sides = (

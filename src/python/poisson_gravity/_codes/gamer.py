@@ -1,6 +1,6 @@
 """GAMER."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ FIRST_FORMAT_WITH_TRACERS = 2447
 FIRST_FORMAT_WITH_THESE_FACES = 2106
 
 
-def _without_tracers(data: Any, masses: Masses) -> Masses:
+def _without_tracers(data: Any, masses: Masses, kinds: Sequence[str]) -> Masses:
     return {
         kind: np.where(data[kind, "ParType"].d == 0, 0, mass)
         for kind, mass in masses.items()

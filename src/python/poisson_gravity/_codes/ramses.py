@@ -1,6 +1,7 @@
 """RAMSES."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,10 @@ SINKS = {"sink", "sink_csv"}
 CLOUD_FAMILY = 3  # those of tracers are 0 or less
 
 
+def _has_identities(data: Any) -> bool:
+    return ("io", "particle_identity") in data.ds.field_list
+
+
 def _sink_of_each_particle(data: Any) -> Integers:
     """The id of the sink whose cloud it belongs to, and 0 or less for others."""
     sinks: Integers = -data["io", "particle_identity"].d.astype(np.int64)
@@ -25,7 +30,7 @@ def _sink_of_each_particle(data: Any) -> Integers:
 
 def _clouds(data: Any, masses: Masses, kind: str) -> tuple[Integers, Integers]:
     """The particles in the clouds of the chosen sinks, and the sink of each."""
-    if ("io", "particle_identity") not in data.ds.field_list:
+    if not _has_identities(data):
         return np.empty(0, np.int64), np.empty(0, np.int64)
     chosen = np.flatnonzero(masses[kind])
     ids = data[kind, "particle_identifier"].d[chosen]
@@ -34,9 +39,11 @@ def _clouds(data: Any, masses: Masses, kind: str) -> tuple[Integers, Integers]:
     return clouds, chosen[order[np.searchsorted(ids, owners[clouds], sorter=order)]]
 
 
-def _gravitating(data: Any, masses: Masses) -> Masses:
-    """A sink counts once, as a point."""
+def _gravitating(data: Any, masses: Masses, kinds: Sequence[str]) -> Masses:
+    """A sink counts once, as a point. If the dataset lists it, its cloud is no part of "io"."""
     masses = dict(masses)
+    if "io" in kinds and SINKS & set(data.ds.particle_types) and _has_identities(data):
+        masses["io"] = np.where(_sink_of_each_particle(data) > 0, 0, masses["io"])
     if "io" in masses and ("io", "particle_family") in data.ds.field_list:
         masses["io"] = np.where(data["io", "particle_family"].d > 0, masses["io"], 0)
     if "sink_csv" in masses:  # the binary list has the same sinks

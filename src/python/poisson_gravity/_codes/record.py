@@ -1,7 +1,7 @@
 """What a dataset's file says about its gravity, and what it leaves open."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -43,7 +43,8 @@ class Record:
     """Numbers are in the file's units. `particle_types` is without types that are only tracers.
 
     `unread_particles` tells of mass that the run had and the dataset lacks. `gravitating` takes a
-    data object of all particles and the masses of the chosen ones, and gives those that attract.
+    data object, the masses of its chosen particles and the kinds that chose them, and gives those
+    that attract.
     `spreading` then gives the mass of bodies to the particles that stand for their extent.
     `softening` has the width of the finest clouds of some types. `speed` is in cm/s what yt takes
     for 1 in code units, if that is not the ratio of the units.
@@ -57,7 +58,9 @@ class Record:
     particle_types: Mapping[str, ParticleType]
     point_masses: Mapping[str, PointMass] = field(default_factory=dict)
     unread_particles: Unknown | None = None
-    gravitating: Callable[[Any, Masses], Masses] = lambda data, masses: masses
+    gravitating: Callable[[Any, Masses, Sequence[str]], Masses] = (
+        lambda data, masses, kinds: masses
+    )
     spreading: Callable[[Any, Masses], Masses] | None = None
     softening: Known[Mapping[str, float]] = Known({}, "the default")
     speed: float | Unknown | None = None
