@@ -4,7 +4,7 @@
 #include "CPU_Solver/level/box_rows.hpp"
 #include "CPU_Solver/level/coarse_face.hpp"
 #include "CPU_Solver/level/composite_kernels.hpp"
-#include "CPU_Solver/level/image_rows.hpp"
+#include "CPU_Solver/level/grid_rows.hpp"
 #include "CPU_Solver/level/level_engine.hpp"
 #include "CPU_Solver/level/one_thread.hpp"
 #include "CPU_Solver/level/whole_cubes.hpp"
@@ -88,6 +88,13 @@ public:
     template <class From, class To>
     void run(const detail::GatherImages<From, To, lanes>& pass, std::size_t items) const {
         run_items(items, [&](std::size_t item) { gather_image_row(pass, item); });
+    }
+
+    void run(const detail::GuessFromConvolution& pass, std::size_t items) const {
+        run_items(items, [&](std::size_t item) {
+            const detail::Surroundings& block = pass.root.surroundings[item];
+            block.is_padded() ? run_item(pass, item) : guess_by_rows(pass, block);
+        });
     }
 
     void run(const detail::RelaxCubes& pass, std::size_t items) const { run_cubes(pass, items); }

@@ -1,10 +1,14 @@
-// Fills the grid of a convolution by whole reflections, where a GPU folds each cell's index.
+// To and from the grid of a convolution by rows, where a GPU works out each cell's index.
 #pragma once
 
+#include <cstring>
+
+#include "detail/passes/composite/guess.hpp"
 #include "detail/passes/composite/transforms.hpp"
 
 namespace poisson_gravity::cpu {
 
+// The images are whole reflections of the row's own cells.
 template <class From, class To>
 void gather_image_row(const detail::GatherImages<From, To, 1>& pass, std::size_t item) {
     using detail::block_side;
@@ -27,6 +31,20 @@ void gather_image_row(const detail::GatherImages<From, To, 1>& pass, std::size_t
         for (int i = 0; i < count && first != axis.offset(); ++i)
             row[first + i] = To(sign) * own[cell + step * i];
     }
+}
+
+// The block has no padding.
+inline void guess_by_rows(const detail::GuessFromConvolution& pass,
+                          const detail::Surroundings& block) {
+    using namespace detail;
+    const auto [x, y, z] =
+        moved(corner_of(block.coord),
+              {pass.axes[0].offset(), pass.axes[1].offset(), pass.axes[2].offset()});
+    double* potential = pass.root.potential + Address{block.slot(), 0}.index();
+    for (int row = 0; row < block_area; ++row)
+        std::memcpy(potential + row * block_side,
+                    pass.values + pass.grid.index(x, y + row % block_side, z + row / block_side),
+                    block_side * sizeof(double));
 }
 
 }  // namespace poisson_gravity::cpu
