@@ -59,7 +59,7 @@ std::size_t split(std::span<Body> bodies, const Bounds& bounds) {
     const auto axis = std::ranges::max_element(sides) - sides.begin();
     const double middle = bounds.low[axis] + sides[axis] / 2;
     const auto is_lower = [&](const Body& body) { return body.position[axis] < middle; };
-    return std::ranges::partition(bodies, is_lower).begin() - bodies.begin();
+    return std::partition(bodies.begin(), bodies.end(), is_lower) - bodies.begin();
 }
 
 void grow(std::vector<Branch>& tree, std::span<Body> all, std::size_t first, std::size_t end) {

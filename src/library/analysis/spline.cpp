@@ -10,8 +10,8 @@ namespace poisson_gravity::detail {
 namespace {
 
 using Cube = Spline::Cube;
-constexpr int halo = Spline::halo, reach = 2 * halo + 1;
-using Weights = std::array<double, reach>;  // of a cell and its neighbours along one axis
+constexpr int halo = Spline::halo, support = 2 * halo + 1;
+using Weights = std::array<double, support>;  // of a cell and its neighbours along one axis
 
 // Of a cell that is counted from the block's first own one.
 constexpr int in_cube(int i, int j, int k) {
@@ -55,14 +55,14 @@ Cube refined(Cube cube, int octant, const Weights& weights) {
         const Cube coarse = cube;
         for (int fine = 0; fine < side; ++fine) {
             const int parent = (octant >> axis & 1) * octant_side + (fine + halo) / 2;
-            std::array<int, reach> sources{};
-            for (int at = 0; at < reach; ++at)
+            std::array<int, support> sources{};
+            for (int at = 0; at < support; ++at)
                 sources[at] = step * std::clamp(parent + (fine % 2 == 0 ? at - halo : halo - at), 0,
                                                 side - 1);
             for (int outer = 0; outer < cubed(side); outer += step * side) {
                 for (int line = outer; line < outer + step; ++line) {
                     double sum = 0;
-                    for (int at = 0; at < reach; ++at)
+                    for (int at = 0; at < support; ++at)
                         sum += weights[at] * coarse[line + sources[at]];
                     cube[line + step * fine] = sum;
                 }
@@ -260,23 +260,23 @@ Spline::Point Spline::at(const Vector3& position) const {
 
     // Rows along x are summed as vectors: for the value, and for the slopes along y and z.
     Weights value{}, along_y{}, along_z{};
-    for (int k = 0; k < reach; ++k) {
+    for (int k = 0; k < support; ++k) {
         Weights plane{}, plane_slope{};
-        for (int j = 0; j < reach; ++j) {
-            for (int i = 0; i < reach; ++i) {
+        for (int j = 0; j < support; ++j) {
+            for (int i = 0; i < support; ++i) {
                 const double coefficient = first[i + side * (j + side * k)];
                 plane[i] += weights[1][j] * coefficient;
                 plane_slope[i] += slopes[1][j] * coefficient;
             }
         }
-        for (int i = 0; i < reach; ++i) {
+        for (int i = 0; i < support; ++i) {
             value[i] += weights[2][k] * plane[i];
             along_y[i] += weights[2][k] * plane_slope[i];
             along_z[i] += slopes[2][k] * plane[i];
         }
     }
     Point point{0, {}, {1 / scale, 1 / scale, 1 / scale}};
-    for (int i = 0; i < reach; ++i) {
+    for (int i = 0; i < support; ++i) {
         point.value += weights[0][i] * value[i];
         point.gradient[0] += slopes[0][i] * value[i];
         point.gradient[1] += weights[0][i] * along_y[i];

@@ -60,8 +60,8 @@ double BoxPairs::mean_inverse_distance(const Vector3& offset, const Vector3& wid
     constexpr double parts = 1 << 16;
     const double per_length = parts / std::max(std::ranges::max(larger), std::ranges::max(smaller));
     const auto rounded = [&](double length) {
-        return std::int32_t(std::fabs(length) * per_length +
-                            0.5);  // NOLINT(bugprone-incorrect-roundings)
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and lround is a call
+        return std::int32_t(std::fabs(length) * per_length + 0.5);
     };
     Arrangement key{};
     for (int axis = 0; axis < 3; ++axis) {
