@@ -9,13 +9,19 @@
 namespace poisson_gravity::cpu {
 
 template <int bytes>
+[[gnu::flatten]] void sum_spectrum_rows(const SumSpectrumRows& pass, std::size_t item,
+                                        std::size_t /* items */) {
+    pass(item, 0);
+}
+
+template <int bytes>
 constexpr CompositeKernels compile_composite() {
     return {{{&smooth_block<bytes>, &find_block_residual<bytes, float>,
               &find_block_residual<bytes, double>, &write_block_results<bytes, float>,
               &write_block_results<bytes, double>, &find_block_gradients<bytes, float>,
               &find_block_gradients<bytes, double>, &run_alone<GasPolish<float>, bytes>,
               &run_alone<GasPolish<double>, bytes>, &run_alone<ParticlePolish<float>, bytes>,
-              &run_alone<ParticlePolish<double>, bytes>}}};
+              &run_alone<ParticlePolish<double>, bytes>, &sum_spectrum_rows<bytes>}}};
 }
 
 }  // namespace poisson_gravity::cpu

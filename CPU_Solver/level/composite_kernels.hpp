@@ -7,6 +7,7 @@
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/smoother.hpp"
 #include "detail/passes/polish/polish.hpp"
+#include "detail/passes/spectrum.hpp"
 
 namespace poisson_gravity::cpu {
 
@@ -18,6 +19,8 @@ template <class Real>
 using GasPolish = detail::PolishBlock<Real, detail::gas_tile.halo>;
 template <class Real>
 using ParticlePolish = detail::PolishBlock<Real, detail::particle_tile.halo>;
+
+using SumSpectrumRows = detail::SumSpectrum<double, 1, detail::SpectrumFactors::group>;
 
 template <class... Passes>
 struct KernelsOf {
@@ -33,7 +36,7 @@ struct CompositeKernels
     : KernelsOf<detail::SmoothCorrection, detail::FindResidual<float>, detail::FindResidual<double>,
                 detail::WriteResults<float>, detail::WriteResults<double>,
                 detail::FindFaceGradients<float>, detail::FindFaceGradients<double>,
-                GasPolish<float>, GasPolish<double>, ParticlePolish<float>,
-                ParticlePolish<double>> {};
+                GasPolish<float>, GasPolish<double>, ParticlePolish<float>, ParticlePolish<double>,
+                SumSpectrumRows> {};
 
 }  // namespace poisson_gravity::cpu

@@ -6,11 +6,12 @@
 #include <numbers>
 #include <vector>
 
+#include "CPU_Solver/group/group_solver.hpp"
+#include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/root/cosine_transform.hpp"
 #include "CPU_Solver/root/spectrum.hpp"
 #include "detail/mesh/fft_line.hpp"
 #include "detail/mesh/stored_spectrum.hpp"
-#include "detail/passes/spectrum.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
@@ -92,11 +93,11 @@ std::vector<double> summed(const detail::SpectrumFactors& factors, int threads) 
     const auto& [x, y, z] = factors.along;
     const detail::SpectrumFactors::Shape& shape = factors.shape;
     std::vector<double> values(std::size_t(shape.columns) * shape.rows * shape.planes);
-    const detail::SumSpectrum<double, 1, detail::SpectrumFactors::group> sum{
-        shape, {x.data(), y.data(), z.data()}, values.data()};
+    const SumSpectrumRows sum{shape, {x.data(), y.data(), z.data()}, values.data()};
     const std::size_t items = sum.items();
+    const auto kernel = best_instruction_set().composite->of<SumSpectrumRows>();
 #pragma omp parallel for num_threads(threads)
-    for (std::size_t item = 0; item < items; ++item) sum(item, 0);
+    for (std::size_t item = 0; item < items; ++item) kernel(sum, item, items);
     return values;
 }
 
