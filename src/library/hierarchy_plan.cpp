@@ -30,8 +30,7 @@ HierarchyConfig validated(HierarchyConfig config) {
     require(std::isfinite(config.limiter) && config.limiter >= 0, "the limiter is ", config.limiter,
             "; allowed: a finite number, at least 0");
     require_within("max_particles", config.max_particles, std::size_t{0}, max_hierarchy_particles);
-    require(Deposit::ngp <= config.deposit && config.deposit <= Deposit::tsc,
-            "unknown deposit; allowed: ngp, cic, tsc");
+    validate_deposit(config.deposit);
     require(config.discretisation == Discretisation::polished ||
                 config.discretisation == Discretisation::amrex,
             "unknown discretisation; allowed: polished, amrex");

@@ -75,6 +75,11 @@ SolverOptions checked_options(SolverOptions options, Scheme automatic) {
     return options;
 }
 
+void validate_deposit(Deposit deposit) {
+    require(is_one_of(deposit, {Deposit::ngp, Deposit::cic, Deposit::tsc}),
+            "unknown deposit; allowed: ngp, cic, tsc");
+}
+
 Execution checked_execution(Execution execution) {
     require(is_one_of(execution.backend, {Backend::cpu, Backend::gpu}),
             "unknown backend; allowed: cpu, gpu");

@@ -8,14 +8,8 @@ namespace poisson_gravity::detail {
 
 std::vector<std::vector<Box>> boxes_of(const Hierarchy& hierarchy) {
     std::vector<std::vector<Box>> levels = hierarchy.boxes;
-    for (const std::vector<Corner>& patches : hierarchy.levels) {
-        std::vector<Box>& level = levels.emplace_back();
-        for (const Corner& first : patches) {
-            require(std::ranges::max(first) < INT64_MAX - hierarchy.patch_size,
-                    "a patch lies outside the domain");
-            level.push_back({first, CellBox::cube(first, hierarchy.patch_size).end});
-        }
-    }
+    for (const std::vector<Corner>& patches : hierarchy.levels)
+        levels.push_back(as_boxes(patches, hierarchy.patch_size));
     return levels;
 }
 

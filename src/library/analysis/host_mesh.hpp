@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "detail/methods/submission.hpp"
 #include "detail/require.hpp"
 #include "detail/strided_field.hpp"
 #include "src/library/analysis/block_levels.hpp"
@@ -45,13 +46,11 @@ std::vector<std::vector<Box>> boxes_of(const Hierarchy& hierarchy);
 template <class Value>
 CellView<Value> cell_view(const BoxView<Value>& view, const CellBox& box, int component = 0,
                           int staggered = -1) {
-    Strides strides = view.strides;
-    if ((strides.x | strides.y | strides.z | strides.component) == 0) {
-        const auto count = [&](int axis) {
-            return box.end[axis] - box.first[axis] + (axis == staggered ? 1 : 0);
-        };
-        strides = {1, count(0), count(0) * count(1), count(0) * count(1) * count(2)};
-    }
+    const auto count = [&](int axis) {
+        return int(box.end[axis] - box.first[axis]) + (axis == staggered ? 1 : 0);
+    };
+    const Strides strides =
+        all_zero(view.strides) ? packed_strides({count(0), count(1), count(2)}) : view.strides;
     return {view.first + component * strides.component, strides.x, strides.y, strides.z};
 }
 

@@ -8,6 +8,7 @@
 #include "src/library/analysis/fill_gaps.hpp"
 #include "src/library/analysis/host_mesh.hpp"
 #include "src/library/grid_plan.hpp"
+#include "src/library/settings.hpp"
 
 namespace poisson_gravity {
 namespace detail {
@@ -15,8 +16,7 @@ namespace {
 
 Clouds checked_clouds(const HostMesh& mesh, const BlockTree& tree, const Particles& particles,
                       Deposit deposit) {
-    require(Deposit::ngp <= deposit && deposit <= Deposit::tsc,
-            "unknown deposit; allowed: ngp, cic, tsc");
+    validate_deposit(deposit);
     require(particles.count == 0 ||
                 (particles.mass != nullptr && std::ranges::count(particles.position, nullptr) == 0),
             "particles need a mass and three positions");

@@ -103,7 +103,7 @@ bool CallerMesh::needs_margins(int first, LevelCorners patches) const {
     if (has_particles_) return true;
     if (first > 1 || first + std::ssize(patches) < 2) return false;
     const std::size_t meeting =
-        std::ranges::count_if(as_boxes(patches[1 - first]), [&](const Box& patch) {
+        std::ranges::count_if(as_boxes(patches[1 - first], patch_size_), [&](const Box& patch) {
             bool meets = false;
             for (int face = 0; face < 6; ++face)
                 meets |= meets_open_face(
@@ -132,12 +132,12 @@ void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Ap
                                   const Recall& recall, const ParticleNeeds& particles) {
     BoxLevels former = boxes_;
     for (int level = 0; cover_ && !cover_->is_listed() && level < cover_->box_levels(); ++level)
-        former.push_back(as_boxes(recall(level), Tiling::of(patch_size_).blocks(1)));
+        former.push_back(as_boxes(recall(level), patch_size_, Tiling::of(patch_size_).blocks(1)));
 
     BoxLevels own(former.begin(), former.begin() + first);
     const LevelCorners* patches = std::get_if<LevelCorners>(&levels);
     for (std::size_t level = 0; level < count_of(levels); ++level)
-        own.push_back(patches != nullptr ? as_boxes((*patches)[level])
+        own.push_back(patches != nullptr ? as_boxes((*patches)[level], patch_size_)
                                          : std::get<1>(levels)[level]);
 
     const std::shared_ptr<BoxCover> cover = new_cover(first, levels);
@@ -161,13 +161,12 @@ void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Ap
     boxes_ = std::move(own);
 }
 
-std::vector<Box> CallerMesh::as_boxes(const std::vector<Corner>& corners, std::size_t step) const {
+std::vector<Box> as_boxes(const std::vector<Corner>& corners, int patch_size, std::size_t step) {
     std::vector<Box> boxes;
     for (std::size_t patch = 0; patch < corners.size(); patch += step) {
         Box& box = boxes.emplace_back(Box{corners[patch], corners[patch]});
         for (std::int64_t& end : box.end)
-            end =
-                std::min(end, std::numeric_limits<std::int64_t>::max() - patch_size_) + patch_size_;
+            end = std::min(end, std::numeric_limits<std::int64_t>::max() - patch_size) + patch_size;
     }
     return boxes;
 }

@@ -8,6 +8,9 @@
 
 namespace poisson_gravity::detail {
 
+// Of every so many patches.
+std::vector<Box> as_boxes(const std::vector<Corner>& corners, int patch_size, std::size_t step = 1);
+
 // A rank's levels from some level on, as patches or as boxes.
 using GivenLevels = std::variant<LevelCorners, std::span<const std::vector<Box>>>;
 
@@ -39,7 +42,6 @@ private:
     void replace_by_patches(int first, LevelCorners patches, const Apply& apply);
     void replace_by_boxes(int first, const GivenLevels& levels, const Apply& apply,
                           const Recall& recall, const ParticleNeeds& particles);
-    std::vector<Box> as_boxes(const std::vector<Corner>& corners, std::size_t step = 1) const;
 
     MeshFrame frame_;
     bool is_composite_;

@@ -10,9 +10,6 @@
 namespace poisson_gravity::python {
 namespace {
 
-template <class Value, std::int64_t... Shape>
-using Table = nb::ndarray<Value, nb::shape<-1, Shape...>, nb::c_contig, nb::device::cpu>;
-
 void make_sampler(Sampler* sampler, HierarchySetup setup, bool beyond_open_faces,
                   const nb::kwargs& given) {
     setup.sizes.replace(0, setup.mesh);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -17,6 +18,10 @@
 namespace poisson_gravity::python {
 
 namespace nb = nanobind;
+
+// A packed array on the host, with any number of rows of this shape.
+template <class Value, std::int64_t... Shape>
+using Table = nb::ndarray<Value, nb::shape<-1, Shape...>, nb::c_contig, nb::device::cpu>;
 
 class Arguments {
 public:

@@ -1,6 +1,4 @@
 // The blocks that hold a dataset's cells. A field is an array [block][z][y][x], level by level.
-#include <nanobind/ndarray.h>
-
 #include <cmath>
 
 #include "detail/require.hpp"
@@ -13,14 +11,8 @@ namespace {
 
 using namespace detail;
 
-template <class Value>
-using Column = nb::ndarray<Value, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-template <class Value>
-using Triples = nb::ndarray<Value, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
-using CellList = Triples<const std::int64_t>;
-template <class Value>
-using Field = nb::ndarray<Value, nb::shape<-1, block_side, block_side, block_side>, nb::c_contig,
-                          nb::device::cpu>;
+using CellList = Table<const std::int64_t, 3>;
+using Field = Table<double, block_side, block_side, block_side>;
 using GridValues = nb::ndarray<const double, nb::ndim<3>, nb::device::cpu>;  // [x][y][z]
 
 class Blocks {
@@ -33,7 +25,7 @@ public:
         blocks_.cover(level, {first, end});
     }
 
-    void cover_cells(const Column<const std::int64_t>& levels, const CellList& cells) {
+    void cover_cells(const Table<const std::int64_t>& levels, const CellList& cells) {
         require_alike(levels, cells);
         std::pair<int, BlockCoord> latest{-1, {}};
         for (std::size_t at = 0; at < levels.size(); ++at) {
@@ -63,8 +55,8 @@ public:
     }
 
     // Where a flat field has each cell, or -1.
-    void find(const Column<const std::int64_t>& levels, const CellList& cells,
-              const Column<std::int64_t>& numbers) const {
+    void find(const Table<const std::int64_t>& levels, const CellList& cells,
+              const Table<std::int64_t>& numbers) const {
         require_alike(levels, cells);
         require_alike(numbers, cells);
         const BlockTree tree = blocks_.tree();
@@ -73,8 +65,8 @@ public:
     }
 
     // The same, from their centres and their widths along x.
-    void find_centres(const Triples<const double>& centres, const Column<const double>& widths,
-                      const Column<std::int64_t>& numbers) const {
+    void find_centres(const Table<const double, 3>& centres, const Table<const double>& widths,
+                      const Table<std::int64_t>& numbers) const {
         require_alike(widths, centres);
         require_alike(numbers, centres);
         const BlockTree tree = blocks_.tree();
@@ -101,8 +93,7 @@ public:
     }
 
     // Copies the values of a covered box, but for NaN.
-    void put(const Field<double>& field, int level, const Corner& first,
-             const GridValues& values) const {
+    void put(const Field& field, int level, const Corner& first, const GridValues& values) const {
         CellBox box{first, first};
         for (int axis = 0; axis < 3; ++axis) box.end[axis] += std::int64_t(values.shape(axis));
         require(level < blocks_.levels() &&
@@ -115,11 +106,9 @@ public:
         });
     }
 
-    void fill_gaps(const Field<double>& field) const {
-        detail::fill_gaps(blocks_, cells_of(field));
-    }
+    void fill_gaps(const Field& field) const { detail::fill_gaps(blocks_, cells_of(field)); }
 
-    void clear_covered(const Field<double>& field) const {
+    void clear_covered(const Field& field) const {
         double* cells = cells_of(field);
         for (int level = 1; level < blocks_.levels(); ++level)
             blocks_.for_each_oct(level, 1,
@@ -143,7 +132,7 @@ private:
         require(column.size() == cells.shape(0), "the lists of cells differ in length");
     }
 
-    double* cells_of(const Field<double>& field) const {
+    double* cells_of(const Field& field) const {
         require(field.shape(0) == blocks_.blocks(), "a field must have all blocks");
         return field.data();
     }

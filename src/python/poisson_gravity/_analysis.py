@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -23,11 +22,6 @@ def _layout_of(plan: HierarchyPlan | Layout) -> Layout:
     if not isinstance(plan, HierarchyPlan | Layout):
         raise TypeError(f"plan is a {type(plan).__name__}; allowed: a HierarchyPlan")
     return plan if isinstance(plan, Layout) else plan._whole_layout()
-
-
-def _lent(mass: Array, position: Array) -> dict[str, Any]:
-    count, arrays = lent_particles(mass, position)
-    return {"particles": count, **arrays}
 
 
 def _rows_of_three(name: str, given: Array) -> Values:
@@ -67,7 +61,7 @@ class Sampler:
         if density is not None:
             arrays.read("density", density)
         if particle_mass is not None or particle_position is not None:
-            arrays.inputs |= _lent(particle_mass, particle_position)
+            arrays.inputs |= lent_particles(particle_mass, particle_position)
         self._sampler = _native.Sampler(
             layout.on_host(),
             density is not None,
@@ -138,7 +132,7 @@ def add_softened(
     layout = _layout_of(plan)
     outputs = Outputs(None)
     BoxArrays(layout.mesh, "float64", None, outputs).write("density", density, tuple)
-    particles = _lent(particle_mass, particle_position)
+    particles = lent_particles(particle_mass, particle_position)
     _native.add_softened(layout.on_host(), level, **outputs.lent, **particles)
 
 
@@ -149,7 +143,7 @@ def own_potential(
     G: float = 1.0,
 ) -> Values:
     """The part of a solve's `particle_potential` that is each particle's own well."""
-    particles = _lent(particle_mass, particle_position)
+    particles = lent_particles(particle_mass, particle_position)
     wells = np.empty(particles["particles"])
     _native.own_potential(
         _layout_of(plan).on_host(), scalar("G", G), wells, **particles

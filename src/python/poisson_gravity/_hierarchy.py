@@ -339,8 +339,9 @@ class HierarchyPlan:
                 if earlier_potential is not None:
                     arrays.read("earlier_potential", earlier_potential)
                 if particle_mass is not None or particle_position is not None:
-                    count, particles = lent_particles(particle_mass, particle_position)
-                    inputs |= {"particles": count, **particles}
+                    particles = lent_particles(particle_mass, particle_position)
+                    inputs |= particles
+                    count = particles["particles"]
                     self._add_particle_outputs(outputs, count, acceleration)
                     if count > 0 and acceleration and first_level != 0:
                         _require_coarser_acceleration(out)

@@ -1,6 +1,7 @@
 """The caller's particles, laid out for the compiled module."""
 
 import math
+from typing import Any
 
 from ._arrays import lent, packed_array, real_array
 from ._libraries import gpu_of, library_of, working_in
@@ -19,15 +20,18 @@ def _lent_by_column(name: str, array: Array, rows: int, columns: int) -> object:
     return lent(name, packed_array(name, by_column, "float64"))
 
 
-def lent_particles(mass: Array, position: Array) -> tuple[int, dict[str, object]]:
-    """Their number and their arrays. Axes of length 1 do not count, as in a column of masses."""
+def lent_particles(mass: Array, position: Array) -> dict[str, Any]:
+    """Their arrays, and their number as "particles".
+
+    Axes of length 1 do not count, as in a column of masses.
+    """
     if mass is None or position is None:
         raise ValueError("particles need both particle_mass and particle_position")
     mass = real_array("particle_mass", mass, "float64")
     position = real_array("particle_position", position, "float64")
     count = math.prod(mass.shape)
     if count == 0 and 0 in position.shape:
-        return 0, {}  # an empty list lies on the host, but suits any plan
+        return {"particles": 0}  # an empty list lies on the host, but suits any plan
     if len(_long_axes(mass.shape)) > 1 or _long_axes(position.shape) != _long_axes(
         (count, 3)
     ):
@@ -35,7 +39,8 @@ def lent_particles(mass: Array, position: Array) -> tuple[int, dict[str, object]
             f"particle_mass and particle_position have the shapes {tuple(mass.shape)} and "
             f"{tuple(position.shape)}; allowed: (n,) and (n, 3)"
         )
-    return count, {
+    return {
+        "particles": count,
         "particle_mass": _lent_by_column("particle_mass", mass, count, 1),
         "particle_position": _lent_by_column("particle_position", position, count, 3),
     }

@@ -105,7 +105,7 @@ def torque(ds: Dataset, *, on: str, by: str, center: Array = None) -> Array:
     source = component.solution.source
 
     def arms(about: Any) -> Values:
-        return shortest(positions - about, source.period * source.domain.wraps)
+        return shortest(positions - about, source.domain.period)
 
     if center is not None:
         about = argument(ds, "center", center, "code_length")

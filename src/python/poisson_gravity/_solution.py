@@ -31,9 +31,8 @@ class Solution:
         self._sharp = self._deepest == self._finest
 
         plan = self._plan(self._finest, int(self._sharp.sum()))
-        self._layout, self._shapes = plan._whole_layout(), None
-        if any(cells % BLOCK_SIDE for cells in source.domain.root_cells):
-            self._shapes = plan.shapes
+        self._layout = plan._whole_layout()
+        self._shapes = plan.shapes if source.is_padded else None
         self._density = source.contrast if self._sharp.all() else source.contrast.copy()
         for level in np.unique(self._deepest[~self._sharp]):
             chosen = self._deepest == level
@@ -184,7 +183,7 @@ class Solution:
 
     def _plan(self, finest: int, particles: int) -> HierarchyPlan:
         domain, levels = self.source.domain, self.source.corners[: finest + 1]
-        if any(cells % BLOCK_SIDE for cells in domain.root_cells):
+        if self.source.is_padded:
             levels = [
                 np.stack(
                     [

@@ -62,12 +62,14 @@ class Source:
         return [BLOCK_SIDE * level for level in self.blocks.coords()]
 
     @property
+    def is_padded(self) -> bool:
+        """Whether its last blocks reach beyond the domain."""
+        return any(cells % BLOCK_SIDE for cells in self.domain.root_cells)
+
+    @property
     def period(self) -> Values:
         """Of the dataset's axes, and 0 for one that has none."""
-        if self.wrapping is not None:
-            return self.wrapping.period
-        domain = self.domain
-        return np.multiply(domain.root_cells, domain.root_cell_size) * domain.wraps
+        return self.domain.period if self.wrapping is None else self.wrapping.period
 
     def nearest(self, points: Values) -> Values:
         return points if self.wrapping is None else self.wrapping.nearest(points)
@@ -146,9 +148,8 @@ def _follow(domain: Domain, particles: Particles, positions: Values) -> _native.
 
 def _in_box(ds: Dataset, particles: Particles, domain: Domain) -> Values:
     """One that round-off alone puts outside comes back in."""
-    size = np.multiply(domain.root_cells, domain.root_cell_size)
     offsets = particles.position - domain.origin
-    inside = offsets.clip(0, (1 - 1e-14) * size)
+    inside = offsets.clip(0, (1 - 1e-14) * domain.size)
     inside = np.where(domain.wraps, offsets, inside)
     slack = SLACK * np.array(domain.root_cell_size)
     if (stray := ~(np.abs(inside - offsets) <= slack).all(axis=1)).any():
@@ -267,7 +268,9 @@ def cropped(
     blocks = _root_blocks(domain)
     cells = cells.moved(-first, root)
     density = _filled(blocks, [cells], root)
-    uniform = replace(cells, density=np.full(len(widths), background))
-    under = _filled(blocks, [uniform], root) if background else 0.0
+    under: Values | float = 0.0
+    if background:
+        uniform = replace(cells, density=np.full(len(widths), background))
+        under = _filled(blocks, [uniform], root)
     positions = centres[len(widths) :]
     return Source(domain, blocks, density, particles, positions, under, wrapping)

@@ -26,6 +26,15 @@ class Domain:
     def wraps(self) -> list[bool]:
         return [face == "periodic" for face in self.faces[::2]]
 
+    @property
+    def size(self) -> Values:
+        return np.multiply(self.root_cells, self.root_cell_size)
+
+    @property
+    def period(self) -> Values:
+        """0 along an axis that has none."""
+        return self.size * self.wraps
+
     def refinements(self, mesh: Mesh) -> Integers:
         """From the root to each box."""
         count = len(mesh.levels)
