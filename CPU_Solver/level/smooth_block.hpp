@@ -143,10 +143,8 @@ private:
     PG_INLINE void relax_ring(const PlaneStep& step, const Equations& equations) const {
         const auto [k, from, to, weight] = step;
         const int beyond = int(detail::blocks_to(k) == 0);
-        if (beyond != 0) {
-            relax_rows(step, equations, -1, 0);
-            relax_rows(step, equations, cells, cells + 1);
-        }
+        relax_rows(step, equations, -1, 0);
+        relax_rows(step, equations, cells, cells + 1);
         const int last = Plane::pair_of(cells + beyond) - Plane::width;
         for (int wanted = Plane::pair_of(-beyond); wanted < last + Plane::width;
              wanted += Plane::width) {

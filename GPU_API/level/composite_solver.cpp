@@ -19,6 +19,7 @@ public:
         : Base(space, layout.frame, layout.sharing, config),
           bottom_(space, layout.bottom_green, Base::messages()),
           arriving_(1, Placement::pinned, config.execution.device) {
+        Base::starts_early_ = can_start_early(smoother_launch(false).function);
         if (layout.root_green) root_.emplace(space, *layout.root_green, Base::messages());
         using LargestTile = detail::PolishBlock<Real, detail::particle_tile.halo>;
         if (layout.tiles.halo == detail::particle_tile.halo &&
@@ -47,18 +48,14 @@ public:
     void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
         if (pass.stack.level.shape.is_padded) return Base::fold(pass, items);
         using Unpadded = detail::FindResidual<Density, false>;
-        PassWork<Unpadded> work{
-            {pass.stack, pass.state, pass.tallies, pass.probes, pass.after_cycle}, items};
-        const Launch launch = paired_fold_launch<Unpadded>();
-        if (items > 0)
-            enqueue(launch, detail::divide_up(items * detail::octs_per_block, launch.threads),
-                    &work, Base::stream());
+        Base::start(paired_fold_launch<Unpadded>(),
+                    Unpadded{pass.stack, pass.state, pass.tallies, pass.probes, pass.after_cycle},
+                    items, detail::octs_per_block);
     }
 
-    void smooth(detail::SmoothCorrection pass, std::size_t items) const {
-        if (items > 0)
-            enqueue(smoother_launch(pass.stack.level.shape.is_padded), items, &pass,
-                    Base::stream());
+    void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
+        const Launch launch = smoother_launch(pass.stack.level.shape.is_padded);
+        Base::start(launch, pass, items, launch.threads);
     }
 
     void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {

@@ -21,24 +21,17 @@ public:
 
     template <class Pass>
     void run(const Pass& pass, std::size_t items) const {
-        if (items == 0) return;
-        const Launch launch = pass_launch<Pass>();
-        PassWork<Pass> work{pass, items};
-        enqueue(launch, detail::divide_up(items * Pass::parts, launch.threads), &work, stream_);
+        start(pass_launch<Pass>(), pass, items, Pass::parts);
     }
 
     template <class Pass>
     void fold(const Pass& pass, std::size_t items) const {
-        if (items == 0) return;
-        const Launch launch = fold_launch<Pass>();
-        PassWork<Pass> work{pass, items};
-        enqueue(launch, detail::divide_up(items * tuning::warp_size, launch.threads), &work,
-                stream_);
+        start(fold_launch<Pass>(), pass, items, tuning::warp_size);
     }
 
     template <class Pass>
-    void run_teams(Pass pass, std::size_t items) const {
-        if (items > 0) enqueue(team_launch<Pass>(), items, &pass, stream_);
+    void run_teams(const Pass& pass, std::size_t items) const {
+        start(team_launch<Pass>(), pass, items, Pass::threads);
     }
 
     template <class T>
@@ -62,6 +55,14 @@ public:
     void synchronize() const { gpu::synchronize(stream_); }
 
 protected:
+    template <class Pass>
+    void start(Launch launch, const Pass& pass, std::size_t items, int threads_of_item) const {
+        if (items == 0) return;
+        PassWork<Pass> work{pass, items};
+        launch.starts_early = starts_early_;
+        enqueue(launch, detail::divide_up(items * threads_of_item, launch.threads), &work, stream_);
+    }
+
     // The body of a graph's loop or branch is a graph of its own, and has its own stream.
     void in_stream(cudaStream_t stream, const auto& work) {
         auto* const outer = std::exchange(stream_, stream);
@@ -75,6 +76,7 @@ protected:
     }
 
     cudaStream_t stream_;
+    bool starts_early_ = false;
 };
 
 }  // namespace poisson_gravity::gpu

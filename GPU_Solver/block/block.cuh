@@ -29,6 +29,26 @@ PG_DEVICE int multiprocessors() {
     return count;
 }
 
+// A kernel that may start before the previous one ends calls this first. See Launch::starts_early.
+PG_DEVICE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+PG_DEVICE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// The launch of the next kernel overlaps a small one. Beside a large one, its blocks would wait on
+// the first multiprocessors to have room, and then crowd them.
+PG_DEVICE void begin_pass() {
+    wait_for_previous_kernel();
+    if (int(gridDim.x) <= multiprocessors()) let_next_kernel_start();
+}
+
 // The same small index, but new to the compiler. What depends on it is then recomputed where it is
 // used, not hoisted out of the enclosing loop into registers that a kernel cannot spare.
 PG_DEVICE int unhoisted(int index) {

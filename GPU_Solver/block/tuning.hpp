@@ -87,10 +87,10 @@ inline constexpr int pass_threads = 256;
 // of one warp, which share no neighbours in L1, cost 3%. Prefetching later patches gains nothing.
 inline constexpr int fold_threads = 128;
 inline constexpr int fold_blocks = 5;
-inline constexpr int smoother_blocks = 10;
+inline constexpr int smoother_blocks = 8;
 
 // The residual of a level without padding takes two warps for each block, which saves a large solve
 // 5% and a small one 7%. Thread blocks of 64 or 256 cost 1 to 2%, and a limit of 64 registers 9%.
-inline constexpr int paired_fold_blocks = 6;
+inline constexpr int paired_fold_blocks = 5;
 
 }  // namespace poisson_gravity::gpu::tuning

@@ -11,6 +11,7 @@ namespace poisson_gravity::gpu {
 
 template <class Pass>
 __global__ __launch_bounds__(tuning::pass_threads) void run_pass(const PassWork<Pass> work) {
+    begin_pass();
     const std::size_t thread = std::size_t{blockIdx.x} * tuning::pass_threads + threadIdx.x;
     const std::size_t item = thread / Pass::parts;
     if (item < work.items) work.pass(item, int(thread % Pass::parts));
@@ -38,6 +39,7 @@ PG_DEVICE void finish_fold(const Pass& pass, std::size_t item, typename Pass::Va
 template <class Pass>
 __global__ __launch_bounds__(tuning::fold_threads,
                              tuning::fold_blocks) void fold_pass(const PassWork<Pass> work) {
+    begin_pass();
     const std::size_t item =
         std::size_t{blockIdx.x} * (tuning::fold_threads / warp_size) + threadIdx.x / warp_size;
     if (item >= work.items) return;
@@ -53,6 +55,7 @@ template <class Pass>
 __global__ __launch_bounds__(tuning::fold_threads, tuning::paired_fold_blocks) void fold_in_pairs(
     const PassWork<Pass> work) {
     using Value = typename Pass::Value;
+    begin_pass();
     const int pair = thread_index() / (2 * warp_size), part = thread_index() % (2 * warp_size);
     const std::size_t item =
         std::size_t{blockIdx.x} * (tuning::fold_threads / (2 * warp_size)) + pair;

@@ -35,8 +35,9 @@ struct BlockTeam {
 
 template <bool Padded>
 __global__ __launch_bounds__(threads, tuning::smoother_blocks) void smooth_correction(
-    const detail::SmoothCorrection pass) {
-    pass.run<Padded>(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
+    const PassWork<detail::SmoothCorrection> work) {
+    begin_pass();
+    work.pass.run<Padded>(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
 }
 
 }  // namespace

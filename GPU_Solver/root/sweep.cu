@@ -270,30 +270,17 @@ private:
     bool has_second_;
 };
 
-// A sweep may start before the previous one ends. See Launch::starts_early.
-PG_DEVICE void wait_for_previous_sweep() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
-PG_DEVICE void let_next_sweep_start() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 // A butterfly of 16 needs 64 registers in single precision, and twice that in double. One kernel
 // for all kinds would spill more of them, and take 3 to 7% longer on an H100.
 template <class Real, int Axis, Way Ways>
 __global__ __launch_bounds__(most_sweep_threads,
                              2 / tuning::words<Real>) void sweep(const Sweep<Real> work) {
     const Stages<Real, Axis, Ways> stages(work);
-    wait_for_previous_sweep();
+    wait_for_previous_kernel();
     if constexpr (Axis == 0 && Ways == Way::there) RowPair<Real>(work).load_cells();
     if constexpr (Axis == 0 && Ways == Way::back) RowPair<Real>(work).load_modes();
     stages.run();
-    let_next_sweep_start();  // any sooner costs a root of 64^3 5%
+    let_next_kernel_start();  // any sooner costs a root of 64^3 5%
     if constexpr (Axis == 0 && Ways == Way::there) RowPair<Real>(work).store_modes();
     if constexpr (Axis == 0 && Ways == Way::back) RowPair<Real>(work).store_cells();
 }

@@ -33,6 +33,13 @@ PG_INLINE void for_each_face(const Visit& visit) {
     if constexpr (Face < 5) for_each_face<Face + 1>(visit);
 }
 
+template <class Visit>
+PG_INLINE void for_each_axis(const Visit& visit) {
+    for_each_face([&](auto axis, auto side) {
+        if constexpr (side == 0) visit(axis);
+    });
+}
+
 struct Surroundings {
     BlockCoord coord;
     std::array<Slot, directions> beside;  // no_slot where the level has no block

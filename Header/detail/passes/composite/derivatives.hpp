@@ -16,18 +16,20 @@ public:
 
     // h times the outward derivative of the four cells on one face.
     PG_INLINE Quad<double> outward(int axis, int side) const {
-        const Oct::Neighbour next = oct_.beside(axis, side);
-        if constexpr (!Plain) {
-            if (next.slot == no_slot) return beyond_level(axis, side);
-            const Slot child = stack_.level.child(next.slot, Oct::octant_at(next.at));
-            if (child != no_slot) return into_finer(child, axis, side);
-        }
-        // The compiler keeps only the loads of the four cells that are used.
-        const double* cells = stack_.level.potential + next.index();
-        const OctValues<double> beyond = axis == 0 ? read_oct(cells) : load_oct(cells);
-        return each_spot([&](int spot) {
-            return beyond[oct_cell(axis, 1 - side, spot)] - phi[oct_cell(axis, side, spot)];
-        });
+        return borders_leaves(axis, side) ? into_leaves(axis, side) : beyond_leaves(axis, side);
+    }
+
+    // The same for both faces along an axis. Only one of them ends the oct's octant, so a GPU's
+    // threads take the rare cases of both sides together.
+    PG_INLINE std::array<Quad<double>, 2> outward_along(int axis) const {
+        const int side = oct_.at[axis] & 1;
+        const bool is_rare = !borders_leaves(axis, side);
+        const Quad<double> rare = is_rare ? beyond_leaves(axis, side) : Quad<double>{};
+        const auto on = [&](int end) {
+            const Quad<double> usual = into_leaves(axis, end);
+            return each_spot([&](int spot) { return is_rare && side == end ? rare[spot] : usual[spot]; });
+        };
+        return {on(0), on(1)};
     }
 
     // The same from the oct's lower cells to its upper ones.
@@ -49,8 +51,8 @@ public:
     PG_INLINE Quad<double> outward_to(const Quad<double>& given, GhostRule<double> rule, int axis,
                                       int side) const {
         return each_spot([&](int spot) {
-            return rule.outward(given[spot], phi[oct_cell(axis, side, spot)],
-                                phi[oct_cell(axis, 1 - side, spot)]);
+            const double lower = phi[oct_cell(axis, 0, spot)], upper = phi[oct_cell(axis, 1, spot)];
+            return rule.outward(given[spot], side == 0 ? lower : upper, side == 0 ? upper : lower);
         });
     }
 
@@ -62,12 +64,40 @@ private:
         return {value(0), value(1), value(2), value(3)};
     }
 
+    PG_INLINE Slot child_of(const Oct::Neighbour& next) const {
+        return stack_.level.child(next.slot, Oct::octant_at(next.at));
+    }
+
+    PG_INLINE bool borders_leaves(int axis, int side) const {
+        const Oct::Neighbour next = oct_.beside(axis, side);
+        return Plain || (next.slot != no_slot && child_of(next) == no_slot);
+    }
+
+    // Where the level ends, it reads the oct's own block instead.
+    PG_INLINE Quad<double> into_leaves(int axis, int side) const {
+        Oct::Neighbour next = oct_.beside(axis, side);
+        if (!Plain && next.slot == no_slot) next.slot = oct_.block.slot();
+        // The compiler keeps only the loads of the four cells that are used.
+        const double* cells = stack_.level.potential + next.index();
+        const OctValues<double> beyond = axis == 0 ? read_oct(cells) : load_oct(cells);
+        return each_spot([&](int spot) {
+            return beyond[oct_cell(axis, 1 - side, spot)] - phi[oct_cell(axis, side, spot)];
+        });
+    }
+
+    PG_INLINE Quad<double> beyond_leaves(int axis, int side) const {
+        const Oct::Neighbour next = oct_.beside(axis, side);
+        return next.slot == no_slot ? beyond_level(axis, side)
+                                    : into_finer(child_of(next), axis, side);
+    }
+
     PG_INLINE Quad<double> beyond_level(int axis, int side) const {
-        const int face = face_number(axis, side);
-        const bool on_wall = oct_.block.on_domain_face(face);
-        if (on_wall && stack_.faces[face] == GravityFace::mirror) return {};
+        const bool on_wall = oct_.block.on_domain_face(face_number(axis, side));
+        const GravityFace wall =
+            side == 0 ? stack_.faces[face_number(axis, 0)] : stack_.faces[face_number(axis, 1)];
+        if (on_wall && wall == GravityFace::mirror) return {};
         const GhostRule<double> rule =
-            on_wall ? beside_wall<double>(stack_.faces[face]) : beside_coarse_leaf<double>();
+            on_wall ? beside_wall<double>(wall) : beside_coarse_leaf<double>();
         const Quad<double> given = on_wall ? oct_.wall_values(stack_.level, axis, side)
                                            : oct_.template coarse_values<Padded>(
                                                  stack_, stack_.coarser.potential, axis, side);

@@ -73,7 +73,7 @@ struct SurveyGuess {
 
 // An item is a block of the root.
 struct GuessFromConvolution {
-    static constexpr int parts = block_cells;
+    static constexpr int parts = block_area;
     LevelView root;
     ImageAxes axes;
     FftGrid grid;
@@ -81,13 +81,20 @@ struct GuessFromConvolution {
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = root.surroundings[item];
-        const Cell at = cell_of<block_side>(part);
-        if (!block.in_domain(at)) return;
-        const auto along = [&](int axis) {
-            return axes[axis].offset() + block.coord[axis] * block_side + at[axis];
+        const int i = part % block_side, j = part / block_side;
+        if (!block.in_domain({i, j, 0})) return;
+        const auto along = [&](int axis, int cell) {
+            return axes[axis].offset() + block.coord[axis] * block_side + cell;
         };
-        root.potential[Address{block.slot(), part}.index()] =
-            values[grid.index(along(0), along(1), along(2))];
+        const int planes = block.last_cell(2) + 1;
+        const double* from = values + grid.index(along(0, i), along(1, j), along(2, 0));
+        double* to = root.potential + Address{block.slot(), part}.index();
+        std::array<double, block_side> column;
+        PG_UNROLL
+        for (int k = 0; k < block_side; ++k) column[k] = k < planes ? from[k * grid.plane_size()] : 0;
+        PG_UNROLL
+        for (int k = 0; k < block_side; ++k)
+            if (k < planes) to[k * block_area] = column[k];
     }
 };
 

@@ -33,8 +33,8 @@ PG_INLINE double excess_on(const OctValues<double>& values, int axis, int side) 
     double excess = 0;
     PG_UNROLL
     for (int spot = 0; spot < 4; ++spot)
-        excess += values[oct_cell(axis, side, spot)] - values[oct_cell(axis, 1 - side, spot)];
-    return excess;
+        excess += values[oct_cell(axis, 1, spot)] - values[oct_cell(axis, 0, spot)];
+    return side == 1 ? excess : -excess;
 }
 
 // Unlike std::fmax, this is one instruction on any CPU.

@@ -3,7 +3,8 @@
 // its rows along x.
 #pragma once
 
-#include "detail/passes/composite/smoother.hpp"
+#include "detail/passes/composite/state.hpp"
+#include "detail/passes/composite/tile.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -22,22 +23,18 @@ struct InterpolateCorrection {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Surroundings& block = stack.level.surroundings[item];
         const int j = part % block_side, k = part / block_side;
-        const CoarseRow line =
-            block.enclosed() ? across<true>(block, j, k) : across<false>(block, j, k);
+        const RowValues refined =
+            refined_row(block.enclosed() ? across<true>(block, j, k) : across<false>(block, j, k));
         BlockRow values;
         PG_UNROLL
-        for (int i = 0; i < block_side; ++i) {
-            const CoarseCells x = parents_of(i);
-            values[i] = correction_rule()(line[x.near], line[x.parent], line[x.far]);
-        }
+        for (int i = 0; i < block_side; ++i) values[i] = refined[tile_ghost + i];
         row_of(to, block.slot(), j, k) = values;
     }
 
     template <bool Enclosed>
     PG_INLINE CoarseRow across(const Surroundings& block, int j, int k) const {
-        return SmoothCorrection::blend(k, [&](int z) {
-            return SmoothCorrection::blend(
-                j, [&](int y) { return coarse_row<Enclosed>(stack, block, y, z); });
+        return blend_rows(k, [&](int z) {
+            return blend_rows(j, [&](int y) { return coarse_row<Enclosed>(stack, block, y, z); });
         });
     }
 };

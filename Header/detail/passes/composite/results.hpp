@@ -40,14 +40,15 @@ struct WriteResults {
         const OctDerivatives<Plain> derivatives(stack, oct);
         if (own.acceleration) {
             std::array<OctValues<double>, 3> acceleration;
-            for_each_face([&](auto axis, auto side) {
-                const Quad<double> outward = derivatives.outward(axis, side);
+            for_each_axis([&](auto axis) {
+                const auto [lower, upper] = derivatives.outward_along(axis);
                 const Quad<double> across = derivatives.across(axis);
+                const double scale = per_difference(axis);
                 PG_UNROLL
-                for (int spot = 0; spot < 4; ++spot)
-                    acceleration[axis][oct_cell(axis, side, spot)] =
-                        per_difference(axis) *
-                        (side == 0 ? across[spot] - outward[spot] : across[spot] + outward[spot]);
+                for (int spot = 0; spot < 4; ++spot) {
+                    acceleration[axis][oct_cell(axis, 0, spot)] = scale * (across[spot] - lower[spot]);
+                    acceleration[axis][oct_cell(axis, 1, spot)] = scale * (across[spot] + upper[spot]);
+                }
             });
             write(oct, own.acceleration, coarser.acceleration, acceleration);
         }

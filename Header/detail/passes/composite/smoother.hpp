@@ -3,13 +3,13 @@
 //
 // This is the GPU's way through the tile, a thread to a row. The rows, seen from their ends:
 //
-//       - - - - - - - -
-//     - r r r r r r r r -
+//     - - - - - - - - - -
+//   - e r r r r r r r r e -
 //   - r o o o o o o o o r -       o  the block's own rows
 //   - r o o o o o o o o r -       r  the ring, which is relaxed too
-//          (six more)             -  rows that keep their interpolated values
-//     - r r r r r r r r -
-//       - - - - - - - -
+//          (six more)             e  its edges, of which each thread of the ring takes one cell
+//   - e r r r r r r r r e -       -  rows that keep their interpolated values
+//     - - - - - - - - - -
 #pragma once
 
 #include "detail/passes/composite/state.hpp"
@@ -20,11 +20,13 @@ namespace poisson_gravity::detail {
 // Shared memory is what limits the smoother, so its layout avoids every bank conflict: rows lie 12
 // values apart, and each plane has an odd number of them.
 struct Tile {
-    // Rows are numbered: the block's own, the ring, the layer around that, and the ring's corners.
+    // Rows are numbered: the block's own, the ring, the layer around that, the ring's edges, and
+    // those beside the edges.
     static constexpr int own_rows = block_area;
     static constexpr int layer_rows = 4 * block_side;
     static constexpr int relaxed_rows = own_rows + layer_rows;
-    static constexpr int rows = relaxed_rows + layer_rows + 4;
+    static constexpr int first_edge = relaxed_rows + layer_rows;
+    static constexpr int rows = first_edge + 12;
 
     struct Position {
         int j;
@@ -38,7 +40,8 @@ struct Tile {
             return side % 2 == 0 ? -1 - layer : block_side + layer;
         };
         const auto layer = int((row - own_rows) / layer_rows);
-        if (layer == tile_ghost) return {outside(row, 0), outside(row / 2, 0)};
+        if (layer == tile_ghost)
+            return {outside(row, row / 4 % 4 == 1 ? 1 : 0), outside(row / 2, row / 4 % 4 == 2 ? 1 : 0)};
         const unsigned side = (row - own_rows) / block_side % 4;
         return side < 2 ? Position{outside(side, layer), along}
                         : Position{along, outside(side, layer)};
@@ -51,12 +54,23 @@ struct Tile {
         Pack<float, 2> ends[2];
     };
 
-    struct PaddedRow {
-        CoarseRow values;
-        Floats<4> padding;
-    };
-
     PG_INLINE FineRow& row_at(Position at) { return fine[at.k + tile_ghost][at.j + tile_ghost]; }
+
+    // Any but a row's outermost.
+    PG_INLINE float& cell(int i, Position at) {
+        return blocks_to(i) == 0 ? row_at(at).own[i] : row_at(at).ends[at.k & 1].values[i < 0 ? 0 : 1];
+    }
+
+    // The coarse tile once it is refined along z, where (i, j) count from its first cell.
+    PG_INLINE float* half_fine(int i, int j, int k) {
+        return &half_fine_planes[k + tile_ghost][i / 4 * second_half + j][i % 4];
+    }
+
+    PG_INLINE CoarseRow half_fine_row(int j, int k) {
+        const auto [a, b, c, d] = load_pack<4>(half_fine(0, j, k)).values;
+        const auto [e, f, g, h] = load_pack<4>(half_fine(4, j, k)).values;
+        return {a, b, c, d, e, f, g, h};
+    }
 
     PG_INLINE RowValues read(Position at, bool with_ends) {
         const Floats<block_side> own = row_at(at).own;
@@ -78,11 +92,9 @@ struct Tile {
             row_at(at).ends[at.k & 1] = {values[tile_ghost - 1], values[tile_ghost + block_side]};
     }
 
-    union {
-        PaddedRow coarse[coarse_tile_side][coarse_tile_side + 1];
-        FineRow fine[tile_side][tile_side + 1];
-    };
-    PaddedRow fine_along_y[coarse_tile_side][tile_side + 1];
+    FineRow fine[tile_side][tile_side + 1];
+    static constexpr int second_half = 12;  // of the rows, which lies apart from the first
+    Floats<4> half_fine_planes[tile_side][second_half + coarse_tile_side + 1];
 };
 
 // What a thread keeps in registers.
@@ -91,6 +103,7 @@ struct TileRow {
     RowValues values;
     RowValues right_side;
     RowEquations<Enclosed> equations;
+    float on_edge;  // the new value of its cell there
 
     PG_INLINE void relax(float weight, Tile& tile, Tile::Position at, bool with_ends) {
         const RowValues own = values;
@@ -142,18 +155,8 @@ struct SmoothCorrection {
             load_right_side<Enclosed>(stack, block, at.j, at.k, own.right_side);
             own.equations.template find<Padded>(stack.faces, block, at.j, at.k);
         });
-        team.share(0, coarse_tile_side * coarse_tile_side, [&](unsigned index) {
-            const auto j = int(index % coarse_tile_side);
-            const auto k = int(index / coarse_tile_side);
-            tile.coarse[k][j].values = coarse_row<Enclosed>(stack, block, j, k);
-        });
-        team.sync();
-        team.share(0, coarse_tile_side * tile_side, [&](unsigned index) {
-            const auto j = int(index / coarse_tile_side);
-            const auto k = int(index % coarse_tile_side);
-            tile.fine_along_y[k][j].values =
-                blend(j - tile_ghost, [&](int parent) { return tile.coarse[k][parent].values; });
-        });
+        team.share(0, coarse_tile_side * coarse_tile_side / 2,
+                   [&](int pair) { refine_along_z<Enclosed>(tile, block, pair); });
         team.sync();
 
         team.share(Tile::relaxed_rows, Tile::rows,
@@ -168,50 +171,79 @@ struct SmoothCorrection {
             // The last step serves only the block's own cells.
             const bool with_ring = step + 1 < smoothing_steps;
             const int count = with_ring ? Tile::relaxed_rows : Tile::own_rows;
+            // The block feels the ends of rows and the edges only two steps later.
+            const bool with_edges = step + 2 < smoothing_steps;
+            const auto edge_of = [](int index) {
+                return Tile::position_of(Tile::first_edge + (index - Tile::own_rows) / block_side);
+            };
             rows.each(count, [&](Row& own, int index) {
                 own.relax(step_weight(step), tile, Tile::position_of(index), with_ring);
+                if (with_edges && index >= Tile::own_rows)
+                    own.on_edge = relaxed_cell<Enclosed, Padded>(tile, block, index % block_side,
+                                                                 edge_of(index), step_weight(step));
             });
             team.sync();
             rows.each(count, [&](const Row& own, int index) {
-                tile.write(Tile::position_of(index), own.values, step + 2 < smoothing_steps);
+                tile.write(Tile::position_of(index), own.values, with_edges);
+                if (with_edges && index >= Tile::own_rows)
+                    tile.row_at(edge_of(index)).own[index % block_side] = own.on_edge;
             });
             team.sync();
         }
         store(team, tile, block);
     }
 
-    // Interpolates whole rows along one axis, to this fine cell.
-    template <class RowAt>
-    PG_INLINE static CoarseRow blend(int cell, const RowAt& row_at) {
-        const CoarseCells from = parents_of(cell);
-        const CoarseRow near = row_at(from.near);
-        const CoarseRow parent = row_at(from.parent);
-        const CoarseRow far = row_at(from.far);
-        CoarseRow blended;
+    template <bool Enclosed>
+    PG_INLINE void refine_along_z(Tile& tile, const Surroundings& block, int pair) const {
+        const int i = 2 * pair % coarse_tile_side, j = 2 * pair / coarse_tile_side;
+        std::array<Pack<float, 2>, coarse_tile_side> column;
         PG_UNROLL
-        for (int i = 0; i < coarse_tile_side; ++i)
-            blended[i] = correction_rule()(near[i], parent[i], far[i]);
-        return blended;
+        for (int k = 0; k < coarse_tile_side; ++k)
+            column[k] = coarse_pair<Enclosed>(stack, block, i, j, k);
+        PG_UNROLL
+        for (int k = -tile_ghost; k < block_side + tile_ghost; ++k) {
+            const auto refined = [&](int cell) {
+                return refined_at(k, [&](int parent) { return column[parent].values[cell]; });
+            };
+            store_pack<2>(tile.half_fine(i, j, k), {refined(0), refined(1)});
+        }
     }
 
     template <bool Enclosed>
     PG_INLINE static RowValues interpolate_row(Tile& tile, const Surroundings& block, int index) {
         const Tile::Position at = Tile::position_of(index);
-        const CoarseRow line = blend(
-            at.k, [&](int parent) { return tile.fine_along_y[parent][at.j + tile_ghost].values; });
-
+        RowValues values = refined_row(
+            blend_rows(at.j, [&](int parent) { return tile.half_fine_row(parent, at.k); }));
         const int middle = direction_of(0, blocks_to(at.j), blocks_to(at.k));
-        const std::array present{Enclosed || block.has(middle - 1), Enclosed || block.has(middle),
-                                 Enclosed || block.has(middle + 1)};
-        RowValues values;
         PG_UNROLL
-        for (int i = -tile_ghost; i < block_side + tile_ghost; ++i) {
-            const CoarseCells x = parents_of(i);
-            const float value = correction_rule()(line[x.near], line[x.parent], line[x.far]);
-            values[tile_ghost + i] = present[1 + blocks_to(i)] ? value : 0;
-        }
+        for (int x = 0; x < tile_side; ++x)
+            if (!Enclosed && !block.has(middle + blocks_to(x - tile_ghost))) values[x] = 0;
         tile.write(at, values, true);
         return values;
+    }
+
+    // The cell lies over the block along x.
+    template <bool Enclosed, bool Padded>
+    PG_INLINE float relaxed_cell(Tile& tile, const Surroundings& block, int i, Tile::Position at,
+                                 float weight) const {
+        const auto [j, k] = at;
+        const int direction = direction_of(0, blocks_to(j), blocks_to(k));
+        if (!Enclosed && !block.has(direction)) return 0;
+        const float right_side =
+            stack.level.residual[Address{block.beside[direction], index_within_block(i, j, k)}.index()];
+        const auto in_row = [&](int y, int z) { return tile.row_at({y, z}).own[i]; };
+        const SixNeighbours<float> around{tile.cell(i - 1, at), tile.cell(i + 1, at),
+                                          in_row(j - 1, k),     in_row(j + 1, k),
+                                          in_row(j, k - 1),     in_row(j, k + 1)};
+        if (Enclosed) return relaxed(in_row(j, k), balanced_inside(around, right_side), weight);
+        const auto along = [&](int axis, int cell) {
+            return line_weights_in<Padded>(stack.faces, block, direction, axis, cell);
+        };
+        const LineWeights x = along(0, i), y = along(1, j), z = along(2, k);
+        return relaxed(in_row(j, k),
+                       balanced_by({x.lower, x.upper, y.lower, y.upper, z.lower, z.upper}, around,
+                                   right_side, inverse_or_zero(x.own + y.own + z.own)),
+                       weight);
     }
 
     // A pair of cells at a time, so that neighbouring threads write neighbouring values.

@@ -1,6 +1,7 @@
 // The formulas of the smoother's tile: a block and two layers around it, taken a row along x at a
-// time. The inner layer is relaxed too, which stands in for exchanging ghost cells after every
-// step. The outer one keeps its interpolated values. Cells that the level lacks hold zero.
+// time. The inner layer is relaxed too, but for its eight corners, which stands in for exchanging
+// ghost cells after every step. The rest keeps its interpolated values. Cells that the level lacks
+// hold zero.
 //
 // Cells count from the block's first. `Enclosed` promises that the block has all its neighbours.
 #pragma once
@@ -56,27 +57,61 @@ PG_INLINE Image<int> coarse_image(const LevelStack& stack, const Surroundings& b
     return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
 }
 
-// A row of that correction. (j, k) counts from the coarse tile's first row.
+// Two cells of that correction along x. They count from the coarse tile's first, and i is even.
 template <bool Enclosed>
-PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& block, int j, int k) {
+PG_INLINE Pack<float, 2> coarse_pair(const LevelStack& stack, const Surroundings& block, int i,
+                                     int j, int k) {
     const auto image = [&](int axis, int cell) {
+        cell -= coarse_tile_ghost;
         return Enclosed ? Image<int>{cell, 1} : coarse_image(stack, block, axis, cell);
     };
-    const Image<int> y = image(1, j - coarse_tile_ghost);
-    const Image<int> z = image(2, k - coarse_tile_ghost);
-    const auto pair_at = [&](int i) {
-        return load_pack<2>(stack.coarser.correction + block.coarse_index({i, y.cell, z.cell}));
-    };
+    const Image<int> x = image(0, i), y = image(1, j), z = image(2, k);
+    const auto [first, second] =
+        load_pack<2>(stack.coarser.correction + block.coarse_index({x.cell & ~1, y.cell, z.cell}))
+            .values;
+    const auto sign = float(x.sign * y.sign * z.sign);
+    const bool reversed = x.cell != i - coarse_tile_ghost;
+    return {sign * (reversed ? second : first), sign * (reversed ? first : second)};
+}
+
+template <bool Enclosed>
+PG_INLINE CoarseRow coarse_row(const LevelStack& stack, const Surroundings& block, int j, int k) {
     CoarseRow values;
     PG_UNROLL
     for (int i = 0; i < coarse_tile_side; i += 2) {
-        const Image<int> x = image(0, i - coarse_tile_ghost);
-        const Pack<float, 2> pair = pair_at(x.cell & ~1);
-        const auto sign = float(x.sign * y.sign * z.sign);
-        const bool reversed = x.cell != i - coarse_tile_ghost;
-        values[i] = sign * (reversed ? pair.values[1] : pair.values[0]);
-        values[i + 1] = sign * (reversed ? pair.values[0] : pair.values[1]);
+        const Pack<float, 2> pair = coarse_pair<Enclosed>(stack, block, i, j, k);
+        values[i] = pair.values[0];
+        values[i + 1] = pair.values[1];
     }
+    return values;
+}
+
+// Interpolates along one axis, to this fine cell.
+template <class CoarseAt>
+PG_INLINE float refined_at(int cell, const CoarseAt& coarse_at) {
+    const CoarseCells from = parents_of(cell);
+    return correction_rule()(coarse_at(from.near), coarse_at(from.parent), coarse_at(from.far));
+}
+
+// The same for whole rows. Both children of a coarse row ask for the same rows in the same order,
+// so a GPU reads them once.
+template <class RowAt>
+PG_INLINE CoarseRow blend_rows(int cell, const RowAt& row_at) {
+    const int parent = parents_of(cell).parent;
+    const CoarseRow lower = row_at(parent - 1), middle = row_at(parent), upper = row_at(parent + 1);
+    InterpolationRule<float> rule = correction_rule();
+    if ((cell & 1) != 0) rule = {rule.far_weight, rule.parent_weight, rule.near_weight};
+    CoarseRow blended;
+    PG_UNROLL
+    for (int i = 0; i < coarse_tile_side; ++i) blended[i] = rule(lower[i], middle[i], upper[i]);
+    return blended;
+}
+
+PG_INLINE RowValues refined_row(const CoarseRow& coarse) {
+    RowValues values;
+    PG_UNROLL
+    for (int x = 0; x < tile_side; ++x)
+        values[x] = refined_at(x - tile_ghost, [&](int parent) { return coarse[parent]; });
     return values;
 }
 
@@ -141,7 +176,13 @@ PG_INLINE LineWeights line_weights_in(const GravityFaces& faces, const Surroundi
 }
 
 // A single cell among mirrors has no equation.
-PG_INLINE float inverse_or_zero(float diagonal) { return diagonal > 0 ? 1 / diagonal : 0; }
+PG_INLINE float inverse_or_zero(float diagonal) {
+#ifdef __CUDA_ARCH__
+    return diagonal > 0 ? __fdividef(1, diagonal) : 0;
+#else
+    return diagonal > 0 ? 1 / diagonal : 0;
+#endif
+}
 
 // Along each axis, the cell below and the cell above.
 template <class Value>
@@ -206,9 +247,7 @@ private:
         const LineWeights along_z = line_weights_in<Padded>(faces, block, direction, 2, k);
         const auto set = [&](int from, int to, LineWeights along_x) {
             const float diagonal = along_x.own + along_y.own + along_z.own;
-            const float gain = !block.has(direction) ? 0
-                               : Padded              ? inverse_or_zero(diagonal)
-                                                     : 1 / diagonal;
+            const float gain = block.has(direction) ? inverse_or_zero(diagonal) : 0;
             PG_UNROLL
             for (int x = tile_ghost + from; x <= tile_ghost + to; ++x) {
                 lower_[0][x] = along_x.lower, upper_[0][x] = along_x.upper;
