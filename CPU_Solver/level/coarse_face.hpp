@@ -60,11 +60,7 @@ private:
         if (!block.meets_coarse_leaves(axis, end)) return;
         CoarseFace(block, pass.stack.coarser.correction, axis, end)
             .for_each_oct(pass.stack.discretisation, [&](int a, int b, const auto& given) {
-                float* cells = pass.stack.level.residual +
-                               detail::Oct::on_face(block, axis, end, a, b).index();
-                detail::OctValues<float> residual = detail::load_oct(cells);
-                pass.impose(residual, axis, end, given);
-                detail::store_oct(cells, residual);
+                pass.impose(detail::Oct::on_face(block, axis, end, a, b), axis, end, given);
             });
     });
 }

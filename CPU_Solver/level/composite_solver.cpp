@@ -147,13 +147,13 @@ private:
     }
 
     template <class Pass>
-    void run_cubes(const Pass& pass, std::size_t cells) const {
-        if (pass.grid.is_padded) return Engine::run(pass, cells);
+    void run_cubes(const Pass& pass, std::size_t rows) const {
+        if (pass.grid.is_padded) return Engine::run(pass, rows);
         const int side = pass.grid.side;
         const auto run_one = side == 4   ? run_cube<4, Pass>
                              : side == 2 ? run_cube<2, Pass>
                                          : run_cube<1, Pass>;
-        run_items(cells / cubed(side), [&](std::size_t cube) { run_one(pass, cube); });
+        run_items(rows / (side * side), [&](std::size_t cube) { run_one(pass, cube); });
     }
 
     const CompositeKernels* kernels_ = best_instruction_set().composite;

@@ -8,12 +8,10 @@ namespace poisson_gravity::cpu {
 
 // The level has no padding.
 template <int side, class Pass>
-[[gnu::flatten]] void run_cube(const Pass& given, std::size_t cube) {
-    constexpr int cells = cubed(side);
-    Pass pass = given;
-    pass.grid.side = side;
-#pragma GCC unroll 64
-    for (int cell = 0; cell < cells; ++cell) pass.template on_cell<false>(cube * cells + cell);
+[[gnu::flatten]] void run_cube(const Pass& pass, std::size_t cube) {
+    constexpr int rows = side * side;
+#pragma GCC unroll 16
+    for (int row = 0; row < rows; ++row) detail::fill_whole_row<side>(pass, cube * rows + row);
 }
 
 }  // namespace poisson_gravity::cpu

@@ -6,11 +6,8 @@
 #include <numbers>
 #include <vector>
 
-#include "CPU_Solver/group/group_solver.hpp"
-#include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/root/cosine_transform.hpp"
 #include "CPU_Solver/root/spectrum.hpp"
-#include "detail/mesh/fft_line.hpp"
 #include "detail/mesh/stored_spectrum.hpp"
 
 namespace poisson_gravity::cpu {
@@ -64,11 +61,6 @@ std::vector<double> scaled_bessel(double x, int last) {
     return values;
 }
 
-// More empty space changes nothing.
-int transform_length(const detail::ImageAxis& axis) {
-    return axis.open() ? detail::convenient_length(axis.length()) : axis.length();
-}
-
 // The modes of the heat kernel along one axis: [node][mode].
 std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis, double weight,
                                             const std::vector<Node>& nodes) {
@@ -89,18 +81,6 @@ std::vector<std::vector<double>> heat_modes(const detail::ImageAxis& axis, doubl
     return table;
 }
 
-std::vector<double> summed(const detail::SpectrumFactors& factors, int threads) {
-    const auto& [x, y, z] = factors.along;
-    const detail::SpectrumFactors::Shape& shape = factors.shape;
-    std::vector<double> values(std::size_t(shape.columns) * shape.rows * shape.planes);
-    const SumSpectrumRows sum{shape, {x.data(), y.data(), z.data()}, values.data()};
-    const std::size_t items = sum.items();
-    const auto kernel = best_instruction_set().composite->of<SumSpectrumRows>();
-#pragma omp parallel for num_threads(threads)
-    for (std::size_t item = 0; item < items; ++item) kernel(sum, item, items);
-    return values;
-}
-
 class HeatIntegral {
 public:
     HeatIntegral(const detail::ImageAxes& axes, const detail::FftGrid& grid, int threads,
@@ -114,36 +94,27 @@ public:
 
     detail::SpectrumFactors factors(const detail::SpectrumPart& part) const {
         detail::SpectrumFactors found = factors(part, grid_.modes(2));
-        const auto zero = std::ranges::find(part.kx, 0);
-        if (zero != part.kx.end() && part.first_ky == 0 &&
-            !std::ranges::all_of(axes_, &detail::ImageAxis::open)) {
-            found.shape.constant_column = int(zero - part.kx.begin());
-            found.shape.constant = constant_mode();
-        }
+        if (std::ranges::all_of(axes_, &detail::ImageAxis::open)) return found;
+        found.shape.constant_column = detail::SpectrumFactors::constant_column_of(part);
+        if (found.shape.constant_column >= 0) found.shape.constant = constant_mode();
         return found;
     }
 
 private:
     detail::SpectrumFactors factors(const detail::SpectrumPart& part, int planes) const {
-        constexpr int group = detail::SpectrumFactors::group;
         detail::SpectrumFactors found{{int(part.kx.size()), part.rows, planes, int(nodes_.size())},
                                       {}};
-        const auto fill = [&](int axis, int count, const auto& mode_at) {
-            found.along[axis].resize(found.shape.index(count + group - 1, 0) +
-                                     nodes_.size() * group);
-            for (int node = 0; node < found.shape.terms; ++node) {
+        const auto fill = [&](int axis, const auto& mode_at) {
+            found.fill(axis, [&](int at, int node) {
                 const double scale = axis == 2 ? -nodes_[node].weight * grid_.normalisation() : 1;
-                for (int at = 0; at < count; ++at) {
-                    const double heat = heat_[axis][node][mode_at(at)];
-                    // Products of smaller ones could be subnormal, and slow.
-                    found.along[axis][found.shape.index(at, node)] =
-                        std::fabs(heat) < 1e-60 ? 0 : scale * heat;
-                }
-            }
+                const double heat = heat_[axis][node][mode_at(at)];
+                // Products of smaller ones could be subnormal, and slow.
+                return std::fabs(heat) < 1e-60 ? 0 : scale * heat;
+            });
         };
-        fill(0, found.shape.columns, [&](int column) { return part.kx[column]; });
-        fill(1, part.rows, [&](int row) { return part.first_ky + row; });
-        fill(2, planes, std::identity{});
+        fill(0, [&](int column) { return part.kx[column]; });
+        fill(1, [&](int row) { return part.first_ky + row; });
+        fill(2, std::identity{});
         return found;
     }
 
@@ -174,9 +145,7 @@ private:
 
 detail::GreenFunction lattice_green_function(const detail::ImageAxes& axes, int threads,
                                              const detail::Vector3& weights) {
-    const detail::FftGrid grid = detail::padded_grid(
-        {axes[0].span(), axes[1].span(), axes[2].span()},
-        {transform_length(axes[0]), transform_length(axes[1]), transform_length(axes[2])});
+    const detail::FftGrid grid = grid_of(axes);
     const auto factors = [=](const detail::SpectrumPart& part) {
         return HeatIntegral(axes, grid, threads, weights).factors(part);
     };

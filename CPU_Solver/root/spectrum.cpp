@@ -6,8 +6,9 @@
 #include <deque>
 #include <numbers>
 
+#include "CPU_Solver/group/group_solver.hpp"
+#include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/root/cosine_transform.hpp"
-#include "detail/mesh/fft_line.hpp"
 
 namespace poisson_gravity::cpu {
 namespace {
@@ -16,24 +17,23 @@ using detail::convenient_length;
 using detail::FftGrid;
 using detail::SpectrumPart;
 
-std::vector<double> inverse_laplacian(const FftGrid& grid, const SpectrumPart& part, int threads,
-                                      const detail::Vector3& weights) {
-    std::array<std::vector<double>, 3> eigenvalues;
+// An eigenvalue has a term for each axis.
+detail::SpectrumFactors inverse_laplacian(const FftGrid& grid, const SpectrumPart& part,
+                                          const detail::Vector3& weights) {
+    detail::SpectrumFactors found{
+        {.columns = int(part.kx.size()),
+         .rows = part.rows,
+         .planes = grid.modes(2),
+         .terms = 3,
+         .constant_column = detail::SpectrumFactors::constant_column_of(part),
+         .numerator = grid.normalisation()},
+        {}};
     for (int axis = 0; axis < 3; ++axis)
-        for (int mode = 0; mode < grid.modes(axis); ++mode)
-            eigenvalues[axis].push_back(weights[axis] * line_eigenvalue(mode, grid.length[axis]));
-    std::vector<double> spectrum(part.plane_size() * grid.modes(2));
-    const double normalisation = grid.normalisation();
-#pragma omp parallel for num_threads(threads)
-    for (int k = 0; k < grid.modes(2); ++k) {
-        double* value = spectrum.data() + k * part.plane_size();
-        for (int j = part.first_ky; j < part.first_ky + part.rows; ++j)
-            for (const int i : part.kx) {
-                const double eigenvalue = eigenvalues[0][i] + eigenvalues[1][j] + eigenvalues[2][k];
-                *value++ = i + j + k == 0 ? 0 : normalisation * (1 / eigenvalue);
-            }
-    }
-    return spectrum;
+        found.fill(axis, [&](int at, int term) {
+            const int mode = axis == 0 ? part.kx[at] : axis == 1 ? part.first_ky + at : at;
+            return term == axis ? weights[axis] * line_eigenvalue(mode, grid.length[axis]) : 1;
+        });
+    return found;
 }
 
 // One thread's means to transform the potential of a point mass.
@@ -100,12 +100,25 @@ std::vector<double> point_mass_spectrum(const FftGrid& grid, const SpectrumPart&
 
 }  // namespace
 
-detail::GreenFunction periodic_green_function(const std::array<int, 3>& cells, int threads,
+std::vector<double> summed(const detail::SpectrumFactors& factors, int threads) {
+    const auto& [x, y, z] = factors.along;
+    const detail::SpectrumFactors::Shape& shape = factors.shape;
+    std::vector<double> values(std::size_t(shape.columns) * shape.rows * shape.planes);
+    const SumSpectrumRows sum{shape, {x.data(), y.data(), z.data()}, values.data()};
+    const std::size_t items = sum.items();
+    const auto kernel = best_instruction_set().composite->of<SumSpectrumRows>();
+#pragma omp parallel for num_threads(threads)
+    for (std::size_t item = 0; item < items; ++item) kernel(sum, item, items);
+    return values;
+}
+
+detail::GreenFunction periodic_green_function(const FftGrid& grid, int threads,
                                               const detail::Vector3& weights) {
-    const FftGrid grid = detail::padded_grid(cells, cells);
-    return {grid, [=](const SpectrumPart& part) {
-                return inverse_laplacian(grid, part, threads, weights);
-            }};
+    const auto factors = [=](const SpectrumPart& part) {
+        return inverse_laplacian(grid, part, weights);
+    };
+    return {grid, [=](const SpectrumPart& part) { return summed(factors(part), threads); },
+            factors};
 }
 
 detail::GreenFunction point_mass_green_function(const std::array<int, 3>& cells, double self_weight,

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "detail/mesh/fft_grid.hpp"
-#include "detail/mesh/image_grid.hpp"
+#include "detail/mesh/image_transform.hpp"
 #include "detail/numerics/stencil_weights.hpp"
 
 namespace poisson_gravity::cpu {
@@ -16,9 +15,11 @@ inline double line_eigenvalue(int mode, int length) {
     return -4 * std::pow(std::sin(std::numbers::pi * mode / length), 2);
 }
 
+std::vector<double> summed(const detail::SpectrumFactors& factors, int threads);
+
 // Solves the seven-point equation on a periodic grid. The mean of the source drops out.
 detail::GreenFunction periodic_green_function(
-    const std::array<int, 3>& cells, int threads,
+    const detail::FftGrid& grid, int threads,
     const detail::Vector3& weights = detail::cubic_weights);
 
 // Sums point masses in empty space. `self_weight` stands for 1 / distance at distance 0.
@@ -37,8 +38,7 @@ inline detail::GreenFunction green_function(const detail::ImageAxes& axes, int t
                                             const detail::Vector3& weights) {
     if (std::ranges::any_of(axes, &detail::ImageAxis::open))
         return lattice_green_function(axes, threads, weights);
-    return periodic_green_function({axes[0].length(), axes[1].length(), axes[2].length()}, threads,
-                                   weights);
+    return periodic_green_function(grid_of(axes), threads, weights);
 }
 
 }  // namespace poisson_gravity::cpu

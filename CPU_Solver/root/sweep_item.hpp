@@ -80,17 +80,18 @@ private:
             for (const int half : {0, 1})
                 load_square(squares[half], cell_rows(first, j + half * lanes, k));
             for (int i = 0; i < lanes && first + i < grid_.cells[0]; ++i)
-                lines[first + i] = {squares[0][i], squares[1][i]};
+                lines.set_cell(first + i, {squares[0][i], squares[1][i]});
         }
-        lines.pad_from(grid_.cells[0]);
+        lines.pad();
         lines.template transform<Way::there>([](int) {});
         for (int first = 0; first < grid_.pitch; first += lanes) {
             for (int i = 0; i < lanes; ++i) {
                 detail::TwoModes<V> modes{};
-                if (first + i < grid_.modes(0)) {
+                if (first + i < grid_.row_modes()) {
                     const auto [mode, opposite] = sweep_.along[0]->row_modes[first + i];
                     modes = detail::TwoModes<V>{lines[mode], lines[opposite]}
                                 .template of_each_line<Real>();
+                    modes = turned(modes, first + i);
                 }
                 squares[0][i] = modes.first.x;
                 squares[1][i] = modes.first.y;
@@ -108,10 +109,11 @@ private:
         for (int first = 0; first < grid_.pitch; first += lanes) {
             for (int n = 0; n < 4; ++n)
                 load_square(squares[n], mode_rows(first, j + n / 2 * lanes, n % 2));
-            for (int i = 0; i < lanes && first + i < grid_.modes(0); ++i) {
-                const detail::TwoModes<V> modes = detail::TwoModes<V>{
-                    {squares[0][i], squares[1][i]},
-                    {squares[2][i], squares[3][i]}}.of_both_lines();
+            for (int i = 0; i < lanes && first + i < grid_.row_modes(); ++i) {
+                const detail::TwoModes<V> modes =
+                    turned({{squares[0][i], squares[1][i]}, {squares[2][i], squares[3][i]}},
+                           first + i)
+                        .of_both_lines();
                 const auto [mode, opposite] = sweep_.along[0]->row_modes[first + i];
                 lines[opposite] = modes.second;
                 lines[mode] = modes.first;
@@ -120,13 +122,18 @@ private:
         lines.template transform<Way::back>([](int) {});
         for (int first = 0; first < grid_.cells[0]; first += lanes) {
             for (int i = 0; i < lanes; ++i) {
-                const Value cell = first + i < grid_.cells[0] ? lines[first + i] : Value{};
+                const Value cell = first + i < grid_.cells[0] ? lines.cell(first + i) : Value{};
                 squares[0][i] = cell.x;
                 squares[1][i] = cell.y;
             }
             for (const int half : {0, 1})
                 store_square(squares[half], cell_rows(first, j + half * lanes, k));
         }
+    }
+
+    // Each of a row's complex values then holds two real modes.
+    PG_INLINE detail::TwoModes<V> turned(const detail::TwoModes<V>& modes, int pair) const {
+        return grid_.folds[0] == detail::Fold::none ? modes : modes * sweep_.along[0]->turns[pair];
     }
 
     [[gnu::noinline]] static void load_square(V* square, Rows from) {
@@ -156,53 +163,92 @@ private:
     void along_y(int k) const {
         const LineBundle<V> lines = bundle(1);
         PlaneWalk modes = walk(k);
+        const auto store = [&](int j) { modes.next() = lines[j]; };
         for (int column = 0; column < columns(); ++column) {
             const Value* cells = held_column(column);
-            for (int j = 0; j < grid_.cells[1]; ++j) lines[j] = cells[j];
-            lines.pad_from(grid_.cells[1]);
-            lines.template transform<Way::there>([&](int j) { modes.next() = lines[j]; });
+            for (int j = 0; j < grid_.cells[1]; ++j) lines.set_cell(j, cells[j]);
+            lines.pad();
+            lines.template transform<Way::there>([&](int j) {
+                if (!is_real_) store(j);
+            });
+            if (!is_real_) continue;
+            lines.for_each_pair([&](int pair, const detail::TwoModes<V>& values) {
+                return sweep_.along[1]->to_real(pair, values);
+            });
+            for (int j = 0; j < grid_.line(1); ++j) store(j);
         }
     }
 
     void back_along_y(int k) const {
         const LineBundle<V> lines = bundle(1);
         PlaneWalk modes = walk(k);
+        const auto load = [&](int j) { lines[j] = modes.next(); };
         for (int column = 0; column < columns(); ++column) {
-            lines.template transform<Way::back>([&](int j) { lines[j] = modes.next(); });
+            if (is_real_) {
+                for (int j = 0; j < grid_.line(1); ++j) load(j);
+                lines.for_each_pair([&](int pair, const detail::TwoModes<V>& values) {
+                    return sweep_.along[1]->from_real(pair, values);
+                });
+            }
+            lines.template transform<Way::back>([&](int j) {
+                if (!is_real_) load(j);
+            });
             Value* cells = held_column(column);
-            for (int j = 0; j < grid_.cells[1]; ++j) cells[j] = lines[j];
+            for (int j = 0; j < grid_.cells[1]; ++j) cells[j] = lines.cell(j);
         }
+    }
+
+    int wave_at(int axis, int position) const {
+        return grid_.wave_of(axis, sweep_.along[axis]->mode_at[position]);
     }
 
     void convolve_along_z(std::size_t item) const {
         const LineBundle<V> lines = bundle(2);
-        const auto folded_mode = [&](int axis, int position) {
-            return grid_.folded(axis, sweep_.along[axis]->mode_at[position]);
-        };
         const std::size_t place = sweep_.first_position + item;
-        const V* factors = reinterpret_cast<const V*>(sweep_.spectrum) +
-                           (place / grid_.length[1] * grid_.modes(1) +
-                            folded_mode(1, int(place % grid_.length[1]))) *
-                               grid_.modes(2);
+        const int count = grid_.modes(2) * (is_real_ ? 2 : 1);
+        const V* factors =
+            reinterpret_cast<const V*>(sweep_.spectrum) +
+            (place / grid_.line(1) * grid_.modes(1) + wave_at(1, int(place % grid_.line(1)))) *
+                count;
         Value* const first = plane(0) + item;
         const std::size_t stride = sweep_.share;
-        for (int kz = 0; kz < grid_.modes(2); ++kz) fetch(factors + kz);
-        for (int k = 0; k < grid_.cells[2]; ++k) lines[k] = first[k * stride];
-        lines.pad_from(grid_.cells[2]);
-        lines.template transform<Way::both>([&](int k) {
-            lines[k] = lines[k].conjugate() * factors[folded_mode(2, k)];
-            // The hardware follows no line across so many planes, so this sends for the next item.
+        for (int kz = 0; kz < count; ++kz) fetch(factors + kz);
+        for (int k = 0; k < grid_.cells[2]; ++k) lines.set_cell(k, first[k * stride]);
+        lines.pad();
+        // The hardware follows no line across so many planes, so this sends for the next item.
+        const auto fetch_next = [&](int k) {
             if (k >= grid_.cells[2]) return;
             fetch(&first[k * stride + 1].x);
             fetch(&first[k * stride + 1].y);
+        };
+        if (is_real_) {
+            lines.template transform<Way::there>(fetch_next);
+            multiply_real_modes(lines, reinterpret_cast<const Value*>(factors));
+            lines.template transform<Way::back>([](int) {});
+        } else {
+            lines.template transform<Way::both>([&](int k) {
+                lines[k] = lines[k].conjugate() * factors[wave_at(2, k)];
+                fetch_next(k);
+            });
+        }
+        for (int k = 0; k < grid_.cells[2]; ++k) first[k * stride] = lines.cell(k);
+    }
+
+    void multiply_real_modes(const LineBundle<V>& lines, const Value* factors) const {
+        const detail::FftLine<Real>& line = *sweep_.along[2];
+        lines.for_each_pair([&](int pair, const detail::TwoModes<V>& values) {
+            const auto [mode, opposite] = line.row_modes[pair];
+            return line.from_real(pair, line.to_real(pair, values)
+                                            .conjugated_times(factors[wave_at(2, mode)],
+                                                              factors[wave_at(2, opposite)]));
         });
-        for (int k = 0; k < grid_.cells[2]; ++k) first[k * stride] = lines[k];
     }
 
     static void fetch(const V* vector) { __builtin_prefetch(vector, 0, 2); }
 
     const Sweep<Real>& sweep_;
     const detail::FftGrid grid_;
+    const bool is_real_ = grid_.is_folded();
 };
 
 }  // namespace poisson_gravity::cpu

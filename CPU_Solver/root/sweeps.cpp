@@ -13,8 +13,8 @@ using detail::Way;
 // Lines along z are padded in cache. An odd number of rows keeps them out of a single cache set, as
 // does an odd share.
 detail::FftGrid laid_out(detail::FftGrid grid, int lanes) {
-    grid.pitch = int(divide_up(grid.modes(0), lanes)) * lanes;
-    grid.rows = grid.length[1] | 1;
+    grid.pitch = int(divide_up(grid.row_modes(), lanes)) * lanes;
+    grid.rows = grid.line(1) | 1;
     return grid;
 }
 
@@ -33,9 +33,9 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
       share_(transposition_.is_needed() ? transposition_.share_of(plane_values()) | 1
                                         : grid_.pitch / lanes_ * grid_.rows),
       own_(transposition_.own(plane_values(), share_)),
-      tables_{{{space, grid_.length[0]}, {space, grid_.length[1]}, {space, grid_.length[2]}}},
+      tables_{{{space, grid_, 0}, {space, grid_, 1}, {space, grid_, 2}}},
       values_(space, std::max(slab_.size(), std::size_t(grid_.cells[2]) * share_ * 2 * lanes_)),
-      line_size_(std::size_t(std::ranges::max(grid_.length)) * 2 * lanes_),
+      line_size_(std::size_t(std::max({grid_.line(0), grid_.line(1), grid_.line(2)})) * 2 * lanes_),
       plane_size_(grid_.row_size() * grid_.cells[1]),
       lines_(space, threads * line_size_),
       planes_(space, std::min(threads, slab_.planes) * plane_size_) {
@@ -47,23 +47,27 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
 // For every column that the share reaches into.
 template <class Real>
 void Sweeps<Real>::store_spectrum(detail::MemorySpace& space, const detail::GreenFunction& green) {
-    const int first = own_.first / grid_.length[1] * lanes_;
-    const int width = int(divide_up(own_.end, grid_.length[1])) * lanes_ - first;
-    const std::size_t rows = std::size_t(grid_.modes(1)) * grid_.modes(2);
+    const int first = own_.first / grid_.line(1) * lanes_;
+    const int width = int(divide_up(own_.end, grid_.line(1))) * lanes_ - first;
+    const int parts = grid_.is_folded() ? 2 : 1;
+    const std::size_t rows = std::size_t(grid_.modes(1)) * grid_.modes(2) * parts;
     spectrum_ = {space, width * rows};
     if (space.overdrawn() || width == 0) return;
-    const detail::SpectrumPart part{tables_[0].modes_in_row(first, first + width), 0,
-                                    grid_.modes(1)};
+    const detail::SpectrumPart part{
+        tables_[0].waves_in_row(first, first + width, grid_.is_folded()), 0, grid_.modes(1)};
     const std::vector<double> exact = green.spectrum(part);
-    const int modes = int(part.kx.size());
+    const int waves = int(part.kx.size());
 #pragma omp parallel for num_threads(threads_)
     for (int ky = 0; ky < grid_.modes(1); ++ky)
         for (int kz = 0; kz < grid_.modes(2); ++kz) {
-            const double* from = &exact[kz * part.plane_size() + std::size_t(ky) * modes];
-            Real* to = spectrum_.data() + (std::size_t(ky) * grid_.modes(2) + kz) * lanes_;
+            const double* from = &exact[kz * part.plane_size() + std::size_t(ky) * waves];
+            Real* to = spectrum_.data() + (std::size_t(ky) * grid_.modes(2) + kz) * parts * lanes_;
             for (int kx = 0; kx < width; kx += lanes_)
-                for (int lane = 0; lane < lanes_; ++lane)
-                    to[kx * rows + lane] = kx + lane < modes ? Real(from[kx + lane]) : 0;
+                for (int half = 0; half < parts; ++half)
+                    for (int lane = 0; lane < lanes_; ++lane) {
+                        const int wave = (kx + lane) * parts + half;
+                        to[kx * rows + half * lanes_ + lane] = wave < waves ? Real(from[wave]) : 0;
+                    }
         }
 }
 
@@ -91,7 +95,7 @@ void Sweeps<Real>::sweep(Way way, const detail::FftGrid& grid, void* modes, int 
                                values(),
                                modes,
                                share_,
-                               own_.first % grid.length[1],
+                               own_.first % grid.line(1),
                                spectrum_.data(),
                                lines_.data() + thread * line_size_,
                                planes_.data() + thread % slab_.planes * plane_size_};

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "CPU_Solver/group/group_setup.hpp"
-#include "detail/mesh/fft_line.hpp"
+#include "detail/mesh/fft_tables.hpp"
 #include "detail/ranks/transposition.hpp"
 
 namespace poisson_gravity::cpu {
@@ -25,7 +25,7 @@ struct Sweep {
     void* modes;  // [rank][plane][share], and for both ways just this rank's
     int share;
     int first_position;    // of this rank's share
-    const Real* spectrum;  // [column of the share][ky][kz][lane]
+    const Real* spectrum;  // [column of the share][ky][kz][lane], and with a fold [part][lane]
     void* line;            // room for the longest
     void* plane;           // [column][y], between the transforms along x and y
 };
@@ -41,7 +41,7 @@ public:
     void convolve() const;
 
 private:
-    int plane_values() const { return grid_.pitch / lanes_ * grid_.length[1]; }
+    int plane_values() const { return grid_.pitch / lanes_ * grid_.line(1); }
     void store_spectrum(detail::MemorySpace& space, const detail::GreenFunction& green);
     void sweep(detail::Way way, const detail::FftGrid& grid, void* modes, int items) const;
 

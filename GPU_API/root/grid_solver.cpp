@@ -37,7 +37,7 @@ private:
     bool solve_without_copies(const detail::GridFields<Real>& fields) {
         if constexpr (std::is_same_v<Real, Work>) {
             const auto is_whole = [](const detail::GridAxis& axis) {
-                return axis.length() == axis.cells;
+                return axis.span() == axis.cells;
             };
             const std::ptrdiff_t row = axes_[0].cells;
             const bool is_packed = fields.density_strides ==

@@ -33,19 +33,28 @@ SweepBlock block_of(int lines, int length) {
     const int pitch = int(divide_up(length, skew) | 1) * skew;
     // Half or twice as many cost 5 to 20% on an H100.
     const int line_threads = std::max(8, int(std::bit_ceil(unsigned(length) / 24)));
+    const int copies = detail::large_prime_of(length) > 1 ? 2 : 1;
     return {std::countr_zero(unsigned(lines)), pitch,
             std::min(lines * line_threads, most_sweep_threads),
-            std::size_t(lines) * pitch * sizeof(Complex<Real>)};
+            std::size_t(lines) * copies * pitch * sizeof(Complex<Real>)};
 }
 
 // As wide as leaves room for a second block, whose arithmetic hides the first one's loads.
 template <class Real>
-SweepBlock best_block(int length) {
+SweepBlock best_block(int length, bool is_real) {
     int lines = lines_in<Real>(bank_bytes);
     while (lines > lines_in<Real>(sector_bytes) &&
            2 * block_of<Real>(lines, length).shared_bytes > most_shared_bytes())
         lines /= 2;
+    while (lines > 1 && is_real && block_of<Real>(lines, length).shared_bytes > most_shared_bytes())
+        lines /= 2;
     return block_of<Real>(lines, length);
+}
+
+bool takes_real_transforms(const detail::FftGrid& grid) {
+    return grid.is_folded() || std::ranges::any_of(grid.length, [](int length) {
+               return detail::large_prime_of(length) > 1;
+           });
 }
 
 // Lines along y are padded on chip. Rows start on a multiple of `bytes`.
@@ -60,10 +69,13 @@ detail::FftGrid with_rows_of(int modes, int bytes, detail::FftGrid grid) {
 
 template <class Real>
 bool Sweeps<Real>::can_take(const detail::FftGrid& grid) {
+    const bool is_real = takes_real_transforms(grid);
+    const auto fits = [&](int axis) {
+        return best_block<Real>(grid.line(axis), is_real).shared_bytes <= most_shared_bytes();
+    };
     // Plans share the kernels, so each allows them all the shared memory.
-    return detail::has_radices(grid) &&
-           best_block<Real>(std::ranges::max(grid.length)).shared_bytes <= most_shared_bytes() &&
-           std::ranges::all_of(sweep_kernels<Real>(), [](const void* kernel) {
+    return detail::has_radices(grid) && fits(0) && fits(1) && fits(2) &&
+           std::ranges::all_of(sweep_kernels<Real>(is_real), [](const void* kernel) {
                return prepare({kernel, most_sweep_threads, most_shared_bytes()});
            });
 }
@@ -72,19 +84,21 @@ template <class Real>
 Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
                      detail::Transposition transposition)
     : transposition_(std::move(transposition)),
-      slab_(with_rows_of<Real>(green.grid.modes(0), 2 * sector_bytes,
+      is_real_(takes_real_transforms(green.grid)),
+      slab_(with_rows_of<Real>(green.grid.row_modes(), 2 * sector_bytes,
                                transposition_.slab_of(green.grid))),
       // Finer steps keep the shares even.
-      share_(with_rows_of<Real>(transposition_.share_of(slab_.modes(0)),
+      share_(with_rows_of<Real>(transposition_.share_of(slab_.row_modes()),
                                 transposition_.is_needed() ? sector_bytes : 2 * sector_bytes,
                                 green.grid)),
-      tables_{{{space, slab_.length[0]}, {space, slab_.length[1]}, {space, slab_.length[2]}}},
+      tables_{{{space, share_, 0}, {space, share_, 1}, {space, share_, 2}}},
       values_(space, std::max(slab_.size(), share_.size())),
       spectrum_(device_spectrum<Real>(space, green, own_modes())),
-      starts_early_(can_start_early(sweep_kernels<Real>().front())) {
+      starts_early_(can_start_early(sweep_kernels<Real>(is_real_).front())) {
     transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
                            share_.row_size() * sizeof(Real));
-    std::ranges::transform(slab_.length, blocks_.begin(), best_block<Real>);
+    for (int axis = 0; axis < 3; ++axis)
+        blocks_[axis] = best_block<Real>(share_.line(axis), is_real_);
     // No sweep writes the rows' padding, but it travels with them.
     if (transposition_.is_needed() && values() != nullptr)
         clear_and_wait(values(), values_.size() * sizeof(Real), cudaStreamPerThread);
@@ -92,8 +106,8 @@ Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& gr
 
 template <class Real>
 detail::SpectrumPart Sweeps<Real>::own_modes() const {
-    const detail::CellRange own = transposition_.own(share_.modes(0), share_.pitch);
-    return {tables_[0].modes_in_row(own.first, own.end), 0, share_.modes(1)};
+    const detail::CellRange own = transposition_.own(share_.row_modes(), share_.pitch);
+    return {tables_[0].waves_in_row(own.first, own.end, is_real_), 0, share_.modes(1)};
 }
 
 template <class Real>
@@ -120,9 +134,11 @@ void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream,
                          tables_[axis].line(),
                          block.log_lines,
                          block.line_pitch,
-                         packed};
+                         packed,
+                         sweep_kinds[kind],
+                         tables_[2].line().mode_at};
     const bool follows_a_sweep = !transposition_.is_needed() && kind > 0;
-    enqueue({.function = sweep_kernels<Real>()[kind],
+    enqueue({.function = sweep_kernels<Real>(is_real_)[kind],
              .threads = block.threads,
              .shared_bytes = block.shared_bytes,
              .starts_early = starts_early_ && follows_a_sweep},

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "GPU_Solver/root/sweep.hpp"
+#include "detail/mesh/fft_tables.hpp"
 #include "detail/ranks/transposition.hpp"
 
 namespace poisson_gravity::gpu {
@@ -36,6 +37,7 @@ private:
     void sweep(std::size_t kind, cudaStream_t stream, const PackedCells<Real>& packed = {}) const;
 
     detail::Transposition transposition_;
+    bool is_real_;
     detail::FftGrid slab_;
     detail::FftGrid share_;
     std::array<detail::FftTables<Real>, 3> tables_;

@@ -48,9 +48,11 @@ struct BlockOfThreads {
 template <class Pass>
 __global__ __launch_bounds__(
     Pass::threads,
-    tuning::resident_blocks(Pass::threads, Pass::registers)) void run_team(const PassWork<Pass> work) {
+    tuning::resident_blocks(Pass::threads,
+                            Pass::registers)) void run_team(const PassWork<Pass> work) {
     begin_pass();
-    work.pass.run(BlockOfThreads<Pass::threads>{}, shared_storage<typename Pass::Shared>(), blockIdx.x);
+    work.pass.run(BlockOfThreads<Pass::threads>{}, shared_storage<typename Pass::Shared>(),
+                  blockIdx.x);
 }
 
 template <class Pass>

@@ -33,14 +33,21 @@ struct Sweep : ModesWork<Real> {
     int log_lines;
     int line_pitch;  // in shared memory
     PackedCells<Real> packed;
+    SweepKind kind;
+    const int* mode_along_z;  // at each position
+
+    // From a line's cells in shared memory to its modes, which a prime stage leaves in a second
+    // copy.
+    PG_INLINE int modes_offset() const { return line.last.radix > 1 ? line_pitch << log_lines : 0; }
 };
 
 inline constexpr int most_sweep_threads = 512;
 
 using SweepKernels = std::array<const void*, sweep_kinds.size()>;
 
-// Each takes a Sweep, and the same number of threads for each line of a block.
+// Each takes a Sweep, and the same number of threads for each line of a block. Only the real
+// transforms take a fold or a prime stage.
 template <class Real>
-SweepKernels sweep_kernels();
+SweepKernels sweep_kernels(bool is_real);
 
 }  // namespace poisson_gravity::gpu

@@ -15,7 +15,7 @@ namespace {
 
 GridLayout grid_layout(const std::array<int, 3>& cells, const std::array<double, 3>& aspect,
                        const GravityFaces& faces, int threads) {
-    const ImageAxes axes = image_axes(cells, faces);
+    const ImageAxes axes = folded_if_possible(image_axes(cells, faces));
     GridLayout layout{};
     for (int axis = 0; axis < 3; ++axis) {
         require_within("the number of cells along an axis", cells[axis], 1, max_root_cells);

@@ -98,7 +98,8 @@ TEST_P(Converging, ALooserToleranceTakesFewerCycles) {
 
 // The solver keeps its residual in single precision.
 TEST_P(Converging, TheCycleLimitNamesTheWorstPatchAndKeepsEachResidual) {
-    Scene scene = here(small_scene("ppmmpp"));
+    Scene scene = here(small_scene("ppmdpp"));
+    scene.face_potential = {};  // so the first guess is 0
     const Convergence whole = solve<double>(scene).convergence;
     ASSERT_EQ(whole.residual_by_cycle.size(), whole.cycles + 1U);
     EXPECT_NEAR(whole.residual_by_cycle[0], 1, 1e-6);

@@ -14,11 +14,14 @@ namespace {
 
 using Cells = std::array<int, 3>;
 
-// One stage of each radix; two, three and four stages; one that has no radices; one that a GPU has
-// no room for.
-constexpr std::array lengths{2,   3,   4,   5,    6,    7,    8,   9,  10,   11, 12,
-                             13,  16,  14,  15,   25,   27,   36,  49, 64,   81, 100,
-                             144, 256, 343, 1120, 1280, 2401, 286, 34, 16384};
+using detail::FftGrid;
+using detail::Fold;
+
+// One stage of each radix; two, three and four stages; large primes, alone and after others; one
+// that has no radices; one that a GPU has no room for.
+constexpr std::array lengths{2,   3,    4,    5,    6,   7,  8,   9,    10,  11,   12,  13,
+                             16,  14,   15,   25,   27,  36, 49,  64,   81,  100,  144, 256,
+                             343, 1120, 1280, 2401, 286, 17, 124, 1524, 262, 16384};
 
 // The other two sides are odd, so that a row is left without a partner.
 Cells with_length(int axis, int length) {
@@ -43,23 +46,34 @@ std::vector<double> noise(std::size_t count) {
     return values;
 }
 
-// Adds up the six neighbours of each cell. Beyond the cells there are zeros, up to the length.
-std::vector<double> neighbour_sums(const std::vector<double>& values, const Cells& cells,
-                                   const Cells& length) {
+// Beyond the cells there are zeros, up to the line's end. There it wraps, or is folded.
+detail::Image<int> next_cell(const FftGrid& grid, int axis, int cell, int step) {
+    const int cells = grid.cells[axis], line = grid.line(axis), next = cell + step;
+    if (0 <= next && next < cells) return {next, 1};
+    const Fold fold = grid.folds[axis];
+    if (fold == Fold::none) return {(next + line) % line, cells == line ? 1 : 0};
+    const bool is_at_fold = cells == line || (step > 0) == (fold == Fold::even_at_end);
+    return {cell, !is_at_fold ? 0 : fold == Fold::odd ? -1 : 1};
+}
+
+// Adds up the six neighbours of each cell.
+std::vector<double> neighbour_sums(const std::vector<double>& values, const FftGrid& grid) {
+    const Cells& cells = grid.cells;
     std::vector<double> sums(values.size());
     for_each_cell(cells, [&](const Cells& cell, std::size_t index) {
         for (int axis = 0; axis < 3; ++axis)
-            for (const int step : {1, length[axis] - 1}) {
+            for (const int step : {1, -1}) {
+                const auto [next, sign] = next_cell(grid, axis, cell[axis], step);
                 Cells at = cell;
-                at[axis] = (at[axis] + step) % length[axis];
-                if (at[axis] < cells[axis])
-                    sums[index] += values[at[0] + cells[0] * (at[1] + cells[1] * at[2])];
+                at[axis] = next;
+                if (sign != 0)
+                    sums[index] += sign * values[at[0] + cells[0] * (at[1] + cells[1] * at[2])];
             }
     });
     return sums;
 }
 
-detail::GreenFunction summing_neighbours(const detail::FftGrid& grid) {
+detail::GreenFunction summing_neighbours(const FftGrid& grid) {
     return {grid, [grid](const detail::SpectrumPart& part) {
                 std::vector<double> spectrum(part.plane_size() * grid.modes(2));
                 for_each_cell({int(part.kx.size()), part.rows, grid.modes(2)},
@@ -80,29 +94,47 @@ constexpr double round_off = 6 * 40 * std::numeric_limits<Real>::epsilon();
 
 template <class Real>
 int wrong_sums(const std::vector<double>& found, const std::vector<double>& source,
-               const Cells& cells, const Cells& length) {
-    const std::vector<double> sums = neighbour_sums(source, cells, length);
+               const FftGrid& grid) {
+    const std::vector<double> sums = neighbour_sums(source, grid);
     int wrong = 0;
     for (std::size_t at = 0; at < sums.size(); ++at)
         wrong += !(std::abs(found[at] - sums[at]) <= round_off<Real>);
     return wrong;
 }
 
-// With and without padding, along each axis.
+// The other axes take turns in having a fold too.
+FftGrid folded_grid(int axis, int cells, int line, Fold fold) {
+    std::array<Fold, 3> folds{};
+    folds[(axis + 1) % 3] = fold == Fold::none ? Fold::even : Fold(line % 4);
+    folds[axis] = fold;
+    Cells length = with_length(axis, line);
+    for (int other = 0; other < 3; ++other) length[other] *= folds[other] == Fold::none ? 1 : 2;
+    return detail::padded_grid(with_length(axis, cells), length, folds);
+}
+
+// With and without padding, along each axis, plain and with each fold.
 void for_each_grid(const auto& visit) {
     for (const int length : lengths)
         for (int axis = 0; axis < 3; ++axis)
             for (const int cells : {length, length / 2 + 1}) {
                 SCOPED_TRACE(testing::Message() << cells << " of " << length << ", axis " << axis);
-                visit(with_length(axis, cells), with_length(axis, length));
+                visit(detail::padded_grid(with_length(axis, cells), with_length(axis, length)));
+                for (const Fold fold : {Fold::none, Fold::even, Fold::odd, Fold::even_at_end}) {
+                    SCOPED_TRACE(testing::Message() << "fold " << int(fold));
+                    const FftGrid grid = folded_grid(axis, cells, length, fold);
+                    // The rest of these would only make a sanitizer's run long.
+                    const bool is_telling = length < 5 || length == 17 ||
+                                            (length > 100 && length < 2000 && length != 1120);
+                    if (is_telling && has_radices(grid)) visit(grid);
+                }
             }
 }
 
 template <class Real>
-int wrong_on_cpu(const Cells& cells, const Cells& length, const cpu::InstructionSet& instructions) {
+int wrong_on_cpu(const FftGrid& grid, const cpu::InstructionSet& instructions) {
+    const Cells& cells = grid.cells;
     detail::MemorySpace space;
-    cpu::Convolution<Real> fft(space, summing_neighbours(detail::padded_grid(cells, length)), 1,
-                               nullptr, instructions);
+    cpu::Convolution<Real> fft(space, summing_neighbours(grid), 1, nullptr, instructions);
     const auto value = [&](const Cells& at) -> Real& {
         return fft.values()[fft.grid().index(at[0], at[1], at[2])];
     };
@@ -112,22 +144,23 @@ int wrong_on_cpu(const Cells& cells, const Cells& length, const cpu::Instruction
     fft.convolve();
     std::vector<double> found(source.size());
     for_each_cell(cells, [&](const Cells& at, std::size_t index) { found[index] = value(at); });
-    return wrong_sums<Real>(found, source, cells, length);
+    return wrong_sums<Real>(found, source, grid);
 }
 
 TEST(CpuConvolution, SumsNeighboursAndIgnoresWhatThePaddingHolds) {
     for (const cpu::InstructionSet& instructions : cpu::usable_instruction_sets())
-        for_each_grid([&](const Cells& cells, const Cells& length) {
-            if (std::ranges::max(length) == lengths.back()) return;
-            EXPECT_EQ(wrong_on_cpu<float>(cells, length, instructions), 0) << instructions.name;
-            EXPECT_EQ(wrong_on_cpu<double>(cells, length, instructions), 0) << instructions.name;
+        for_each_grid([&](const FftGrid& grid) {
+            if (std::ranges::max(grid.length) == lengths.back()) return;
+            EXPECT_EQ(wrong_on_cpu<float>(grid, instructions), 0) << instructions.name;
+            EXPECT_EQ(wrong_on_cpu<double>(grid, instructions), 0) << instructions.name;
         });
 }
 
 // A first solve leaves NaN all over the grid.
 template <class Real>
-int wrong_on_gpu(const Cells& cells, const Cells& length) {
-    detail::GridLayout layout{{}, summing_neighbours(detail::padded_grid(cells, length))};
+int wrong_on_gpu(const FftGrid& grid) {
+    const Cells& cells = grid.cells;
+    detail::GridLayout layout{{}, summing_neighbours(grid)};
     for (int axis = 0; axis < 3; ++axis)
         layout.axes[axis] = {{cells[axis], GravityFace::periodic, GravityFace::periodic}, 1};
     const auto solver = detail::make_gpu_grid_solver<Real>(layout, {});
@@ -140,15 +173,15 @@ int wrong_on_gpu(const Cells& cells, const Cells& length) {
                        .density_strides = {1, cells[0], cells[0] * cells[1]},
                        .potential = found.data()});
     }
-    return wrong_sums<Real>(found.template values<double>(), source, cells, length);
+    return wrong_sums<Real>(found.template values<double>(), source, grid);
 }
 
 using EveryKernelOfAConvolution = NeedingGpu<>;
 
 TEST_F(EveryKernelOfAConvolution, SumsNeighboursAndIgnoresWhatThePaddingHolds) {
-    for_each_grid([](const Cells& cells, const Cells& length) {
-        EXPECT_EQ(wrong_on_gpu<float>(cells, length), 0);
-        EXPECT_EQ(wrong_on_gpu<double>(cells, length), 0);
+    for_each_grid([](const FftGrid& grid) {
+        EXPECT_EQ(wrong_on_gpu<float>(grid), 0);
+        EXPECT_EQ(wrong_on_gpu<double>(grid), 0);
     });
 }
 

@@ -91,7 +91,7 @@ void expect_bits(const std::vector<GreenFunction>& greens, const std::vector<int
 }
 
 GreenFunction periodic(const std::array<int, 3>& cells) {
-    return cpu::periodic_green_function(cells, 1);
+    return cpu::periodic_green_function(detail::padded_grid(cells, cells), 1);
 }
 
 GreenFunction point_masses(const std::array<int, 3>& cells) {
@@ -107,18 +107,29 @@ GreenFunction lattice(const std::array<int, 3>& cells, const std::vector<int>& o
     return cpu::lattice_green_function(axes, 1);
 }
 
+GreenFunction folded(const std::array<int, 3>& cells, const GravityFaces& faces) {
+    const detail::ImageAxes axes = detail::folded_if_possible(detail::image_axes(cells, faces));
+    EXPECT_TRUE(grid_of(axes).is_folded());
+    return cpu::green_function(axes, 1, detail::cubic_weights);
+}
+
+constexpr GravityFaces mirrored{GravityFace::mirror,   GravityFace::open, GravityFace::periodic,
+                                GravityFace::periodic, GravityFace::open, GravityFace::mirror};
+
 // Among these grids are some with odd sides, with too few planes for all ranks, and with too few
 // modes in a plane.
 TEST(SlabsOnCpu, SweepsKeepTheBits) {
     expect_bits<OnCpu>({periodic({45, 63, 49}), periodic({44, 39, 55}), periodic({2, 5, 16200}),
                         point_masses({40, 24, 10}), lattice({24, 24, 24}, {0, 1, 2}),
-                        lattice({40, 24, 32}, {0, 2})},
+                        lattice({40, 24, 32}, {0, 2}), folded({24, 34, 20}, mirrored),
+                        folded({31, 40, 57}, all_faces(GravityFace::dirichlet))},
                        {2, 3, 8});
 }
 
 TEST(SlabsOnCpu, FftwKeepsTheBits) {
     expect_bits<OnCpu>(
-        {periodic({44, 57, 55}), periodic({68, 5, 408}), lattice({34, 24, 32}, {1, 2})}, {2, 3, 8});
+        {periodic({20, 131, 55}), periodic({262, 5, 108}), lattice({262, 8, 12}, {1, 2})},
+        {2, 3, 8});
 }
 
 // A quarter of the grid and of the spectrum, and the post's two boxes.
@@ -182,18 +193,19 @@ using SlabsOnGpu = NeedingGpu<>;
 
 TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
     for (const bool device_memory : {false, true})
-        expect_bits<OnGpu>({periodic({135, 125, 143}), periodic({10, 512, 420}),
-                            point_masses({200, 128, 10}), lattice({64, 64, 64}, {0, 1, 2})},
-                           {2, 3, 8}, device_memory);
+        expect_bits<OnGpu>(
+            {periodic({135, 125, 143}), periodic({10, 512, 420}), point_masses({200, 128, 10}),
+             lattice({64, 64, 64}, {0, 1, 2}), folded({64, 136, 60}, mirrored)},
+            {2, 3, 8}, device_memory);
 }
 
 // On an H100, the bits of the longest lines depend on their batch. The last takes two batches, and
 // on two ranks each is a share.
 TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
     expect_bits<OnGpu>(
-        {periodic({12, 20, 16384}), periodic({1144, 5, 374}), lattice({102, 48, 72}, {1, 2})},
+        {periodic({12, 20, 16384}), periodic({1144, 5, 393}), lattice({262, 24, 56}, {1, 2})},
         {2, 3, 8});
-    expect_bits<OnGpu>({periodic({286, 221, 275})}, {2, 3}, true);
+    expect_bits<OnGpu>({periodic({286, 262, 231})}, {2, 3}, true);
 }
 
 TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
@@ -201,7 +213,7 @@ TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
         detail::Ranks ranks(connect());
         OnGpu side;
         gpu::DeviceMessages messages = side.messages(ranks);
-        EXPECT_EQ(side.plan<float>(periodic({209, 72, 96}), &messages)->grid().cells[2],
+        EXPECT_EQ(side.plan<float>(periodic({131, 72, 96}), &messages)->grid().cells[2],
                   rank == 0 ? 96 : 0);
     });
 }
@@ -209,7 +221,9 @@ TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
 using EveryKernelOfSlabs = NeedingGpu<>;
 
 TEST_F(EveryKernelOfSlabs, KeepsTheBits) {
-    expect_bits<OnGpu>({point_masses({47, 45, 49}), lattice({102, 40, 56}, {1, 2})}, {3});
+    expect_bits<OnGpu>({point_masses({47, 45, 49}), lattice({262, 24, 36}, {1, 2}),
+                        folded({48, 102, 48}, mirrored)},
+                       {3});
 }
 #endif
 

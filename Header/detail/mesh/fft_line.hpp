@@ -1,8 +1,12 @@
-// The stages and tables of the Fourier transform of a line, which both backends do in place.
+// The stages of the Fourier transform of a line, which both backends do in place.
 //
 // The way there is by decimation in frequency and leaves the modes in digit-reversed positions. The
 // way back is its transpose and takes them from there. Conjugating them in between turns that
 // transpose into the inverse.
+//
+// A grid with a fold takes real transforms along all axes, so that the two parts of a complex value
+// stay apart. They come from the Fourier transform of the reordered line, a pair of opposite modes
+// at a time, after J. Makhoul, A fast cosine transform in one and two dimensions (1980).
 #pragma once
 
 #include <algorithm>
@@ -10,6 +14,7 @@
 #include <vector>
 
 #include "detail/mesh/fft_grid.hpp"
+#include "detail/numerics/faces.hpp"
 #include "detail/numerics/fourier.hpp"
 
 namespace poisson_gravity::detail {
@@ -48,6 +53,17 @@ inline std::vector<int> radices_of(int length, int largest = fft_radices.front()
     return best;
 }
 
+inline constexpr int largest_prime_radix = 127;
+
+// Its least factor that no radix holds, if that is at most the above, or else 1.
+inline int large_prime_of(int length) {
+    for (const int radix : fft_radices)
+        while (length % radix == 0) length /= radix;
+    for (int prime = fft_radices.front(); prime <= largest_prime_radix; ++prime)
+        if (length % prime == 0) return prime;
+    return 1;
+}
+
 // For an axis that may have more padding than it needs: the next even length of few stages,
 // without the two radices that take the most arithmetic.
 inline int convenient_length(int least) {
@@ -69,6 +85,15 @@ struct FftStage {
     int first_twiddle;        // [stride][radix - 1] of them follow
 };
 
+// A large prime comes after all other stages. Its butterflies are too large for registers.
+struct PrimeStage {
+    static constexpr int modes_at_once = 4;  // and their opposites
+    int radix;                               // 1 if there is none
+    int first_root;                          // [group of modes][value][mode] among the twiddles
+
+    PG_INLINE int groups() const { return radix / 2 / modes_at_once + 1; }
+};
+
 struct OppositePositions {
     int of_mode;
     int of_opposite;
@@ -77,13 +102,70 @@ struct OppositePositions {
 template <class Real>
 struct FftLine {
     int length;
+    int cells;
+    Fold fold;
     int stage_count;
     FftStage stages[most_fft_stages];
+    PrimeStage last;
     const Complex<Real>* twiddles;
     const int* mode_at;  // of each position
     // Of the modes from 0 to length / 2, in the order of their positions. A row of the grid holds
     // its modes in this order.
     const OppositePositions* row_modes;
+    const Complex<Real>* turns;  // of the same modes, for real transforms
+
+    // The position of a cell, or of the padding after the cells, and the sign that it takes there.
+    PG_INLINE Image<int> place_of(int cell) const {
+        if (fold == Fold::none) return {cell, 1};
+        if (fold == Fold::even_at_end && cell < cells) cell = cells - 1 - cell;
+        if (cell % 2 == 0) return {cell / 2, 1};
+        return {length - 1 - cell / 2, fold == Fold::odd ? -1 : 1};
+    }
+
+    // From the values at one of `row_modes` to the two real modes that take their positions.
+    template <class T>
+    PG_INLINE TwoModes<T> to_real(int pair, const TwoModes<T>& modes) const {
+        const Complex<Real> half = turns[pair] * Real(0.5);
+        const Complex<T> own = modes.first * half, opposite = modes.second * half.conjugate();
+        return {own + opposite, (own - opposite).times_i()};
+    }
+
+    // The other way. Each mode takes the position of its opposite, which turns the way back into
+    // the inverse.
+    template <class T>
+    PG_INLINE TwoModes<T> from_real(int pair, const TwoModes<T>& modes) const {
+        const Complex<Real> turn = turns[pair];
+        const bool is_single =
+            row_modes[pair].of_mode == row_modes[pair].of_opposite && turn.y == 0;
+        const Complex<T> second = is_single ? Complex<T>{} : modes.second.times_i();
+        return {(modes.first + second) * turn, (modes.first - second) * turn.conjugate()};
+    }
+
+    // One group of the modes of a butterfly of the prime stage, which is not in place.
+    template <class T>
+    PG_INLINE void prime_butterfly(const Complex<T>* from, Complex<T>* to, int group) const {
+        constexpr int count = PrimeStage::modes_at_once;
+        const int pairs = last.radix / 2;
+        const Complex<Real>* roots = twiddles + (last.first_root + group * pairs * count);
+        Complex<T> even[count], odd[count];
+        PG_UNROLL_ANYWHERE
+        for (int k = 0; k < count; ++k) even[k] = from[0], odd[k] = Complex<T>{};
+        for (int r = 1; r <= pairs; ++r, roots += count) {
+            const Complex<T> lower = from[r], upper = from[last.radix - r];
+            PG_UNROLL_ANYWHERE
+            for (int k = 0; k < count; ++k) {
+                const Complex<Real> root = roots[k];
+                even[k] = even[k] + (lower + upper) * root.x;
+                odd[k] = odd[k] + (lower - upper) * root.y;
+            }
+        }
+        PG_UNROLL_ANYWHERE
+        for (int k = 0; k < count; ++k) {
+            const int mode = group * count + k;
+            if (mode <= pairs) to[mode] = even[k] + odd[k].times_i();
+            if (mode <= pairs && mode > 0) to[last.radix - mode] = even[k] - odd[k].times_i();
+        }
+    }
 
     // `offset` is the butterfly's first position, modulo the stride.
     template <bool Back, class T, int Radix>
@@ -99,83 +181,10 @@ struct FftLine {
 };
 
 inline bool has_radices(const FftGrid& grid) {
-    return std::ranges::none_of(grid.length, [](int length) { return radices_of(length).empty(); });
+    return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+        const int length = grid.line(axis), prime = large_prime_of(length);
+        return (prime > 1 && length == prime) || !radices_of(length / prime).empty();
+    });
 }
-
-// Owns the tables of a line whose length has radices.
-template <class Real>
-class FftTables {
-public:
-    FftTables(MemorySpace& space, int length) {
-        std::vector<int> radices = radices_of(length);
-        // Only with an odd radix do neighbouring butterflies of the last stage meet no bank twice.
-        std::stable_partition(radices.begin(), radices.end(),
-                              [](int radix) { return radix % 2 == 0; });
-        line_.length = length;
-        line_.twiddles = store(space, twiddles_, add_stages(radices));
-        const std::vector<int> mode_at = modes_by_position();
-        line_.mode_at = store(space, mode_at_, mode_at);
-
-        std::vector<int> position_of(length);
-        for (int position = 0; position < length; ++position)
-            position_of[mode_at[position]] = position;
-        std::vector<OppositePositions> row_modes;
-        for (const int mode : mode_at) {
-            if (2 * mode > length) continue;
-            row_order_.push_back(mode);
-            row_modes.push_back({position_of[mode], position_of[(length - mode) % length]});
-        }
-        line_.row_modes = store(space, row_modes_, row_modes);
-    }
-
-    const FftLine<Real>& line() const { return line_; }
-
-    // The modes that a row of the grid holds in these places, as far as it has such.
-    std::vector<int> modes_in_row(std::size_t first, std::size_t end) const {
-        return {row_order_.begin() + std::min(first, row_order_.size()),
-                row_order_.begin() + std::min(end, row_order_.size())};
-    }
-
-private:
-    // Returns their twiddles.
-    std::vector<Complex<Real>> add_stages(const std::vector<int>& radices) {
-        std::vector<Complex<Real>> twiddles;
-        int stride = line_.length;
-        for (const int radix : radices) {
-            stride /= radix;
-            line_.stages[line_.stage_count++] = {radix, stride, line_.length / radix,
-                                                 ((1U << 31) - 1) / stride + 1,
-                                                 int(twiddles.size())};
-            for (int offset = 0; offset < stride; ++offset)
-                for (int r = 1; r < radix; ++r)
-                    twiddles.push_back(root_of_unity<Real>(r * offset, radix * stride));
-        }
-        return twiddles;
-    }
-
-    std::vector<int> modes_by_position() const {
-        std::vector<int> modes(line_.length);
-        for (int position = 0; position < line_.length; ++position)
-            for (int index = line_.stage_count - 1; index >= 0; --index) {
-                const FftStage& stage = line_.stages[index];
-                modes[position] =
-                    modes[position] * stage.radix + position / stage.stride % stage.radix;
-            }
-        return modes;
-    }
-
-    template <class T>
-    static const T* store(MemorySpace& space, Buffer<T>& buffer, const std::vector<T>& values) {
-        buffer = {space, values.size()};
-        buffer.assign(values);
-        return buffer.data();
-    }
-
-    FftLine<Real> line_{};
-    std::vector<int> row_order_;
-    Buffer<Complex<Real>> twiddles_;
-    Buffer<int> mode_at_;
-    Buffer<OppositePositions> row_modes_;
-};
 
 }  // namespace poisson_gravity::detail

@@ -4,10 +4,13 @@
 //   periodic             |>|                  mirror, dirichlet    |>|-<|->|<|
 //   mirror, mirror       |>|<|                open, open           |>|0|
 //   dirichlet twice      |>|-<|               mirror, open         |<|>|0|0|
+//
+// A folded axis leaves out the half that is a reflection of the other.
 #pragma once
 
 #include <array>
 
+#include "detail/mesh/fft_grid.hpp"
 #include "detail/numerics/faces.hpp"
 
 namespace poisson_gravity::detail {
@@ -16,6 +19,7 @@ struct ImageAxis {
     int cells;  // of the domain
     GravityFace lower;
     GravityFace upper;
+    Fold fold = Fold::none;
 
     PG_INLINE bool open() const { return lower == GravityFace::open || upper == GravityFace::open; }
 
@@ -27,11 +31,14 @@ struct ImageAxis {
     }
 
     // The cells that hold a source or a result. An open face keeps its ghost cell.
-    PG_INLINE int span() const { return open() ? length() / 2 + 2 : length(); }
+    PG_INLINE int span() const {
+        return (open() ? length() / 2 + 2 : length()) / (fold == Fold::none ? 1 : 2);
+    }
 
     // Where the domain starts.
     PG_INLINE int offset() const {
-        return !open() ? 0 : lower == GravityFace::open ? 1 : 1 + cells;
+        if (lower == GravityFace::open) return 1;
+        return open() && fold == Fold::none ? 1 + cells : 0;
     }
 
     PG_INLINE Image<int> image_at(int index) const {

@@ -21,7 +21,7 @@ struct CompositeLayout {
     BottomGrid bottom;
     ImageAxes bottom_axes;
     GreenFunction bottom_green;
-    std::optional<GreenFunction> root_green;  // if any face is open, or all are periodic
+    std::optional<GreenFunction> root_green;  // where a transform can solve the root
     TileShape tiles;
     Sharing sharing;
 };

@@ -31,9 +31,9 @@ public:
     template <class Engine>
     void run(Engine& engine) const {
         const Grid top = grid_at(scratch_, octant_side);
-        engine.run(CopyCubes{top.cubes, top.residual, stack_.coarser.residual, false}, top.cells);
+        engine.run(CopyCubes{top.cubes, top.residual, stack_.coarser.residual, false}, top.rows);
         engine.run(CopyCubes{top.cubes, solve(engine, top), stack_.coarser.correction, true},
-                   top.cells);
+                   top.rows);
     }
 
 private:
@@ -41,7 +41,7 @@ private:
 
     struct Grid {
         CubeGrid cubes;
-        std::size_t cells;  // without the ghost ones
+        std::size_t rows;  // without the ghost ones
         float* residual;
         float* correction;
         float* spare;
@@ -55,7 +55,7 @@ private:
 
     Grid grid_at(float* first, int side) const {
         return {{stack_.level.surroundings, stack_.faces, side, stack_.level.shape.is_padded},
-                std::size_t(stack_.level.shape.blocks) * cubed(side),
+                std::size_t(stack_.level.shape.blocks) * side * side,
                 first,
                 first + field_size(side),
                 first + 2 * field_size(side)};
@@ -75,9 +75,9 @@ private:
     float* solve(Engine& engine, Grid grid) const {
         if (grid.cubes.side == 1) return solve_by_chebyshev(engine, grid);
         const Grid coarser = grid_at(grid.spare + field_size(grid.cubes.side), grid.cubes.side / 2);
-        engine.run(RestrictCubes{coarser.cubes, grid.residual, coarser.residual}, coarser.cells);
+        engine.run(RestrictCubes{coarser.cubes, grid.residual, coarser.residual}, coarser.rows);
         const float* solved = completed(engine, solve(engine, coarser), coarser.cubes.side);
-        engine.run(InterpolateCubes{grid.cubes, ends(), solved, grid.correction}, grid.cells);
+        engine.run(InterpolateCubes{grid.cubes, ends(), solved, grid.correction}, grid.rows);
         for (const float weight : step_weights_) relax(engine, grid, weight, 0);
         return grid.correction;
     }
@@ -103,7 +103,7 @@ private:
         const double lowest = lowest_eigenvalue();
         const double spread = (12 - lowest) / (12 + lowest);
         const auto weight = float(12 / (12 + lowest));
-        engine.clear(grid.correction, grid.cells);
+        engine.clear(grid.correction, grid.rows);
         relax(engine, grid, weight, 0);
         double growth = 2;
         for (int step = 1; step < 6 / std::sqrt(lowest); ++step) {
@@ -118,7 +118,7 @@ private:
         const float* from = completed(engine, grid.correction, grid.cubes.side);
         engine.run(RelaxCubes{grid.cubes, ends(), stack_.level.shape.weights, grid.residual, from,
                               grid.spare, weight, momentum},
-                   grid.cells);
+                   grid.rows);
         std::swap(grid.correction, grid.spare);
     }
 

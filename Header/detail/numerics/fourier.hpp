@@ -146,6 +146,14 @@ struct TwoModes {
         return {(first + second.conjugate()) * Real(0.5),
                 (second.conjugate() - first).times_i() * Real(0.5)};
     }
+    template <class Real>
+    PG_INLINE TwoModes operator*(const Complex<Real>& z) const {
+        return {first * z, second * z};
+    }
+    // For real modes, of which each part has its own factor.
+    PG_INLINE TwoModes conjugated_times(const Complex<T>& a, const Complex<T>& b) const {
+        return {{first.x * a.x, -first.y * a.y}, {second.x * b.x, -second.y * b.y}};
+    }
     PG_INLINE TwoModes of_both_lines() const {
         return {first + second.times_i(), first.conjugate() + second.conjugate().times_i()};
     }

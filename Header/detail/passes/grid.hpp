@@ -25,10 +25,12 @@ struct GridFields {
 struct GridAxis : ImageAxis {
     double aspect;  // a cell's width, over its least
 
-    // Of a cell of the domain, or of the one beyond either end.
-    PG_INLINE int index_of(int cell) const {
+    // Where the grid holds a cell of the domain, or the one beyond either end.
+    PG_INLINE Image<int> find(int cell) const {
         const int index = offset() + cell;
-        return index < 0 ? length() - 1 : index == length() ? 0 : index;
+        if (0 <= index && index < span()) return {index, 1};
+        const Image<int> image = image_of(cell, cells, lower, upper);
+        return {offset() + image.cell, image.sign};
     }
 };
 
@@ -78,9 +80,7 @@ struct ScatterGrid {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const auto j = int(item % axes[1].cells);
         const auto k = int(item / axes[1].cells);
-        const auto row = [&](int dy, int dz) {
-            return values + grid.index(0, axes[1].index_of(j + dy), axes[2].index_of(k + dz));
-        };
+        const auto row = [&](int y, int z) { return values + grid.index(0, y, z); };
         const GridAxis x = axes[0];
         const auto scale_of = [&](int axis) {
             return 0.5 / (fields.cell_size * axes[axis].aspect);
@@ -90,21 +90,29 @@ struct ScatterGrid {
             Real* to = field + item * x.cells;
             for (int i = part; i < x.cells; i += parts) to[i] = value(i);
         };
-        const auto store_slope = [&](int axis, const Work* below, const Work* above) {
-            const double scale = scale_of(axis);
-            store(fields.acceleration[axis],
-                  [&](int i) { return Real(scale * (below[i] - above[i])); });
-        };
-        const int first = x.offset();
-        const Work* own = row(0, 0);
+        const int first = x.offset(), own_y = axes[1].offset() + j, own_z = axes[2].offset() + k;
+        const Work* own = row(own_y, own_z);
         store(fields.potential, [&](int i) { return Real(own[first + i]); });
         if (fields.acceleration[0] == nullptr) return;
         const double x_scale = scale_of(0);
+        const auto beyond = [&](int cell) {
+            return Work(x.find(cell).sign) * own[x.find(cell).cell];
+        };
+        const Work before = beyond(-1), after = beyond(x.cells);
         store(fields.acceleration[0], [&](int i) {
-            return Real(x_scale * (own[x.index_of(i - 1)] - own[x.index_of(i + 1)]));
+            return Real(x_scale * ((i > 0 ? own[first + i - 1] : before) -
+                                   (i + 1 < x.cells ? own[first + i + 1] : after)));
         });
-        store_slope(1, row(-1, 0) + first, row(1, 0) + first);
-        store_slope(2, row(0, -1) + first, row(0, 1) + first);
+        const auto store_slope = [&](int axis, int cell, const auto& row_at) {
+            const Image<int> lower = axes[axis].find(cell - 1), upper = axes[axis].find(cell + 1);
+            const Work *below = row_at(lower.cell) + first, *above = row_at(upper.cell) + first;
+            const double scale = scale_of(axis);
+            store(fields.acceleration[axis], [&](int i) {
+                return Real(scale * (Work(lower.sign) * below[i] - Work(upper.sign) * above[i]));
+            });
+        };
+        store_slope(1, j, [&](int y) { return row(y, own_z); });
+        store_slope(2, k, [&](int z) { return row(own_y, z); });
     }
 };
 

@@ -41,8 +41,11 @@ struct SumSpectrum {
                 const int i = first + cell % Run, j = first_row + cell / Run;
                 if (i >= shape.columns || j >= shape.rows) continue;
                 const bool is_constant = i == shape.constant_column && j + k == 0;
+                const double sum = sums[cell / Run][cell % Run];
                 values[(std::size_t(k) * shape.rows + j) * shape.columns + i] =
-                    Real(is_constant ? shape.constant : sums[cell / Run][cell % Run]);
+                    Real(is_constant            ? shape.constant
+                         : shape.numerator == 0 ? sum
+                                                : shape.numerator * (1 / sum));
             }
         }
     }

@@ -4,7 +4,7 @@
 
 #include "CPU_Solver/root/spectrum.hpp"
 #include "CPU_Solver/team/team.hpp"
-#include "detail/mesh/fft_line.hpp"
+#include "detail/mesh/image_transform.hpp"
 #include "detail/passes/composite/stretched_bottom.hpp"
 
 namespace poisson_gravity::detail {
@@ -18,6 +18,16 @@ int halved(int cells) {
     const int more = (cells + 1) / 2, fewer = cells / 2;
     return fewer > 0 && radices_of(2 * more).empty() && !radices_of(2 * fewer).empty() ? fewer
                                                                                        : more;
+}
+
+// A dirichlet face's equation is not that of an image. Whole images of a closed box would take
+// longer than its cycles.
+bool convolves(const ImageAxes& root) {
+    return std::ranges::any_of(root, &ImageAxis::open) ||
+           std::ranges::all_of(root, [](const ImageAxis& axis) {
+               return axis.lower == GravityFace::periodic ||
+                      (axis.fold == Fold::even && axis.upper == GravityFace::mirror);
+           });
 }
 
 void add_bottom(CompositeLayout& layout, int threads) {
@@ -37,6 +47,8 @@ void add_bottom(CompositeLayout& layout, int threads) {
     GravityFaces of_correction = layout.frame.faces;
     std::ranges::replace(of_correction, GravityFace::open, GravityFace::dirichlet);
     layout.bottom_axes = image_axes(cells, of_correction);
+    // Over padding, the smoother reads the bottom's images.
+    if (!domain.is_padded(0)) layout.bottom_axes = folded_if_possible(layout.bottom_axes);
     layout.bottom_green = cpu::green_function(layout.bottom_axes, threads, weights);
 }
 
@@ -47,7 +59,8 @@ PatchLayout patch_layout(const Hierarchy& hierarchy, const HierarchyConfig& conf
     const int threads = cpu::thread_count(config.execution);
     const bool periodic = hierarchy.gravity_faces == all_faces(GravityFace::periodic);
     return {frame, gas_faces(hierarchy),
-            periodic ? cpu::periodic_green_function(hierarchy.root_cells, threads)
+            periodic ? cpu::periodic_green_function(
+                           padded_grid(hierarchy.root_cells, hierarchy.root_cells), threads)
                      : cpu::point_mass_green_function(hierarchy.root_cells, config.self_cell_weight,
                                                       threads),
             periodic};
@@ -58,7 +71,7 @@ CompositeLayout composite_layout(const MeshFrame& frame, const HierarchyConfig& 
     CompositeLayout layout{};
     layout.frame = frame;
     layout.tiles = tile_shape(config);
-    layout.root_axes = image_axes(frame.domain.cells, layout.frame.faces);
+    layout.root_axes = folded_if_possible(image_axes(frame.domain.cells, frame.faces));
     const auto can_halve = [&](int level) {
         const Domain& domain = layout.frame.domain;
         return domain.grid(level).size() > most_blocks_above_bottom && !domain.is_padded(level) &&
@@ -66,7 +79,7 @@ CompositeLayout composite_layout(const MeshFrame& frame, const HierarchyConfig& 
     };
     while (can_halve(-layout.added_levels)) ++layout.added_levels;
     add_bottom(layout, threads);
-    if (has_face(frame.faces, GravityFace::open) || frame.faces == all_faces(GravityFace::periodic))
+    if (convolves(layout.root_axes))
         layout.root_green =
             cpu::green_function(layout.root_axes, threads, stencil_weights(frame.domain.widths));
     return layout;

@@ -226,7 +226,7 @@ private:
             }
         }
         partition_.bottom_slots = table_of(space_, slots);
-        const Cell periods{axes[0].length(), axes[1].length(), axes[2].length()};
+        const Cell periods{axes[0].span(), axes[1].span(), axes[2].span()};
         partition_.bottom.cells =
             settled(grid_copies(ranks_, slabs, corrections, periods), sizeof(float));
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._libraries import gpu_of, is_jax, library_of, working_in
+from ._libraries import gpu_of, is_jax, library_of, pooled_array, working_in
 from ._plain import plain, require_plain
 from ._types import Array, Gravity, Runs, Shape
 
@@ -160,6 +160,8 @@ class Outputs:
         self.lent: dict[str, Any] = {}
 
     def add(self, name: str, shape: Shape, dtype: str, given: Array = None) -> None:
+        if given is None and not self._in_part and math.prod(shape) > 0:
+            given = pooled_array(self._library, self._gpu, shape, dtype)
         if given is None:
             self.lent[name] = self._memory(shape, dtype)
         else:

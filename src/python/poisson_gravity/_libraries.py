@@ -6,7 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
-from ._types import Array
+from ._types import Array, Shape
 
 # DLPack's numbers.
 HOST_MEMORY = (1, 3)  # ordinary and pinned
@@ -56,3 +56,12 @@ def working_in(library: ModuleType, gpu: int | None) -> AbstractContextManager[o
         # It converts onto the current device, and waits for the stream of that one.
         context = library.cuda.Device(gpu)
     return context
+
+
+def pooled_array(library: ModuleType, gpu: int | None, shape: Shape, dtype: str) -> Array:
+    """From the library's pool on a GPU, or None. CUDA would take as long for it as a small solve."""
+    if gpu is None or library.__name__ not in ("cupy", "torch"):
+        return None
+    place = {"device": f"cuda:{gpu}"} if library.__name__ == "torch" else {}
+    with working_in(library, gpu):
+        return library.empty(shape, dtype=getattr(library, dtype), **place)

@@ -1,6 +1,6 @@
 // The coarse grids of a solve that starts above the root. Its correction is zero outside the
 // coarsest level's blocks, so each of those blocks is coarsened in place, to 4, 2 and 1 cells a
-// side. An item is a cell of all those cubes.
+// side. An item is a row along x of all those cubes.
 #pragma once
 
 #include "detail/passes/composite/residual.hpp"
@@ -34,10 +34,10 @@ struct CubeGrid {
         Cell at;
     };
 
-    PG_INLINE Spot spot(std::size_t item) const {
+    PG_INLINE Spot spot(std::size_t row, int i) const {
         const int bits = side / 2;
-        const auto along = [&](int axis) { return int(item >> axis * bits) & (side - 1); };
-        return {surroundings[item >> 3 * bits], {along(0), along(1), along(2)}};
+        return {surroundings[row >> 2 * bits],
+                {i, int(row) & (side - 1), int(row >> bits) & (side - 1)}};
     }
 
     PG_INLINE std::size_t index(Slot slot, const Cell& at) const {
@@ -84,7 +84,9 @@ struct CubeGrid {
         Cell next = spot.at;
         next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
         const float value = field[slot != no_slot ? index(slot, next) : index(spot)];
-        const float at_wall = faces[face] == GravityFace::mirror ? 1 : own_at_end(1, true);
+        const GravityFace wall =
+            end == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
+        const float at_wall = wall == GravityFace::mirror ? 1 : own_at_end(1, true);
         const float at_end = spot.block.on_domain_face(face) ? at_wall : own_at_end(1, false);
         return {slot != no_slot ? value : 0, slot != no_slot ? 0 : at_end};
     }
@@ -103,7 +105,8 @@ struct CubeGrid {
         Cell next = spot.at;
         next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
 
-        const GravityFace face = faces[face_number(axis, end)];
+        const GravityFace face =
+            end == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
         const bool on_wall = ends_domain && face != GravityFace::periodic;
         if (on_wall && face == GravityFace::mirror) return {0, 1};
         if (ends_domain && !on_wall) next_width = 1;
@@ -122,6 +125,32 @@ struct CubeGrid {
     }
 };
 
+// Gives each cell of a row its value_at(). With the side a constant, the cells share most of their
+// work, and as the stores come last, all loads are in flight at once.
+template <int Side, class Pass>
+PG_INLINE void fill_whole_row(Pass pass, std::size_t row) {
+    pass.grid.side = Side;
+    float values[Side];
+    PG_UNROLL
+    for (int i = 0; i < Side; ++i)
+        values[i] = pass.template value_at<false>(pass.grid.spot(row, i));
+    float* to = pass.to + pass.grid.index(pass.grid.spot(row, 0));
+    PG_UNROLL
+    for (int i = 0; i < Side; ++i) to[i] = values[i];
+}
+
+template <class Pass>
+PG_INLINE void fill_row(const Pass& pass, std::size_t row) {
+    const CubeGrid& grid = pass.grid;
+    if (!grid.is_padded) {
+        if (grid.side == 1) return fill_whole_row<1>(pass, row);
+        return grid.side == 2 ? fill_whole_row<2>(pass, row) : fill_whole_row<4>(pass, row);
+    }
+    PG_NO_UNROLL
+    for (int i = 0; i < grid.side; ++i)
+        pass.to[grid.index(grid.spot(row, i))] = pass.template value_at<true>(grid.spot(row, i));
+}
+
 // Between the cubes of 4 cells and the level that they lie on.
 struct CopyCubes {
     static constexpr int parts = 1;
@@ -131,10 +160,11 @@ struct CopyCubes {
     bool to_level;
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        const CubeGrid::Spot spot = grid.spot(item);
-        float& in_cube = cubes[grid.index(spot)];
-        float& in_level = level[spot.block.coarse_index(spot.at)];
-        (to_level ? in_level : in_cube) = to_level ? in_cube : in_level;
+        const CubeGrid::Spot spot = grid.spot(item, 0);
+        float* in_cube = cubes + grid.index(spot);
+        float* in_level = level + spot.block.coarse_index(spot.at);
+        store_pack<octant_side>(to_level ? in_level : in_cube,
+                                load_pack<octant_side>(to_level ? in_cube : in_level));
     }
 };
 
@@ -142,10 +172,13 @@ struct RestrictCubes {
     static constexpr int parts = 1;
     CubeGrid grid;
     const float* finer;
-    float* residual;
+    float* to;
 
-    PG_INLINE void operator()(std::size_t item, int) const {
-        const auto [block, at] = grid.spot(item);
+    PG_INLINE void operator()(std::size_t item, int) const { fill_row(*this, item); }
+
+    template <bool Padded>
+    PG_INLINE float value_at(const CubeGrid::Spot& spot) const {
+        const auto& [block, at] = spot;
         OctValues<float> children;
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) {
@@ -153,7 +186,7 @@ struct RestrictCubes {
             children[cell] = finer[grid.finer().index(
                 block.slot(), {2 * at[0] + child[0], 2 * at[1] + child[1], 2 * at[2] + child[2]})];
         }
-        residual[grid.index(block.slot(), at)] = restricted(children);
+        return restricted(children);
     }
 };
 
@@ -162,31 +195,28 @@ struct InterpolateCubes {
     CubeGrid grid;
     LevelEnds ends;
     const float* coarser;
-    float* correction;
+    float* to;
 
-    PG_INLINE void operator()(std::size_t item, int) const {
-        grid.is_padded ? on_cell<true>(item) : on_cell<false>(item);
-    }
+    PG_INLINE void operator()(std::size_t item, int) const { fill_row(*this, item); }
 
     template <bool Padded>
-    PG_INLINE void on_cell(std::size_t item) const {
-        const CubeGrid::Spot spot = grid.spot(item);
+    PG_INLINE float value_at(const CubeGrid::Spot& spot) const {
         const CubeGrid::Spot parent{spot.block, {spot.at[0] / 2, spot.at[1] / 2, spot.at[2] / 2}};
         const float centre = coarser[grid.coarser().index(parent)];
         const bool in_domain = grid.width<Padded>(spot, 0) * grid.width<Padded>(spot, 1) *
                                    grid.width<Padded>(spot, 2) >
                                0;
         float value = centre;
-        PG_UNROLL
-        for (int axis = 0; axis < 3 && in_domain; ++axis) {
+        for_each_axis([&](auto axis) {
+            if (!in_domain) return;
             const int end = spot.at[axis] % 2;
             const auto [next, own] =
-                grid.coarser().beyond<Padded>(coarser, ends, parent, axis, end);
+                grid.coarser().template beyond<Padded>(coarser, ends, parent, axis, end);
             // A cell that the domain's end cuts lies nearer to its parent's centre.
-            const float sibling = grid.width<Padded>(spot, axis, 1 - 2 * end);
+            const float sibling = grid.template width<Padded>(spot, axis, 1 - 2 * end);
             value += (next + (own - 1) * centre) * sibling / 4;
-        }
-        correction[grid.index(spot)] = value;
+        });
+        return value;
     }
 };
 
@@ -204,20 +234,14 @@ struct RelaxCubes {
     float weight;
     float momentum;
 
-    PG_INLINE void operator()(std::size_t item, int) const {
-        grid.is_padded ? on_cell<true>(item) : on_cell<false>(item);
-    }
+    PG_INLINE void operator()(std::size_t item, int) const { fill_row(*this, item); }
 
     template <bool Padded>
-    PG_INLINE void on_cell(std::size_t item) const {
-        const CubeGrid::Spot spot = grid.spot(item);
+    PG_INLINE float value_at(const CubeGrid::Spot& spot) const {
         const std::size_t index = grid.index(spot);
         const std::array widths{grid.width<Padded>(spot, 0), grid.width<Padded>(spot, 1),
                                 grid.width<Padded>(spot, 2)};
-        if (widths[0] * widths[1] * widths[2] == 0) {
-            to[index] = 0;
-            return;
-        }
+        if (widths[0] * widths[1] * widths[2] == 0) return 0;
         const auto of_axis = [&](int axis) {
             return float(stencil[axis]) * widths[first_tangent(axis)] *
                    widths[second_tangent(axis)];
@@ -229,8 +253,8 @@ struct RelaxCubes {
             around += of_axis(axis) * next;
             diagonal -= of_axis(axis) * own;
         });
-        const float stepped = relaxed(from[index], around / diagonal, weight);
-        to[index] = momentum == 0 ? stepped : stepped + momentum * (stepped - to[index]);
+        const float stepped = relaxed(from[index], around * inverse_or_zero(diagonal), weight);
+        return momentum == 0 ? stepped : stepped + momentum * (stepped - to[index]);
     }
 };
 

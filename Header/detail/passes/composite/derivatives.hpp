@@ -27,7 +27,8 @@ public:
         const Quad<double> rare = is_rare ? beyond_leaves(axis, side) : Quad<double>{};
         const auto on = [&](int end) {
             const Quad<double> usual = into_leaves(axis, end);
-            return each_spot([&](int spot) { return is_rare && side == end ? rare[spot] : usual[spot]; });
+            return each_spot(
+                [&](int spot) { return is_rare && side == end ? rare[spot] : usual[spot]; });
         };
         return {on(0), on(1)};
     }

@@ -91,7 +91,8 @@ struct GuessFromConvolution {
         double* to = root.potential + Address{block.slot(), part}.index();
         std::array<double, block_side> column;
         PG_UNROLL
-        for (int k = 0; k < block_side; ++k) column[k] = k < planes ? from[k * grid.plane_size()] : 0;
+        for (int k = 0; k < block_side; ++k)
+            column[k] = k < planes ? from[k * grid.plane_size()] : 0;
         PG_UNROLL
         for (int k = 0; k < block_side; ++k)
             if (k < planes) to[k * block_area] = column[k];

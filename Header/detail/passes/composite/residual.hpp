@@ -163,7 +163,8 @@ struct FindResidual {
         const LevelView& level = stack.level;
         const OctDerivatives<Plain, Padded> derivatives(stack, oct);
         // The rare cases leave no registers for it, so it waits in the L2 cache.
-        const Real* first = state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell());
+        const Real* first =
+            state->density_of<Real>(level.shape, oct.block.slot(), oct.first_cell());
         OctValues<double> density;
         if constexpr (Plain) density = read_oct(first);
         if constexpr (!Plain) prefetch(first + oct.at[0] % 2 * block_area);
@@ -220,59 +221,38 @@ struct RestrictResidual {
 // On the way up, moves the coarser level's correction to the right side of the cells beside it.
 // The smoother then sees zero beyond every end of its level. An item is one of `surroundings`.
 struct ImposeCoarseCorrection {
-    static constexpr int threads = 6 * fluxes_per_face;
-    static constexpr int registers = 56;
-    struct Shared {
-        Quad<float> given[6 * fluxes_per_face];  // in the order of flux_index()
-    };
+    static constexpr int threads = 2 * fluxes_per_face;
+    static constexpr int registers = 64;
+    struct Shared {};
     LevelStack stack;
     const std::int32_t* surroundings;
 
-    // The faces of two axes share cells, so the octs collect what all faces have found.
+    // An axis at a time, as the faces of two share cells.
     template <class Team>
-    PG_INLINE void run(const Team& team, Shared& shared, std::size_t item) const {
+    PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
         const Surroundings& block = stack.level.surroundings[surroundings[item]];
-        team.share(threads, [&](int spot) {
-            const int a = spot % octant_side, b = spot / octant_side % octant_side;
-            const int face = spot / fluxes_per_face, side = face % 2;
-            for_each_axis([&](auto axis) {
-                if (axis != face / 2 || !block.meets_coarse_leaves(axis, side)) return;
-                const Oct oct = Oct::on_face(block, axis, side, a, b);
-                prefetch(stack.level.residual + oct.index());
-                prefetch(stack.level.residual + oct.index() + block_area);
-                shared.given[spot] =
-                    oct.coarse_values<true>(stack, stack.coarser.correction, axis, side);
-            });
-        });
-        team.sync();
-        team.share(octs_per_block, [&](int part) { impose_all(Oct(block, part), shared); });
-    }
-
-    PG_INLINE void impose_all(const Oct& oct, const Shared& shared) const {
-        const auto meets = [&](int axis) {
-            const int side = oct.at[axis] & 1;
-            return oct.ends_block(axis, side) && oct.block.meets_coarse_leaves(axis, side);
-        };
-        if (!meets(0) && !meets(1) && !meets(2)) return;
-        OctValues<float> residual = load_oct(stack.level.residual + oct.index());
         for_each_axis([&](auto axis) {
-            const int side = oct.at[axis] & 1;
-            const std::size_t spot = flux_index(0, face_number(axis, side),
-                                                oct.at[first_tangent(axis)], oct.at[second_tangent(axis)]);
-            if (meets(axis)) impose(residual, axis, side, shared.given[spot]);
+            team.share(threads, [&](int spot) {
+                const auto [a, b, side] = cell_of<octant_side>(spot);
+                if (!block.meets_coarse_leaves(axis, side)) return;
+                const Oct oct = Oct::on_face(block, axis, side, a, b);
+                impose(oct, axis, side,
+                       oct.coarse_values<true>(stack, stack.coarser.correction, axis, side));
+            });
+            team.sync();
         });
-        store_oct(stack.level.residual + oct.index(), residual);
     }
 
-    PG_INLINE void impose(OctValues<float>& residual, int axis, int side,
-                          const Quad<float>& given) const {
+    PG_INLINE void impose(const Oct& oct, int axis, int side, const Quad<float>& given) const {
         const float weight =
             beside_coarse_leaf<float>().given_weight * float(stack.level.shape.weights[axis]);
+        const auto cell = [&](int spot) -> float& {
+            const auto [i, j, k] = oriented(axis, side, spot % 2, spot / 2);
+            return stack.level.residual[oct.index() + cell_index(i, j, k)];
+        };
+        const Quad<float> before{cell(0), cell(1), cell(2), cell(3)};
         PG_UNROLL
-        for (int spot = 0; spot < 4; ++spot) {
-            residual[oct_cell(axis, 0, spot)] -= side == 0 ? weight * given[spot] : 0;
-            residual[oct_cell(axis, 1, spot)] -= side == 1 ? weight * given[spot] : 0;
-        }
+        for (int spot = 0; spot < 4; ++spot) cell(spot) = before[spot] - weight * given[spot];
     }
 };
 

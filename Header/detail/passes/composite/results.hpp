@@ -46,8 +46,10 @@ struct WriteResults {
                 const double scale = per_difference(axis);
                 PG_UNROLL
                 for (int spot = 0; spot < 4; ++spot) {
-                    acceleration[axis][oct_cell(axis, 0, spot)] = scale * (across[spot] - lower[spot]);
-                    acceleration[axis][oct_cell(axis, 1, spot)] = scale * (across[spot] + upper[spot]);
+                    acceleration[axis][oct_cell(axis, 0, spot)] =
+                        scale * (across[spot] - lower[spot]);
+                    acceleration[axis][oct_cell(axis, 1, spot)] =
+                        scale * (across[spot] + upper[spot]);
                 }
             });
             write(oct, own.acceleration, coarser.acceleration, acceleration);

@@ -41,7 +41,8 @@ struct Tile {
         };
         const auto layer = int((row - own_rows) / layer_rows);
         if (layer == tile_ghost)
-            return {outside(row, row / 4 % 4 == 1 ? 1 : 0), outside(row / 2, row / 4 % 4 == 2 ? 1 : 0)};
+            return {outside(row, row / 4 % 4 == 1 ? 1 : 0),
+                    outside(row / 2, row / 4 % 4 == 2 ? 1 : 0)};
         const unsigned side = (row - own_rows) / block_side % 4;
         return side < 2 ? Position{outside(side, layer), along}
                         : Position{along, outside(side, layer)};
@@ -58,7 +59,8 @@ struct Tile {
 
     // Any but a row's outermost.
     PG_INLINE float& cell(int i, Position at) {
-        return blocks_to(i) == 0 ? row_at(at).own[i] : row_at(at).ends[at.k & 1].values[i < 0 ? 0 : 1];
+        return blocks_to(i) == 0 ? row_at(at).own[i]
+                                 : row_at(at).ends[at.k & 1].values[i < 0 ? 0 : 1];
     }
 
     // The coarse tile once it is refined along z, where (i, j) count from its first cell.
@@ -230,7 +232,8 @@ struct SmoothCorrection {
         const int direction = direction_of(0, blocks_to(j), blocks_to(k));
         if (!Enclosed && !block.has(direction)) return 0;
         const float right_side =
-            stack.level.residual[Address{block.beside[direction], index_within_block(i, j, k)}.index()];
+            stack.level
+                .residual[Address{block.beside[direction], index_within_block(i, j, k)}.index()];
         const auto in_row = [&](int y, int z) { return tile.row_at({y, z}).own[i]; };
         const SixNeighbours<float> around{tile.cell(i - 1, at), tile.cell(i + 1, at),
                                           in_row(j - 1, k),     in_row(j + 1, k),

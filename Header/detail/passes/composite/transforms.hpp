@@ -73,7 +73,7 @@ struct ScatterBottom {
         const Cell at = cell_of<block_side>(part);
         const auto wrapped = [&](int axis) {
             const int cell = int(coord[axis]) * block_side + at[axis] - level.origin[axis];
-            return image_of(cell, grid.length[axis], GravityFace::periodic, GravityFace::periodic)
+            return image_of(cell, grid.cells[axis], GravityFace::periodic, GravityFace::periodic)
                 .cell;
         };
         correction[Address{Slot(item), part}.index()] =
