@@ -138,7 +138,7 @@ private:
     }
 
     PG_INLINE detail::LineWeights weights_of(int axis, int cell, bool has_next) const {
-        return detail::line_weights<true>(faces_, block_, axis, cell, has_next);
+        return detail::line_weights(faces_, block_, axis, cell, has_next);
     }
 
     // `of(x, has_next)` gives the weights.

@@ -96,4 +96,13 @@ PG_DEVICE void prefetch_to_l2(const Real* values, int count) {
     });
 }
 
+// One thread's request for them all, from Hopper on. Both ends are multiples of 16 bytes.
+template <class Real>
+PG_DEVICE void prefetch_at_once([[maybe_unused]] const Real* values, [[maybe_unused]] int count) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(values),
+                 "r"(count * int(sizeof(Real))));
+#endif
+}
+
 }  // namespace poisson_gravity::gpu

@@ -82,15 +82,19 @@ inline constexpr int general_threads = 512;
 inline constexpr int kick_threads = 256;
 inline constexpr int pass_threads = 256;
 
-// The composite solve's residual and smoother. On the nested problem, 6 resident blocks or 256
-// threads for a fold cost 2%, and 8 or 12 blocks of the smoother change less than that. Blocks
-// of one warp, which share no neighbours in L1, cost 3%. Prefetching later patches gains nothing.
+// The composite solve's folds. On the nested problem, 6 resident blocks or 256 threads cost 2%.
+// Blocks of one warp, which share no neighbours in L1, cost 3%.
 inline constexpr int fold_threads = 128;
 inline constexpr int fold_blocks = 5;
-inline constexpr int smoother_blocks = 8;
 
 // The residual of a level without padding takes two warps for each block, which saves a large solve
-// 5% and a small one 7%. Thread blocks of 64 or 256 cost 1 to 2%, and a limit of 64 registers 9%.
+// 5% and a small one 7%. Other sizes and 4 or 6 resident blocks cost 2 to 5%, the latter since
+// spills go to memory. Prefetching later patches gains nothing.
 inline constexpr int paired_fold_blocks = 5;
+
+// With 8 or 12 blocks of the smoother, a solve takes 5% or 2% longer. A warp that keeps a whole
+// tile in registers takes 13% longer: its code outgrows the instruction cache.
+inline constexpr int smoother_blocks = 10;
+inline constexpr int smoother_lookahead = 1500;  // a little more than are resident; it saves 2%
 
 }  // namespace poisson_gravity::gpu::tuning

@@ -15,10 +15,10 @@ struct BlockTeam {
     struct Rows {
         template <class Visit>
         PG_DEVICE void each(int count, const Visit& visit) {
-            if (count == threads || thread_index() < count) visit(block, thread_index());
+            if (count == threads || thread_index() < count) visit(own, thread_index());
         }
 
-        Row block;
+        Row own;
     };
 
     template <class Visit>
@@ -33,10 +33,24 @@ struct BlockTeam {
     }
 };
 
+// Each step waits for the residual, so that should not come from memory.
+PG_DEVICE void prefetch_later_block(const PassWork<detail::SmoothCorrection>& work) {
+    const detail::LevelView& level = work.pass.stack.level;
+    const std::size_t later = blockIdx.x + tuning::smoother_lookahead;
+    if (thread_index() == detail::Tile::own_rows && later < work.items)
+        prefetch_at_once(
+            level.residual + detail::Address{level.surroundings[later].slot(), 0}.index(),
+            detail::block_cells);
+    if (thread_index() < 2 && later + tuning::smoother_lookahead < work.items)
+        detail::prefetch(&level.surroundings[later + tuning::smoother_lookahead]
+                              .beside[thread_index() * (detail::directions - 1)]);
+}
+
 template <bool Padded>
 __global__ __launch_bounds__(threads, tuning::smoother_blocks) void smooth_correction(
     const PassWork<detail::SmoothCorrection> work) {
     begin_pass();
+    prefetch_later_block(work);
     work.pass.run<Padded>(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
 }
 

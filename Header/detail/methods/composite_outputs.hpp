@@ -42,8 +42,9 @@ private:
     void write_potential_and_acceleration() const {
         for (int level = last_; level >= first_; --level) {
             const LevelResults<Real> coarser = results_on(level - 1);
-            const WriteResults<Real> results{plan_.stack(level, last_), state(), results_on(level),
-                                             coarser};
+            const WriteResults<Real> results{plan_.stack(level, last_), state(),
+                                             results_on(level),         coarser,
+                                             plan_.tree.domain,         job_.polishes()};
             engine_.run(results, shape(level).blocks);
             polish_.run(results);
             if (level == 0) break;

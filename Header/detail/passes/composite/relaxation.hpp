@@ -82,9 +82,8 @@ struct RelaxCorrection {
         };
         const auto along = [&](int axis, int cell) {
             const LineWeights line =
-                Enclosed
-                    ? LineWeights{}
-                    : line_weights_in<true>(stack.faces, block, direction_of(0, 0, 0), axis, cell);
+                Enclosed ? LineWeights{}
+                         : line_weights_in(stack.faces, block, direction_of(0, 0, 0), axis, cell);
             const auto of_axis = float(stack.level.shape.weights[axis]);
             return LineWeights{of_axis * line.lower, of_axis * line.upper, of_axis * line.own};
         };

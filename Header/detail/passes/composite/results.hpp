@@ -5,6 +5,7 @@
 #include "detail/mesh/block_field.hpp"
 #include "detail/passes/composite/derivatives.hpp"
 #include "detail/passes/composite/state.hpp"
+#include "detail/passes/polish/tables.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -24,6 +25,8 @@ struct WriteResults {
     SolveState* state;
     LevelResults<Real> own;
     LevelResults<Real> coarser;
+    Domain domain;
+    bool is_polished;  // the acceleration of blocks with a tile is then left to that
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Oct oct(stack.level.surroundings[item], part);
@@ -38,7 +41,9 @@ struct WriteResults {
     template <bool Plain>
     PG_INLINE void write_leaves(const Oct& oct) const {
         const OctDerivatives<Plain> derivatives(stack, oct);
-        if (own.acceleration) {
+        const bool has_tile = !Plain && is_polished &&
+                              needs_tile(oct.block, domain, stack.faces, stack.level.shape.number);
+        if (own.acceleration && !has_tile) {
             std::array<OctValues<double>, 3> acceleration;
             for_each_axis([&](auto axis) {
                 const auto [lower, upper] = derivatives.outward_along(axis);

@@ -1,111 +1,32 @@
 // The way up a cycle, in one pass: interpolates the coarser level's correction onto a tile around a
 // block, relaxes it there, and adds it to the potential.
 //
-// This is the GPU's way through the tile, a thread to a row. The rows, seen from their ends:
-//
-//     - - - - - - - - - -
-//   - e r r r r r r r r e -
-//   - r o o o o o o o o r -       o  the block's own rows
-//   - r o o o o o o o o r -       r  the ring, which is relaxed too
-//          (six more)             e  its edges, of which each thread of the ring takes one cell
-//   - e r r r r r r r r e -       -  rows that keep their interpolated values
-//     - - - - - - - - - -
+// This is the GPU's way through the tile, a thread to a row.
 #pragma once
 
+#include "detail/passes/composite/cell_equation.hpp"
+#include "detail/passes/composite/shared_tile.hpp"
 #include "detail/passes/composite/state.hpp"
-#include "detail/passes/composite/tile.hpp"
 
 namespace poisson_gravity::detail {
 
-// Shared memory is what limits the smoother, so its layout avoids every bank conflict: rows lie 12
-// values apart, and each plane has an odd number of them.
-struct Tile {
-    // Rows are numbered: the block's own, the ring, the layer around that, the ring's edges, and
-    // those beside the edges.
-    static constexpr int own_rows = block_area;
-    static constexpr int layer_rows = 4 * block_side;
-    static constexpr int relaxed_rows = own_rows + layer_rows;
-    static constexpr int first_edge = relaxed_rows + layer_rows;
-    static constexpr int rows = first_edge + 12;
-
-    struct Position {
-        int j;
-        int k;
-    };
-
-    PG_INLINE static constexpr Position position_of(unsigned row) {
-        const auto along = int(row % block_side);
-        if (row < own_rows) return {along, int(row / block_side)};
-        const auto outside = [](unsigned side, int layer) {
-            return side % 2 == 0 ? -1 - layer : block_side + layer;
-        };
-        const auto layer = int((row - own_rows) / layer_rows);
-        if (layer == tile_ghost)
-            return {outside(row, row / 4 % 4 == 1 ? 1 : 0),
-                    outside(row / 2, row / 4 % 4 == 2 ? 1 : 0)};
-        const unsigned side = (row - own_rows) / block_side % 4;
-        return side < 2 ? Position{outside(side, layer), along}
-                        : Position{along, outside(side, layer)};
-    }
-
-    // A row's outermost cells stay with its thread. The two next to them take turns, plane by
-    // plane, in the halves of `ends`.
-    struct FineRow {
-        Floats<block_side> own;
-        Pack<float, 2> ends[2];
-    };
-
-    PG_INLINE FineRow& row_at(Position at) { return fine[at.k + tile_ghost][at.j + tile_ghost]; }
-
-    // Any but a row's outermost.
-    PG_INLINE float& cell(int i, Position at) {
-        return blocks_to(i) == 0 ? row_at(at).own[i]
-                                 : row_at(at).ends[at.k & 1].values[i < 0 ? 0 : 1];
-    }
-
-    // The coarse tile once it is refined along z, where (i, j) count from its first cell.
-    PG_INLINE float* half_fine(int i, int j, int k) {
-        return &half_fine_planes[k + tile_ghost][i / 4 * second_half + j][i % 4];
-    }
-
-    PG_INLINE CoarseRow half_fine_row(int j, int k) {
-        const auto [a, b, c, d] = load_pack<4>(half_fine(0, j, k)).values;
-        const auto [e, f, g, h] = load_pack<4>(half_fine(4, j, k)).values;
-        return {a, b, c, d, e, f, g, h};
-    }
-
-    PG_INLINE RowValues read(Position at, bool with_ends) {
-        const Floats<block_side> own = row_at(at).own;
-        const Pack<float, 2> ends = with_ends ? row_at(at).ends[at.k & 1] : Pack<float, 2>{};
-        RowValues values{};
-        PG_UNROLL
-        for (int i = 0; i < block_side; ++i) values[tile_ghost + i] = own[i];
-        values[tile_ghost - 1] = ends.values[0];
-        values[tile_ghost + block_side] = ends.values[1];
-        return values;
-    }
-
-    PG_INLINE void write(Position at, const RowValues& values, bool with_ends) {
-        Floats<block_side> own;
-        PG_UNROLL
-        for (int i = 0; i < block_side; ++i) own[i] = values[tile_ghost + i];
-        row_at(at).own = own;
-        if (with_ends)
-            row_at(at).ends[at.k & 1] = {values[tile_ghost - 1], values[tile_ghost + block_side]};
-    }
-
-    FineRow fine[tile_side][tile_side + 1];
-    static constexpr int second_half = 12;  // of the rows, which lies apart from the first
-    Floats<4> half_fine_planes[tile_side][second_half + coarse_tile_side + 1];
-};
-
 // What a thread keeps in registers.
-template <bool Enclosed>
+template <TileKind Kind>
 struct TileRow {
     RowValues values;
     RowValues right_side;
-    RowEquations<Enclosed> equations;
-    float on_edge;  // the new value of its cell there
+    std::array<CellEquation<Kind>, tile_side> equations;  // equal weights share a register
+
+    PG_INLINE void find_equations(const GravityFaces& faces, const Surroundings& block,
+                                  Tile::Position at) {
+        PG_UNROLL
+        for (int x = 1; x < tile_side - 1; ++x) {
+            const int i = x - tile_ghost;
+            const bool repeats = Kind != TileKind::padded && 1 < i && i < block_side - 1;
+            equations[x] =
+                repeats ? equations[x - 1] : CellEquation<Kind>::of(faces, block, {i, at.j, at.k});
+        }
+    }
 
     PG_INLINE void relax(float weight, Tile& tile, Tile::Position at, bool with_ends) {
         const RowValues own = values;
@@ -117,8 +38,43 @@ struct TileRow {
         for (int x = 1; x < tile_side - 1; ++x) {
             const SixNeighbours<float> around{own[x - 1], own[x + 1], lower_y[x],
                                               upper_y[x], lower_z[x], upper_z[x]};
-            values[x] = relaxed(own[x], equations.balanced(x, around, right_side[x]), weight);
+            values[x] = relaxed(own[x], equations[x].balanced(around, right_side[x]), weight);
         }
+    }
+};
+
+// The cell on an edge of the ring that a thread of the ring relaxes besides.
+struct EdgeCell {
+    float right_side;
+    float next;  // its value after the step
+
+    PG_INLINE static Cell of(unsigned row) {
+        const unsigned edge = row / block_side;
+        return {int(row % block_side), (edge & 1) == 0 ? -1 : block_side,
+                (edge & 2) == 0 ? -1 : block_side};
+    }
+
+    template <bool Enclosed>
+    PG_INLINE void load(const LevelView& level, const Surroundings& block, const Cell& cell) {
+        const auto [i, j, k] = cell;
+        const Slot slot = block.beside[direction_of(0, blocks_to(j), blocks_to(k))];
+        right_side = !Enclosed && slot == no_slot
+                         ? 0
+                         : level.residual[Address{slot, index_within_block(i, j, k)}.index()];
+    }
+
+    template <class Equation>
+    PG_INLINE void relax(float weight, Tile& tile, const Cell& cell, const Equation& equation) {
+        const auto [i, j, k] = cell;
+        const auto in_row = [&, i = i](int y, int z) { return tile.row_at({y, z}).own[i]; };
+        const SixNeighbours<float> around{tile.cell(i - 1, {j, k}), tile.cell(i + 1, {j, k}),
+                                          in_row(j - 1, k),         in_row(j + 1, k),
+                                          in_row(j, k - 1),         in_row(j, k + 1)};
+        next = relaxed(in_row(j, k), equation.balanced(around, right_side), weight);
+    }
+
+    PG_INLINE void write(Tile& tile, const Cell& cell) const {
+        tile.row_at({cell[1], cell[2]}).own[cell[0]] = next;
     }
 };
 
@@ -140,55 +96,61 @@ struct SmoothCorrection {
         const Surroundings& block = stack.level.surroundings[item];
         if (Padded && !block.in_domain({})) return;
         if (block.enclosed())
-            smooth<true, false>(team, tile, block);
+            smooth<TileKind::enclosed>(team, tile, block);
+        else if (Padded && !block.in_domain({block_side + 1, block_side + 1, block_side + 1}))
+            smooth<TileKind::padded>(team, tile, block);
         else
-            smooth<false, Padded>(team, tile, block);
+            smooth<TileKind::at_edge>(team, tile, block);
     }
 
-    template <bool Enclosed, bool Padded, class Team>
+    template <TileKind Kind, class Team>
     PG_INLINE void smooth(const Team& team, Tile& tile, const Surroundings& block) const {
-        using Row = TileRow<Enclosed>;
-        const std::size_t first = Address{block.slot(), 0}.index();
-        if (block.has_leaves()) team.prefetch(stack.level.potential + first, block_cells);
-
+        constexpr bool enclosed = Kind == TileKind::enclosed;
+        struct Row : TileRow<Kind> {
+            EdgeCell edge;
+        };
         typename Team::template Rows<Row> rows;
         rows.each(Tile::relaxed_rows, [&](Row& own, int index) {
             const Tile::Position at = Tile::position_of(index);
-            load_right_side<Enclosed>(stack, block, at.j, at.k, own.right_side);
-            own.equations.template find<Padded>(stack.faces, block, at.j, at.k);
+            load_right_side<enclosed>(stack, block, at.j, at.k, own.right_side);
+            if (index >= Tile::own_rows)
+                own.edge.template load<enclosed>(stack.level, block, EdgeCell::of(index));
         });
+        if (block.has_leaves())
+            team.prefetch(stack.level.potential + Address{block.slot(), 0}.index(), block_cells);
         team.share(0, coarse_tile_side * coarse_tile_side / 2,
-                   [&](int pair) { refine_along_z<Enclosed>(tile, block, pair); });
+                   [&](int pair) { refine_along_z<enclosed>(tile, block, pair); });
+        rows.each(Tile::relaxed_rows, [&](Row& own, int index) {
+            own.find_equations(stack.faces, block, Tile::position_of(index));
+        });
         team.sync();
 
         team.share(Tile::relaxed_rows, Tile::rows,
-                   [&](int index) { interpolate_row<Enclosed>(tile, block, index); });
+                   [&](int index) { interpolate_row<enclosed>(tile, block, index); });
         rows.each(Tile::relaxed_rows, [&](Row& own, int index) {
-            own.values = interpolate_row<Enclosed>(tile, block, index);
+            own.values = interpolate_row<enclosed>(tile, block, index);
         });
         team.sync();
 
         PG_UNROLL
         for (int step = 0; step < smoothing_steps; ++step) {
-            // The last step serves only the block's own cells.
-            const bool with_ring = step + 1 < smoothing_steps;
+            // The last step serves only the block's own cells, which feel the ends of rows and the
+            // edges only two steps later.
+            const bool with_ring = step + 1 < smoothing_steps,
+                       with_edges = step + 2 < smoothing_steps;
             const int count = with_ring ? Tile::relaxed_rows : Tile::own_rows;
-            // The block feels the ends of rows and the edges only two steps later.
-            const bool with_edges = step + 2 < smoothing_steps;
-            const auto edge_of = [](int index) {
-                return Tile::position_of(Tile::first_edge + (index - Tile::own_rows) / block_side);
-            };
             rows.each(count, [&](Row& own, int index) {
                 own.relax(step_weight(step), tile, Tile::position_of(index), with_ring);
-                if (with_edges && index >= Tile::own_rows)
-                    own.on_edge = relaxed_cell<Enclosed, Padded>(tile, block, index % block_side,
-                                                                 edge_of(index), step_weight(step));
+                if (!with_edges || index < Tile::own_rows) return;
+                const Cell cell = EdgeCell::of(index);
+                own.edge.relax(step_weight(step), tile, cell,
+                               CellEquation<Kind>::of(stack.faces, block, cell));
             });
             team.sync();
             rows.each(count, [&](const Row& own, int index) {
                 tile.write(Tile::position_of(index), own.values, with_edges);
                 if (with_edges && index >= Tile::own_rows)
-                    tile.row_at(edge_of(index)).own[index % block_side] = own.on_edge;
+                    own.edge.write(tile, EdgeCell::of(index));
             });
             team.sync();
         }
@@ -222,31 +184,6 @@ struct SmoothCorrection {
             if (!Enclosed && !block.has(middle + blocks_to(x - tile_ghost))) values[x] = 0;
         tile.write(at, values, true);
         return values;
-    }
-
-    // The cell lies over the block along x.
-    template <bool Enclosed, bool Padded>
-    PG_INLINE float relaxed_cell(Tile& tile, const Surroundings& block, int i, Tile::Position at,
-                                 float weight) const {
-        const auto [j, k] = at;
-        const int direction = direction_of(0, blocks_to(j), blocks_to(k));
-        if (!Enclosed && !block.has(direction)) return 0;
-        const float right_side =
-            stack.level
-                .residual[Address{block.beside[direction], index_within_block(i, j, k)}.index()];
-        const auto in_row = [&](int y, int z) { return tile.row_at({y, z}).own[i]; };
-        const SixNeighbours<float> around{tile.cell(i - 1, at), tile.cell(i + 1, at),
-                                          in_row(j - 1, k),     in_row(j + 1, k),
-                                          in_row(j, k - 1),     in_row(j, k + 1)};
-        if (Enclosed) return relaxed(in_row(j, k), balanced_inside(around, right_side), weight);
-        const auto along = [&](int axis, int cell) {
-            return line_weights_in<Padded>(stack.faces, block, direction, axis, cell);
-        };
-        const LineWeights x = along(0, i), y = along(1, j), z = along(2, k);
-        return relaxed(in_row(j, k),
-                       balanced_by({x.lower, x.upper, y.lower, y.upper, z.lower, z.upper}, around,
-                                   right_side, inverse_or_zero(x.own + y.own + z.own)),
-                       weight);
     }
 
     // A pair of cells at a time, so that neighbouring threads write neighbouring values.

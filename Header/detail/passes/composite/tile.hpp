@@ -145,37 +145,37 @@ PG_INLINE constexpr int next_outward(int cell) {
     return within_block(cell) == 0 ? cell - 1 : cell + 1;
 }
 
-// `has_next` is whether the level has that. Without `Padded`, walls are faces of blocks.
-template <bool Padded>
+// For a cell on this side of which the level ends.
+PG_INLINE constexpr LineWeights weights_at_end(int side, GhostRule<float> rule) {
+    const float inner = 1 + rule.inner_weight;
+    return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
+}
+
+// `has_next` is whether the level has the cell's next_outward(). A wall may lie at any cell.
 PG_INLINE LineWeights line_weights(const GravityFaces& faces, const Surroundings& block, int axis,
                                    int cell, bool has_next) {
-    const auto beside = [](int side, GhostRule<float> rule) -> LineWeights {
-        const float inner = 1 + rule.inner_weight;
-        return {side == 0 ? 0 : inner, side == 0 ? inner : 0, inner + rule.given_weight};
-    };
     const GravityFace lower = faces[face_number(axis, 0)], upper = faces[face_number(axis, 1)];
-    if (Padded && upper != GravityFace::periodic && cell == block.to_end[axis] - 1) {
+    if (upper != GravityFace::periodic && cell == block.to_end[axis] - 1) {
         if (cell > 0 || !block.on_domain_face(face_number(axis, 0)))
-            return beside(1, beside_wall<float>(upper));
+            return weights_at_end(1, beside_wall<float>(upper));
         return {0, 0, between_two_walls(lower, upper)};
     }
     const int side = within_block(cell) == 0 ? 0 : 1;
     if (within_block(cell) != side * (block_side - 1) || has_next) return {};
-    return beside(side, block.leaves_domain(axis, blocks_to(next_outward(cell)))
-                            ? beside_wall<float>(side == 0 ? lower : upper)
-                            : beside_coarse_leaf<float>());
+    return weights_at_end(side, block.leaves_domain(axis, blocks_to(next_outward(cell)))
+                                    ? beside_wall<float>(side == 0 ? lower : upper)
+                                    : beside_coarse_leaf<float>());
 }
 
 // Of a cell that lies in the block at `direction`.
-template <bool Padded>
 PG_INLINE LineWeights line_weights_in(const GravityFaces& faces, const Surroundings& block,
                                       int direction, int axis, int cell) {
     const int outward = direction_through(axis, int(within_block(cell) != 0));
-    return line_weights<Padded>(faces, block, axis, cell,
-                                block.has(direction + outward - direction_of(0, 0, 0)));
+    return line_weights(faces, block, axis, cell,
+                        block.has(direction + outward - direction_of(0, 0, 0)));
 }
 
-// A single cell among mirrors has no equation.
+// A single cell among mirrors has no equation. A GPU's exact division takes ten instructions.
 PG_INLINE float inverse_or_zero(float diagonal) {
 #ifdef __CUDA_ARCH__
     return diagonal > 0 ? __fdividef(1, diagonal) : 0;
@@ -206,70 +206,6 @@ PG_INLINE Value balanced_inside(const SixNeighbours<Value>& n, Value right_side)
     return (n.lower_x + n.upper_x + n.lower_y + n.upper_y + n.lower_z + n.upper_z - right_side) *
            (1.0F / 6);
 }
-
-// The equations of a row's relaxed cells.
-template <bool Enclosed>
-struct RowEquations {
-    template <bool Padded>
-    PG_INLINE void find(const GravityFaces&, const Surroundings&, int, int) {}
-
-    PG_INLINE float balanced(int, const SixNeighbours<float>& n, float right_side) const {
-        return balanced_inside(n, right_side);
-    }
-};
-
-template <>
-class RowEquations<false> {
-public:
-    // A GPU keeps equal weights in one register, and most of a row's are equal.
-    template <bool Padded>
-    PG_INLINE void find(const GravityFaces& faces, const Surroundings& block, int j, int k) {
-        find_in_block<-1, Padded>(faces, block, j, k);
-        find_in_block<0, Padded>(faces, block, j, k);
-        find_in_block<1, Padded>(faces, block, j, k);
-    }
-
-    PG_INLINE float balanced(int x, const SixNeighbours<float>& n, float right_side) const {
-        return balanced_by(
-            {lower_[0][x], upper_[0][x], lower_[1][x], upper_[1][x], lower_[2][x], upper_[2][x]}, n,
-            right_side, gain_[x]);
-    }
-
-private:
-    // The part of the row that lies `Step` blocks along x from the block.
-    template <int Step, bool Padded>
-    PG_INLINE void find_in_block(const GravityFaces& faces, const Surroundings& block, int j,
-                                 int k) {
-        constexpr int first = Step < 0 ? -1 : Step * block_side;
-        constexpr int last = Step == 0 ? block_side - 1 : first;
-        const int direction = direction_of(Step, blocks_to(j), blocks_to(k));
-        const LineWeights along_y = line_weights_in<Padded>(faces, block, direction, 1, j);
-        const LineWeights along_z = line_weights_in<Padded>(faces, block, direction, 2, k);
-        const auto set = [&](int from, int to, LineWeights along_x) {
-            const float diagonal = along_x.own + along_y.own + along_z.own;
-            const float gain = block.has(direction) ? inverse_or_zero(diagonal) : 0;
-            PG_UNROLL
-            for (int x = tile_ghost + from; x <= tile_ghost + to; ++x) {
-                lower_[0][x] = along_x.lower, upper_[0][x] = along_x.upper;
-                lower_[1][x] = along_y.lower, upper_[1][x] = along_y.upper;
-                lower_[2][x] = along_z.lower, upper_[2][x] = along_z.upper;
-                gain_[x] = gain;
-            }
-        };
-        set(first, first, line_weights_in<Padded>(faces, block, direction, 0, first));
-        if constexpr (Step == 0) {
-            PG_UNROLL
-            for (int i = first + 1; Padded && i < last; ++i)
-                set(i, i, line_weights_in<true>(faces, block, direction, 0, i));
-            if (!Padded) set(first + 1, last - 1, {});
-            set(last, last, line_weights_in<Padded>(faces, block, direction, 0, last));
-        }
-    }
-
-    std::array<RowValues, 3> lower_{};
-    std::array<RowValues, 3> upper_{};
-    RowValues gain_{};  // zero for a cell that the level lacks
-};
 
 template <class Value>
 PG_INLINE Value relaxed(Value value, Value balanced, float weight) {
