@@ -21,7 +21,9 @@ constexpr CompositeKernels compile_composite() {
               &write_block_results<bytes, double>, &find_block_gradients<bytes, float>,
               &find_block_gradients<bytes, double>, &run_alone<GasPolish<float>, bytes>,
               &run_alone<GasPolish<double>, bytes>, &run_alone<ParticlePolish<float>, bytes>,
-              &run_alone<ParticlePolish<double>, bytes>, &sum_spectrum_rows<bytes>}}};
+              &run_alone<ParticlePolish<double>, bytes>,
+              &run_alone<detail::SamplePlainClouds<float>, bytes>,
+              &run_alone<detail::SamplePlainClouds<double>, bytes>, &sum_spectrum_rows<bytes>}}};
 }
 
 }  // namespace poisson_gravity::cpu

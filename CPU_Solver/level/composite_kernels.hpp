@@ -5,6 +5,7 @@
 
 #include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/residual.hpp"
+#include "detail/passes/composite/sampling.hpp"
 #include "detail/passes/composite/smoother.hpp"
 #include "detail/passes/polish/polish.hpp"
 #include "detail/passes/spectrum.hpp"
@@ -37,6 +38,7 @@ struct CompositeKernels
                 detail::WriteResults<float>, detail::WriteResults<double>,
                 detail::FindFaceGradients<float>, detail::FindFaceGradients<double>,
                 GasPolish<float>, GasPolish<double>, ParticlePolish<float>, ParticlePolish<double>,
+                detail::SamplePlainClouds<float>, detail::SamplePlainClouds<double>,
                 SumSpectrumRows> {};
 
 }  // namespace poisson_gravity::cpu

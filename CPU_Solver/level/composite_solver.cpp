@@ -4,6 +4,7 @@
 #include "CPU_Solver/level/box_rows.hpp"
 #include "CPU_Solver/level/coarse_face.hpp"
 #include "CPU_Solver/level/composite_kernels.hpp"
+#include "CPU_Solver/level/count_particles.hpp"
 #include "CPU_Solver/level/grid_rows.hpp"
 #include "CPU_Solver/level/level_engine.hpp"
 #include "CPU_Solver/level/one_thread.hpp"
@@ -97,6 +98,19 @@ public:
         });
     }
 
+    void run(const detail::CountParticles& pass, std::size_t items) const {
+        has_room_to_count_apart(pass, items, threads()) ? count_apart(pass, items, threads())
+                                                        : Engine::run(pass, items);
+    }
+
+    void run(const detail::PlaceParticles& pass, std::size_t items) const {
+        run_ahead(pass, items);
+    }
+    template <class Real>
+    void run(const detail::ReturnSamples<Real>& pass, std::size_t items) const {
+        run_ahead(pass, items);
+    }
+
     void run(const detail::RelaxCubes& pass, std::size_t items) const { run_cubes(pass, items); }
     void run(const detail::InterpolateCubes& pass, std::size_t items) const {
         run_cubes(pass, items);
@@ -118,12 +132,13 @@ public:
     void run_teams(const detail::PolishBlock<Real, Halo>& pass, std::size_t items) const {
         run_kernel(kernel_of(pass), pass, items);
     }
-    // Some of these have many items without work.
+    template <class Real>
+    void run_teams(const detail::SamplePlainClouds<Real>& pass, std::size_t items) const {
+        run_uneven(kernel_of(pass), pass, items);
+    }
     template <class Pass>
     void run_teams(const Pass& pass, std::size_t items) const {
-        if (items == 0) return;
-#pragma omp parallel for num_threads(threads()) schedule(dynamic, 8)
-        for (std::size_t item = 0; item < items; ++item) run_alone(pass, item, items);
+        run_uneven(run_alone<Pass>, pass, items);
     }
 
     void prepare(detail::CycleKind, const std::int32_t*, const auto&) const {}
@@ -144,6 +159,25 @@ private:
     template <class Pass>
     void run_kernel(BlockKernel<Pass> kernel, const Pass& pass, std::size_t items) const {
         run_items(items, [&](std::size_t item) { kernel(pass, item, items); });
+    }
+
+    // Many items may have no work.
+    template <class Pass>
+    void run_uneven(BlockKernel<Pass> kernel, const Pass& pass, std::size_t items) const {
+        if (items == 0) return;
+#pragma omp parallel for num_threads(threads()) schedule(dynamic, 8)
+        for (std::size_t item = 0; item < items; ++item) kernel(pass, item, items);
+    }
+
+    // An item is a particle, whose sorted place may be anywhere.
+    template <class Pass>
+    void run_ahead(const Pass pass, std::size_t items) const {
+        constexpr std::size_t ahead = 32;
+#pragma omp parallel for num_threads(threads()) firstprivate(pass)
+        for (std::size_t item = 0; item < items; ++item) {
+            if (item + ahead < items) __builtin_prefetch(&pass.sorted.of(item + ahead));
+            pass(item, 0);
+        }
     }
 
     template <class Pass>

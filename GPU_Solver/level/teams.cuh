@@ -2,6 +2,8 @@
 #pragma once
 
 #include "GPU_Solver/level/passes.cuh"
+#include "detail/atomics.hpp"
+#include "detail/mesh/surroundings.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -33,6 +35,21 @@ struct BlockOfThreads {
             for (int k = 0; k < Depth; ++k) visit(spot, k);
         });
     }
+
+    template <class Visit>
+    PG_DEVICE void around_block(const Visit& visit) const {
+        constexpr int side = detail::block_side + 2;
+        share(detail::cubed(side), [&](int index) {
+            const auto [x, y, z] = detail::cell_of<side>(index);
+            const detail::Cell cell{x - 1, y - 1, z - 1};
+            visit(detail::direction_to(cell), [&](const auto& use) { use(cell); });
+        });
+    }
+
+    struct Exclusive {
+        PG_DEVICE explicit Exclusive(const void*) {}
+        PG_DEVICE void add(detail::Word& sum, detail::Word value) const { atomicAdd(&sum, value); }
+    };
 
     PG_DEVICE void sync() const { __syncthreads(); }
 

@@ -15,3 +15,13 @@
 #define PG_UNROLL
 #define PG_NO_UNROLL
 #endif
+
+// For the loops that the CPU too must unroll.
+#ifdef __CUDACC__
+#define PG_UNROLL_ANYWHERE PG_UNROLL
+#else
+#define PG_UNROLL_ANYWHERE _Pragma("GCC unroll 16")
+#endif
+
+// For a lambda of a hot loop, which g++ may leave out of line even in a flattened function.
+#define PG_INLINED __attribute__((always_inline))

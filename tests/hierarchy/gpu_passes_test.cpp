@@ -5,7 +5,7 @@
 #include "CPU_Solver/level/level_engine.hpp"
 #include "GPU_Solver/root/modes.hpp"
 #include "detail/methods/patch_method.hpp"
-#include "detail/passes/composite/smoother.hpp"
+#include "detail/passes/composite/shared_tile.hpp"
 #include "hierarchy/oracle.hpp"
 #include "src/library/mesh/caller_mesh.hpp"
 #include "src/library/mesh/layout.hpp"
@@ -150,14 +150,14 @@ TEST(GpuPassesOnTheHost, ATileNumbersEachRowOnce) {
     for (int row = 0; row < Tile::rows; ++row) {
         const auto [j, k] = Tile::position_of(row);
         EXPECT_TRUE(seen.emplace(j, k).second) << row;
-        EXPECT_EQ(outside(j) + outside(k), row < Tile::own_rows       ? 0
-                                           : row < Tile::relaxed_rows ? 1
-                                                                      : 2)
+        const std::array firsts{0, Tile::own_rows, Tile::relaxed_rows, Tile::first_edge + 4};
+        EXPECT_EQ(outside(j) + outside(k),
+                  std::ranges::upper_bound(firsts, row) - firsts.begin() - 1)
             << row;
     }
     EXPECT_EQ(Tile::own_rows, 64);
     EXPECT_EQ(Tile::relaxed_rows, 64 + 32);
-    EXPECT_EQ(Tile::rows, 64 + 32 + 32 + 4);
+    EXPECT_EQ(Tile::rows, 64 + 32 + 32 + 4 + 8);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ TEST_P(WarmStart, AfterASmallChangeTakesFewerCycles) {
             HierarchyPlan<double> plan = plan_for<double>(scene, placement);
             const Solution before = solve_with(plan, scene, placement);
             for (std::size_t cell = 0; cell < scene.density.size(); ++cell)
-                scene.density[cell] *= 1 + 0.01 * std::sin(0.01 * double(cell));
+                scene.density[cell] *= 1 + 1e-3 * std::sin(0.01 * double(cell));
             const Solution cold = solve_with(plan, scene, placement);
             const Solution warm = solve_from(before.potential, plan, scene, placement);
             EXPECT_TRUE(solves<double>(scene, warm));

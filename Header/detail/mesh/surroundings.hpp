@@ -26,6 +26,11 @@ PG_INLINE constexpr int direction_through(int axis, int side) {
     return direction_of(step[0], step[1], step[2]);
 }
 
+// Of the block that holds a cell, which counts from the middle block's first.
+PG_INLINE constexpr int direction_to(const Cell& cell) {
+    return direction_of(blocks_to(cell[0]), blocks_to(cell[1]), blocks_to(cell[2]));
+}
+
 // Calls visit(axis, side) with std::integral_constants, which keep small arrays in registers.
 template <int Face = 0, class Visit>
 PG_INLINE void for_each_face(const Visit& visit) {

@@ -25,6 +25,11 @@ namespace poisson_gravity::detail {
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
 //   sync()                           orders what was written before what is read after
 //   add(sum, value)                  for an integer in Pass::Shared that several parts add to
+//   around_block(visit)              for a block's cells and one layer around them, by the blocks
+//   that
+//                                    they lie in: visit(direction, each), and each(f) calls f(cell)
+//   Exclusive(array)                 while it lives, its add(sum, value) may add to that array, as
+//                                    other teams do
 template <class E, class Pass>
 concept RunsPass = requires(E& engine, const Pass& pass, double* array, std::size_t count,
                             int level, void (*work)()) {

@@ -70,14 +70,14 @@ PG_INLINE Quad<Real> coarse_face_values(const Real* coarse, const Index& index,
     const std::size_t of_leaf = index(0, 0);
     const Real centre = coarse[of_leaf];
     // It has no branch, so that the loads of all neighbours are in flight at once.
-    const auto rise = [&](int a, int b) {
+    const auto rise = [&](int a, int b) PG_INLINED {
         const std::size_t there = index(a, b);
         return coarse[usable(a, b) ? there : of_leaf] - centre;
     };
     const Quad<Real> sides{rise(-1, 0), rise(1, 0), rise(0, -1), rise(0, 1)};
     const Real twist = rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1);
     Real curvature = 0;
-    const auto slope_along = [&](int a, int b, Real lower, Real upper) {
+    const auto slope_along = [&](int a, int b, Real lower, Real upper) PG_INLINED {
         if (usable(-a, -b) && usable(a, b)) {
             curvature += lower + upper;
             return (upper - lower) / 2;

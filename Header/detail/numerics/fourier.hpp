@@ -8,13 +8,6 @@
 #include "detail/numerics/line_modes.hpp"
 #include "detail/portability.hpp"
 
-// The CPU too must unroll these loops, to keep the values in registers.
-#ifdef __CUDACC__
-#define PG_UNROLL_ANYWHERE PG_UNROLL
-#else
-#define PG_UNROLL_ANYWHERE _Pragma("GCC unroll 16")
-#endif
-
 namespace poisson_gravity::detail {
 
 template <class T>

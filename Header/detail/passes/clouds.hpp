@@ -89,7 +89,7 @@ struct Clouds {
                 image.cell != cell && image.sign == 1 && !tree.root_grid.wraps[axis];
         }
         // Block by block, so that it walks the tree once for each.
-        const auto each_run = [&](int axis, const auto& visit_run) {
+        const auto each_run = [&](int axis, const auto& visit_run) PG_INLINED {
             PG_NO_UNROLL
             for (CellRange run{0, 0}; (run.first = run.end++) < 3;) {
                 if (cloud.weights[axis][run.first] == 0) continue;
@@ -98,7 +98,8 @@ struct Clouds {
                 visit_run(run, block);
             }
         };
-        const auto each_cell = [&](CellRange x, CellRange y, CellRange z, BlockTree::Node node) {
+        const auto each_cell = [&](CellRange x, CellRange y, CellRange z,
+                                   BlockTree::Node node) PG_INLINED {
             for (int k = z.first; k < z.end; ++k)
                 for (int j = y.first; j < y.end; ++j) {
                     PG_NO_UNROLL
@@ -116,9 +117,9 @@ struct Clouds {
                     }
                 }
         };
-        each_run(2, [&](CellRange z, std::int64_t block_z) {
-            each_run(1, [&](CellRange y, std::int64_t block_y) {
-                each_run(0, [&](CellRange x, std::int64_t block_x) {
+        each_run(2, [&](CellRange z, std::int64_t block_z) PG_INLINED {
+            each_run(1, [&](CellRange y, std::int64_t block_y) PG_INLINED {
+                each_run(0, [&](CellRange x, std::int64_t block_x) PG_INLINED {
                     each_cell(x, y, z, tree.descend(cloud.level, {block_x, block_y, block_z}));
                 });
             });
@@ -200,32 +201,51 @@ struct SampleClouds {
         const Clouds::Location at = clouds.locate(particle);
         if (at.leaf.level < coarsest || !clouds.tree.owns(at.leaf))
             return outputs.write(particle, none());
-        Sample sample{};
+        Sum sum{*this};
         clouds.for_each_cell(clouds.cloud(at, at.leaf.level),
-                             [&](const CloudCell& share) { add(sample, share); });
-        outputs.write(particle, sample);
+                             [&](const CloudCell& share) { sum.add(share); });
+        outputs.write(particle, sum.sample);
     }
 
-    PG_INLINE void add(Sample& sample, const CloudCell& share) const {
-        const Sample values = values_in(share.node, share.cell);
-        sample[0] += share.weight * values[0];
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis)
-            sample[1 + axis] +=
-                (share.mirrored[axis] ? -share.weight : share.weight) * values[1 + axis];
-    }
+    // The results in one block. A cell counts from the first of any block.
+    struct BlockValues {
+        CellView<Real> potential;
+        StridedField<Real> pull;  // absent unless it is wanted
 
-    // The cell counts from the first of any block.
-    PG_INLINE Sample values_in(BlockTree::Node node, const Corner& cell) const {
+        PG_INLINE Sample operator()(int x, int y, int z) const {
+            const int i = within_block(x), j = within_block(y), k = within_block(z);
+            if (!pull) return {potential(i, j, k)};
+            const Real* first = &pull.cube(0)(i, j, k);
+            const std::ptrdiff_t next = pull.strides.component;
+            return {potential(i, j, k), first[0], first[next], first[2 * next]};
+        }
+    };
+
+    PG_INLINE BlockValues values_in(BlockTree::Node node) const {
         const auto block = Slot(clouds.tree.number_of(node));
-        const int i = within_block(cell[0]), j = within_block(cell[1]), k = within_block(cell[2]);
-        Sample values{potential(block)(i, j, k)};
-        if (outputs.acceleration == nullptr) return values;
-        const StridedField<Real> pull = acceleration.of(block);
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) values[1 + axis] = pull.cube(0, axis)(i, j, k);
-        return values;
+        return {potential(block),
+                outputs.acceleration != nullptr ? acceleration.of(block) : StridedField<Real>{}};
     }
+
+    // A cloud's shares come block by block.
+    struct Sum {
+        const SampleClouds& pass;
+        Sample sample{};
+        BlockTree::Node node{Clouds::nowhere, no_slot};
+        BlockValues in_node{};
+
+        PG_INLINE void add(const CloudCell& share) {
+            if (share.node.level != node.level || share.node.slot != node.slot)
+                in_node = pass.values_in(node = share.node);
+            const auto [x, y, z] = share.cell;
+            const Sample values = in_node(within_block(x), within_block(y), within_block(z));
+            sample[0] += share.weight * values[0];
+            PG_UNROLL_ANYWHERE
+            for (int axis = 0; axis < 3; ++axis)
+                sample[1 + axis] +=
+                    (share.mirrored[axis] ? -share.weight : share.weight) * values[1 + axis];
+        }
+    };
 
     PG_INLINE static Sample none() {
         constexpr double nan = std::numeric_limits<double>::quiet_NaN();

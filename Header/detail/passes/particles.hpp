@@ -18,24 +18,52 @@ struct alignas(16) MassSum {
     Word high;
     Word low;
 
-    // The largest base in which this many particles cannot overflow a digit.
+    // It can be cut into this many equal pieces, so the parts of a sum are the sums of the parts.
+    static constexpr int pieces = 64;
+
+    // The largest base in which this many particles cannot overflow a digit, nor the parts that a
+    // coarse cell gets of the 4^3 cells around it.
     static double radix_for(std::size_t particles) {
-        return std::ldexp(1.0, 62 - int(std::bit_width(particles)));
+        return std::ldexp(1.0, 62 - int(std::bit_width(particles + 64)));
     }
 
     PG_INLINE static MassSum of(double mass, double radix) {
         const auto whole = static_cast<long long>(mass * radix);
-        return {Word(whole), Word(static_cast<long long>((mass * radix - double(whole)) * radix))};
+        const auto rest = static_cast<long long>((mass * radix - double(whole)) * radix);
+        return {Word(whole), Word(rest & -pieces)};
     }
 
-    PG_INLINE void add(const MassSum& more) {
+    PG_INLINE void operator+=(const MassSum& more) { *this = {high + more.high, low + more.low}; }
+    PG_INLINE bool is_zero() const { return (high | low) == 0; }
+
+    PG_INLINE void add_atomically(const MassSum& more) {
         atomic_take(high, more.high);
         atomic_take(low, more.low);
     }
 
+    // The one form of its value whose low digit is below the radix.
+    PG_INLINE MassSum carried(double radix) const {
+        const Word rest = low & (Word(radix) - 1);
+        const auto carry =
+            static_cast<long long>(double(static_cast<long long>(low - rest)) * (1 / radix));
+        return {high + Word(carry), rest};
+    }
+
+    // So many of its pieces, exactly. Their low digit is below the radix.
+    PG_INLINE MassSum part(int count, double radix) const {
+        const Word whole = static_cast<long long>(high & -pieces) / pieces;
+        const Word of_high = high % pieces * count;
+        return MassSum{whole * count + of_high / pieces,
+                       of_high % pieces * (Word(radix) / pieces) +
+                           Word(static_cast<long long>(low) / pieces * count)}
+            .carried(radix);
+    }
+
     PG_INLINE double value(double radix) const {
         const double per_radix = 1 / radix;  // exact, and the same for every cell
-        return (static_cast<long long>(high) + static_cast<long long>(low) * per_radix) * per_radix;
+        const auto [whole, rest] = carried(radix);
+        return (static_cast<long long>(whole) + static_cast<long long>(rest) * per_radix) *
+               per_radix;
     }
 };
 
@@ -118,7 +146,7 @@ struct DepositParticles {
             if (!kept.holds(within_block(cell[0]), within_block(cell[1]), within_block(cell[2])))
                 continue;
             const Address at{kept.slot, index_within_block(cell[0], cell[1], cell[2])};
-            sums[places.tree.tiling.index(at)].add(MassSum::of(share, radix));
+            sums[places.tree.tiling.index(at)].add_atomically(MassSum::of(share, radix));
         }
     }
 };

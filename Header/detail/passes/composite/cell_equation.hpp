@@ -9,10 +9,6 @@ namespace poisson_gravity::detail {
 // At an edge, the level ends at faces of blocks. In a padded tile, a wall may lie at any cell.
 enum class TileKind { enclosed, at_edge, padded };
 
-PG_INLINE constexpr int direction_to(const Cell& cell) {
-    return direction_of(blocks_to(cell[0]), blocks_to(cell[1]), blocks_to(cell[2]));
-}
-
 template <TileKind Kind>
 struct CellEquation {
     PG_INLINE static CellEquation of(const GravityFaces&, const Surroundings&, const Cell&) {

@@ -7,6 +7,19 @@
 
 namespace poisson_gravity::detail {
 
+// The shares of one particle's mass. Those of a cell's sum are the sums of these, so a cloud adds
+// the same whichever of the two passes takes it.
+struct ExactShares {
+    using Share = MassSum;
+    double mass;
+    double radix;
+
+    PG_INLINE MassSum of(double weight) const { return MassSum::of(mass * weight, radix); }
+    PG_INLINE MassSum part(const MassSum& share, int pieces) const {
+        return share.part(pieces, radix);
+    }
+};
+
 struct MassTargets {
     Clouds clouds;
     SortedParticles sorted;
@@ -26,19 +39,24 @@ struct MassTargets {
         });
     }
 
-    PG_INLINE void add_to_leaf(BlockTree::Node node, int cell, const MassSum& mass) const {
-        if (node.level >= coarsest && clouds.tree.owns(node))
-            sums[Address{Slot(clouds.tree.number_of(node)), cell}.index()].add(mass);
+    // Null if the block is not the rank's to add to.
+    PG_INLINE MassSum* sums_of(BlockTree::Node node) const {
+        if (node.level < coarsest || !clouds.tree.owns(node)) return nullptr;
+        return sums + Address{Slot(clouds.tree.number_of(node)), 0}.index();
+    }
+
+    PG_INLINE void add_to_rim(BlockTree::Node parent, int octant, int cell,
+                              const MassSum& mass) const {
+        if (const Slot rim = rims.index.over(parent, octant); rim != no_slot)
+            rims.sums[Address{rim, cell}.index()].add_atomically(mass);
     }
 
     // From this level on.
     PG_INLINE void add_to_rims(const Clouds::Location& at, int level, double mass) const {
         for_each_lacking_cell(clouds, at, level, [&](const CloudCell& share) {
-            const Slot rim = rims.index.over(share.node, octant_of(block_of(share.wanted)));
             const auto [x, y, z] = share.wanted;
-            if (rim != no_slot)
-                rims.sums[Address{rim, index_within_block(x, y, z)}.index()].add(
-                    MassSum::of(mass * share.weight, radix));
+            add_to_rim(share.node, octant_of(block_of(share.wanted)), index_within_block(x, y, z),
+                       ExactShares{mass, radix}.of(share.weight));
         });
     }
 };
@@ -47,35 +65,92 @@ struct DepositPlainClouds : MassTargets {
     static constexpr int threads = 256;
     static constexpr int registers = 80;
     static constexpr int side = PlainCloud::side;
-    using Shared = std::array<MassSum, cubed(side)>;
+    static constexpr int coarse_side = octant_side + 2;
+    struct Shared {
+        std::array<MassSum, cubed(side)> cube;
+        std::array<MassSum, cubed(coarse_side)> coarse;  // what lacking cells pass on
+    };
 
     template <class Team>
-    PG_INLINE void run(const Team& team, Shared& cube, std::size_t item) const {
+    PG_INLINE void run(const Team& team, Shared& on_chip, std::size_t item) const {
         const ParticleChunk chunk = sorted.chunk(CloudKind::plain, item);
         if (chunk.count == 0) return;
         const ParticleBlock block = sorted.blocks[chunk.block];
-        const BlockTree::Node leaf{block.level, block.surroundings->slot()};
-        team.share(cubed(side), [&](int index) { cube[index] = {}; });
+        const Surroundings& around = *block.surroundings;
+        const BlockTree::Node leaf{block.level, around.slot()};
+        const int coarse_cells = around.lacking != 0 ? cubed(coarse_side) : 0;
+        team.share(cubed(side), [&](int index) { on_chip.cube[index] = {}; });
+        team.share(coarse_cells, [&](int index) { on_chip.coarse[index] = {}; });
         team.sync();
         share(team, chunk, [&](const Vector3& position, double mass) {
             const PlainCloud cloud(cloud_on(clouds, {leaf, position}, leaf.level));
-            cloud.for_each_cell(clouds.deposit, [&](int index, double weight) {
-                const MassSum part = MassSum::of(mass * weight, radix);
-                team.add(cube[index].high, part.high);
-                team.add(cube[index].low, part.low);
+            cloud.with_shares(clouds.deposit, [&](const auto& shares) PG_INLINED {
+                shares.for_each([&](int index, double weight) PG_INLINED {
+                    add(team, on_chip.cube[index], ExactShares{mass, radix}.of(weight));
+                });
             });
             if (block.under_rims.has_any(OctantsAround::near(cloud.holder, 1)))
                 add_to_rims({leaf, position}, leaf.level + 1, mass);
         });
         team.sync();
-        team.share(cubed(side), [&](int index) {
-            if ((cube[index].high | cube[index].low) == 0) return;
-            const auto [i, j, k] = moved({-1, -1, -1}, cell_of<side>(index));
-            const int direction =
-                direction_of(int(blocks_to(i)), int(blocks_to(j)), int(blocks_to(k)));
-            add_to_leaf({leaf.level, block.surroundings->beside[direction]},
-                        index_within_block(i, j, k), cube[index]);
+        team.around_block([&](int direction, const auto& each_cell) {
+            const auto each_sum = [&](const auto& use) PG_INLINED {
+                each_cell([&](const Cell& cell) PG_INLINED {
+                    const MassSum sum =
+                        on_chip.cube[PlainCloud::index_of(cell[0], cell[1], cell[2])];
+                    if (!sum.is_zero()) use(cell, sum);
+                });
+            };
+            if (!around.has(direction))
+                return each_sum([&](const Cell& cell, const MassSum& sum) {
+                    pass_on(team, on_chip, block, cell, sum);
+                });
+            MassSum* to = sums_of({leaf.level, around.beside[direction]});
+            if (to == nullptr) return;
+            const typename Team::Exclusive exclusive(to);
+            each_sum([&](const Cell& cell, const MassSum& sum) PG_INLINED {
+                add(exclusive, to[index_within_block(cell[0], cell[1], cell[2])], sum);
+            });
         });
+        team.sync();
+        team.share(coarse_cells, [&](int index) {
+            if (on_chip.coarse[index].is_zero()) return;
+            const auto [x, y, z] = cell_of<coarse_side>(index);
+            const Address cell = around.coarse_address({x - 1, y - 1, z - 1});
+            if (MassSum* to = sums_of({leaf.level - 1, cell.slot}))
+                add(typename Team::Exclusive(to), to[cell.cell],
+                    on_chip.coarse[index].carried(radix));
+        });
+    }
+
+    template <class Adder>
+    PG_INLINE static void add(const Adder& adder, MassSum& sum, const MassSum& more) {
+        adder.add(sum.high, more.high);
+        adder.add(sum.low, more.low);
+    }
+
+    // The mass in a lacking cell.
+    template <class Team>
+    PG_INLINE void pass_on(const Team& team, Shared& on_chip, const ParticleBlock& block,
+                           const Cell& cell, const MassSum& mass) const {
+        const auto coarse_cell = [&](const Cell& step) {
+            return Cell{(cell[0] >> 1) + step[0], (cell[1] >> 1) + step[1],
+                        (cell[2] >> 1) + step[2]};
+        };
+        spread(
+            clouds.deposit, cell,
+            [&](const Cell& step) {
+                return !block.surroundings->lacks_block_over(coarse_cell(step));
+            },
+            [&](const Cell& step, int pieces) {
+                const auto [x, y, z] = coarse_cell(step);
+                add(team, on_chip.coarse[x + 1 + coarse_side * (y + 1 + coarse_side * (z + 1))],
+                    mass.part(pieces, radix));
+            });
+        if (rims.sums == nullptr) return;
+        const Address parent = block.surroundings->coarse_address(coarse_cell({}));
+        add_to_rim({block.level - 1, parent.slot}, octant_of_cell(parent.cell),
+                   index_within_block(cell[0], cell[1], cell[2]), mass);
     }
 };
 
@@ -86,18 +161,20 @@ struct DepositOtherClouds : MassTargets {
 
     template <class Team>
     PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
-        share(team, sorted.chunk(CloudKind::other, item),
-              [&](const Vector3& position, double mass) {
-                  const Clouds::Location at = clouds.locate(position);
-                  if (at.leaf.level < coarsest - 1) return;
-                  for_each_deposit(clouds, place(clouds, at).cloud,
-                                   [&](BlockTree::Node node, const Corner& cell, double weight) {
-                                       add_to_leaf(node,
-                                                   index_within_block(cell[0], cell[1], cell[2]),
-                                                   MassSum::of(mass * weight, radix));
-                                   });
-                  if (rims.sums != nullptr) add_to_rims(at, coarsest, mass);
-              });
+        share(
+            team, sorted.chunk(CloudKind::other, item), [&](const Vector3& position, double mass) {
+                const Clouds::Location at = clouds.locate(position);
+                if (at.leaf.level < coarsest - 1) return;
+                for_each_deposit(
+                    clouds, place(clouds, at).cloud,
+                    [&](BlockTree::Node node, const Corner& cell, const MassSum& part) PG_INLINED {
+                        if (MassSum* to = sums_of(node))
+                            to[index_within_block(cell[0], cell[1], cell[2])].add_atomically(
+                                part.carried(radix));
+                    },
+                    ExactShares{mass, radix});
+                if (rims.sums != nullptr) add_to_rims(at, coarsest, mass);
+            });
     }
 };
 

@@ -118,12 +118,12 @@ public:
         const bool polished = stack.discretisation == Discretisation::polished;
         const CoarseLine first = coarse_line<Padded>(stack, first_tangent(axis));
         const CoarseLine second = coarse_line<Padded>(stack, second_tangent(axis));
-        const auto cell = [&](int a, int b) {
+        const auto cell = [&](int a, int b) PG_INLINED {
             return oriented(axis, side == 0 ? -1 : octant_side, first.cell(a), second.cell(b));
         };
         return coarse_face_values<Real>(
-            coarse, [&](int a, int b) { return block.coarse_index(cell(a, b)); },
-            [&](int a, int b) {
+            coarse, [&](int a, int b) PG_INLINED { return block.coarse_index(cell(a, b)); },
+            [&](int a, int b) PG_INLINED {
                 return block.lacks_block_over(cell(a, b)) &&
                        (!Padded || (first.cell(a) < first.end && second.cell(b) < second.end));
             },

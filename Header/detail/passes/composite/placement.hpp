@@ -27,7 +27,7 @@ PG_INLINE PlacedCloud place(const Clouds& clouds, const Clouds::Location& at) {
     const BlockTree& tree = clouds.tree;
     if (coarse.level == tree.finest) return placed;
     double most = 0;
-    clouds.for_each_cell(coarse, [&](const CloudCell& share) {
+    clouds.for_each_cell(coarse, [&](const CloudCell& share) PG_INLINED {
         if (share.weight <= most || share.node.level < coarse.level) return;
         const Slot child = tree.child_over(share.node, share.cell);
         if (child == no_slot) return;
@@ -60,58 +60,77 @@ PG_INLINE int direction_of(const CloudCell& share) {
     return direction_of(share.step[0], share.step[1], share.step[2]);
 }
 
-// What those cells get of a TSC cloud's parts in lacking cells; `lacking` and `covered` have a bit
-// for each direction. Along each axis, a quarter of a part goes to the parent's nearest neighbour,
+// Calls visit(step, pieces) for the coarse cells that share a lacking cell's mass, by their steps
+// from its parent. With TSC, a quarter along each axis goes to the parent's nearest neighbour,
 // unless that is covered.
-PG_INLINE std::array<double, directions> spread(const Cloud& cloud, unsigned lacking,
-                                                unsigned covered) {
-    std::array<double, directions> spread{};
-    PG_NO_UNROLL
-    for (int direction = 0; direction < directions; ++direction) {
-        if ((lacking >> direction & 1) == 0) continue;
-        const Cell step = cell_of<3>(direction);
-        const double weight =
-            cloud.weights[0][step[0]] * cloud.weights[1][step[1]] * cloud.weights[2][step[2]];
-        Cell parent{}, to_nearest{};
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) {
-            const int cell = int(cloud.holder[axis] & 1) + step[axis] - 1;
-            parent[axis] = cell >> 1;
-            to_nearest[axis] = (cell & 1) * 2 - 1;
-        }
-        const int of_parent = direction_of(parent[0], parent[1], parent[2]);
-        PG_UNROLL
-        for (int corner = 0; corner < 8; ++corner) {
-            const auto [x, y, z] = cell_of<2>(corner);
-            const int target =
-                of_parent + x * to_nearest[0] + 3 * y * to_nearest[1] + 9 * z * to_nearest[2];
-            spread[(covered >> target & 1) != 0 ? of_parent : target] +=
-                weight * ((3 - 2 * x) * (3 - 2 * y) * (3 - 2 * z) / 64.0);
-        }
+template <class IsCovered, class Visit>
+PG_INLINE void spread(Deposit deposit, const Cell& lacking, const IsCovered& is_covered,
+                      const Visit& visit) {
+    int kept = MassSum::pieces;
+    PG_UNROLL_ANYWHERE
+    for (int corner = 1; corner < 8; ++corner) {
+        const auto [x, y, z] = cell_of<2>(corner);
+        const auto to_nearest = [&](int axis) { return (lacking[axis] & 1) * 2 - 1; };
+        const Cell step{x * to_nearest(0), y * to_nearest(1), z * to_nearest(2)};
+        if (deposit != Deposit::tsc || is_covered(step)) continue;
+        const int pieces = (3 - 2 * x) * (3 - 2 * y) * (3 - 2 * z);
+        visit(step, pieces);
+        kept -= pieces;
     }
-    return spread;
+    visit(Cell{}, kept);
 }
 
-// Calls visit(node, cell, weight) for each leaf that gets some of the mass. A part in a lacking
-// cell goes to its parent, or for TSC is spread around that.
-template <class Visit>
-PG_INLINE void for_each_deposit(const Clouds& clouds, const Cloud& cloud, const Visit& visit) {
-    unsigned lacking = 0, covered = 0;
-    clouds.for_each_cell(cloud, [&](const CloudCell& share) {
-        if (share.node.level < cloud.level && clouds.deposit == Deposit::tsc)
-            lacking |= 1U << direction_of(share);
+// A mass in floating point. The deposit has another such kind, which is exact.
+struct PlainShares {
+    using Share = double;
+    PG_INLINE static double of(double weight) { return weight; }
+    PG_INLINE static double part(double share, int pieces) {
+        return share * pieces / MassSum::pieces;
+    }
+};
+
+// Calls visit(node, cell, share) for each leaf that gets some of the mass.
+template <class Visit, class Shares = PlainShares>
+PG_INLINE void for_each_deposit(const Clouds& clouds, const Cloud& cloud, const Visit& visit,
+                                const Shares& shares = {}) {
+    unsigned lacking = 0, covered = 0, reached = 0;
+    clouds.for_each_cell(cloud, [&](const CloudCell& cell) PG_INLINED {
+        if (cell.node.level < cloud.level && clouds.deposit == Deposit::tsc)
+            lacking |= 1U << direction_of(cell);
         else
-            visit(share.node, share.cell, share.weight);
+            visit(cell.node, cell.cell, shares.of(cell.weight));
     });
     if (lacking == 0) return;
     const Cloud under = cells_under(cloud);
-    clouds.for_each_cell(under, [&](const CloudCell& coarse) {
+    clouds.for_each_cell(under, [&](const CloudCell& coarse) PG_INLINED {
         covered |= unsigned(clouds.tree.covers(coarse.node, coarse.cell)) << direction_of(coarse);
     });
-    const std::array weights = spread(cloud, lacking, covered);
-    clouds.for_each_cell(under, [&](const CloudCell& coarse) {
-        if (const double weight = weights[direction_of(coarse)]; weight != 0)
-            visit(coarse.node, coarse.cell, weight);
+    std::array<typename Shares::Share, directions> sums{};
+    PG_NO_UNROLL
+    for (int direction = 0; direction < directions; ++direction) {
+        if ((lacking >> direction & 1) == 0) continue;
+        const auto [i, j, k] = cell_of<3>(direction);
+        const auto share =
+            shares.of(cloud.weights[0][i] * cloud.weights[1][j] * cloud.weights[2][k]);
+        const auto along = [&](int axis, int step) {
+            return int(cloud.holder[axis] & 1) + step - 1;
+        };
+        const Cell cell{along(0, i), along(1, j), along(2, k)};
+        const auto target = [&](const Cell& step) {
+            return direction_of((cell[0] >> 1) + step[0], (cell[1] >> 1) + step[1],
+                                (cell[2] >> 1) + step[2]);
+        };
+        spread(
+            clouds.deposit, cell,
+            [&](const Cell& step) { return (covered >> target(step) & 1) != 0; },
+            [&](const Cell& step, int pieces) PG_INLINED {
+                sums[target(step)] += shares.part(share, pieces);
+                reached |= 1U << target(step);
+            });
+    }
+    clouds.for_each_cell(under, [&](const CloudCell& coarse) PG_INLINED {
+        if ((reached >> direction_of(coarse) & 1) != 0)
+            visit(coarse.node, coarse.cell, sums[direction_of(coarse)]);
     });
 }
 
@@ -122,7 +141,7 @@ PG_INLINE void for_each_lacking_cell(const Clouds& clouds, const Clouds::Locatio
                                      const Visit& visit) {
     const int last = std::min(at.leaf.level + 1, clouds.tree.finest);
     for (int level = std::max(std::max(at.leaf.level, coarsest), 1); level <= last; ++level)
-        clouds.for_each_cell(cloud_on(clouds, at, level), [&](const CloudCell& share) {
+        clouds.for_each_cell(cloud_on(clouds, at, level), [&](const CloudCell& share) PG_INLINED {
             if (share.node.level == level - 1) visit(share);
         });
 }

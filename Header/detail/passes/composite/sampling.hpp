@@ -39,7 +39,7 @@ struct SampleSources : SampleClouds<Real> {
     // Returns at(i, j, k), the potential and the acceleration in a cell of a tile.
     PG_INLINE auto tile_cells(Slot number, int level) const {
         const Vector3 scale{0.5 / width(0, level), 0.5 / width(1, level), 0.5 / width(2, level)};
-        return [tile = tiles[number], scale](int i, int j, int k) {
+        return [tile = tiles[number], scale](int i, int j, int k) PG_INLINED {
             return Sample{tile(i, j, k), scale[0] * (tile(i - 1, j, k) - tile(i + 1, j, k)),
                           scale[1] * (tile(i, j - 1, k) - tile(i, j + 1, k)),
                           scale[2] * (tile(i, j, k - 1) - tile(i, j, k + 1))};
@@ -68,38 +68,40 @@ struct SamplePlainClouds : SampleSources<Real> {
         if (chunk.count == 0) return;
         const ParticleBlock block = this->sorted.blocks[chunk.block];
         const BlockTree::Node leaf{block.level, block.surroundings->slot()};
-        if (const Slot tile = this->tile_of(chunk.block); tile != no_slot)
-            fill(team, cube, block, this->tile_cells(tile, leaf.level));
-        else
-            fill(team, cube, block, [&](int i, int j, int k) { return in_leaf(block, i, j, k); });
+        const Slot tile = this->tile_of(chunk.block);
+        team.around_block([&](int direction, const auto& each_cell) {
+            if (tile != no_slot)
+                return fill(cube, block, each_cell, this->tile_cells(tile, leaf.level));
+            const Surroundings& around = *block.surroundings;
+            if (around.has(direction))
+                return fill(cube, block, each_cell,
+                            this->values_in({leaf.level, around.beside[direction]}));
+            fill(cube, block, each_cell, [&](int i, int j, int k) {
+                const Address parent = around.coarse_address({i >> 1, j >> 1, k >> 1});
+                const auto [x, y, z] = cell_of<block_side>(parent.cell);
+                return this->values_in({leaf.level - 1, parent.slot})(x, y, z);
+            });
+        });
         team.sync();
-        this->replace(team, chunk, [&](const Vector3& position) {
-            Sample sample{};
-            PlainCloud(cloud_on(clouds, {leaf, position}, leaf.level))
-                .for_each_cell(clouds.deposit, [&](int index, double weight) {
-                    add_share(sample, weight, cube[index]);
-                });
-            return sample;
+        this->replace(team, chunk, [&](const Vector3& position) PG_INLINED {
+            return PlainCloud(cloud_on(clouds, {leaf, position}, leaf.level))
+                .with_shares(clouds.deposit, [&](const auto& shares)
+                                                 PG_INLINED { return shares.weigh(cube.data()); });
         });
     }
 
     // With 0 in the cells that no plain cloud weighs.
-    template <class Team, class ValuesAt>
-    PG_INLINE void fill(const Team& team, Shared& cube, const ParticleBlock& block,
+    template <class EachCell, class ValuesAt>
+    PG_INLINE void fill(Shared& cube, const ParticleBlock& block, const EachCell& each_cell,
                         const ValuesAt& values_at) const {
-        team.share(cubed(side), [&](int index) {
-            const auto [x, y, z] = cell_of<side>(index);
-            const int i = x - 1, j = y - 1, k = z - 1;
-            const bool is_weighed = block.plain.has_all(OctantsAround::near({i, j, k}, 0)) &&
-                                    (clouds.deposit != Deposit::ngp || blocks_to(i | j | k) == 0);
-            cube[index] = {is_weighed ? values_at(i, j, k) : Sample{}};
+        const bool is_all_plain = ~block.plain.bits == 0;
+        each_cell([&](const Cell& cell) PG_INLINED {
+            const auto [i, j, k] = cell;
+            const bool is_weighed =
+                (is_all_plain || block.plain.has_all(OctantsAround::near(cell, 0))) &&
+                (clouds.deposit != Deposit::ngp || blocks_to(i | j | k) == 0);
+            cube[PlainCloud::index_of(i, j, k)] = {is_weighed ? values_at(i, j, k) : Sample{}};
         });
-    }
-
-    PG_INLINE Sample in_leaf(const ParticleBlock& block, int i, int j, int k) const {
-        const Slot slot =
-            block.surroundings->beside[direction_of(blocks_to(i), blocks_to(j), blocks_to(k))];
-        return this->values_in({block.level, slot}, {i, j, k});
     }
 };
 
@@ -142,17 +144,17 @@ struct SampleOtherClouds : SampleSources<Real> {
     }
 
     PG_INLINE Sample from_leaves(const Cloud& cloud) const {
-        Sample sample{};
-        clouds.for_each_cell(cloud, [&](CloudCell share) {
+        typename SampleClouds<Real>::Sum sum{*this};
+        clouds.for_each_cell(cloud, [&](CloudCell share) PG_INLINED {
             // The caller gives the level under a range no acceleration in its margins.
             if (share.node.level < this->coarsest &&
                 clouds.tree.domain.in_margin(share.cell, share.node.level)) {
                 share.cell = clouds.tree.domain.nearest_given(share.cell, share.node.level);
                 share.node = clouds.tree.descend(share.node.level, block_of(share.cell));
             }
-            this->add(sample, share);
+            sum.add(share);
         });
-        return sample;
+        return sum.sample;
     }
 
     // A tile has its own cells beyond a mirror, so nothing is folded.

@@ -1,10 +1,12 @@
 // Sorts particles by their leaves' blocks, so that a team can sum and sample a block's clouds on
 // chip. The order within a block is left to chance, and no result depends on it.
 //
-// A cloud is *plain* if the 3^3 cells around the particle are leaves of its level, away from the
-// domain's faces. Each block has a bin for its plain clouds, and one for the others.
+// A cloud is *plain* if none of the 3^3 cells around the particle is covered or lies beyond the
+// domain's faces. Some may be lacking. Each block has a bin for its plain clouds, and one for the
+// others.
 #pragma once
 
+#include "detail/pack.hpp"
 #include "detail/passes/clouds.hpp"
 #include "detail/passes/polish/tile_reader.hpp"
 
@@ -60,18 +62,25 @@ struct FindPlainOctants {
         const Surroundings& block = level.surroundings[item];
         const int number = level.shape.number;
         Cell first = cell_of<4>(part);
+        const auto is_inside = [&](int axis, int from, int end, int on_level) {
+            const std::int64_t corner = block.coord[axis] * block_side;
+            return (domain.given_first(axis, number) <= corner + from &&
+                    corner + end <= domain.given_end(axis, number)) ||
+                   (domain.wraps[axis] && !domain.is_padded(axis, on_level));
+        };
+        bool may_lack = number > 0;  // a lacking cell's mass is spread over coarse ones nearby
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) {
             first[axis] = (first[axis] - 1) * octant_side;
-            const std::int64_t cell = block.coord[axis] * block_side + first[axis];
-            const bool is_inside = domain.given_first(axis, number) <= cell &&
-                                   cell + octant_side <= domain.given_end(axis, number);
-            if (!is_inside && (!domain.wraps[axis] || domain.is_padded(axis, number))) return {};
+            if (!is_inside(axis, first[axis], first[axis] + octant_side, number)) return {};
+            may_lack =
+                may_lack && is_inside(axis, -octant_side, block_side + octant_side, number - 1);
         }
         const auto [i, j, k] = first;
         const Slot slot = block.beside[direction_of(blocks_to(i), blocks_to(j), blocks_to(k))];
         const int octant = octant_of_cell(index_within_block(i, j, k));
-        if (slot == no_slot || level.child(slot, octant) != no_slot) return {};
+        if (slot == no_slot) return {{Word{may_lack} << part}, {}};
+        if (level.child(slot, octant) != no_slot) return {};
         const bool is_under_rim = rims.sums != nullptr && level.children != nullptr &&
                                   rims.index.over({number, slot}, octant) != no_slot;
         return {{Word{1} << part}, {Word{is_under_rim} << part}};
@@ -123,9 +132,16 @@ struct SortedParticles {
 
     PG_INLINE std::size_t bin_count() const { return 2 * std::size_t{block_count} + 1; }
 
+    PG_INLINE static Word place_in(Word bin, Word number) {
+        return bin << bits_within_bin | number;
+    }
+    PG_INLINE Word bin_at(std::size_t particle) const {
+        return places[particle] >> bits_within_bin;
+    }
+
     PG_INLINE SortedParticle& of(std::size_t particle) const {
-        const Word bin = places[particle] >> bits_within_bin;
-        return particles[bins[bin] + (places[particle] - (bin << bits_within_bin))];
+        const Word bin = bin_at(particle);
+        return particles[bins[bin] + (places[particle] - place_in(bin, 0))];
     }
 
     // It is empty beyond the last.
@@ -151,34 +167,62 @@ struct PlainCloud {
                  within_block(cloud.holder[2])},
           weights(cloud.weights) {}
 
-    // Calls visit(index, weight) for the shares that a cloud so many cells wide may have.
-    template <int Width, class Visit>
-    PG_INLINE void for_each_of(const Visit& visit) const {
+    // The shares that a cloud so many cells wide may have.
+    template <int Width>
+    struct Shares {
         std::array<std::array<double, Width>, 3> along;
-        Cell first = holder;
-        PG_UNROLL
-        for (int axis = 0; axis < 3; ++axis) {
-            const bool starts_below = Width == 3 || (Width == 2 && weights[axis][0] != 0);
-            first[axis] -= int(starts_below);
-            PG_UNROLL
-            for (int step = 0; step < Width; ++step)
-                along[axis][step] =
-                    starts_below ? weights[axis][step] : weights[axis][(step + 1) % 3];
-        }
-        const int start = index_of(first[0], first[1], first[2]);
-        PG_UNROLL
-        for (int row = 0; row < Width * Width; ++row) {
-            const int j = row % Width, k = row / Width;
-            PG_UNROLL
-            for (int i = 0; i < Width; ++i)
-                visit(start + i + side * (j + side * k), along[0][i] * along[1][j] * along[2][k]);
-        }
-    }
+        int start;
 
-    template <class Visit>
-    PG_INLINE void for_each_cell(Deposit deposit, const Visit& visit) const {
-        if (deposit == Deposit::tsc) return for_each_of<3>(visit);
-        for_each_of<2>(visit);
+        PG_INLINE explicit Shares(const PlainCloud& cloud) {
+            Cell first = cloud.holder;
+            PG_UNROLL_ANYWHERE
+            for (int axis = 0; axis < 3; ++axis) {
+                const std::array<double, 3>& weights = cloud.weights[axis];
+                const bool starts_below = Width == 3 || weights[0] != 0;
+                first[axis] -= int(starts_below);
+                PG_UNROLL_ANYWHERE
+                for (int step = 0; step < Width; ++step)
+                    along[axis][step] = starts_below ? weights[step] : weights[(step + 1) % 3];
+            }
+            start = index_of(first[0], first[1], first[2]);
+        }
+
+        // Calls visit(index, weight).
+        template <class Visit>
+        PG_INLINE void for_each(const Visit& visit) const {
+            PG_UNROLL_ANYWHERE
+            for (int row = 0; row < Width * Width; ++row) {
+                const int j = row % Width, k = row / Width;
+                PG_UNROLL_ANYWHERE
+                for (int i = 0; i < Width; ++i)
+                    visit(start + i + side * (j + side * k),
+                          along[0][i] * along[1][j] * along[2][k]);
+            }
+        }
+
+        // The weighted sum of a cube's values, an axis at a time.
+        template <int Axis = 2, class Value>
+        PG_INLINE Sample weigh(const Value* cube) const {
+            Sample sum{};
+            PG_UNROLL_ANYWHERE
+            for (int step = 0; step < Width; ++step) {
+                Sample part;
+                if constexpr (Axis == 0) part = cube[start + step];
+                if constexpr (Axis > 0)
+                    part = weigh<Axis - 1>(cube + step * (Axis == 1 ? side : side * side));
+                PG_UNROLL_ANYWHERE
+                for (int value = 0; value < 4; ++value)
+                    sum[value] = step == 0 ? along[Axis][0] * part[value]
+                                           : sum[value] + along[Axis][step] * part[value];
+            }
+            return sum;
+        }
+    };
+
+    // Returns use(shares).
+    template <class Use>
+    PG_INLINE auto with_shares(Deposit deposit, const Use& use) const {
+        return deposit == Deposit::tsc ? use(Shares<3>(*this)) : use(Shares<2>(*this));
     }
 };
 
@@ -190,16 +234,17 @@ struct CountParticles {
     SortedParticles sorted;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
-        const Clouds::Location at = clouds.locate(particle);
-        Word bin = sorted.bin_count() - 1;
-        if (at.leaf.level >= coarsest && clouds.tree.owns(at.leaf)) {
-            const auto [x, y, z] = clouds.holder(at, at.leaf.level);
-            const Cell holder{within_block(x), within_block(y), within_block(z)};
-            bin = clouds.tree.number_of(at.leaf);
-            if (!sorted.blocks[bin].plain.has_all(OctantsAround::near(holder, 1)))
-                bin += sorted.block_count;
-        }
-        sorted.places[particle] = bin << sorted.bits_within_bin | atomic_take(sorted.bins[bin]);
+        const Word bin = bin_of(clouds.locate(particle));
+        sorted.places[particle] = sorted.place_in(bin, atomic_take(sorted.bins[bin]));
+    }
+
+    PG_INLINE Word bin_of(const Clouds::Location& at) const {
+        if (at.leaf.level < coarsest || !clouds.tree.owns(at.leaf)) return sorted.bin_count() - 1;
+        const auto [x, y, z] = clouds.holder(at, at.leaf.level);
+        const Cell holder{within_block(x), within_block(y), within_block(z)};
+        const Word block = clouds.tree.number_of(at.leaf);
+        const bool is_plain = sorted.blocks[block].plain.has_all(OctantsAround::near(holder, 1));
+        return is_plain ? block : block + sorted.block_count;
     }
 };
 
