@@ -39,7 +39,7 @@ struct BlockOfThreads {
     template <class Visit>
     PG_DEVICE void around_block(const Visit& visit) const {
         constexpr int side = detail::block_side + 2;
-        share(detail::cubed(side), [&](int index) {
+        share(cubed(side), [&](int index) {
             const auto [x, y, z] = detail::cell_of<side>(index);
             const detail::Cell cell{x - 1, y - 1, z - 1};
             visit(detail::direction_to(cell), [&](const auto& use) { use(cell); });
@@ -51,6 +51,7 @@ struct BlockOfThreads {
         PG_DEVICE void add(detail::Word& sum, detail::Word value) const { atomicAdd(&sum, value); }
     };
 
+    PG_DEVICE int parity() const { return thread_index() & 1; }
     PG_DEVICE void sync() const { __syncthreads(); }
 
     // Shared memory adds 32 bits at once, but 64 only by a loop of exchanges.

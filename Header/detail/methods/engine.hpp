@@ -25,6 +25,8 @@ namespace poisson_gravity::detail {
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
 //   sync()                           orders what was written before what is read after
 //   add(sum, value)                  for an integer in Pass::Shared that several parts add to
+//   parity()                         0 or 1. Threads that take the halves of a value in different
+//                                    orders meet in fewer banks of shared memory
 //   around_block(visit)              for a block's cells and one layer around them, by the blocks
 //   that
 //                                    they lie in: visit(direction, each), and each(f) calls f(cell)

@@ -18,13 +18,13 @@ struct alignas(16) MassSum {
     Word high;
     Word low;
 
-    // It can be cut into this many equal pieces, so the parts of a sum are the sums of the parts.
+    // It can be cut into this many equal pieces, so a sum's piece is the sum of the pieces.
     static constexpr int pieces = 64;
 
-    // The largest base in which this many particles cannot overflow a digit, nor the parts that a
+    // The largest base in which this many particles cannot overflow a digit, nor the pieces that a
     // coarse cell gets of the 4^3 cells around it.
     static double radix_for(std::size_t particles) {
-        return std::ldexp(1.0, 62 - int(std::bit_width(particles + 64)));
+        return std::ldexp(1.0, 62 - int(std::bit_width(particles + cubed(4) * pieces)));
     }
 
     PG_INLINE static MassSum of(double mass, double radix) {
@@ -34,6 +34,7 @@ struct alignas(16) MassSum {
     }
 
     PG_INLINE void operator+=(const MassSum& more) { *this = {high + more.high, low + more.low}; }
+    PG_INLINE MassSum operator*(int count) const { return {high * count, low * count}; }
     PG_INLINE bool is_zero() const { return (high | low) == 0; }
 
     PG_INLINE void add_atomically(const MassSum& more) {
@@ -49,14 +50,12 @@ struct alignas(16) MassSum {
         return {high + Word(carry), rest};
     }
 
-    // So many of its pieces, exactly. Their low digit is below the radix.
-    PG_INLINE MassSum part(int count, double radix) const {
-        const Word whole = static_cast<long long>(high & -pieces) / pieces;
-        const Word of_high = high % pieces * count;
-        return MassSum{whole * count + of_high / pieces,
-                       of_high % pieces * (Word(radix) / pieces) +
-                           Word(static_cast<long long>(low) / pieces * count)}
-            .carried(radix);
+    // Exactly. Its low digit is below the radix.
+    PG_INLINE MassSum piece(double radix) const {
+        const auto cut = [](Word digit) {
+            return Word(static_cast<long long>(digit - digit % pieces) / pieces);
+        };
+        return MassSum{cut(high), high % pieces * (Word(radix) / pieces) + cut(low)}.carried(radix);
     }
 
     PG_INLINE double value(double radix) const {

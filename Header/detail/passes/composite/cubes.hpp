@@ -69,9 +69,11 @@ struct CubeGrid {
         float own;
     };
 
-    // A straight line reaches zero on a wall, and one fine cell beyond any other face.
+    // A straight line reaches zero on a wall, and one fine cell beyond any other face. Coarser
+    // grids miss the corners of a ragged level, so theirs is nearer: that saves up to 3 cycles.
     PG_INLINE float own_at_end(float own_width, bool on_wall) const {
-        return 1 - 1 / (own_width / 2 + (on_wall ? 0 : float(side) / block_side));
+        const float fine_cells = side == 4 ? 1 : side == 2 ? 0.7F : 0.5F;
+        return 1 - 1 / (own_width / 2 + (on_wall ? 0 : fine_cells * float(side) / block_side));
     }
 
     // It has no branch, so that the loads for all faces are in flight at once.
@@ -190,6 +192,7 @@ struct RestrictCubes {
     }
 };
 
+// By the smoother's rule along each axis. With straight lines, a range takes 11 cycles for 8.
 struct InterpolateCubes {
     static constexpr int parts = 1;
     CubeGrid grid;
@@ -210,11 +213,14 @@ struct InterpolateCubes {
         for_each_axis([&](auto axis) {
             if (!in_domain) return;
             const int end = spot.at[axis] % 2;
-            const auto [next, own] =
-                grid.coarser().template beyond<Padded>(coarser, ends, parent, axis, end);
+            const auto rise = [&](int towards) {
+                const auto [next, own] =
+                    grid.coarser().template beyond<Padded>(coarser, ends, parent, axis, towards);
+                return next + (own - 1) * centre;
+            };
             // A cell that the domain's end cuts lies nearer to its parent's centre.
             const float sibling = grid.template width<Padded>(spot, axis, 1 - 2 * end);
-            value += (next + (own - 1) * centre) * sibling / 4;
+            value += sibling * correction_rule()(rise(end), 0.0F, rise(1 - end));
         });
         return value;
     }

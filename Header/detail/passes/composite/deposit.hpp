@@ -15,9 +15,7 @@ struct ExactShares {
     double radix;
 
     PG_INLINE MassSum of(double weight) const { return MassSum::of(mass * weight, radix); }
-    PG_INLINE MassSum part(const MassSum& share, int pieces) const {
-        return share.part(pieces, radix);
-    }
+    PG_INLINE MassSum piece_of(double weight) const { return of(weight).piece(radix); }
 };
 
 struct MassTargets {
@@ -86,7 +84,7 @@ struct DepositPlainClouds : MassTargets {
             const PlainCloud cloud(cloud_on(clouds, {leaf, position}, leaf.level));
             cloud.with_shares(clouds.deposit, [&](const auto& shares) PG_INLINED {
                 shares.for_each([&](int index, double weight) PG_INLINED {
-                    add(team, on_chip.cube[index], ExactShares{mass, radix}.of(weight));
+                    add_on_chip(team, on_chip.cube[index], ExactShares{mass, radix}.of(weight));
                 });
             });
             if (block.under_rims.has_any(OctantsAround::near(cloud.holder, 1)))
@@ -123,6 +121,13 @@ struct DepositPlainClouds : MassTargets {
         });
     }
 
+    template <class Team>
+    PG_INLINE static void add_on_chip(const Team& team, MassSum& sum, const MassSum& more) {
+        const bool low_first = team.parity() == 1;
+        team.add(low_first ? sum.low : sum.high, low_first ? more.low : more.high);
+        team.add(low_first ? sum.high : sum.low, low_first ? more.high : more.low);
+    }
+
     template <class Adder>
     PG_INLINE static void add(const Adder& adder, MassSum& sum, const MassSum& more) {
         adder.add(sum.high, more.high);
@@ -137,6 +142,7 @@ struct DepositPlainClouds : MassTargets {
             return Cell{(cell[0] >> 1) + step[0], (cell[1] >> 1) + step[1],
                         (cell[2] >> 1) + step[2]};
         };
+        const MassSum piece = mass.piece(radix);
         spread(
             clouds.deposit, cell,
             [&](const Cell& step) {
@@ -144,8 +150,9 @@ struct DepositPlainClouds : MassTargets {
             },
             [&](const Cell& step, int pieces) {
                 const auto [x, y, z] = coarse_cell(step);
-                add(team, on_chip.coarse[x + 1 + coarse_side * (y + 1 + coarse_side * (z + 1))],
-                    mass.part(pieces, radix));
+                add_on_chip(team,
+                            on_chip.coarse[x + 1 + coarse_side * (y + 1 + coarse_side * (z + 1))],
+                            piece * pieces);
             });
         if (rims.sums == nullptr) return;
         const Address parent = block.surroundings->coarse_address(coarse_cell({}));

@@ -84,9 +84,7 @@ PG_INLINE void spread(Deposit deposit, const Cell& lacking, const IsCovered& is_
 struct PlainShares {
     using Share = double;
     PG_INLINE static double of(double weight) { return weight; }
-    PG_INLINE static double part(double share, int pieces) {
-        return share * pieces / MassSum::pieces;
-    }
+    PG_INLINE static double piece_of(double weight) { return weight / MassSum::pieces; }
 };
 
 // Calls visit(node, cell, share) for each leaf that gets some of the mass.
@@ -110,8 +108,8 @@ PG_INLINE void for_each_deposit(const Clouds& clouds, const Cloud& cloud, const 
     for (int direction = 0; direction < directions; ++direction) {
         if ((lacking >> direction & 1) == 0) continue;
         const auto [i, j, k] = cell_of<3>(direction);
-        const auto share =
-            shares.of(cloud.weights[0][i] * cloud.weights[1][j] * cloud.weights[2][k]);
+        const auto piece =
+            shares.piece_of(cloud.weights[0][i] * cloud.weights[1][j] * cloud.weights[2][k]);
         const auto along = [&](int axis, int step) {
             return int(cloud.holder[axis] & 1) + step - 1;
         };
@@ -124,7 +122,7 @@ PG_INLINE void for_each_deposit(const Clouds& clouds, const Cloud& cloud, const 
             clouds.deposit, cell,
             [&](const Cell& step) { return (covered >> target(step) & 1) != 0; },
             [&](const Cell& step, int pieces) PG_INLINED {
-                sums[target(step)] += shares.part(share, pieces);
+                sums[target(step)] += piece * pieces;
                 reached |= 1U << target(step);
             });
     }

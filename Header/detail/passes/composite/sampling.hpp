@@ -84,9 +84,17 @@ struct SamplePlainClouds : SampleSources<Real> {
         });
         team.sync();
         this->replace(team, chunk, [&](const Vector3& position) PG_INLINED {
-            return PlainCloud(cloud_on(clouds, {leaf, position}, leaf.level))
-                .with_shares(clouds.deposit, [&](const auto& shares)
-                                                 PG_INLINED { return shares.weigh(cube.data()); });
+            const int first = 2 * team.parity();  // of the two pairs of a cell's values
+            const auto turned = [&](int index) PG_INLINED {
+                const auto [a, b] = load_pack<2>(&cube[index][first]).values;
+                const auto [c, d] = load_pack<2>(&cube[index][2 - first]).values;
+                return Sample{a, b, c, d};
+            };
+            const auto [a, b, c, d] =
+                PlainCloud(cloud_on(clouds, {leaf, position}, leaf.level))
+                    .with_shares(clouds.deposit, [&](const auto& shares)
+                                                     PG_INLINED { return shares.weigh(turned); });
+            return first == 0 ? Sample{a, b, c, d} : Sample{c, d, a, b};
         });
     }
 

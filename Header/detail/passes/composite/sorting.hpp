@@ -200,16 +200,17 @@ struct PlainCloud {
             }
         }
 
-        // The weighted sum of a cube's values, an axis at a time.
-        template <int Axis = 2, class Value>
-        PG_INLINE Sample weigh(const Value* cube) const {
+        // The weighted sum of sample_at(index), an axis at a time.
+        template <int Axis = 2, class SampleAt>
+        PG_INLINE Sample weigh(const SampleAt& sample_at, int offset = 0) const {
             Sample sum{};
             PG_UNROLL_ANYWHERE
             for (int step = 0; step < Width; ++step) {
                 Sample part;
-                if constexpr (Axis == 0) part = cube[start + step];
+                if constexpr (Axis == 0) part = sample_at(start + offset + step);
                 if constexpr (Axis > 0)
-                    part = weigh<Axis - 1>(cube + step * (Axis == 1 ? side : side * side));
+                    part = weigh<Axis - 1>(sample_at,
+                                           offset + step * (Axis == 1 ? side : side * side));
                 PG_UNROLL_ANYWHERE
                 for (int value = 0; value < 4; ++value)
                     sum[value] = step == 0 ? along[Axis][0] * part[value]
