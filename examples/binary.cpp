@@ -1,5 +1,5 @@
 // A binary of particles, on levels that follow it, or crossing the edge of a fixed one.
-// Usage: binary [ORBITS] [cpu|gpu] [composite|amrex|direct] [follow|cross]
+// Usage: binary [ORBITS] [cpu|gpu] [composite|mesh|amrex|direct] [follow|cross]
 #include <cstdio>
 #include <numbers>
 
@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
     const double orbits = std::atof(words[0].c_str());
     if (argc > 5 || !(orbits > 0) || (words[3] != "follow" && words[3] != "cross"))
         throw std::invalid_argument(
-            "usage: binary [ORBITS] [cpu|gpu] [composite|amrex|direct] [follow|cross]");
+            "usage: binary [ORBITS] [cpu|gpu] [composite|mesh|amrex|direct] [follow|cross]");
 
     const auto levels_for = words[3] == "follow" ? following : over_half_the_orbit;
     ParticleRun run(circular_binary(), config_for(words[1], words[2]), levels_for);

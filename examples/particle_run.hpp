@@ -41,8 +41,9 @@ inline std::vector<pg::Corner> patches_around(const std::vector<Vector>& points,
 // From the words "cpu" or "gpu", and "composite", "amrex" or "direct".
 inline pg::HierarchyConfig config_for(const std::string& backend, const std::string& method) {
     if ((backend != "cpu" && backend != "gpu") ||
-        (method != "composite" && method != "amrex" && method != "direct"))
-        throw std::invalid_argument("allowed: cpu or gpu, and then composite, amrex or direct");
+        (method != "composite" && method != "mesh" && method != "amrex" && method != "direct"))
+        throw std::invalid_argument(
+            "allowed: cpu or gpu, and then composite, mesh, amrex or direct");
     pg::HierarchyConfig config;
     if (method == "direct") config.solver.scheme = pg::Scheme::direct;
     if (method == "amrex") config.discretisation = pg::Discretisation::amrex;
@@ -50,7 +51,7 @@ inline pg::HierarchyConfig config_for(const std::string& backend, const std::str
         config.execution.backend = pg::Backend::gpu;
         config.execution.memory = pg::Memory::device;
     }
-    config.solver.composite.tolerance = 1e-7;
+    config.solver.composite.tolerance = method == "mesh" ? pg::mesh_tolerance : 1e-7;
     config.deposit = pg::Deposit::tsc;
     return config;
 }

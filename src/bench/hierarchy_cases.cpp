@@ -68,7 +68,9 @@ std::vector<HierarchyCase> hierarchy_cases(Backend backend) {
     add(side, levels).stops_at_mesh = true;
     add(std::min(side, 128), levels).particles = 1;
     add(side, 0);
-    add(side, 0).faces = all_faces(GravityFace::periodic);
+    for (const GravityFace closed : {GravityFace::periodic, mirror})
+        add(side, 0).faces = all_faces(closed);
+    add(side - 8, 0).faces = all_faces(GravityFace::periodic);
     return cases;
 }
 

@@ -168,20 +168,28 @@ struct DepositOtherClouds : MassTargets {
 
     template <class Team>
     PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
-        share(
-            team, sorted.chunk(CloudKind::other, item), [&](const Vector3& position, double mass) {
-                const Clouds::Location at = clouds.locate(position);
-                if (at.leaf.level < coarsest - 1) return;
-                for_each_deposit(
-                    clouds, place(clouds, at).cloud,
-                    [&](BlockTree::Node node, const Corner& cell, const MassSum& part) PG_INLINED {
-                        if (MassSum* to = sums_of(node))
-                            to[index_within_block(cell[0], cell[1], cell[2])].add_atomically(
-                                part.carried(radix));
-                    },
-                    ExactShares{mass, radix});
-                if (rims.sums != nullptr) add_to_rims(at, coarsest, mass);
-            });
+        share(team, sorted.chunk(CloudKind::other, item),
+              [&](const Vector3& position, double mass) {
+                  const Clouds::Location at = clouds.locate(position);
+                  if (at.leaf.level < coarsest - 1) return;
+                  deposit(at, ExactShares{mass, radix});
+                  if (rims.sums != nullptr) add_to_rims(at, coarsest, mass);
+              });
+    }
+
+    // A cloud of the finer level is plain on no rank, so it can spread its mass the faster way.
+    PG_INLINE void deposit(const Clouds::Location& at, const ExactShares& shares) const {
+        const Cloud cloud = place(clouds, at).cloud;
+        const auto add = [&](BlockTree::Node node, const Corner& cell,
+                             const MassSum& part) PG_INLINED {
+            if (MassSum* to = sums_of(node))
+                to[index_within_block(cell[0], cell[1], cell[2])].add_atomically(
+                    part.carried(radix));
+        };
+        if (cloud.level == at.leaf.level) return for_each_deposit(clouds, cloud, add, shares);
+        for_each_deposit(clouds, cloud,
+                         [&](BlockTree::Node node, const Corner& cell, double weight)
+                             PG_INLINED { add(node, cell, shares.of(weight)); });
     }
 };
 
