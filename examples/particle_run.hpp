@@ -38,7 +38,7 @@ inline std::vector<pg::Corner> patches_around(const std::vector<Vector>& points,
     return {corners.begin(), corners.end()};
 }
 
-// From the words "cpu" or "gpu", and "composite", "amrex" or "direct".
+// From the words "cpu" or "gpu", and "composite", "mesh" (its tolerance), "amrex" or "direct".
 inline pg::HierarchyConfig config_for(const std::string& backend, const std::string& method) {
     if ((backend != "cpu" && backend != "gpu") ||
         (method != "composite" && method != "mesh" && method != "amrex" && method != "direct"))

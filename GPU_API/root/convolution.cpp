@@ -26,6 +26,9 @@ Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFu
     : slabs_(transposition.slabs()), grid_(transposition.slab_of(green.grid)) {
     const bool by_sweeps = Sweeps<Real>::can_take(grid_);
     transposition.require_alike(by_sweeps, "GPUs with different amounts of shared memory");
+    if (!by_sweeps && grid_.is_folded())
+        detail::fail(ErrorKind::unavailable,
+                     "this GPU has too little shared memory for the root's transform");
     if (grid_.planes == 0) return;
     const auto adopt = [&](const auto& transforms) {
         grid_ = transforms.slab();

@@ -67,17 +67,17 @@ private:
     }
 
     template <int Loads, class Load, class Store>
-    PG_DEVICE void move(const InGrid& line, int count, Load load, Store store) const {
-        if (line.exists)
-            move_values<Loads>(threadIdx.x >> work_.log_lines, blockDim.x >> work_.log_lines, count,
-                               load, store);
+    PG_DEVICE void move(int count, Load load, Store store) const {
+        move_values<Loads>(threadIdx.x >> work_.log_lines, blockDim.x >> work_.log_lines, count,
+                           load, store);
         __syncthreads();
     }
 
     PG_DEVICE void load_cells() const {
         const InGrid line = in_grid();
         move<8>(
-            line, line_.length, [&](int cell) { return cell < line_.cells ? line[cell] : Value{}; },
+            line_.length,
+            [&](int cell) { return line.exists && cell < line_.cells ? line[cell] : Value{}; },
             [&](int cell, Value value) {
                 const auto [position, sign] = line_.place_of(cell);
                 cells()[position] = value * Real(sign);
@@ -87,7 +87,7 @@ private:
     PG_DEVICE void store_cells() const {
         const InGrid line = in_grid();
         move<4>(
-            line, line_.cells,
+            line.exists ? line_.cells : 0,
             [&](int cell) {
                 const auto [position, sign] = line_.place_of(cell);
                 return cells()[position] * Real(sign);
@@ -99,7 +99,7 @@ private:
     template <class From, class To, class Change>
     PG_DEVICE void move_pairs(const InGrid& line, From from, To to, Change change) const {
         move<4>(
-            line, line_.length / 2 + 1,
+            line.exists ? line_.length / 2 + 1 : 0,
             [&](int pair) {
                 const detail::OppositePositions at = line_.row_modes[pair];
                 return change(pair, Pair{from[at.of_mode], from[at.of_opposite]});
@@ -119,6 +119,9 @@ private:
 
     PG_DEVICE void load_modes() const {
         const InGrid line = in_grid();
+        for (int at = threadIdx.x >> work_.log_lines; !line.exists && at < line_.length;
+             at += blockDim.x >> work_.log_lines)
+            modes()[at] = {};
         move_pairs(line, line, modes(),
                    [&](int pair, const Pair& values) { return line_.from_real(pair, values); });
     }

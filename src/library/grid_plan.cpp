@@ -15,12 +15,11 @@ namespace {
 
 GridLayout grid_layout(const std::array<int, 3>& cells, const std::array<double, 3>& aspect,
                        const GravityFaces& faces, int threads) {
+    for (const int count : cells)
+        require_within("the number of cells along an axis", count, 1, max_root_cells);
     const ImageAxes axes = folded_if_possible(image_axes(cells, faces));
     GridLayout layout{};
-    for (int axis = 0; axis < 3; ++axis) {
-        require_within("the number of cells along an axis", cells[axis], 1, max_root_cells);
-        layout.axes[axis] = {axes[axis], aspect[axis]};
-    }
+    for (int axis = 0; axis < 3; ++axis) layout.axes[axis] = {axes[axis], aspect[axis]};
     layout.green = cpu::green_function(axes, threads, stencil_weights(aspect));
     return layout;
 }

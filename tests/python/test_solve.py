@@ -200,3 +200,8 @@ def test_errors_name_the_argument(name, value, kind):
 def test_refuses_an_output_that_does_not_fit(potential):
     with pytest.raises((TypeError, ValueError), match="^potential"):
         pg.solve(ROUGH, out=pg.Gravity(potential))
+
+
+def test_a_side_that_no_transform_takes_is_refused_at_once():
+    with pytest.raises(ValueError, match="the number of cells along an axis"):
+        pg.solve(np.broadcast_to(1.0, (1, 1, 2**30)))

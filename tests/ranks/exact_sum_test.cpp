@@ -6,6 +6,7 @@
 #include <random>
 #include <span>
 #include <vector>
+#include "detail/passes/particles.hpp"
 
 namespace poisson_gravity::test {
 namespace {
@@ -45,6 +46,31 @@ TEST(ExactSum, KeepsWhatDoublesWouldLose) {
 TEST(ExactSum, IsNotANumberAfterATermThatIsNotFinite) {
     EXPECT_TRUE(std::isnan(in_turn(std::vector{1.0, double(NAN), 1e300}).value()));
     EXPECT_TRUE(std::isnan(in_turn(std::vector{-double(INFINITY), 1.0}).value()));
+}
+
+using detail::MassSum;
+
+// The largest count for its radix, with each share's low digit at its largest.
+TEST(SumOfMasses, HoldsAllSharesOfAllCloudsInOneCell) {
+    constexpr int particles = (1 << 22) - 4097;
+    const double radix = MassSum::radix_for(particles);
+    const double share = 1.0 / 32 - 1 / radix / 8192;
+    const MassSum sum = MassSum::of(share, radix) * (27 * particles);
+    EXPECT_DOUBLE_EQ(sum.value(radix), 27.0 * particles * share);
+}
+
+TEST(SumOfMasses, HasThePieceThatThoseOfItsTermsAddUpTo) {
+    const double radix = MassSum::radix_for(1000);
+    MassSum sum{}, of_pieces{};
+    for (int term = 0; term < 1000; ++term) {
+        const MassSum mass = MassSum::of(std::sin(term) * std::ldexp(1, -term % 70), radix);
+        sum += mass;
+        of_pieces += mass.piece(radix);
+        const MassSum whole = (of_pieces.carried(radix) * MassSum::pieces).carried(radix);
+        ASSERT_EQ(std::pair(whole.high, whole.low),
+                  std::pair(sum.carried(radix).high, sum.carried(radix).low));
+        ASSERT_EQ(sum.piece(radix).value(radix), of_pieces.value(radix));
+    }
 }
 
 }  // namespace

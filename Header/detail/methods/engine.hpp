@@ -25,11 +25,10 @@ namespace poisson_gravity::detail {
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
 //   sync()                           orders what was written before what is read after
 //   add(sum, value)                  for an integer in Pass::Shared that several parts add to
-//   parity()                         0 or 1. Threads that take the halves of a value in different
-//                                    orders meet in fewer banks of shared memory
-//   around_block(visit)              for a block's cells and one layer around them, by the blocks
-//   that
-//                                    they lie in: visit(direction, each), and each(f) calls f(cell)
+//   parity()                         0 or 1. Threads that take a value's halves in different orders
+//                                    meet in fewer banks of shared memory
+//   around_block(visit)              visit(direction, each) for a block and the layer around it;
+//                                    each(use) calls use(cell) for cells in the block that way
 //   Exclusive(array)                 while it lives, its add(sum, value) may add to that array, as
 //                                    other teams do
 template <class E, class Pass>

@@ -12,7 +12,7 @@
 
 namespace poisson_gravity::detail {
 
-// A cell's mass in units of the largest particle mass, as two digits of base `radix`. One digit
+// A cell's mass in units of the largest particle mass, as two digits. One digit
 // would lose the light particles of a zoom simulation beside its heavy ones.
 struct alignas(16) MassSum {
     Word high;
@@ -27,9 +27,12 @@ struct alignas(16) MassSum {
         return std::ldexp(1.0, 62 - int(std::bit_width(particles + cubed(4) * pieces)));
     }
 
+    // Images may bring all 27 shares of a cloud into one cell, each with a whole low digit.
+    PG_INLINE static double low_radix(double radix) { return radix / 16; }
+
     PG_INLINE static MassSum of(double mass, double radix) {
         const auto whole = static_cast<long long>(mass * radix);
-        const auto rest = static_cast<long long>((mass * radix - double(whole)) * radix);
+        const auto rest = static_cast<long long>((mass * radix - double(whole)) * low_radix(radix));
         return {Word(whole), Word(rest & -pieces)};
     }
 
@@ -42,26 +45,28 @@ struct alignas(16) MassSum {
         atomic_take(low, more.low);
     }
 
-    // The one form of its value whose low digit is below the radix.
+    // The one form of its value whose low digit is below its radix.
     PG_INLINE MassSum carried(double radix) const {
-        const Word rest = low & (Word(radix) - 1);
-        const auto carry =
-            static_cast<long long>(double(static_cast<long long>(low - rest)) * (1 / radix));
+        const Word rest = low & (Word(low_radix(radix)) - 1);
+        const auto carry = static_cast<long long>(double(static_cast<long long>(low - rest)) *
+                                                  (1 / low_radix(radix)));
         return {high + Word(carry), rest};
     }
 
-    // Exactly. Its low digit is below the radix.
+    // Exactly. Its low digit is below its radix.
     PG_INLINE MassSum piece(double radix) const {
         const auto cut = [](Word digit) {
             return Word(static_cast<long long>(digit - digit % pieces) / pieces);
         };
-        return MassSum{cut(high), high % pieces * (Word(radix) / pieces) + cut(low)}.carried(radix);
+        return MassSum{cut(high), high % pieces * (Word(low_radix(radix)) / pieces) + cut(low)}
+            .carried(radix);
     }
 
     PG_INLINE double value(double radix) const {
         const double per_radix = 1 / radix;  // exact, and the same for every cell
         const auto [whole, rest] = carried(radix);
-        return (static_cast<long long>(whole) + static_cast<long long>(rest) * per_radix) *
+        return (static_cast<long long>(whole) +
+                static_cast<long long>(rest) * (1 / low_radix(radix))) *
                per_radix;
     }
 };

@@ -59,7 +59,7 @@ def working_in(library: ModuleType, gpu: int | None) -> AbstractContextManager[o
 
 
 def pooled_array(library: ModuleType, gpu: int | None, shape: Shape, dtype: str) -> Array:
-    """From the library's pool on a GPU, or None. CUDA would take as long for it as a small solve."""
+    """From the library's pool on a GPU, or None. cudaMalloc takes as long as a small solve."""
     if gpu is None or library.__name__ not in ("cupy", "torch"):
         return None
     place = {"device": f"cuda:{gpu}"} if library.__name__ == "torch" else {}

@@ -97,12 +97,16 @@ struct RelaxCorrection {
         PG_UNROLL
         for (int i = 0; i < block_side; ++i) {
             const LineWeights x = along(0, i);
-            const float around = x.lower * (i > 0 ? own[i - 1] : lower_x) +
-                                 x.upper * (i + 1 < block_side ? own[i + 1] : upper_x) +
-                                 y.lower * lower_y[i] + y.upper * upper_y[i] +
-                                 z.lower * lower_z[i] + z.upper * upper_z[i];
-            values[i] = relaxed(
-                own[i], (around - right_side[i]) * inverse_or_zero(x.own + y.own + z.own), weight);
+            const SixNeighbours<float> around{i > 0 ? own[i - 1] : lower_x,
+                                              i + 1 < block_side ? own[i + 1] : upper_x,
+                                              lower_y[i],
+                                              upper_y[i],
+                                              lower_z[i],
+                                              upper_z[i]};
+            const float balanced =
+                balanced_by({x.lower, x.upper, y.lower, y.upper, z.lower, z.upper}, around,
+                            right_side[i], inverse_or_zero(x.own + y.own + z.own));
+            values[i] = relaxed(own[i], balanced, weight);
         }
         return values;
     }

@@ -26,7 +26,7 @@ struct WriteResults {
     LevelResults<Real> own;
     LevelResults<Real> coarser;
     Domain domain;
-    bool is_polished;  // the acceleration of blocks with a tile is then left to that
+    bool is_polished;  // the acceleration of blocks with a tile may then be left to that
 
     PG_INLINE void operator()(std::size_t item, int part) const {
         const Oct oct(stack.level.surroundings[item], part);
@@ -41,7 +41,7 @@ struct WriteResults {
     template <bool Plain>
     PG_INLINE void write_leaves(const Oct& oct) const {
         const OctDerivatives<Plain> derivatives(stack, oct);
-        const bool has_tile = !Plain && is_polished &&
+        const bool has_tile = !Plain && is_polished && oct.block.in_domain(oct.first_cell()) &&
                               needs_tile(oct.block, domain, stack.faces, stack.level.shape.number);
         if (own.acceleration && !has_tile) {
             std::array<OctValues<double>, 3> acceleration;

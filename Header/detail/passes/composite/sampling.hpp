@@ -58,8 +58,7 @@ struct SamplePlainClouds : SampleSources<Real> {
     static constexpr int threads = 256;
     static constexpr int registers = 64;
     static constexpr int side = PlainCloud::side;
-    struct alignas(16) CellValues : Sample {};
-    using Shared = std::array<CellValues, cubed(side)>;
+    using Shared = std::array<std::array<Pack<double, 2>, 2>, cubed(side)>;  // a Sample in halves
     using SampleClouds<Real>::clouds;
 
     template <class Team>
@@ -84,10 +83,10 @@ struct SamplePlainClouds : SampleSources<Real> {
         });
         team.sync();
         this->replace(team, chunk, [&](const Vector3& position) PG_INLINED {
-            const int first = 2 * team.parity();  // of the two pairs of a cell's values
+            const int first = team.parity();
             const auto turned = [&](int index) PG_INLINED {
-                const auto [a, b] = load_pack<2>(&cube[index][first]).values;
-                const auto [c, d] = load_pack<2>(&cube[index][2 - first]).values;
+                const auto [a, b] = Pack<double, 2>(cube[index][first]).values;
+                const auto [c, d] = Pack<double, 2>(cube[index][1 - first]).values;
                 return Sample{a, b, c, d};
             };
             const auto [a, b, c, d] =
@@ -108,7 +107,8 @@ struct SamplePlainClouds : SampleSources<Real> {
             const bool is_weighed =
                 (is_all_plain || block.plain.has_all(OctantsAround::near(cell, 0))) &&
                 (clouds.deposit != Deposit::ngp || blocks_to(i | j | k) == 0);
-            cube[PlainCloud::index_of(i, j, k)] = {is_weighed ? values_at(i, j, k) : Sample{}};
+            const auto [a, b, c, d] = is_weighed ? values_at(i, j, k) : Sample{};
+            cube[PlainCloud::index_of(i, j, k)] = {{{a, b}, {c, d}}};
         });
     }
 };

@@ -103,7 +103,8 @@ struct FillCoveredCells {
 
     PG_INLINE OctValues<double> source_at(std::size_t index) const {
         const OctValues<float> source = load_oct(stack.level.residual + index);
-        return {source[0], source[1], source[2], source[3], source[4], source[5], source[6], source[7]};
+        return {source[0], source[1], source[2], source[3],
+                source[4], source[5], source[6], source[7]};
     }
 
     // What an oct shifts to the coarse cell beyond one face.
