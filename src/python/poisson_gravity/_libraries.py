@@ -58,7 +58,9 @@ def working_in(library: ModuleType, gpu: int | None) -> AbstractContextManager[o
     return context
 
 
-def pooled_array(library: ModuleType, gpu: int | None, shape: Shape, dtype: str) -> Array:
+def pooled_array(
+    library: ModuleType, gpu: int | None, shape: Shape, dtype: str
+) -> Array:
     """From the library's pool on a GPU, or None. cudaMalloc takes as long as a small solve."""
     if gpu is None or library.__name__ not in ("cupy", "torch"):
         return None
