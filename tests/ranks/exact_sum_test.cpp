@@ -52,7 +52,7 @@ using detail::MassSum;
 
 // The largest count for its radix, with each share's low digit at its largest.
 TEST(SumOfMasses, HoldsAllSharesOfAllCloudsInOneCell) {
-    constexpr int particles = (1 << 22) - 4097;
+    constexpr int particles = (1 << 22) - 1;
     const double radix = MassSum::radix_for(particles);
     const double share = 1.0 / 32 - 1 / radix / 8192;
     const MassSum sum = MassSum::of(share, radix) * (27 * particles);

@@ -21,19 +21,19 @@ struct alignas(16) MassSum {
     // It can be cut into this many equal pieces, so a sum's piece is the sum of the pieces.
     static constexpr int pieces = 64;
 
-    // The largest base in which this many particles cannot overflow a digit, nor the pieces that a
-    // coarse cell gets of the 4^3 cells around it.
+    // The largest base in which this many particles cannot overflow the high digit.
     static double radix_for(std::size_t particles) {
-        return std::ldexp(1.0, 62 - int(std::bit_width(particles + cubed(4) * pieces)));
+        return std::ldexp(1.0, 62 - int(std::bit_width(particles)));
     }
 
-    // Images may bring all 27 shares of a cloud into one cell, each with a whole low digit.
-    PG_INLINE static double low_radix(double radix) { return radix / 16; }
+    // Images may bring all 27 shares of a cloud into one cell, each with a whole low digit. And a
+    // coarse cell may get all pieces of the 4^3 cells around it, however few the particles are.
+    PG_INLINE static double low_radix(double radix) { return radix < 0x1p54 ? radix / 16 : 0x1p50; }
 
     PG_INLINE static MassSum of(double mass, double radix) {
         const auto whole = static_cast<long long>(mass * radix);
         const auto rest = static_cast<long long>((mass * radix - double(whole)) * low_radix(radix));
-        return {Word(whole), Word(rest & -pieces)};
+        return {Word(whole), Word((rest + pieces / 2) & -pieces)};
     }
 
     PG_INLINE void operator+=(const MassSum& more) { *this = {high + more.high, low + more.low}; }
