@@ -92,8 +92,8 @@ inline constexpr int fold_blocks = 5;
 // spills go to memory. Prefetching later patches gains nothing.
 inline constexpr int paired_fold_blocks = 5;
 
-// With 8 or 12 blocks of the smoother, a solve takes 5% or 2% longer. A warp that keeps a whole
-// tile in registers takes 13% longer: its code outgrows the instruction cache.
+// With 8 or 12 blocks of the smoother, a solve takes 5% or 2% longer. With a warp that keeps a
+// whole tile in registers and exchanges by shuffles, it takes 13% longer.
 inline constexpr int smoother_blocks = 10;
 inline constexpr int smoother_lookahead = 1500;  // a little more than are resident; it saves 2%
 
