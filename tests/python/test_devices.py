@@ -151,7 +151,8 @@ def test_integers_become_double(library):
 
 def test_a_view_is_not_copied(mutable):
     view, results = mutable.send(ROUGH)[1:, :, ::2].swapaxes(0, 2), []
-    assert mutable.most_bytes_taken_by(lambda: results.append(pg.solve(view))) == 0
+    taken = mutable.most_bytes_taken_by(lambda: results.append(pg.solve(view)))
+    assert taken == 4 * view.nbytes  # the potential and the acceleration alone
     expected = pg.solve(ROUGH[1:, :, ::2].swapaxes(0, 2)).acceleration
     assert error(mutable.fetch(results[0].acceleration), expected) < 1e-12
 
