@@ -88,42 +88,47 @@ struct Clouds {
             mirrored[axis][step] =
                 image.cell != cell && image.sign == 1 && !tree.root_grid.wraps[axis];
         }
-        // Block by block, so that it walks the tree once for each.
-        const auto each_run = [&](int axis, const auto& visit_run) PG_INLINED {
-            PG_NO_UNROLL
-            for (CellRange run{0, 0}; (run.first = run.end++) < 3;) {
-                if (cloud.weights[axis][run.first] == 0) continue;
-                const std::int64_t block = blocks_to(cells[axis][run.first]);
-                while (run.end < 3 && blocks_to(cells[axis][run.end]) == block) ++run.end;
-                visit_run(run, block);
+        // It walks the tree once for each block. The loops are then the same for all clouds, which
+        // keeps a GPU's threads in step.
+        std::array<Cell, 3> block_number;  // along each axis, of those that the cloud overlaps
+        std::array<BlockCoord, 3> blocks;
+        Cell counts{};
+        PG_UNROLL
+        for (int share = 0; share < 9; ++share) {
+            const int axis = share / 3, step = share % 3;
+            const std::int64_t block = blocks_to(cells[axis][step]);
+            int& count = counts[axis];
+            if (cloud.weights[axis][step] != 0 && (count == 0 || blocks[axis][count - 1] != block))
+                blocks[axis][count++] = block;
+            block_number[axis][step] = count - 1;
+        }
+        std::array<BlockTree::Node, directions> nodes;
+        for (int k = 0; k < counts[2]; ++k)
+            for (int j = 0; j < counts[1]; ++j) {
+                PG_NO_UNROLL
+                for (int i = 0; i < counts[0]; ++i)
+                    nodes[i + 3 * (j + 3 * k)] =
+                        tree.descend(cloud.level, {blocks[0][i], blocks[1][j], blocks[2][k]});
             }
-        };
-        const auto each_cell = [&](CellRange x, CellRange y, CellRange z,
-                                   BlockTree::Node node) PG_INLINED {
-            for (int k = z.first; k < z.end; ++k)
-                for (int j = y.first; j < y.end; ++j) {
-                    PG_NO_UNROLL
-                    for (int i = x.first; i < x.end; ++i) {
-                        const double weight =
-                            cloud.weights[0][i] * cloud.weights[1][j] * cloud.weights[2][k];
-                        const Corner wanted{cells[0][i], cells[1][j], cells[2][k]};
-                        if (weight != 0)
-                            visit(CloudCell{node,
-                                            coarsened(wanted, cloud.level - node.level),
-                                            wanted,
-                                            {i - 1, j - 1, k - 1},
-                                            weight,
-                                            {mirrored[0][i], mirrored[1][j], mirrored[2][k]}});
-                    }
-                }
-        };
-        each_run(2, [&](CellRange z, std::int64_t block_z) PG_INLINED {
-            each_run(1, [&](CellRange y, std::int64_t block_y) PG_INLINED {
-                each_run(0, [&](CellRange x, std::int64_t block_x) PG_INLINED {
-                    each_cell(x, y, z, tree.descend(cloud.level, {block_x, block_y, block_z}));
-                });
-            });
-        });
+        PG_NO_UNROLL
+        for (int row = 0; row < 9; ++row) {
+            const int j = row % 3, k = row / 3;
+            PG_NO_UNROLL
+            for (int i = 0; i < 3; ++i) {
+                const double weight =
+                    cloud.weights[0][i] * cloud.weights[1][j] * cloud.weights[2][k];
+                if (weight == 0) continue;
+                const BlockTree::Node node =
+                    nodes[block_number[0][i] + 3 * (block_number[1][j] + 3 * block_number[2][k])];
+                const Corner wanted{cells[0][i], cells[1][j], cells[2][k]};
+                visit(CloudCell{node,
+                                coarsened(wanted, cloud.level - node.level),
+                                wanted,
+                                {i - 1, j - 1, k - 1},
+                                weight,
+                                {mirrored[0][i], mirrored[1][j], mirrored[2][k]}});
+            }
+        }
     }
 
     PG_INLINE Image<std::int64_t> image_along(int axis, std::int64_t cell, int level) const {
@@ -227,7 +232,7 @@ struct SampleClouds {
                 outputs.acceleration != nullptr ? acceleration.of(block) : StridedField<Real>{}};
     }
 
-    // A cloud's shares come block by block.
+    // Most shares lie in the block of the one before.
     struct Sum {
         const SampleClouds& pass;
         Sample sample{};
@@ -238,7 +243,7 @@ struct SampleClouds {
             if (share.node.level != node.level || share.node.slot != node.slot)
                 in_node = pass.values_in(node = share.node);
             const auto [x, y, z] = share.cell;
-            const Sample values = in_node(within_block(x), within_block(y), within_block(z));
+            const Sample values = in_node(int(x), int(y), int(z));
             sample[0] += share.weight * values[0];
             PG_UNROLL_ANYWHERE
             for (int axis = 0; axis < 3; ++axis)

@@ -77,7 +77,7 @@ struct FindPlainOctants {
                 may_lack && is_inside(axis, -octant_side, block_side + octant_side, number - 1);
         }
         const auto [i, j, k] = first;
-        const Slot slot = block.beside[direction_of(blocks_to(i), blocks_to(j), blocks_to(k))];
+        const Slot slot = block.beside[direction_to(first)];
         const int octant = octant_of_cell(index_within_block(i, j, k));
         if (slot == no_slot) return {{Word{may_lack} << part}, {}};
         if (level.child(slot, octant) != no_slot) return {};
