@@ -238,9 +238,8 @@ private:
         const detail::FftLine<Real>& line = *sweep_.along[2];
         lines.for_each_pair([&](int pair, const detail::TwoModes<V>& values) {
             const auto [mode, opposite] = line.row_modes[pair];
-            return line.from_real(pair, line.to_real(pair, values)
-                                            .conjugated_times(factors[wave_at(2, mode)],
-                                                              factors[wave_at(2, opposite)]));
+            return line.multiplied(pair, values, factors[wave_at(2, mode)],
+                                   factors[wave_at(2, opposite)]);
         });
     }
 

@@ -141,6 +141,13 @@ struct FftLine {
         return {(modes.first + second) * turn, (modes.first - second) * turn.conjugate()};
     }
 
+    // Both ways, with a factor for each real mode between them.
+    template <class T, class Factor>
+    PG_INLINE TwoModes<T> multiplied(int pair, const TwoModes<T>& modes, const Factor& first,
+                                     const Factor& second) const {
+        return from_real(pair, to_real(pair, modes).conjugated_times(first, second));
+    }
+
     // One group of the modes of a butterfly of the prime stage, which is not in place.
     template <class T>
     PG_INLINE void prime_butterfly(const Complex<T>* from, Complex<T>* to, int group) const {

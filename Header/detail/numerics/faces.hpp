@@ -16,6 +16,11 @@ using Quad = std::array<Real, 4>;
 
 PG_INLINE constexpr int face_number(int axis, int side) { return 2 * axis + side; }
 
+// With the axis a constant, a GPU keeps the faces in registers.
+PG_INLINE constexpr GravityFace face_at(const GravityFaces& faces, int axis, int side) {
+    return side == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
+}
+
 // The two axes in the plane of a face across `axis`.
 PG_INLINE constexpr int first_tangent(int axis) { return axis == 0 ? 1 : 0; }
 PG_INLINE constexpr int second_tangent(int axis) { return axis == 2 ? 1 : 2; }

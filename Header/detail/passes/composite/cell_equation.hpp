@@ -39,8 +39,7 @@ struct CellEquation<TileKind::at_edge> {
                 within_block(cell[axis]) == side * (block_side - 1) && (present >> next & 1) == 0;
             const bool on_wall =
                 blocks_to(cell[axis]) == 0 && (walls >> face_number(axis, side) & 1) != 0;
-            const bool is_mirror = (side == 0 ? faces[face_number(axis, 0)]
-                                              : faces[face_number(axis, 1)]) == GravityFace::mirror;
+            const bool is_mirror = face_at(faces, axis, side) == GravityFace::mirror;
             // Selections of constants, where a GPU would branch round anything more.
             const auto pick = [&](float LineWeights::*weight) {
                 constexpr LineWeights inside;

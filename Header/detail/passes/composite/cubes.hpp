@@ -86,8 +86,7 @@ struct CubeGrid {
         Cell next = spot.at;
         next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
         const float value = field[slot != no_slot ? index(slot, next) : index(spot)];
-        const GravityFace wall =
-            end == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
+        const GravityFace wall = face_at(faces, axis, end);
         const float at_wall = wall == GravityFace::mirror ? 1 : own_at_end(1, true);
         const float at_end = spot.block.on_domain_face(face) ? at_wall : own_at_end(1, false);
         return {slot != no_slot ? value : 0, slot != no_slot ? 0 : at_end};
@@ -107,8 +106,7 @@ struct CubeGrid {
         Cell next = spot.at;
         next[axis] = (next[axis] + 2 * end - 1) & (side - 1);
 
-        const GravityFace face =
-            end == 0 ? faces[face_number(axis, 0)] : faces[face_number(axis, 1)];
+        const GravityFace face = face_at(faces, axis, end);
         const bool on_wall = ends_domain && face != GravityFace::periodic;
         if (on_wall && face == GravityFace::mirror) return {0, 1};
         if (ends_domain && !on_wall) next_width = 1;

@@ -52,8 +52,7 @@ using CoarseRow = Floats<coarse_tile_side>;
 PG_INLINE Image<int> coarse_image(const LevelStack& stack, const Surroundings& block, int axis,
                                   int cell) {
     if (!block.leaves_domain(axis, blocks_to(2 * cell))) return {cell, 1};
-    const GravityFace face =
-        cell < 0 ? stack.faces[face_number(axis, 0)] : stack.faces[face_number(axis, 1)];
+    const GravityFace face = face_at(stack.faces, axis, cell < 0 ? 0 : 1);
     return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
 }
 
