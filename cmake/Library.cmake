@@ -61,7 +61,7 @@ if(PoissonGravity_WITH_CUDA)
   # No group takes much longer than one instruction set of the CPU solvers.
   set(kernels poisson_gravity_gpu_solver)
   poisson_gravity_compile_cuda_group(${kernels} bands "bands_[a-z]+")
-  poisson_gravity_compile_cuda_group(${kernels} composite "composite_(single|double|particles)|loop_condition")
+  poisson_gravity_compile_cuda_group(${kernels} composite "composite_(single|double|particles)|loop_condition|residual")
   poisson_gravity_compile_cuda_group(${kernels} cycle "composite_(passes|teams)|smoother")
   poisson_gravity_compile_cuda_group(${kernels} direct "direct_(shared_[a-z]+|level)")
   poisson_gravity_compile_cuda_group(${kernels} multigrid "multigrid_[a-z_]+")

@@ -68,6 +68,41 @@ PG_INLINE auto residual_by_rows(const detail::FindResidual<Real>& pass,
     return sum;
 }
 
+// The same in an incremental cycle.
+template <int vector_bytes, class Real>
+PG_INLINE auto update_by_rows(const detail::FindResidual<Real>& pass,
+                              const detail::Surroundings& block,
+                              const detail::Surroundings& next_block) {
+    using V = typename VectorOf<float, std::min(vector_bytes,
+                                                detail::block_side * int(sizeof(float)))>::Type;
+    const detail::LevelView& level = pass.stack.level;
+    const auto [x, y, z] = level.shape.weights;
+    const std::array weights{float(x), float(y), float(z)};
+    const std::size_t next = detail::Address{next_block.slot(), 0}.index();
+    const detail::Slot after = next_block.beside[detail::direction_through(0, 1)];
+    const float* correction_after =
+        level.correction + detail::Address{std::max(after, 0), 0}.index();
+    float* residual = level.residual + detail::Address{block.slot(), 0}.index();
+    V total{}, of_leaves{};
+    BlockRows<V, vector_bytes>(pass.stack, block, true)
+        .for_each([&](int cell, V correction, const auto& outward) {
+            if (cell % (2 * detail::block_side) == 0) {
+                __builtin_prefetch(level.correction + next + cell, 0, 2);
+                __builtin_prefetch(correction_after + cell, 0, 2);
+                __builtin_prefetch(level.residual + next + cell, 1, 2);
+            }
+            V found = load<V>(residual + cell);
+            for (int axis = 0; axis < 3; ++axis)
+                found -= weights[axis] * (outward[2 * axis] + outward[2 * axis + 1]);
+            store(residual + cell, found);
+            total += correction;
+            of_leaves = larger(of_leaves, magnitude(found));
+        });
+    typename detail::FindResidual<Real>::Value sum;
+    for (int lane = 0; lane < lane_count<V>; ++lane) sum.merge({total[lane], of_leaves[lane]});
+    return sum;
+}
+
 PG_INLINE void restrict_block(const detail::LevelStack& stack, const detail::Surroundings& block) {
     constexpr int half = detail::octant_side;
     const float* residual = stack.level.residual + detail::Address{block.slot(), 0}.index();
@@ -99,8 +134,10 @@ template <int vector_bytes, class Real>
     const detail::Surroundings* blocks = pass.stack.level.surroundings;
     const detail::Surroundings& block = blocks[item];
     typename detail::FindResidual<Real>::Value value;
+    const detail::Surroundings& next = blocks[std::min(item + 1, items - 1)];
     if (block.has_leaves())
-        value = residual_by_rows<V>(pass, block, blocks[std::min(item + 1, items - 1)]);
+        value = pass.state->is_incremental() ? update_by_rows<vector_bytes>(pass, block, next)
+                                             : residual_by_rows<V>(pass, block, next);
     else
         value.of_averages = largest_in_block<typename VectorOf<float, vector_bytes>::Type>(
             pass.stack.level.residual + detail::Address{block.slot(), 0}.index());

@@ -10,10 +10,12 @@
 
 namespace poisson_gravity::cpu {
 
-// The block has neither covered cells nor padding.
-template <class V>
+// The block has neither covered cells nor padding. V's lanes choose the field, as in
+// OctDerivatives. Instruction sets may share V, so it takes their bytes too.
+template <class V, int vector_bytes = sizeof(V)>
 class BlockRows {
 public:
+    using Value = RealOf<V>;
     static constexpr int width = lane_count<V>;
     using Outward = std::array<V, 6>;  // as in OctDerivatives, by face
 
@@ -21,7 +23,7 @@ public:
     [[gnu::noinline, gnu::flatten]] BlockRows(const detail::LevelStack& stack,
                                               const detail::Surroundings& block,
                                               bool records_fluxes)
-        : stack_(stack), block_(block), phi_(potential_of(block.slot())) {
+        : stack_(stack), block_(block), phi_(unknowns_of(block.slot())) {
         detail::for_each_face([&](auto axis, auto end) {
             if (borders_leaves(axis, end))
                 find_face_of_leaves(axis, end);
@@ -30,7 +32,7 @@ public:
         });
     }
 
-    PG_INLINE double outward_on(int face, int spot) const { return faces_[face][spot]; }
+    PG_INLINE Value outward_on(int face, int spot) const { return faces_[face][spot]; }
 
     // Calls visit(cell, potential, outward) for each vector of cells.
     template <class Visit>
@@ -61,8 +63,8 @@ public:
 private:
     static constexpr int side = detail::block_side;
 
-    PG_INLINE const double* potential_of(detail::Slot slot) const {
-        return stack_.level.potential + detail::Address{slot, 0}.index();
+    PG_INLINE const Value* unknowns_of(detail::Slot slot) const {
+        return stack_.level.unknowns<Value>() + detail::Address{slot, 0}.index();
     }
 
     // Along x, in the vector at this end of a row.
@@ -88,7 +90,7 @@ private:
     }
 
     PG_INLINE void find_face_of_leaves(int axis, int end) {
-        const double* next = potential_of(block_.beside[detail::direction_through(axis, end)]);
+        const Value* next = unknowns_of(block_.beside[detail::direction_through(axis, end)]);
         const auto cell = [&](int on_end, int a, int b) {
             const auto [i, j, k] = detail::oriented(axis, on_end * (side - 1), a, b);
             return detail::cell_index(i, j, k);
@@ -101,34 +103,35 @@ private:
     }
 
     PG_INLINE void find_face_by_octs(int axis, int end, bool records_fluxes) {
-        using Derivatives = detail::OctDerivatives<false>;
+        using Derivatives = detail::OctDerivatives<false, true, Value>;
         const auto find = [&](int a, int b, const auto& outward_of) {
             const detail::Oct oct = detail::Oct::on_face(block_, axis, end, a, b);
             const Derivatives derivatives(stack_, oct);
-            const detail::Quad<double> outward = outward_of(derivatives);
+            const detail::Quad<Value> outward = outward_of(derivatives);
             if (records_fluxes) derivatives.record_flux(axis, end, outward);
             for (int spot = 0; spot < 4; ++spot)
                 faces_[detail::face_number(axis, end)]
                       [2 * a + spot % 2 + side * (2 * b + spot / 2)] = outward[spot];
         };
-        if (block_.domain_faces == 0 && block_.meets_coarse_leaves(axis, end))
-            return CoarseFace(block_, stack_.coarser.potential, axis, end)
-                .for_each_oct(stack_.discretisation, [&](int a, int b, const auto& given) {
-                    find(a, b, [&](const Derivatives& of) {
-                        return of.outward_to(given, detail::beside_coarse_leaf<double>(), axis,
-                                             end);
+        if constexpr (std::is_same_v<Value, double>)
+            if (block_.domain_faces == 0 && block_.meets_coarse_leaves(axis, end))
+                return CoarseFace(block_, stack_.coarser.potential, axis, end)
+                    .for_each_oct(stack_.discretisation, [&](int a, int b, const auto& given) {
+                        find(a, b, [&](const Derivatives& of) {
+                            return of.outward_to(given, detail::beside_coarse_leaf<Value>(), axis,
+                                                 end);
+                        });
                     });
-                });
 #pragma GCC unroll 1
         for (int oct = 0; oct < detail::fluxes_per_face; ++oct)
             find(oct % detail::octant_side, oct / detail::octant_side,
                  [&](const Derivatives& of) { return of.outward(axis, end); });
     }
 
-    alignas(64) std::array<std::array<double, detail::block_area>, 6> faces_;
+    alignas(64) std::array<std::array<Value, detail::block_area>, 6> faces_;
     const detail::LevelStack& stack_;
     const detail::Surroundings& block_;
-    const double* phi_;
+    const Value* phi_;
 };
 
 }  // namespace poisson_gravity::cpu

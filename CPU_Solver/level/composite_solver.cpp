@@ -141,9 +141,9 @@ public:
         run_uneven(run_alone<Pass>, pass, items);
     }
 
-    void prepare(detail::CycleKind, const std::int32_t*, const auto&) const {}
-    void repeat(detail::CycleKind, const std::int32_t* running, const auto& work) const {
-        while (*running != 0) work();
+    void prepare(detail::CycleKind, const detail::SolveProgress*, const auto&) const {}
+    void repeat(detail::CycleKind, const detail::SolveProgress* progress, const auto& work) const {
+        while (progress->running != 0) work(progress->incremental > 0);
     }
 
     void fit(const detail::Mesh&, const detail::BoxCover&) { kept_ = {}; }

@@ -60,6 +60,7 @@ struct OneThread {
         std::lock_guard<std::mutex> lock_;
     };
 
+    PG_INLINE double recall(const double& shared, const double&) const { return shared; }
     PG_INLINE int parity() const { return 0; }
     PG_INLINE void sync() const {}
     PG_INLINE void add(detail::Word& sum, detail::Word value) const { sum += value; }

@@ -171,7 +171,7 @@ private:
         };
         if (block_.has_leaves())
             each_cell(potential(), [&](double& phi, float step) { phi = updated(phi, step); });
-        if (block_.feeds_finer)
+        if (pass_.keeps_correction(block_))
             each_cell(pass_.stack.level.correction + first_cell(),
                       [](float& correction, float step) { correction = step; });
     }

@@ -48,7 +48,7 @@ public:
     void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
         if (pass.stack.level.shape.is_padded) return Base::fold(pass, items);
         using Unpadded = detail::FindResidual<Density, false>;
-        Base::start(paired_fold_launch<Unpadded>(),
+        Base::start(residual_launch<Density>(),
                     Unpadded{pass.stack, pass.state, pass.tallies, pass.probes, pass.after_cycle},
                     items, detail::octs_per_block);
     }
@@ -58,16 +58,18 @@ public:
         Base::start(launch, pass, items, launch.threads);
     }
 
-    void prepare(detail::CycleKind kind, const std::int32_t* running, const auto& work) {
+    void prepare(detail::CycleKind kind, const detail::SolveProgress* progress, const auto& work) {
         if (!loops_on_device() || loops_.contains(kind)) return;
-        loops_.emplace(kind, Graph(Base::stream(), [&] { capture(running, work); }));
+        loops_.emplace(kind, Graph(Base::stream(), [&] { capture(progress, work); }));
     }
 
-    void repeat(detail::CycleKind kind, const std::int32_t* running, const auto& work) {
-        if (Base::captured()) return capture(running, work);
-        prepare(kind, running, work);
+    void repeat(detail::CycleKind kind, const detail::SolveProgress* progress, const auto& work) {
+        if (Base::captured()) return capture(progress, work);
+        prepare(kind, progress, work);
         if (loops_on_device()) return loops_.at(kind).launch(Base::stream());
-        for (std::int32_t goes_on = 0; Base::read(&goes_on, running, 1), goes_on != 0;) work();
+        // No incremental cycle ends a solve, so the host need not wait for those.
+        for (detail::SolveProgress now; Base::read(&now, progress, 1), now.running != 0;)
+            for (int left = now.incremental; left >= 0; --left) work(left > 0);
     }
 
     void keep(const detail::SolveState* state) {
@@ -91,9 +93,9 @@ private:
     // Messages need the host.
     bool loops_on_device() const { return devices_loop() && Base::messages() == nullptr; }
 
-    void capture(const std::int32_t* running, const auto& work) {
-        capture_loop(Base::stream(), running, body_stream_.get(),
-                     [&] { Base::in_stream(body_stream_.get(), work); });
+    void capture(const detail::SolveProgress* progress, const auto& work) {
+        capture_loop(Base::stream(), &progress->running, body_stream_.get(),
+                     [&] { Base::in_stream(body_stream_.get(), [&] { work(false); }); });
     }
 
     Convolution<float> bottom_;

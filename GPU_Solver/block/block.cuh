@@ -1,6 +1,7 @@
 // What the threads of a block do together.
 #pragma once
 
+#include <climits>
 #include <cstddef>
 
 #include "GPU_Solver/block/tuning.hpp"
@@ -49,11 +50,29 @@ PG_DEVICE void begin_pass() {
     if (int(gridDim.x) <= multiprocessors()) let_next_kernel_start();
 }
 
+// A warp brings it into the L1 cache, whose misses would otherwise follow one another. The compiler
+// would drop a load that nothing depends on.
+template <class T>
+PG_DEVICE void touch(const T& object) {
+    constexpr int words_in_sector = 8;
+    const int word = thread_index() % warp_size * words_in_sector;
+    if (word < int(sizeof(T) / sizeof(int)) &&
+        reinterpret_cast<const int*>(&object)[word] == INT_MIN)
+        __nanosleep(0);
+}
+
 // The same small index, but new to the compiler. What depends on it is then recomputed where it is
 // used, not hoisted out of the enclosing loop into registers that a kernel cannot spare.
 PG_DEVICE int unhoisted(int index) {
     asm volatile("" : "+r"(index));
     return index & 1023;
+}
+
+// Likewise.
+PG_DEVICE unsigned unhoisted_block() {
+    unsigned block = blockIdx.x;
+    asm volatile("" : "+r"(block));
+    return block;
 }
 
 template <class Storage>

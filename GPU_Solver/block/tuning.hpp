@@ -89,8 +89,9 @@ inline constexpr int fold_blocks = 5;
 
 // The residual of a level without padding takes two warps for each block, which saves a large solve
 // 5% and a small one 7%. Other sizes and 4 or 6 resident blocks cost 2 to 5%, the latter since
-// spills go to memory. Prefetching later patches gains nothing.
-inline constexpr int paired_fold_blocks = 5;
+// spills go to memory.
+inline constexpr int residual_blocks = 5;
+inline constexpr int residual_lookahead = 1000;
 
 // With 8 or 12 blocks of the smoother, a solve takes 5% or 2% longer. With a warp that keeps a
 // whole tile in registers and exchanges by shuffles, it takes 13% longer.

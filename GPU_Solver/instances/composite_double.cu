@@ -9,7 +9,6 @@ template Launch pass_launch<detail::WriteOpenFaces<double>>();
 template Launch pass_launch<detail::InterpolateFaces<double>>();
 template Launch pass_launch<detail::GuessFromFaces<double>>();
 template Launch fold_launch<detail::FindResidual<double>>();
-template Launch paired_fold_launch<detail::FindResidual<double, false>>();
 template Launch pass_launch<detail::WriteResults<double>>();
 template Launch pass_launch<detail::LoadBoxCells<double>>();
 template Launch pass_launch<detail::LoadPotential<double>>();

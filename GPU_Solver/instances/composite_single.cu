@@ -9,7 +9,6 @@ template Launch pass_launch<detail::WriteOpenFaces<float>>();
 template Launch pass_launch<detail::InterpolateFaces<float>>();
 template Launch pass_launch<detail::GuessFromFaces<float>>();
 template Launch fold_launch<detail::FindResidual<float>>();
-template Launch paired_fold_launch<detail::FindResidual<float, false>>();
 template Launch pass_launch<detail::WriteResults<float>>();
 template Launch pass_launch<detail::LoadBoxCells<float>>();
 template Launch pass_launch<detail::LoadPotential<float>>();

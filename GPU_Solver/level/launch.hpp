@@ -20,9 +20,9 @@ Launch pass_launch();
 template <class Pass>
 Launch fold_launch();
 
-// The same with two warps, for items of 64 parts.
-template <class Pass>
-Launch paired_fold_launch();
+// It takes a detail::FindResidual without padding, and two warps for each item.
+template <class Density>
+Launch residual_launch();
 
 // It takes a detail::SmoothCorrection, and a block for each patch.
 Launch smoother_launch(bool padded);

@@ -50,30 +50,6 @@ __global__ __launch_bounds__(tuning::fold_threads,
     finish_fold(work.pass, item, value);
 }
 
-// Two warps take an item that has a part for each of their threads.
-template <class Pass>
-__global__ __launch_bounds__(tuning::fold_threads, tuning::paired_fold_blocks) void fold_in_pairs(
-    const PassWork<Pass> work) {
-    using Value = typename Pass::Value;
-    begin_pass();
-    const int pair = thread_index() / (2 * warp_size), part = thread_index() % (2 * warp_size);
-    const std::size_t item =
-        std::size_t{blockIdx.x} * (tuning::fold_threads / (2 * warp_size)) + pair;
-    Value& of_second = (&shared_storage<Value>())[pair * warp_size + part % warp_size];
-    Value own = item < work.items ? work.pass(item, part) : Value{};
-    if (part >= warp_size) of_second = own;
-    __syncthreads();
-    if (part >= warp_size || item >= work.items) return;
-    own.merge(of_second);
-    finish_fold(work.pass, item, own);
-}
-
-template <class Pass>
-Launch paired_fold_launch() {
-    return {address_of(fold_in_pairs<Pass>), tuning::fold_threads,
-            tuning::fold_threads / 2 * sizeof(typename Pass::Value)};
-}
-
 template <class Pass>
 Launch pass_launch() {
     return {address_of(run_pass<Pass>), tuning::pass_threads};

@@ -28,9 +28,7 @@ struct BlockTeam {
 
     PG_DEVICE void sync() const { __syncthreads(); }
 
-    PG_DEVICE void prefetch(const double* values, int count) const {
-        prefetch_to_l2<threads>(values, count);
-    }
+    PG_DEVICE void add(double& sum, double value) const { atomicAdd(&sum, value); }
 };
 
 // Each step waits for the residual, so that should not come from memory.
@@ -50,6 +48,7 @@ template <bool Padded>
 __global__ __launch_bounds__(threads, tuning::smoother_blocks) void smooth_correction(
     const PassWork<detail::SmoothCorrection> work) {
     begin_pass();
+    touch(work.pass.stack.level.surroundings[unhoisted_block()]);
     prefetch_later_block(work);
     work.pass.run<Padded>(BlockTeam{}, shared_storage<detail::Tile>(), blockIdx.x);
 }

@@ -51,6 +51,7 @@ struct BlockOfThreads {
         PG_DEVICE void add(detail::Word& sum, detail::Word value) const { atomicAdd(&sum, value); }
     };
 
+    PG_DEVICE double recall(const double&, const double& own) const { return own; }
     PG_DEVICE int parity() const { return thread_index() & 1; }
     PG_DEVICE void sync() const { __syncthreads(); }
 

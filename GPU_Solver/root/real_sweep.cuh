@@ -59,13 +59,6 @@ private:
                 row, 2 * kx < work_.spectrum.columns && row < (along_y ? grid.planes : grid.rows)};
     }
 
-    // What follows from it is then not kept in registers through the stages.
-    PG_DEVICE static unsigned unhoisted_block() {
-        unsigned block = blockIdx.x;
-        asm volatile("" : "+r"(block));
-        return block;
-    }
-
     template <int Loads, class Load, class Store>
     PG_DEVICE void move(int count, Load load, Store store) const {
         move_values<Loads>(threadIdx.x >> work_.log_lines, blockDim.x >> work_.log_lines, count,
@@ -137,9 +130,7 @@ private:
         };
         move_pairs(line, modes(), modes(), [&](int pair, const Pair& values) {
             const detail::OppositePositions at = line_.row_modes[pair];
-            return line_.from_real(
-                pair, line_.to_real(pair, values)
-                          .conjugated_times(factor_at(at.of_mode), factor_at(at.of_opposite)));
+            return line_.multiplied(pair, values, factor_at(at.of_mode), factor_at(at.of_opposite));
         });
     }
 

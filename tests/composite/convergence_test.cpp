@@ -111,9 +111,11 @@ TEST_P(Converging, TheCycleLimitNamesTheWorstPatchAndKeepsEachResidual) {
         EXPECT_EQ(solution.status,
                   std::vector(solution.status.size(), PatchStatus::iteration_limit));
         EXPECT_EQ(solution.iterations, std::vector(solution.status.size(), cycles));
-        EXPECT_EQ(ended.residual_by_cycle,
-                  std::vector(whole.residual_by_cycle.begin(),
-                              whole.residual_by_cycle.begin() + cycles + 1));
+        // The last cycle is never incremental. One that is stays 25 times above its round-off.
+        const std::span before = std::span(whole.residual_by_cycle).first(cycles);
+        ASSERT_EQ(ended.residual_by_cycle.size(), cycles + 1U);
+        EXPECT_TRUE(std::ranges::equal(std::span(ended.residual_by_cycle).first(cycles), before));
+        EXPECT_NEAR(whole.residual_by_cycle[cycles] / ended.residual, 1, 0.04);
 
         const std::vector<double> residual = relative_residual(scene, solution);
         const std::size_t first =

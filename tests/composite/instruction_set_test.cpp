@@ -27,7 +27,7 @@ struct OneThread {
         for (int index = first; index < end; ++index) visit(index);
     }
     void sync() const {}
-    void prefetch(const double*, int) const {}
+    void add(double& sum, double value) const { sum += value; }
 };
 
 void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item, std::size_t) {

@@ -2,9 +2,12 @@
 // levels of its own, which have negative numbers and carry only corrections.
 #pragma once
 
+#include <type_traits>
+
 #include "detail/mesh/block_tree.hpp"
 #include "detail/mesh/reach.hpp"
 #include "detail/mesh/surroundings.hpp"
+#include "detail/pack.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -35,8 +38,26 @@ struct LevelView {
     double* fluxes;       // [slot][face][fluxes_per_face]: what coarser leaves lose to the block
     double* face_values;  // the potential on the domain, where the level's blocks touch it
 
+    // A GPU would otherwise wait for its lines one after the other.
+    PG_INLINE const Surroundings& prefetched(std::size_t item) const {
+        const Surroundings& block = surroundings[item];
+        prefetch(&block.coord);
+        prefetch(&block.beside[direction_of(0, 0, 0)]);
+        prefetch(&block.present);
+        return block;
+    }
+
     PG_INLINE Slot child(Slot slot, int octant) const {
         return children != nullptr ? children[entry_of(slot, octant)] : no_slot;
+    }
+
+    // The potential for a double, and the correction for a float.
+    template <class Value>
+    PG_INLINE const Value* unknowns() const {
+        if constexpr (std::is_same_v<Value, double>)
+            return potential;
+        else
+            return correction;
     }
 
     PG_INLINE double& flux(Slot slot, int face, int a, int b) const {

@@ -34,8 +34,9 @@ public:
     // Otherwise the first level fills the domain, and all coarser ones can carry its correction.
     bool ends_on_coarser_level() const { return plan_.totals(levels_.first).at_coarse_leaves > 0; }
 
+    // The passes know from the state whether it is incremental; only the exchanges need telling.
     template <class E>
-    void run(E& engine) const {
+    void run(E& engine, bool is_incremental) const {
         const int coarsest = ends_on_coarser_level() ? levels_.first : plan_.coarsest;
         for (int level = levels_.first - 1; level >= coarsest; --level) {
             halo_.exchange(engine, restricted_residual(level));
@@ -51,6 +52,8 @@ public:
                                                         plan_[level].items_at_coarse_leaves.data()},
                                  plan_[level].counts.at_coarse_leaves);
             plan_.has_cubic_cells ? smooth_in_tiles(engine, level) : smooth_in_steps(engine, level);
+            halo_.exchange(engine, pull(halo_[level][Halo::beside], plan_[level].view().correction)
+                                       .only_if(is_incremental && level >= levels_.first));
         }
         find_residual(engine, true);
         judge(engine, 1);

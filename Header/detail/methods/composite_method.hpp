@@ -11,18 +11,18 @@
 namespace poisson_gravity::detail {
 
 // fold(pass, items) merges the Values of each item's parts in a fixed order, and gives the result
-// to pass.finish(). repeat(kind, running, work) does work() for as long as *running is not 0, and
+// to pass.finish(). repeat(kind, progress, work) does work(is_incremental) while it is running, and
 // prepare() may record that ahead. keep(state) makes it the kept() one once the work is done.
 template <class E, class Real>
 concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
     requires(E& engine, const FindResidual<Real>& residual, const SmoothCorrection& smoother,
              const PolishBlock<Real, gas_tile.halo>& polish, std::size_t items,
-             const std::int32_t* running, void (*work)(), SolveState* state) {
+             const SolveProgress* progress, void (*work)(bool), SolveState* state) {
     engine.fold(residual, items);
     engine.smooth(smoother, items);
     engine.run_teams(polish, items);
-    engine.prepare(CycleKind{}, running, work);
-    engine.repeat(CycleKind{}, running, work);
+    engine.prepare(CycleKind{}, progress, work);
+    engine.repeat(CycleKind{}, progress, work);
     engine.convolve(engine.bottom());
     engine.convolve(engine.root());
     engine.keep(state);
@@ -71,8 +71,9 @@ public:
         }
         storage_.cycle_tallies.prepare(engine);
         const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
-        engine.prepare(all, &storage_.state.data()->progress.running,
-                       [&] { CompositeCycle<Real>(storage_, halo_, all).run(engine); });
+        engine.prepare(all, &storage_.state.data()->progress, [&](bool is_incremental) {
+            CompositeCycle<Real>(storage_, halo_, all).run(engine, is_incremental);
+        });
     }
 
     // Of a range above the root. A first level that fills the domain finds its own mean.

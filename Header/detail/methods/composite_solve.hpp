@@ -62,8 +62,9 @@ public:
         cycle_.find_residual(engine_, false);
         if (may_need_no_cycle()) survey_guess();
         cycle_.judge(engine_, 0);
-        engine_.repeat(cycle_.kind(), &state()->progress.running,
-                       [&] { halo_.count_as_cycle([&] { cycle_.run(engine_); }); });
+        engine_.repeat(cycle_.kind(), &state()->progress, [&](bool is_incremental) {
+            halo_.count_as_cycle([&] { cycle_.run(engine_, is_incremental); });
+        });
         if (fields_.evaluate_only && !only_evaluates()) evaluate_within_margins();
         if (fields_.evaluate_only) return;
         engine_.run(MarkSolved{last_solves(), first_, mesh_.latest_regrid()}, last_ - first_ + 1);
@@ -310,6 +311,8 @@ private:
             .max_cycles = options.max_cycles.value_or(default_composite_cycles),
             .may_need_no_cycle = may_need_no_cycle(),
             .evaluates_only = only_evaluates(),
+            .may_be_incremental = !root.is_padded,
+            .starts_from_convolution = convolves_root() && !is_warm(),
             .farthest_reach = farthest_reach(),
             .error_per_residual = 4 / least_of(root.weights),
             // A cycle leaves a third of its change at most, or all of it without an exact bottom or

@@ -96,7 +96,7 @@ private:
                weakest_share(level.weights);
     }
 
-    // With one cell a block, steps are cheap, and this many cut the error twentyfold. If the lowest
+    // With one cell a block, steps are cheap, and this many cut the error tenfold. If the lowest
     // eigenvalue is below its estimate, the cycles slow down but converge.
     template <class Engine>
     float* solve_by_chebyshev(Engine& engine, Grid grid) const {
@@ -106,7 +106,7 @@ private:
         engine.clear(grid.correction, grid.rows);
         relax(engine, grid, weight, 0);
         double growth = 2;
-        for (int step = 1; step < 6 / std::sqrt(lowest); ++step) {
+        for (int step = 1; step < 5 / std::sqrt(lowest); ++step) {
             growth = 1 / (1 - spread * spread * growth / 4);
             relax(engine, grid, weight, float(growth - 1));
         }

@@ -23,6 +23,9 @@ namespace poisson_gravity::detail {
 //   each_spot<Spots>(visit)          visit(spot), likewise; on a GPU, a spot keeps its thread
 //   each_cell<Spots, Depth>(visit)   visit(spot, k), likewise; on a CPU, spots are a vector's lanes
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
+//   recall(shared, own)              whichever of two equal values is the nearer: one in
+//   Pass::Shared,
+//                                    or one in Columns
 //   sync()                           orders what was written before what is read after
 //   add(sum, value)                  for an integer in Pass::Shared that several parts add to
 //   parity()                         0 or 1. Threads that take a value's halves in different orders

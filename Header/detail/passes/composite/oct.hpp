@@ -137,6 +137,12 @@ public:
         return {first[0], first[1], first[block_side], first[block_side + 1]};
     }
 
+    // What a coarse leaf beyond that face loses to it.
+    PG_INLINE double& flux(const LevelView& level, int axis, int side) const {
+        return level.flux(block.slot(), face_number(axis, side), at[first_tangent(axis)],
+                          at[second_tangent(axis)]);
+    }
+
     const Surroundings& block;
     Cell at;  // in octs
 
@@ -194,9 +200,9 @@ PG_INLINE void store_oct(Real* first, const OctValues<Real>& values) {
 }
 
 // From a packed block whose pairs need not be aligned.
-template <class Real>
-PG_INLINE OctValues<double> read_oct(const Real* first) {
-    OctValues<double> values;
+template <class Value = double, class Real>
+PG_INLINE OctValues<Value> read_oct(const Real* first) {
+    OctValues<Value> values;
     PG_UNROLL
     for (int cell = 0; cell < 8; ++cell) values[cell] = first[pair_offset(cell / 2) + cell % 2];
     return values;

@@ -33,10 +33,19 @@ struct ResidualRule {
 struct alignas(16) BlockProbe {
     double mean_potential;
     std::array<double, 3> slope;  // the potential's rise over h, across some of its leaves
+
+    PG_INLINE BlockProbe plus(double times, const BlockProbe& other) const {
+        return {mean_potential + times * other.mean_potential,
+                {slope[0] + times * other.slope[0], slope[1] + times * other.slope[1],
+                 slope[2] + times * other.slope[2]}};
+    }
 };
 
 // An item is a block of the level. Finer levels come first: they fill its covered cells, and give
 // the fluxes beside them. A level that is whole blocks long may do without `Padded`.
+//
+// An incremental cycle takes the left side of its correction from the last residual. That moves
+// half as many bytes as starting from the potential, but gathers a float's round-off.
 template <class Real, bool Padded = true>
 struct FindResidual {
     static constexpr std::array reach{
@@ -45,7 +54,8 @@ struct FindResidual {
 
     // The maxima are in the cycles' units.
     struct Value {
-        double total = 0;  // of the potential; not finite if any residual is not
+        double total =
+            0;  // of the potential, or else the correction; not finite if any residual is not
         float of_leaves = 0;
         float of_averages = 0;
         float potential = 0;
@@ -73,13 +83,14 @@ struct FindResidual {
         // Waiting for it in finish() would cost a GPU 4% of a solve.
         if (part == octs_per_block / 2)
             prefetch(probes + stack.level.shape.first + oct.block.slot());
-        if (oct.block.plain) return of_leaves<true>(oct);
+        const bool is_incremental = state->is_incremental();
+        if (oct.block.plain) return is_incremental ? updated<true>(oct) : of_leaves<true>(oct);
         if (Padded && !oct.block.in_domain(oct.first_cell())) {
             store_oct<float>(stack.level.residual + oct.index(), {});
             restrict_oct(stack, oct, {});
             return {};
         }
-        if (!oct.covered()) return of_leaves<false>(oct);
+        if (!oct.covered()) return is_incremental ? updated<false>(oct) : of_leaves<false>(oct);
         const OctValues<float> averages = load_oct(stack.level.residual + oct.index());
         restrict_oct(stack, oct, averages);
         return {.of_averages = largest_of(averages)};
@@ -90,7 +101,9 @@ struct FindResidual {
         const Surroundings& block = stack.level.surroundings[item];
         const std::size_t number = shape.first + block.slot();
         const BlockProbe before = probes[number];
-        const BlockProbe now{value.total / block_cells, slopes_across(block)};
+        const BlockProbe now = state->is_incremental()
+                                   ? before.plus(state->unit, probe<float>(block, value))
+                                   : probe<double>(block, value);
 
         const double per_unit = state->per_unit;
         const auto size = [per_unit](double value) { return std::fabs(float(value * per_unit)); };
@@ -118,7 +131,7 @@ struct FindResidual {
     PG_INLINE std::int32_t vote(const Surroundings& block, const CycleMaxima& found) const {
         if (!is_probed(block)) return block.has_leaves() ? worst_vote : 0;
         const auto from = [&](int cells) {
-            return truncation_error(first_leaf(block) + cell_index(cells, cells, cells),
+            return truncation_error(first_leaf<double>(block) + cell_index(cells, cells, cells),
                                     stack.level.shape.shortness);
         };
         // One probe alone may lie on a plane of symmetry, where it finds no error.
@@ -130,32 +143,77 @@ struct FindResidual {
         return block.has_leaves() && !(Padded && block.is_padded());
     }
 
-    // The potential of its first octant of leaves.
-    PG_INLINE const double* first_leaf(const Surroundings& block) const {
+    // Of its first octant of leaves.
+    template <class Number>
+    PG_INLINE const Number* first_leaf(const Surroundings& block) const {
         int octant = 0;
         while (block.covers(octant)) ++octant;
         const auto [i, j, k] = cell_of<2>(octant);
-        return stack.level.potential +
+        return stack.level.unknowns<Number>() +
                Address{block.slot(), octant_side * cell_index(i, j, k)}.index();
     }
 
-    // Over an even count of cells, which makes each a mean of accelerations.
-    PG_INLINE std::array<double, 3> slopes_across(const Surroundings& block) const {
-        if (!is_probed(block)) return {};
+    // Slopes are over an even count of cells, which makes each a mean of accelerations.
+    template <class Number>
+    PG_INLINE BlockProbe probe(const Surroundings& block, const Value& value) const {
+        const double mean = value.total / block_cells;
+        if (!is_probed(block)) return {mean, {}};
         const int span = (block.covered == 0 ? block_side : octant_side) - 2;
         const double per_span =
             block.covered == 0 ? 1.0 / (block_side - 2) : 1.0 / (octant_side - 2);
-        const double* phi = first_leaf(block) + cell_index(1, 1, 1);
+        const Number* phi = first_leaf<Number>(block) + cell_index(1, 1, 1);
         const Vector3& shortness = stack.level.shape.shortness;
-        return {(phi[cell_index(span, 0, 0)] - *phi) * per_span * shortness[0],
-                (phi[cell_index(0, span, 0)] - *phi) * per_span * shortness[1],
-                (phi[cell_index(0, 0, span)] - *phi) * per_span * shortness[2]};
+        return {mean,
+                {(phi[cell_index(span, 0, 0)] - *phi) * per_span * shortness[0],
+                 (phi[cell_index(0, span, 0)] - *phi) * per_span * shortness[1],
+                 (phi[cell_index(0, 0, span)] - *phi) * per_span * shortness[2]}};
     }
 
     PG_INLINE ResidualRule residual_rule() const {
         const LevelShape& shape = stack.level.shape;
         return {state->source_rule(shape.number), shape.cell_size * shape.cell_size,
                 state->per_unit};
+    }
+
+    template <class Number>
+    struct LeftSide {
+        OctValues<Number> values{};
+        Number rise = 0;  // over two cells, at the oct's first
+    };
+
+    // It records the fluxes too.
+    template <bool Plain, class Number>
+    PG_INLINE LeftSide<Number> left_side_of(
+        const OctDerivatives<Plain, Padded, Number>& derivatives) const {
+        const LevelShape& shape = stack.level.shape;
+        LeftSide<Number> left;
+        for_each_axis([&](auto axis) {
+            const auto [lower, upper] = derivatives.outward_along(axis);
+            const Quad<Number> across = derivatives.across(axis);
+            derivatives.record_flux(axis, 0, lower);
+            derivatives.record_flux(axis, 1, upper);
+            const auto weight = Number(shape.weights[axis]);
+            PG_UNROLL
+            for (int spot = 0; spot < 4; ++spot) {
+                left.values[oct_cell(axis, 0, spot)] += weight * (lower[spot] + across[spot]);
+                left.values[oct_cell(axis, 1, spot)] += weight * (upper[spot] - across[spot]);
+            }
+            left.rise =
+                larger(left.rise, Number(shape.shortness[axis]) * std::fabs(across[0] - lower[0]));
+        });
+        return left;
+    }
+
+    template <bool Plain>
+    PG_INLINE Value updated(const Oct& oct) const {
+        const OctDerivatives<Plain, Padded, float> derivatives(stack, oct);
+        OctValues<float> residual = load_oct(stack.level.residual + oct.index());
+        const OctValues<float> left_side = left_side_of(derivatives).values;
+        PG_UNROLL
+        for (int cell = 0; cell < 8; ++cell) residual[cell] -= left_side[cell];
+        restrict_oct(stack, oct, residual);
+        store_oct(stack.level.residual + oct.index(), residual);
+        return {.total = sum_of(derivatives.phi), .of_leaves = largest_of(residual)};
     }
 
     template <bool Plain>
@@ -169,22 +227,7 @@ struct FindResidual {
         if constexpr (Plain) density = read_oct(first);
         if constexpr (!Plain) prefetch(first + oct.at[0] % 2 * block_area);
 
-        OctValues<double> left_side{};
-        double rise = 0;  // over two cells, at the oct's first
-        for_each_axis([&](auto axis) {
-            const auto [lower, upper] = derivatives.outward_along(axis);
-            const Quad<double> across = derivatives.across(axis);
-            derivatives.record_flux(axis, 0, lower);
-            derivatives.record_flux(axis, 1, upper);
-            const double weight = level.shape.weights[axis];
-            PG_UNROLL
-            for (int spot = 0; spot < 4; ++spot) {
-                left_side[oct_cell(axis, 0, spot)] += weight * (lower[spot] + across[spot]);
-                left_side[oct_cell(axis, 1, spot)] += weight * (upper[spot] - across[spot]);
-            }
-            rise = larger(rise, level.shape.shortness[axis] * std::fabs(across[0] - lower[0]));
-        });
-
+        const auto [left_side, rise] = left_side_of(derivatives);
         if constexpr (!Plain) density = read_oct(first);
         const ResidualRule rule = residual_rule();
         OctValues<float> residual;
@@ -219,7 +262,8 @@ struct RestrictResidual {
 };
 
 // On the way up, moves the coarser level's correction to the right side of the cells beside it.
-// The smoother then sees zero beyond every end of its level. An item is one of `surroundings`.
+// The smoother then sees zero beyond every end of its level. An incremental cycle's fluxes start
+// with this part of them. An item is one of `surroundings`.
 struct ImposeCoarseCorrection {
     static constexpr int threads = 2 * fluxes_per_face;
     static constexpr int registers = 64;
@@ -230,12 +274,14 @@ struct ImposeCoarseCorrection {
     // An axis at a time, as the faces of two share cells.
     template <class Team>
     PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
-        const Surroundings& block = stack.level.surroundings[surroundings[item]];
+        const Surroundings& block = stack.level.prefetched(surroundings[item]);
         for_each_axis([&](auto axis) {
             team.share(threads, [&](int spot) {
                 const auto [a, b, side] = cell_of<octant_side>(spot);
                 if (!block.meets_coarse_leaves(axis, side)) return;
                 const Oct oct = Oct::on_face(block, axis, side, a, b);
+                prefetch(stack.level.residual + oct.index());
+                prefetch(stack.level.residual + oct.index() + block_area);
                 impose(oct, axis, side,
                        oct.coarse_values<true>(stack, stack.coarser.correction, axis, side));
             });
@@ -253,6 +299,8 @@ struct ImposeCoarseCorrection {
         const Quad<float> before{cell(0), cell(1), cell(2), cell(3)};
         PG_UNROLL
         for (int spot = 0; spot < 4; ++spot) cell(spot) = before[spot] - weight * given[spot];
+        oct.flux(stack.level, axis, side) =
+            beside_coarse_leaf<float>().given_weight * flux_of(given);
     }
 };
 

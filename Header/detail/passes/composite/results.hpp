@@ -29,7 +29,7 @@ struct WriteResults {
     bool is_polished;  // the acceleration of blocks with a tile may then be left to that
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Oct oct(stack.level.surroundings[item], part);
+        const Oct oct(stack.level.prefetched(item), part);
         if (oct.block.plain)
             write_leaves<true>(oct);
         else if (!oct.covered())

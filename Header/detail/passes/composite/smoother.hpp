@@ -82,7 +82,7 @@ struct EdgeCell {
 //   share(first, end, visit)   calls visit(index) once for each index
 //   Rows<Row>                  has each(count, visit), which calls visit(row, index) likewise
 //   sync()                     orders what was written to the tile before what is read after
-//   prefetch(values, count)    may start to load them
+//   add(sum, value)            for a sum in a field, without waiting for it
 struct SmoothCorrection {
     static constexpr std::array reach{Reach{Halo::beside, Region::own, tile_ghost - 1},
                                       Reach{Halo::under, Region::coarse, coarse_tile_ghost}};
@@ -116,8 +116,6 @@ struct SmoothCorrection {
             if (index >= Tile::own_rows)
                 own.edge.template load<enclosed>(stack.level, block, EdgeCell::of(index));
         });
-        if (block.has_leaves())
-            team.prefetch(stack.level.potential + Address{block.slot(), 0}.index(), block_cells);
         team.share(0, coarse_tile_side * coarse_tile_side / 2,
                    [&](int pair) { refine_along_z<enclosed>(tile, block, pair); });
         rows.each(Tile::relaxed_rows, [&](Row& own, int index) {
@@ -186,29 +184,33 @@ struct SmoothCorrection {
         return values;
     }
 
-    // A pair of cells at a time, so that neighbouring threads write neighbouring values.
+    // Neighbouring threads write neighbouring values.
     template <class Team>
     PG_INLINE void store(const Team& team, Tile& tile, const Surroundings& block) const {
         const std::size_t first = Address{block.slot(), 0}.index();
-        const auto correction = [&](int pair) {
-            const Cell at = cell_of<block_side>(2 * pair);
-            return load_pack<2>(&tile.row_at({at[1], at[2]}).own[at[0]]);
+        const auto correction = [&](int cell) -> const float& {
+            const auto [i, j, k] = cell_of<block_side>(cell);
+            return tile.row_at({j, k}).own[i];
         };
-        const bool feeds_finer = block.feeds_finer;
-        if (block.has_leaves()) {
-            const PotentialUpdate update = state->update();
-            double* potential = stack.level.potential + first;
-            team.share(0, block_cells / 2, [&](int pair) {
-                const Pack<double, 2> old = load_pack<2>(potential + 2 * pair);
-                const Pack<float, 2> step = correction(pair);
-                store_pack<2>(potential + 2 * pair, {update(old.values[0], step.values[0]),
-                                                     update(old.values[1], step.values[1])});
+        const bool keeps = keeps_correction(block);
+        const PotentialUpdate update = state->update();
+        double* potential = stack.level.potential + first;
+        if (block.has_leaves() && update.constant == 0)
+            team.share(0, block_cells,
+                       [&](int cell) { team.add(potential[cell], update(0, correction(cell))); });
+        else if (block.has_leaves())
+            team.share(0, block_cells, [&](int cell) {
+                potential[cell] = update(potential[cell], correction(cell));
             });
-        }
-        if (feeds_finer)
-            team.share(0, block_cells / 2, [&](int pair) {
-                store_pack<2>(stack.level.correction + first + 2 * pair, correction(pair));
+        if (keeps)
+            team.share(0, block_cells / 4, [&](int pack) {
+                store_pack<4>(stack.level.correction + first + 4 * pack,
+                              load_pack<4>(&correction(4 * pack)));
             });
+    }
+
+    PG_INLINE bool keeps_correction(const Surroundings& block) const {
+        return block.feeds_finer || state->is_incremental();
     }
 };
 

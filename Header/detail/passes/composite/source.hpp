@@ -33,7 +33,7 @@ struct SurveySource {
 
     PG_INLINE Value operator()(std::size_t item, int part) const {
         const LevelView& level = stack.level;
-        const Oct oct(level.surroundings[item], part);
+        const Oct oct(level.prefetched(item), part);
         if (oct.covered() && (!averages || level.shape.number == 0)) return {};
         const OctValues<double> source = source_in(oct);
         if (averages && level.shape.number > 0) average_down(oct, source);

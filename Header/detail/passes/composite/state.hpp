@@ -42,6 +42,8 @@ struct SolveInput {
     int max_cycles;
     bool may_need_no_cycle;
     bool evaluates_only;
+    bool may_be_incremental;
+    bool starts_from_convolution;
     double farthest_reach;  // of an error on the first level, in units of its h
     // The most error that a residual leaves within a block, in the potential or in the force times
     // h.
@@ -66,6 +68,7 @@ struct SolveProgress {
     std::int32_t running = 1;
     SolveStatus status = SolveStatus::converged;
     int cycles = 0;
+    int incremental = 0;            // so many cycles come next: see FindResidual
     std::uint32_t worst_block = 0;  // among those of all levels and ranks
     // Falls with the first block whose results do not fit; a double, for its atomic maximum.
     double overflow = 0;
@@ -130,6 +133,7 @@ struct SolveState {
         return {input.coefficient[level], removed.mean, removed.rest[level]};
     }
 
+    PG_INLINE bool is_incremental() const { return progress.incremental > 0; }
     PG_INLINE PotentialUpdate update() const { return {unit, constant}; }
 
     // A solve that met bad input must not leave a potential that looks like one.

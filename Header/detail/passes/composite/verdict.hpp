@@ -103,12 +103,8 @@ struct JudgeCycle {
         SolveProgress& progress = state->progress;
         if (progress.running == 0) return;
         const TallySum<CycleMaxima> all = levels.of_all();
-        const double largest = state->unit * all.largest.potential;
         const bool finite = all.worst.score < infinity;
-        const Worst worst = worst_level(all.largest.potential);
-
         progress.cycles += cycles;
-        progress.worst_block = finite ? levels[worst.level].worst.name : all.worst.name;
         progress.absolute_residual = finite ? absolute_residual() : infinity;
         progress.residual = progress.absolute_residual == 0
                                 ? 0
@@ -116,6 +112,14 @@ struct JudgeCycle {
         if (!finite) progress.residual = infinity;
         if (progress.cycles < int(state->residual_by_cycle.size()))
             state->residual_by_cycle[progress.cycles] = progress.residual;
+        if (state->is_incremental()) {
+            --progress.incremental;
+            return;
+        }
+
+        const double largest = state->unit * all.largest.potential;
+        const Worst worst = worst_level(all.largest.potential);
+        progress.worst_block = finite ? levels[worst.level].worst.name : all.worst.name;
         if (progress.cycles <= 1) state->first_potential = largest;
         state->mean_potential = all.total.value() / state->input.root_cells;
         const bool is_offset =
@@ -136,6 +140,35 @@ struct JudgeCycle {
             stop(*state, SolveStatus::diverged);
         else if (progress.cycles >= state->input.max_cycles)
             stop(*state, SolveStatus::cycle_limit);
+        else if (!is_offset && (cycles > 0 || state->input.starts_from_convolution))
+            progress.incremental = incremental_cycles(worst.excess, all.largest);
+    }
+
+    // So many can neither end the solve, nor bring a level's residual down to the round-off that
+    // they gather. That is a float's in the next correction, which is a fraction of the latest.
+    // A convolution has left no error that is smooth, so the residual tells the size of the first.
+    PG_INLINE int incremental_cycles(double excess, const CycleMaxima& all) const {
+        const SolveInput& input = state->input;
+        if (!input.may_be_incremental || input.stops_at_mesh) return 0;
+        // After three, the residual's own round-off would show.
+        int count = std::min(3, input.max_cycles - state->progress.cycles - 1);
+        const auto keep_below = [&count](double ratio, double gain_of_cycle) {
+            int fitting = 0;
+            while (fitting < count && (ratio /= gain_of_cycle) > 1) ++fitting;
+            count = fitting;
+        };
+        constexpr double best_gain = 25, usual_gain = 14;
+        keep_below(std::fmin(excess, state->progress.absolute_residual / input.absolute_tolerance),
+                   best_gain);
+        for (int level = levels.first; level <= levels.last; ++level) {
+            const CycleMaxima& found = levels[level].largest;
+            const float latest =
+                cycles > 0 ? found.potential_change : 5 * larger(all.residual, all.average);
+            if (found.residual > 0)
+                keep_below(found.residual / (std::numeric_limits<float>::epsilon() * latest),
+                           usual_gain);
+        }
+        return count;
     }
 
     // The first cycle leaves a larger share of its change than the others do.

@@ -25,7 +25,7 @@ struct FindLeafSources {
     bool is_solved;  // of the level under a range, only the gas is needed
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Oct oct(level.surroundings[item], part);
+        const Oct oct(level.prefetched(item), part);
         if (oct.covered() || !oct.block.in_domain(oct.first_cell())) return;
         const OctValues<double> of_gas = scaled(read_oct(gas + oct.index()));
         if (oct.block.feeds_finer) store(level.correction, oct, of_gas);
@@ -77,7 +77,7 @@ struct FillCoveredCells {
     float* dipoles;
 
     PG_INLINE void operator()(std::size_t item, int part) const {
-        const Oct oct(stack.level.surroundings[item], part);
+        const Oct oct(stack.level.prefetched(item), part);
         const bool is_padding = !oct.block.in_domain(oct.first_cell());
         const OctValues<double> source = is_padding ? OctValues<double>{} : source_at(oct.index());
         double shifted = 0;

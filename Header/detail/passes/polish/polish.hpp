@@ -163,21 +163,29 @@ private:
                      diagonal = 2 * (stencil[0] + stencil[1] + stencil[2]);
         const auto cell_at = [&](int spot, int k) { return &tile(-reach, -Halo, k - Halo) + spot; };
         typename Team::template Columns<double, spots, relaxed_side> next;
+        team.template each_cell<spots, relaxed_side>(
+            [&](int spot, int k) { next(spot, k) = *cell_at(spot, k); });
         PG_NO_UNROLL
         for (int step = 0; step < steps; ++step) {
             if (Ends) fill_ghosts(team, tile);
             const double weight = step_weights[step];
+            auto written = next;
             team.template each_cell<spots, relaxed_side>([&](int spot, int k) {
                 const double* cell = cell_at(spot, k);
                 const auto beside = [&](int by) { return cell[-by] + cell[by]; };
-                const double defect = -unit * equations.source(spot, k) - diagonal * *cell +
+                const auto in_column = [&](int by) {
+                    const double& value = cell[by * side * side];
+                    const bool is_own = !Ends && 0 <= k + by && k + by < relaxed_side;
+                    return is_own ? team.recall(value, written(spot, k + by)) : value;
+                };
+                const double defect = -unit * equations.source(spot, k) - diagonal * in_column(0) +
                                       stencil[0] * beside(1) + stencil[1] * beside(side) +
-                                      stencil[2] * beside(side * side);
+                                      stencil[2] * (in_column(-1) + in_column(1));
                 const double inside = equations.per_diagonal(spot, 0),
                              at_wall = equations.per_diagonal(spot, 1);
                 const double share = (!Ends || along_z.relaxes(k - Halo) ? weight : 0) *
                                      (Ends && along_z.touches_wall(k - Halo) ? at_wall : inside);
-                next(spot, k) = *cell + share * defect;
+                next(spot, k) = in_column(0) + share * defect;
             });
             team.sync();
             team.template each_cell<spots, relaxed_side>(

@@ -35,12 +35,16 @@ struct TileReader {
         const WindowColumn own(x.own, y.own);
         const double* potential = stack.level.potential;
         unsigned lacking = 0;
+        // The stores come last, so that all loads are in flight at once.
+        std::array<double, side> values;
         PG_UNROLL
         for (int k = -Reach; k < block_side + Reach; ++k) {
             const Address at = map.own(own, map.at(2, k).own);
-            store(k, at.slot != no_slot ? potential[at.index()] : 0);
+            values[k + Reach] = at.slot != no_slot ? potential[at.index()] : 0;
             lacking |= unsigned(at.slot == no_slot) << (k + Reach);
         }
+        PG_UNROLL
+        for (int k = -Reach; k < block_side + Reach; ++k) store(k, values[k + Reach]);
         if (lacking == 0) return;
         // Neighbours share their coarse cells, which are interpolated along x and y only once.
         const CoarseColumns coarse(x, y);
