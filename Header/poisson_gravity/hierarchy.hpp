@@ -224,7 +224,8 @@ struct Messages {
 
 struct Communication {
     Messages solve;
-    Messages cycle;  // each of a composite solve's
+    Messages cycle;  // the last of a composite solve's, which sends the most
+    bool through_nccl = false;
 };
 
 namespace detail {
