@@ -148,8 +148,9 @@ module poisson_gravity_types
   end type pg_messages
 
   type, bind(c) :: pg_communication
-    integer(c_size_t) :: struct_size = 56
+    integer(c_size_t) :: struct_size = 64
     type(pg_messages) :: solve = pg_messages(), cycle = pg_messages()
+    integer(c_int32_t) :: through_nccl = 0, reserved = 0
   end type pg_communication
 
   type, bind(c) :: pg_plan_info

@@ -214,12 +214,18 @@ TEST_F(CApi, SharesEachLevelEvenlyAmongRanks) {
 
 TEST_P(CApiBackend, SendsNothingFromAPlainPlan) {
     run(Wave());
-    pg_communication sent{0, {1, 1, 1}, {1, 1, 1}};
+    pg_communication sent{0, {1, 1, 1}, {1, 1, 1}, 1, 0};
     ASSERT_TRUE(succeeds(pg_plan_get_communication(plan.get(), &sent, sizeof sent, &error)));
     for (const pg_messages& part : {sent.solve, sent.cycle})
         EXPECT_EQ(part.count + part.bytes + part.collectives, 0U);
+    EXPECT_EQ(sent.through_nccl, 0);
     EXPECT_TRUE(fails(pg_plan_get_communication(plan.get(), nullptr, sizeof sent, &error),
                       "communication is null"));
+
+    sent.through_nccl = 7;  // beyond the end of an older caller's struct
+    const size_t older_size = offsetof(pg_communication, through_nccl);
+    ASSERT_TRUE(succeeds(pg_plan_get_communication(plan.get(), &sent, older_size, &error)));
+    EXPECT_EQ(sent.through_nccl, 7);
 }
 
 TEST_F(CApi, NamesWhatDisagreesWithThePatchSize) {
@@ -303,6 +309,7 @@ TEST_F(CApi, KeepsTheLayoutOfItsStructs) {
     EXPECT_EQ(offsetof(pg_hierarchy_fields, box_wall_values), 496U);
     EXPECT_EQ(offsetof(pg_convergence, absolute_residual), 1080U);
     EXPECT_EQ(offsetof(pg_hierarchy_config, discretisation), 216U);
+    EXPECT_EQ(offsetof(pg_communication, through_nccl), 56U);
 }
 
 TEST_F(CApi, NamesABadOption) {

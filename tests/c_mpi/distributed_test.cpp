@@ -114,6 +114,7 @@ TEST_P(CDistributed, GivesAPlainPlansBitsByEitherMethod) {
         EXPECT_GT(sent.solve.bytes, sent.solve.count * sizeof(float));
         EXPECT_GT(sent.solve.bytes, sent.cycle.bytes);
         EXPECT_EQ(sent.cycle.count > 0, scheme == PG_COMPOSITE);
+        EXPECT_TRUE(sent.through_nccl == 0 || options.backend == PG_GPU);
     }
 }
 

@@ -12,6 +12,7 @@ program analysis_test
   integer(c_size_t), target :: box_count(1) = 1
   type(pg_output_field), target :: views(6)
   type(pg_hierarchy_config) :: config
+  type(pg_communication) :: sent = pg_communication(through_nccl=1)
   type(pg_hierarchy_fields) :: star, fields
   type(pg_error) :: error
   type(c_ptr) :: plan, sampler
@@ -33,6 +34,8 @@ program analysis_test
   call expect(pg_plan_create_hierarchy(plan, config) == PG_SUCCESS, "a plan")
   call expect(pg_plan_submit_hierarchy(plan, fields) == PG_SUCCESS, "a submission")
   call expect(pg_plan_wait(plan) == PG_SUCCESS, "a solve")
+  call expect(pg_plan_get_communication(plan, sent, c_sizeof(sent)) == PG_SUCCESS, "its messages")
+  call expect(sent%through_nccl == 0, "no NCCL on a CPU")
   call pg_plan_destroy(plan)
 
   call expect(pg_own_potential(well, config, fields=star) == PG_SUCCESS, "a well")

@@ -95,6 +95,9 @@ TEST_P(MpiHierarchy, NestedGivesThePlainBitsAndReportsItsRanksAndMessages) {
             EXPECT_LE(of("total"), 3 * of("largest")) << during;
         }
     EXPECT_TRUE(report.is_null("/results/1/communication/cycle"));
+    const bool through_nccl = report.flag("/results/0/communication/through_nccl");
+    EXPECT_TRUE(!through_nccl || GetParam() == Backend::gpu);
+    EXPECT_TRUE(says(outcome, through_nccl ? "NCCL" : "MPI"));
     EXPECT_TRUE(JsonFile("plain.json").is_null("/results/0/communication"));
     EXPECT_GT(report.number("/results/0/regrid_ms"), 0);
 }

@@ -125,5 +125,6 @@ def test_a_plan_without_ranks_sends_nothing():
     plan = pg.HierarchyPlan((8, 8, 8), [[(0, 0, 0)]])
     assert plan.solve(np.ones((1, 8, 8, 8))).convergence.rank == 0
     assert plan.communication.solve == pg.Messages(0, 0, 0)
+    assert plan.communication.through_nccl is False
     with pytest.raises(ValueError, match="first is 2; allowed: 0 to 1"):
         plan.regrid(2, [[(0, 0, 0)]])

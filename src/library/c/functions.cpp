@@ -170,7 +170,7 @@ pg_status pg_plan_get_communication(const pg_plan* plan, pg_communication* commu
         with_plan<HierarchyPlan>(plan, "a batch's plan sends no messages",
                                  [&](const auto& typed) { sent = typed.communication(); });
         write_struct(&required(communication, "communication"), size,
-                     {size, to_c(sent.solve), to_c(sent.cycle)});
+                     {size, to_c(sent.solve), to_c(sent.cycle), sent.through_nccl, 0});
     });
 }
 

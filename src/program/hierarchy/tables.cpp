@@ -115,13 +115,15 @@ std::string force_table(const Result& result) {
 
 std::string message_table(const std::vector<Result>& results) {
     Table table({"sent among\nthe ranks", "in\neach", "most messages\nof a rank",
-                 "most bytes\nof a rank", "messages\nof all", "bytes\nof all", "collectives"});
+                 "most bytes\nof a rank", "messages\nof all", "bytes\nof all", "collectives",
+                 "through"});
     for (const Result& result : results) {
         const auto add = [&](const char* during, const JobMessages& sent) {
             table.add_row({name_of(result.scheme) + " " + upper_case(name_of(result.backend)),
                            during, format_count(sent.largest.count),
                            format_bytes(sent.largest.bytes), format_count(sent.total.count),
-                           format_bytes(sent.total.bytes), format_count(sent.total.collectives)});
+                           format_bytes(sent.total.bytes), format_count(sent.total.collectives),
+                           result.communication->through_nccl ? "NCCL" : "MPI"});
         };
         if (!result.communication) continue;
         add("solve", result.communication->solve);

@@ -113,6 +113,7 @@ private:
         JobCommunication& sent = result_.communication.emplace();
         sent.solve = job_messages(ranks_, own.solve);
         if (is_composite()) sent.cycle = job_messages(ranks_, own.cycle);
+        sent.through_nccl = own.through_nccl;
     }
 
     // A plan that has met heavy particles would add blocks round them: another mesh than the

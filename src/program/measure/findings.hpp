@@ -106,6 +106,7 @@ struct JobMessages {
 struct JobCommunication {
     JobMessages solve;
     std::optional<JobMessages> cycle;  // of a composite solve
+    bool through_nccl = false;
 };
 
 // One scheme on one backend.

@@ -130,7 +130,8 @@ Json messages_json(const JobMessages& job) {
 Json communication_json(const std::optional<JobCommunication>& sent) {
     if (!sent) return {};
     return {{"solve", messages_json(sent->solve)},
-            {"cycle", sent->cycle ? messages_json(*sent->cycle) : Json()}};
+            {"cycle", sent->cycle ? messages_json(*sent->cycle) : Json()},
+            {"through_nccl", sent->through_nccl}};
 }
 
 Json result_json(const Result& result, const Machine& machine) {

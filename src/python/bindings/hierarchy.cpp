@@ -1,4 +1,5 @@
 // Arguments are read apart from the calls that all ranks make, so that Python can share a refusal.
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "src/library/field_state.hpp"
@@ -59,7 +60,7 @@ public:
 
     auto communication() const {
         const Communication sent = plan_.communication();
-        return std::array{described(sent.solve), described(sent.cycle)};
+        return std::tuple{described(sent.solve), described(sent.cycle), sent.through_nccl};
     }
 
 private:

@@ -209,9 +209,8 @@ class HierarchyPlan:
     def communication(self) -> Communication:
         """What this rank sent in the latest solve. It is all zero without `comm`."""
         with self._lock.turn():
-            return Communication(
-                *(Messages(*sent) for sent in self._plan.communication())
-            )
+            solve, cycle, through_nccl = self._plan.communication()
+        return Communication(Messages(*solve), Messages(*cycle), through_nccl)
 
     def regrid(self, first: int, levels: Sequence[ArrayLike]) -> None:
         """Replaces all levels from `first` on by as many, more or none, of boxes or patches.
