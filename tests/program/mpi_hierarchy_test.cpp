@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "box_draft.hpp"
 #include "files/names.hpp"
 #include "hierarchy_draft.hpp"
 #include "launcher.hpp"
+#include "program/hierarchy/digest.hpp"
+#include "program/hierarchy/solution.hpp"
 
 namespace poisson_gravity::app {
 namespace {
@@ -100,6 +103,39 @@ TEST_P(MpiHierarchy, NestedGivesThePlainBitsAndReportsItsRanksAndMessages) {
     EXPECT_TRUE(says(outcome, through_nccl ? "NCCL" : "MPI"));
     EXPECT_TRUE(JsonFile("plain.json").is_null("/results/0/communication"));
     EXPECT_GT(report.number("/results/0/regrid_ms"), 0);
+}
+
+TEST_P(MpiHierarchy, TheDigestTellsProblemsApartButNotRanks) {
+    const auto digest = [](int ranks, const char* faces) {
+        const Outcome outcome = launch(
+            ranks, fmt::format("--problem nested --root-size 32 --levels 1 --scheme composite "
+                               "--faces {} --backend {} --json job.json",
+                               faces, name_of(GetParam())));
+        EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+        return JsonFile("job.json").text("/results/0/digest");
+    };
+    const std::string on_one = digest(1, "open");
+    EXPECT_EQ(digest(3, "open"), on_one);
+    EXPECT_NE(digest(3, "periodic"), on_one);
+}
+
+TEST(Digest, DependsOnEachValueAndItsPlace) {
+    Hierarchy mesh;
+    mesh.root_cells = {16, 8, 8};
+    mesh.levels = {{{0, 0, 0}, {8, 0, 0}}};
+    const Share share(mesh);
+    Solution<double> solution(solution_shape(share));
+    const std::array fields{solution.potential.span(), solution.acceleration.span()};
+    for (const std::span<double> field : fields) std::ranges::fill(field, 0.0);
+
+    std::set<std::size_t> digests{solution_digest(share, solution)};
+    for (const std::span<double> field : fields)
+        for (double& value : field) {
+            value = -0.0;  // one bit
+            digests.insert(solution_digest(share, solution));
+            value = 0.0;
+        }
+    EXPECT_EQ(digests.size(), 1U + 4 * 16 * 8 * 8);
 }
 
 // With 8 ranks, some have no box.

@@ -10,6 +10,7 @@
 #include "problems/nested.hpp"
 #include "program/cli/text.hpp"
 #include "program/hierarchy/checks.hpp"
+#include "program/hierarchy/digest.hpp"
 #include "program/hierarchy/memory.hpp"
 #include "program/hierarchy/report.hpp"
 #include "program/hierarchy/timer.hpp"
@@ -61,6 +62,7 @@ public:
         result.patches = hierarchy_.patches();
         const auto solution =
             std::make_shared<Solution<Real>>(time_hierarchy(harness, input_, density_, result));
+        result.digest = solution_digest(input_.share, *solution);
         if (dump_) {
             dump_->add_result(result.scheme, result.backend, std::as_const(*solution));
             if (result.convergence) dump_->add_convergence(result.backend, *result.convergence);

@@ -140,6 +140,7 @@ struct Result : Errors {
     AuditCoverage coverage;
     std::optional<ForceDifference> force_difference;
     std::optional<JobCommunication> communication;  // among several ranks
+    std::optional<std::size_t> digest;
 
     Fields extra;
 };

@@ -1,4 +1,6 @@
 // The JSON report; docs/file-formats.md lists its keys.
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "files/names.hpp"
@@ -167,7 +169,8 @@ Json result_json(const Result& result, const Machine& machine) {
          {"device_bytes", only_if(on_gpu, result.plan.device_bytes)},
          {"transfers", transfers},
          {"levels", levels_json(result.levels)},
-         {"communication", communication_json(result.communication)}},
+         {"communication", communication_json(result.communication)},
+         {"digest", result.digest ? Json(fmt::format("{:016x}", *result.digest)) : Json()}},
         result.extra);
 }
 
