@@ -112,3 +112,8 @@ set_tests_properties(plot PROPERTIES
 if(TARGET PoissonGravity::fortran)
   add_subdirectory(fortran)
 endif()
+
+if(POISSON_GRAVITY_PYTHON)
+  add_test(NAME scaling COMMAND ${POISSON_GRAVITY_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/program/scaling_test.py ${PROJECT_BINARY_DIR})
+endif()
