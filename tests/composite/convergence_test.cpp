@@ -44,6 +44,18 @@ TEST_P(Converging, FifteenLevelsDeep) {
         }
 }
 
+// The root sees no source at all, so its convolution says nothing of the potential's size.
+TEST_P(Converging, WithADipoleWithinOneRootCell) {
+    Hierarchy mesh = box({32, 32, 32}, "pppppp");
+    add_patch(mesh, 1, {32, 32, 32});
+    Scene scene = here(composite_scene(mesh));
+    const Leaves leaves(scene.hierarchy);
+    std::ranges::fill(scene.density, 0);
+    scene.density[leaves.find({1, {34, 34, 34}}).value()] = 1;
+    scene.density[leaves.find({1, {35, 34, 34}}).value()] = -1;
+    expect_accurate(scene);
+}
+
 TEST_P(Converging, InThinBoxes) {
     const std::pair<std::array<int, 3>, std::string> boxes[] = {
         {{256, 8, 8}, "pppppp"}, {{8, 256, 8}, "mmdmpp"}, {{8, 8, 256}, "oooooo"},

@@ -120,7 +120,7 @@ struct JudgeCycle {
         const double largest = state->unit * all.largest.potential;
         const Worst worst = worst_level(all.largest.potential);
         progress.worst_block = finite ? levels[worst.level].worst.name : all.worst.name;
-        if (progress.cycles <= 1) state->first_potential = largest;
+        if (cycles > 0 && state->first_potential == 0) state->first_potential = largest;
         state->mean_potential = all.total.value() / state->input.root_cells;
         const bool is_offset =
             state->input.floats && std::fabs(state->mean_potential) > largest / 8;
@@ -136,7 +136,7 @@ struct JudgeCycle {
                   is_as_good_as_the_mesh(all.largest) ||
                   progress.absolute_residual <= state->input.absolute_tolerance))
             stop_converged();
-        else if (largest > 1000 * state->first_potential)
+        else if (cycles > 0 && largest > 1000 * state->first_potential)
             stop(*state, SolveStatus::diverged);
         else if (progress.cycles >= state->input.max_cycles)
             stop(*state, SolveStatus::cycle_limit);
