@@ -2,10 +2,11 @@ find_package(GTest REQUIRED)
 
 # What every suite shares, and what those that run the program share besides.
 add_library(test_support STATIC)
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp support/composite/*.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp support/composite/*.cpp
+  support/ranks/*.cpp)
 target_sources(test_support PRIVATE ${support_sources})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR} .)
-target_compile_options(test_support PUBLIC -O1)  # compiles much faster than -O3
+target_compile_options(test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)  # compiles much faster than -O3
 target_link_libraries(test_support PUBLIC poisson_gravity GTest::gtest_main OpenMP::OpenMP_CXX
   ${CMAKE_DL_LIBS})
 set_property(SOURCE support/needs.cpp PROPERTY COMPILE_DEFINITIONS
@@ -73,10 +74,21 @@ target_link_libraries(guest_tests PRIVATE test_heap)
 target_link_libraries(simulation_tests PRIVATE test_heap)
 target_link_libraries(kick_tests PRIVATE ${CMAKE_DL_LIBS})
 
-# Ranks that share a convolution on the GPU are tested below the public API.
+# It measures what one machine can show of many ranks: see docs/clusters.md.
+add_executable(rehearse_ranks)
+poisson_gravity_add_sources(rehearse_ranks rehearsal/*.cpp)
+poisson_gravity_compile_in_groups(rehearse_ranks)
+set_target_properties(rehearse_ranks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(rehearse_ranks PRIVATE test_program_support)
+
+# Ranks that share a GPU are tested below the public API.
 if(PoissonGravity_WITH_CUDA)
-  target_link_libraries(hierarchy_cases PUBLIC CUDA::cudart_static)
-  set_property(SOURCE hierarchy/slab_convolution_test.cpp PROPERTY COMPILE_DEFINITIONS HAS_CUDA)
+  target_sources(test_support PRIVATE support/ranks/stream_work.cu)
+  target_compile_options(test_support PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets>")
+  target_link_libraries(test_support PUBLIC CUDA::cudart_static)
+  set_property(SOURCE hierarchy/slab_convolution_test.cpp ranks/nccl_test.cpp
+    support/ranks/nccl_stand_in.cpp PROPERTY COMPILE_DEFINITIONS HAS_CUDA)
 endif()
 
 # A host that uses FFTW itself, with threads.

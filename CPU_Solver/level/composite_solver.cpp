@@ -19,7 +19,8 @@ public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
         : LevelEngine(space, layout.sharing, config.execution),
-          bottom_(space, layout.bottom_green, threads(), messages()) {
+          bottom_(space, layout.bottom_green, threads(),
+                  layout.shares_bottom() ? messages() : nullptr) {
         if (layout.root_green) root_.emplace(space, *layout.root_green, threads(), messages());
     }
 
@@ -120,7 +121,9 @@ public:
         run_items(items, [&](std::size_t item) {
             const detail::Surroundings& block =
                 pass.stack.level.surroundings[pass.surroundings[item]];
-            block.domain_faces == 0 ? impose_by_faces(pass, block) : run_alone(pass, item, items);
+            const bool is_own = block.slot() < pass.stack.level.shape.blocks;
+            is_own&& block.domain_faces == 0 ? impose_by_faces(pass, block)
+                                             : run_alone(pass, item, items);
         });
     }
 

@@ -18,6 +18,9 @@ public:
 
     detail::MessageBuffers* messages() const { return messages_.get(); }
 
+    void branch_off(const auto& work) const { work(); }
+    void rejoin(const auto& work) const { work(); }
+
     void regrid(const auto& work) const { work(); }
     void succeed(const LevelEngine&) const {}
     void submit(const auto& job, const auto& prepare, const auto& work) const {

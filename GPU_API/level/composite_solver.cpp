@@ -17,7 +17,7 @@ public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
         : Base(space, layout.frame, layout.sharing, config),
-          bottom_(space, layout.bottom_green, Base::messages()),
+          bottom_(space, layout.bottom_green, layout.shares_bottom() ? Base::messages() : nullptr),
           arriving_(1, Placement::pinned, config.execution.device) {
         Base::starts_early_ = can_start_early(smoother_launch(false).function);
         if (layout.root_green) root_.emplace(space, *layout.root_green, Base::messages());

@@ -28,13 +28,24 @@ public:
           streams_(config.execution, max_levels + 3) {
         stream_ = streams_.solves();
         if (streams_.from_host()) buffers_.emplace(space, frame, config);
-        if (sharing.ranks)
-            messages_ =
-                std::make_unique<DeviceMessages>(space, *sharing.ranks, execution_.device, stream_);
+        if (!sharing.ranks) return;
+        messages_ = device_messages(space, *sharing.ranks, execution_.device, stream_);
+        branch_.emplace(Stream::urgent);
     }
 
     detail::MessageBuffers* messages() const { return messages_.get(); }
     detail::FailureLog* failure_log() { return failures_.get(); }
+
+    void branch_off(const auto& work) {
+        junction_.record(stream());
+        junction_.hold(branch_->get());
+        in_stream(branch_->get(), work);
+    }
+    void rejoin(const auto& work) {
+        in_stream(branch_->get(), work);
+        junction_.record(branch_->get());
+        junction_.hold(stream());
+    }
 
     void regrid(const auto& work) {
         const DeviceScope scope(execution_.device);
@@ -141,7 +152,9 @@ private:
     Event solved_;
     PinnedValue<detail::FailureLog> failures_{execution_.device};
     ReplayGuard guard_{execution_.device};
-    std::unique_ptr<DeviceMessages> messages_;
+    std::unique_ptr<detail::MessageBuffers> messages_;
+    Event junction_;
+    std::optional<Stream> branch_;
     HierarchyStreams streams_;
 };
 

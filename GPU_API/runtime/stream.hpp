@@ -4,10 +4,12 @@
 #include <memory>
 
 #include "GPU_API/runtime/cuda_call.hpp"
+#include "detail/device_calls.hpp"
 
 namespace poisson_gravity::gpu {
 
 inline void synchronize(cudaStream_t stream) {
+    ++detail::waits_for_gpu;
     check(cudaStreamSynchronize(stream), "finish the submitted work");
 }
 
@@ -19,9 +21,14 @@ inline void clear_and_wait(void* memory, std::size_t bytes, cudaStream_t stream,
 // Declare it after the buffers that its work uses: it waits for that work before it goes.
 class Stream {
 public:
-    Stream() {
+    // The blocks of an urgent stream's kernels pass those of a large kernel that is running.
+    enum Priority { usual = 0, urgent = -1 };
+
+    Stream() : Stream(usual) {}
+    explicit Stream(Priority priority) {
         cudaStream_t stream = nullptr;
-        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+        check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority),
+              "create a stream");
         stream_.reset(stream);
     }
 
@@ -53,7 +60,10 @@ public:
     void record(cudaStream_t stream) const {
         check(cudaEventRecord(get(), stream), "record an event");
     }
-    void synchronize() const { check(cudaEventSynchronize(get()), "finish the submitted work"); }
+    void synchronize() const {
+        ++detail::waits_for_gpu;
+        check(cudaEventSynchronize(get()), "finish the submitted work");
+    }
     void synchronize_quietly() const noexcept { cudaEventSynchronize(get()); }  // for destructors
     bool has_passed() const {
         const cudaError_t status = cudaEventQuery(get());

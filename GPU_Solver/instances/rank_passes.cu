@@ -7,10 +7,8 @@ namespace poisson_gravity::gpu {
 
 using namespace detail;
 
-template Launch pass_launch<CopyHalo<float, warp_size, true>>();
-template Launch pass_launch<CopyHalo<float, warp_size, false>>();
-template Launch pass_launch<CopyHalo<double, warp_size, true>>();
-template Launch pass_launch<CopyHalo<double, warp_size, false>>();
+template Launch pass_launch<CopyHalos<warp_size, true>>();
+template Launch pass_launch<CopyHalos<warp_size, false>>();
 
 template Launch pass_launch<RouteParticles>();
 template Launch pass_launch<SpreadRecords>();

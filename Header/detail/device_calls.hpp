@@ -8,6 +8,9 @@
 
 namespace poisson_gravity::detail {
 
+// How often this thread has waited for one.
+inline thread_local std::size_t waits_for_gpu = 0;
+
 // Throws unless the plan's GPU can reach both ends of each array. A kernel that cannot would end
 // the use of that GPU for the whole process. It enqueues nothing and waits for nothing.
 void require_on_device(std::span<const ArraySpan> arrays, const Execution& execution);

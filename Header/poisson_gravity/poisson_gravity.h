@@ -260,7 +260,7 @@ typedef struct pg_messages {
 typedef struct pg_communication {
     size_t struct_size;
     pg_messages solve;
-    pg_messages cycle;    /* each of a composite solve's */
+    pg_messages cycle;    /* the last of a composite solve's */
     int32_t through_nccl; /* 1 if NCCL carried the messages, and 0 if MPI did */
     int32_t reserved;
 } pg_communication;

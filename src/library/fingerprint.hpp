@@ -22,6 +22,19 @@ Word fingerprint(const Value& value) {
     }
 }
 
+// Sums and remainders of these tell the values apart too. It is the last step of SplitMix64.
+inline Word scrambled(Word word) {
+    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+    word = (word ^ word >> 27) * 0x94d049bb133111eb;
+    return word ^ word >> 31;
+}
+
+struct CoordHash {
+    std::size_t operator()(const std::array<std::int64_t, 3>& coord) const noexcept {
+        return fingerprint(coord);
+    }
+};
+
 template <class... Values>
 Word fingerprint_of_all(const Values&... values) {
     return fingerprint(std::array{fingerprint(values)...});

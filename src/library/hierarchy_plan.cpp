@@ -103,7 +103,8 @@ public:
             if (ranks_) require_same_regrid(*ranks_, first, count_of(levels), levels.index());
             require_within("the first level to replace", first, std::size_t{0},
                            std::size_t(solver_->cover().box_levels()));
-            with_team([&] {
+            const bool works_on_host = ranks_ || config_.execution.backend == Backend::cpu;
+            cpu::with_team(works_on_host ? cpu::thread_count(config_.execution) : 1, [&] {
                 mesh_.replace(
                     int(first), levels, [&](const MeshUpdate& update) { apply(update); },
                     [&](int level) { return solver_->own_corners(level); },
@@ -147,7 +148,7 @@ private:
     using Solver = std::unique_ptr<HierarchySolver<Real>, DestroySolver>;
 
     Solver new_solver(auto layout, const MeshUpdate& update) const {
-        if (ranks_) share(layout, ranks_, has_particles_);
+        if (ranks_) share(layout, ranks_, has_particles_, cpu::thread_count(config_.execution));
         return held(config_.execution.backend == Backend::gpu
                         ? make_gpu_solver<Real>(layout, update, config_)
                         : make_cpu_solver<Real>(layout, update, config_),
@@ -159,9 +160,9 @@ private:
         if (update.cover->margins == solver_->cover().margins) return solver_->regrid(update);
         solver_->finish();
         Solver next;
-        // A CPU's regrid has its team already.
-        const bool on_gpu = config_.execution.backend == Backend::gpu;
-        cpu::with_team(on_gpu ? cpu::thread_count(config_.execution) : 1, [&] {
+        // Any other regrid has its team already.
+        const bool is_one_gpu = config_.execution.backend == Backend::gpu && !ranks_;
+        cpu::with_team(is_one_gpu ? cpu::thread_count(config_.execution) : 1, [&] {
             next = new_solver(composite_layout(mesh_.frame().with(update.cover->margins), config_),
                               update);
         });

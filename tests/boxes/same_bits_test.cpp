@@ -2,7 +2,7 @@
 #include <map>
 
 #include "support/composite/boxes.hpp"
-#include "support/thread_ranks.hpp"
+#include "support/ranks/thread_ranks.hpp"
 
 namespace poisson_gravity::test {
 namespace {

@@ -6,7 +6,7 @@
 #include "CPU_Solver/root/spectrum.hpp"
 #include "support/arrays.hpp"
 #include "support/backends.hpp"
-#include "support/thread_ranks.hpp"
+#include "support/ranks/thread_ranks.hpp"
 
 #ifdef HAS_CUDA
 #include "GPU_API/root/convolution.hpp"
@@ -22,7 +22,9 @@ using detail::GreenFunction;
 struct OnCpu {
     static constexpr Placement placement = Placement::pageable;
 
-    detail::MessageBuffers messages(detail::Ranks& ranks) { return {space, ranks}; }
+    auto messages(detail::Ranks& ranks) {
+        return std::make_unique<detail::MessageBuffers>(space, ranks);
+    }
     template <class Real>
     auto plan(const GreenFunction& green, detail::MessageBuffers* messages) {
         return std::make_unique<cpu::Convolution<Real>>(space, green, 1, messages);
@@ -51,7 +53,7 @@ void convolve_slab(auto& side, auto& convolution, int rank, std::vector<Real>& c
 }
 
 template <class Side, class Real>
-void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
+void expect_bits_in(const GreenFunction& green, int size, Carrier carrier) {
     const auto [nx, ny, nz] = green.grid.cells;
     std::vector<Real> alone(std::size_t(nx) * ny * nz);
     std::mt19937 random;
@@ -63,9 +65,9 @@ void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
     const auto work = [&](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
         Side side;
-        auto messages = side.messages(ranks);
-        decltype(side.template plan<Real>(green, &messages)) convolution;
-        ranks.together([&] { convolution = side.template plan<Real>(green, &messages); });
+        const auto messages = side.messages(ranks);
+        decltype(side.template plan<Real>(green, messages.get())) convolution;
+        ranks.together([&] { convolution = side.template plan<Real>(green, messages.get()); });
         ranks.count(&Communication::solve, [&] {
             ranks.committed([&] { convolve_slab(side, *convolution, rank, shared); });
         });
@@ -73,7 +75,7 @@ void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
         EXPECT_GT(holders, 1);
         EXPECT_EQ(ranks.latest().solve.count, rank < holders ? 2U * (holders - 1) : 0);
     };
-    on_ranks(size, work, device_memory);
+    on_ranks(size, work, carrier);
     EXPECT_TRUE(std::ranges::all_of(alone, [](Real value) { return std::isfinite(value); }));
     EXPECT_EQ(std::memcmp(shared.data(), alone.data(), alone.size() * sizeof(Real)), 0)
         << nx << " x " << ny << " x " << nz << " on " << size << " ranks, " << sizeof(Real)
@@ -82,11 +84,11 @@ void expect_bits_in(const GreenFunction& green, int size, bool device_memory) {
 
 template <class Side>
 void expect_bits(const std::vector<GreenFunction>& greens, const std::vector<int>& sizes,
-                 bool device_memory = false) {
+                 Carrier carrier = Carrier::host_memory) {
     for (const GreenFunction& green : greens)
         for (const int size : sizes) {
-            expect_bits_in<Side, float>(green, size, device_memory);
-            expect_bits_in<Side, double>(green, size, device_memory);
+            expect_bits_in<Side, float>(green, size, carrier);
+            expect_bits_in<Side, double>(green, size, carrier);
         }
 }
 
@@ -152,13 +154,13 @@ TEST(SlabsOnCpu, RefusesDifferentInstructionSets) {
     on_ranks(3, [](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
         OnCpu side;
-        detail::MessageBuffers messages = side.messages(ranks);
+        const auto messages = side.messages(ranks);
         cpu::InstructionSet instructions = cpu::baseline;
         if (rank == 2) instructions.vector_bytes *= 2;
         std::string message;
         try {
             ranks.together([&] {
-                cpu::Convolution<float>(side.space, periodic({8, 8, 8}), 1, &messages,
+                cpu::Convolution<float>(side.space, periodic({8, 8, 8}), 1, messages.get(),
                                         instructions);
             });
         } catch (const Error& error) {
@@ -174,7 +176,7 @@ TEST(SlabsOnCpu, RefusesDifferentInstructionSets) {
 struct OnGpu {
     static constexpr Placement placement = Placement::device;
 
-    gpu::DeviceMessages messages(detail::Ranks& ranks) { return {space, ranks, 0, stream.get()}; }
+    auto messages(detail::Ranks& ranks) { return gpu::device_messages(space, ranks, 0, handle); }
     template <class Real>
     auto plan(const GreenFunction& green, detail::MessageBuffers* messages) {
         return std::make_unique<gpu::Convolution<Real>>(space, green, messages);
@@ -187,16 +189,17 @@ struct OnGpu {
     gpu::DeviceScope scope{0};
     gpu::DeviceSpace space{Execution{}};
     gpu::Stream stream;
+    cudaStream_t handle = stream.get();
 };
 
 using SlabsOnGpu = NeedingGpu<>;
 
 TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
-    for (const bool device_memory : {false, true})
+    for (const Carrier carrier : {Carrier::delayed_nccl, Carrier::device_memory})
         expect_bits<OnGpu>(
             {periodic({135, 125, 143}), periodic({10, 512, 420}), point_masses({200, 128, 10}),
              lattice({64, 64, 64}, {0, 1, 2}), folded({64, 136, 60}, mirrored)},
-            {2, 3, 8}, device_memory);
+            {2, 3, 8}, carrier);
 }
 
 // On an H100, the bits of the longest lines depend on their batch. The last takes two batches, and
@@ -205,15 +208,15 @@ TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
     expect_bits<OnGpu>(
         {periodic({12, 20, 16384}), periodic({1144, 5, 393}), lattice({262, 24, 56}, {1, 2})},
         {2, 3, 8});
-    expect_bits<OnGpu>({periodic({286, 262, 231})}, {2, 3}, true);
+    expect_bits<OnGpu>({periodic({286, 262, 231})}, {2, 3}, Carrier::delayed_nccl);
 }
 
 TEST_F(SlabsOnGpu, CufftTakesOddRowsOnOneRank) {
     on_ranks(2, [](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
         OnGpu side;
-        gpu::DeviceMessages messages = side.messages(ranks);
-        EXPECT_EQ(side.plan<float>(periodic({131, 72, 96}), &messages)->grid().cells[2],
+        const auto messages = side.messages(ranks);
+        EXPECT_EQ(side.plan<float>(periodic({131, 72, 96}), messages.get())->grid().cells[2],
                   rank == 0 ? 96 : 0);
     });
 }

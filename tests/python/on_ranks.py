@@ -124,7 +124,7 @@ def test_messages_are_counted_and_miss_the_callers(backend):
     waiting.Wait()
     sent = shared.communication
     assert (sent.cycle.bytes > sent.cycle.count > 0) == (COMM.size > 1)
-    assert sent.solve.bytes >= cycles * sent.cycle.bytes
+    assert sent.solve.bytes >= cycles * sent.cycle.bytes / 2
     assert sent.solve.collectives > cycles
 
 

@@ -6,6 +6,7 @@
 #include <random>
 #include <span>
 #include <vector>
+
 #include "detail/passes/particles.hpp"
 
 namespace poisson_gravity::test {

@@ -57,7 +57,7 @@ TEST_P(FailingRank, WithABadMesh) {
     expect_no_plan(invalid, "rank 1: patch 0 of level 1, at cell (",
                    [](Scene& own) { own.hierarchy.levels[1][0][2] = -8; });
     expect_no_plan(invalid, "the domain", [](Scene& own) { own.hierarchy.levels[0].clear(); });
-    expect_no_plan(invalid, "of level 0, at cell (0, 0, 0), overlaps patch ", [](Scene& own) {
+    expect_no_plan(invalid, "of level 0, at cell (0, 0, 0), overlaps ", [](Scene& own) {
         own.hierarchy.levels[0].push_back({0, 0, 0});
     });
 }

@@ -6,9 +6,9 @@
 
 #include "CPU_Solver/level/level_engine.hpp"
 #include "src/library/mesh/layout.hpp"
-#include "src/library/ranks/copy_plan_builder.hpp"
+#include "src/library/ranks/level_division.hpp"
 #include "support/composite/checks.hpp"
-#include "support/thread_ranks.hpp"
+#include "support/ranks/thread_ranks.hpp"
 
 namespace poisson_gravity::test {
 namespace {
@@ -56,30 +56,29 @@ private:
     std::vector<std::map<Corner, int>> owners_;
 };
 
-void for_each_cell_of(const detail::CellBox& box, const Corner& from, const auto& visit) {
-    for (auto k = box.first[2]; k < box.end[2]; ++k)
-        for (auto j = box.first[1]; j < box.end[1]; ++j)
-            for (auto i = box.first[0]; i < box.end[0]; ++i)
-                visit(Corner{from[0] + i, from[1] + j, from[2] + k}, int(i + 8 * j + 64 * k));
+void for_each_cell_of(const detail::CellMask& cells, const Corner& from, const auto& visit) {
+    cells.for_each(
+        [&](int index) { visit(detail::moved(from, detail::cell_of<8>(index)), index); });
 }
 
-// Calls check(mesh, ranks, global) on each rank.
+// Calls check(mesh, ranks, known) on each rank.
 void on_dealt_mesh(const auto& check) {
     const DealtMesh mesh;
     on_ranks(rank_count, [&](int rank, const Connect& connect) {
         const auto ranks = std::make_shared<detail::Ranks>(connect());
-        const detail::GlobalMesh global(*ranks, detail::mesh_frame(mesh.whole, Scheme::composite),
-                                        mesh.own(rank), 0);
-        check(mesh, ranks, global);
+        detail::Neighbourhood known(detail::mesh_frame(mesh.whole, Scheme::composite),
+                                    mesh.own(rank), 0, 1);
+        std::exception_ptr failure;
+        known.learn(consult_directory(*ranks, failure, [&] { return known.notices(rank, false); }));
+        check(mesh, ranks, known);
     });
 }
 
-TEST(GhostLists, HoldWhatAReachTouchesAndLittleMore) {
-    on_dealt_mesh([](const DealtMesh& mesh, const auto& ranks, const detail::GlobalMesh& global) {
+TEST(GhostLists, HoldJustWhatAReachTouches) {
+    on_dealt_mesh([](const DealtMesh& mesh, const auto& ranks, const detail::Neighbourhood& known) {
         for (const Reach reach :
              {Reach{Halo::beside, Region::own, 1}, Reach{Halo::outputs, Region::own, 4},
               Reach{Halo::octants, Region::coarse, 0}, Reach{Halo::under, Region::coarse, 2}}) {
-            const std::vector requests = detail::ghost_requests(global, {reach});
             const int coarser = reach.region == Region::coarse ? 1 : 0;
             for (int level = 0; level + coarser < 3; ++level) {
                 Cells touched, listed;
@@ -88,13 +87,10 @@ TEST(GhostLists, HoldWhatAReachTouchesAndLittleMore) {
                     mesh.add_foreign(touched, ranks->rank(), level, first,
                                      (8 >> coarser) + 2 * reach.layers);
                 }
-                for (const auto& [block, boxes] : requests[level][int(reach.halo)].boxes)
-                    for (const detail::CellBox& box : boxes)
-                        for_each_cell_of(box, global[level].patches[block],
-                                         [&](const Corner& cell, int) { listed.insert(cell); });
-                EXPECT_TRUE(std::ranges::includes(listed, touched));
-                // Boxes are joined only if that at most doubles them, and apart ones never gain.
-                EXPECT_LE(listed.size(), (reach.layers == 0 ? 1 : 2) * touched.size());
+                for (const auto& [block, cells] : ghost_requests(known, {&reach, 1}, level))
+                    for_each_cell_of(cells[int(reach.halo)], known[level].corners[block],
+                                     [&](const Corner& cell, int) { listed.insert(cell); });
+                EXPECT_EQ(listed, touched);
                 EXPECT_TRUE(level > 0 || !touched.empty());
             }
         }
@@ -102,62 +98,63 @@ TEST(GhostLists, HoldWhatAReachTouchesAndLittleMore) {
 }
 
 TEST(GhostLists, AReachAppliesOnlyOnItsLevels) {
-    on_dealt_mesh([](const DealtMesh&, const auto&, const detail::GlobalMesh& global) {
-        const std::vector requests =
-            detail::ghost_requests(global, {{Halo::beside, Region::own, 1, 1, 1}});
+    on_dealt_mesh([](const DealtMesh&, const auto&, const detail::Neighbourhood& known) {
+        const Reach reach{Halo::beside, Region::own, 1, 1, 1};
         for (const int level : {0, 1, 2})
-            for (const Halo halo : detail::all_halos)
-                EXPECT_EQ(requests[level][int(halo)].boxes.empty(),
-                          level != 1 || halo != Halo::beside);
+            EXPECT_EQ(ghost_requests(known, {&reach, 1}, level).empty(), level != 1);
     });
 }
 
-TEST(GhostLists, AnExchangeDeliversTwoFieldsInOneMessage) {
-    on_dealt_mesh([](const DealtMesh&, const auto& ranks, const detail::GlobalMesh& global) {
-        const detail::GhostRequests wanted =
-            detail::ghost_requests(global, {{Halo::beside, Region::own, 2}})[1][int(Halo::beside)];
-        const detail::GlobalMesh::Level& level = global[1];
+TEST(GhostLists, AnExchangeDeliversThreeFieldsInOneMessage) {
+    on_dealt_mesh([](const DealtMesh&, const auto& ranks, const detail::Neighbourhood& known) {
+        const std::array reaches{Reach{Halo::beside, Region::own, 2},
+                                 Reach{Halo::outputs, Region::own, 1}};
+        std::array<detail::CopyPlanBuilder, detail::all_halos.size()> builders;
+        const detail::LevelDivision division(known, 1, reaches, builders);
+        std::exception_ptr failure;
+        detail::CopyPlanBuilder::settle(builders, *ranks, 1, failure);
+        detail::MemorySpace space;
+        detail::SharedLevel shared;
+        detail::Tables tables;
+        division.share(shared, tables, rank_count, reaches, builders, false);
+        shared.tables = tables.finish(space);
+        const detail::LevelBlocks blocks = division.blocks(0, false);
+
         const auto value_at = [](const Corner& cell) {
             return double(cell[0] + 100 * (cell[1] + 100 * cell[2]));
         };
-
-        // Own blocks come first, and then every block as a ghost.
-        const auto own = detail::Slot(level.own_blocks.size());
-        std::vector potential = poison<double>((own + level.patches.size()) * 512);
-        for (detail::Slot slot = 0; slot < own; ++slot)
-            for_each_cell_of(detail::CellBox::cube({}, 8), level.own_blocks[slot],
+        std::vector potential = poison<double>((blocks.share.own + blocks.share.ghosts) * 512);
+        for (std::size_t slot = 0; slot < blocks.share.own; ++slot)
+            for_each_cell_of(detail::CellMask({{}, {8, 8, 8}}), blocks.corners[slot],
                              [&](const Corner& cell, int index) {
                                  potential[slot * 512 + index] = value_at(cell);
                              });
-        std::vector<float> residual(potential.begin(), potential.end());
+        std::vector<float> residual(potential.begin(), potential.end()), correction = residual;
 
-        detail::CopyPlanBuilder builder(*ranks);
-        for (const auto& [block, boxes] : wanted.boxes) {
-            const int owner = detail::rank_of(block, level.starts);
-            for (const detail::CellBox& box : boxes)
-                builder.add(own + block, box, owner, detail::Slot(block - level.starts[owner]),
-                            box.first);
-        }
-        detail::MemorySpace space;
-        const detail::CopyPlan plan = builder.settle(*ranks, space);
         const detail::Sharing sharing{ranks, {}};
         cpu::LevelEngine engine(space, sharing, {});
-        engine.messages()->reserve(plan.most_cells() * (sizeof(double) + sizeof(float)));
+        engine.messages()->reserve(shared[Halo::beside].most_cells() * 2 * sizeof(double));
         detail::HaloExchange halo(sharing, 0);
         ranks->count(&Communication::solve, [&] {
-            halo.finish(engine, halo.start(engine, pull(plan, residual.data()),
-                                           pull(plan, potential.data())));
+            halo.exchange(engine, pull(shared[Halo::beside], residual.data()),
+                          pull(shared[Halo::outputs], potential.data()),
+                          pull(shared[Halo::beside], correction.data()));
         });
 
         EXPECT_EQ(ranks->latest().solve.count, rank_count - 1U);
         std::size_t wrong = 0;
-        for (const auto& [number, boxes] : wanted.boxes)
-            for (const detail::CellBox& box : boxes)
-                for_each_cell_of(
-                    box, level.patches[number], [&, block = number](const Corner& cell, int index) {
-                        const std::size_t at = (own + block) * 512 + index;
-                        wrong += potential[at] != value_at(cell) || residual[at] != value_at(cell);
-                    });
+        for (const auto& [block, cells] : ghost_requests(known, reaches, 1)) {
+            const Corner corner = known[1].corners[block];
+            const std::size_t first =
+                512 * (std::ranges::find(blocks.corners, corner) - blocks.corners.begin());
+            for_each_cell_of(cells[int(Halo::beside)], corner, [&](const Corner& cell, int index) {
+                wrong += residual[first + index] != value_at(cell) ||
+                         correction[first + index] != value_at(cell);
+            });
+            for_each_cell_of(cells[int(Halo::outputs)], corner, [&](const Corner& cell, int index) {
+                wrong += potential[first + index] != value_at(cell);
+            });
+        }
         EXPECT_EQ(wrong, 0U);
     });
 }

@@ -87,19 +87,37 @@ TEST_P(Distributed, WithALargeRoot) {
     expect_for({104, 136, 88}, "pppppp", Scheme::direct);
 }
 
+// Here a rank knows only a part of the mesh.
+TEST_P(Distributed, OnSixtyFourRanks) {
+    unsigned seed = 0;
+    for (const char* faces : {"pppppp", "omoomo"}) {
+        SCOPED_TRACE(faces);
+        ++seed;
+        Scene scene = here(composite_scene(ragged(box({256, 16, 24}, faces), 2, 30, seed), seed));
+        scene.config.solver.composite.max_cycles = 4;
+        expect_same_bits<double>({scene, 64, Deal::balanced});
+        add_particles(scene, Deposit::tsc, 2000);
+        expect_same_bits<float>({scene, 64, seed == 1 ? Deal::with_particles : Deal::balanced});
+    }
+    Scene scene = here(scene_for(Scheme::direct, true, 1));
+    add_particles(scene, Deposit::cic, 200);
+    expect_same_bits<float>({scene, 64, Deal::with_particles});
+}
+
 TEST_P(Distributed, CountsWhatItSends) {
     const Split split(here(small_scene("oooooo")), 2, Deal::balanced);
     on_ranks(2, [&](int rank, const Connect& connect) {
         const Scene own = split.scene_of(rank);
         HierarchyPlan<double> plan = plan_on_ranks<double>(own, connect);
         const auto cycles = std::size_t(solve_with(plan, own).convergence.cycles);
-        const auto [solve, cycle] = plan.communication();
-        // To the one neighbour: at most three on each level, and four around the bottom.
-        EXPECT_GT(cycle.count, 0U);
-        EXPECT_LE(cycle.count, 3 * own.hierarchy.levels.size() + 4);
-        EXPECT_EQ(cycle.collectives, 1U);
+        const auto [solve, cycle, through_nccl] = plan.communication();
+        // Of two exchanges a level, those that have something for the one neighbour.
+        EXPECT_GT(cycle.count, own.hierarchy.levels.size());
+        EXPECT_LE(cycle.count, 2 * own.hierarchy.levels.size());
+        EXPECT_EQ(cycle.collectives, 2U);
+        EXPECT_EQ(through_nccl, backend() == Backend::gpu);
         EXPECT_GT(solve.count, cycles * cycle.count);
-        EXPECT_GT(solve.bytes, cycles * cycle.bytes);
+        EXPECT_GT(solve.bytes, cycles * cycle.bytes / 2);  // an incremental one sends floats
         EXPECT_GT(cycle.bytes, 0U);
     });
     HierarchyPlan<double> alone = plan_for<double>(split.whole());

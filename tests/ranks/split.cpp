@@ -26,13 +26,27 @@ Split::Split(Scene whole, int ranks, Deal deal, unsigned seed)
     int level = 0;
     for (const std::vector<int>& balanced : balance_patches(whole_.hierarchy, ranks)) {
         for (const int owner : balanced)
-            patch_owners_.push_back(deal == Deal::balanced ? owner
+            patch_owners_.push_back(deal == Deal::balanced || deal == Deal::with_particles ? owner
                                     : deal == Deal::random ? int(random() % ranks)
                                                            : ranks - 1 - level % but_one);
         ++level;
     }
     particle_owners_.resize(whole_.particle_mass.size());
     for (int& owner : particle_owners_) owner = int(random() % but_one);
+    if (deal != Deal::with_particles) return;
+    const Hierarchy& mesh = whole_.hierarchy;
+    for (std::size_t particle = 0; particle < particle_owners_.size(); ++particle)
+        for (std::size_t on = 0; on < mesh.levels.size(); ++on) {
+            Corner corner{};
+            for (int axis = 0; axis < 3; ++axis)
+                corner[axis] =
+                    std::int64_t(std::ldexp(
+                        whole_.particle_position[axis][particle] / mesh.root_cell_size, int(on))) /
+                    mesh.patch_size * mesh.patch_size;
+            const auto patch = std::ranges::find(mesh.levels[on], corner);
+            if (patch != mesh.levels[on].end())
+                particle_owners_[particle] = owner_of(on, patch - mesh.levels[on].begin());
+        }
 }
 
 int Split::owner_of(std::size_t level, std::size_t patch) const {
@@ -116,7 +130,13 @@ void expect_same_bits(const Split& split, Placement placement) {
         EXPECT_TRUE(same_bits(solve_with(plan, own, placement), split.solution_of(rank, expected)))
             << "on rank " << rank << " of " << split.ranks();
     };
-    on_ranks(split.ranks(), work, placement == Placement::device);
+    const bool on_gpu = split.whole().config.execution.backend == Backend::gpu;
+    on_ranks(split.ranks(), work);
+    if (split.ranks() > (on_gpu ? 5 : 3)) return;
+    on_ranks(split.ranks(), work,
+             !on_gpu                          ? Carrier::nccl_on_host
+             : placement == Placement::device ? Carrier::device_memory
+                                              : Carrier::host_memory);
 }
 
 template void expect_same_bits<float>(const Split&, Placement);

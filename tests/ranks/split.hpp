@@ -2,11 +2,13 @@
 #pragma once
 
 #include "simulation/scenes.hpp"
-#include "support/thread_ranks.hpp"
+#include "support/ranks/thread_ranks.hpp"
 
 namespace poisson_gravity::test {
 
 enum class Deal {
+    with_particles,  // balanced, and each has the particles in its leaves
+
     balanced,
     random,
     by_level,  // the first rank has no patch, and each other has whole levels
@@ -44,7 +46,8 @@ HierarchyPlan<Real> plan_on_ranks(Scene own, const Connect& connect,
     return {own.hierarchy, own.config, connect()};
 }
 
-// On the GPU, device arrays travel as they are and host arrays through pinned memory.
+// With a few ranks, it tries both NCCL's calls and the network. That takes device arrays as they
+// are, and host arrays through pinned memory.
 template <class Real>
 void expect_same_bits(const Split& split, Placement placement = Placement::pageable);
 

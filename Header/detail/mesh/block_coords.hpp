@@ -40,6 +40,10 @@ PG_INLINE constexpr BlockCoord parent_of(const BlockCoord& coord) {
     return {coord[0] >> 1, coord[1] >> 1, coord[2] >> 1};
 }
 
+PG_INLINE constexpr BlockCoord child_of(const BlockCoord& coord, int octant) {
+    return moved({2 * coord[0], 2 * coord[1], 2 * coord[2]}, cell_of<2>(octant));
+}
+
 // Which of its parent's children a block is: bits 0, 1 and 2 for the upper one along x, y and z.
 PG_INLINE constexpr int octant_of(const BlockCoord& coord) {
     return int((coord[0] & 1) | (coord[1] & 1) << 1 | (coord[2] & 1) << 2);

@@ -7,6 +7,8 @@
 #include <cstddef>
 
 #include "detail/mesh/domain.hpp"
+#include "detail/mesh/global_name.hpp"
+#include "detail/mesh/grid_window.hpp"
 #include "detail/mesh/tiling.hpp"
 
 namespace poisson_gravity::detail {
@@ -36,7 +38,7 @@ struct LevelShape {
     Tiling tiling{};  // of the patch method
     Slot ghosts = 0;
     std::size_t first_ghost = 0;  // among those of all levels
-    std::size_t first_name = 0;   // as `first`, but among the blocks of all ranks
+    Word first_name = 0;          // the GlobalName of its first block
 
     PG_INLINE std::size_t end() const { return first + blocks; }
     PG_INLINE Slot held() const { return blocks + ghosts; }
@@ -50,10 +52,11 @@ PG_INLINE constexpr std::size_t entry_of(Slot parent, int octant) {
 
 struct BlockTree {
     BlockGrid root_grid;
+    GridWindow root_window;
     Domain domain;
     int finest;
     Tiling tiling;
-    // The root's lists its blocks in array order, and the others are read by entry_of().
+    // The root's lists the blocks of its window, and the others are read by entry_of().
     std::array<const Slot*, max_levels> index;
     // As in LevelShape, with the end of the last level. The ghost blocks count on from there.
     std::array<std::uint32_t, max_levels + 1> first;
@@ -88,13 +91,14 @@ struct BlockTree {
         Slot slot;
     };
 
-    // The block at coordinates inside the grid, or else the finest one that lies under it.
+    // The block at coordinates inside the grid, or else the finest one that lies under it. It has
+    // no slot if the rank knows nothing there.
     PG_INLINE Node descend(int level, const BlockCoord& coord) const {
         const auto on = [&](int coarser) {
             const int times = level - coarser;
             return BlockCoord{coord[0] >> times, coord[1] >> times, coord[2] >> times};
         };
-        Node node{0, index[0][root_grid.number_of(on(0))]};
+        Node node{0, root_window.find(index[0], on(0))};
         while (node.level < level && node.level < finest && node.slot != no_slot) {
             const Slot slot = child(node, octant_of(on(node.level + 1)));
             if (slot == no_slot) break;

@@ -12,6 +12,10 @@ namespace poisson_gravity::detail {
 // Regrids count from 1 over all plans, since a field's state may pass from one plan to another.
 using RegridNumber = std::uint32_t;
 
+// The same as one plan counts them, from 0 for its first mesh. Its ranks agree on these.
+using RegridAge = std::uint32_t;
+inline constexpr RegridAge brought_just_now = ~RegridAge{0};
+
 inline RegridNumber next_regrid_number() {
     static std::atomic<RegridNumber> count = 0;
     return ++count;

@@ -54,7 +54,7 @@ struct LevelRules {
         if (!tree.grid(level).contains(coord)) return MeshFault::outside;
         const Slot parent = level > 0 ? tree.find(level - 1, parent_of(coord)) : 0;
         if (parent == no_slot) return MeshFault::orphan;
-        entry = level > 0 ? entry_of(parent, octant_of(coord)) : tree.root_grid.number_of(coord);
+        entry = level > 0 ? entry_of(parent, octant_of(coord)) : tree.root_window.number_of(coord);
         return MeshFault::none;
     }
 
@@ -137,7 +137,8 @@ struct RenewBlocks {
     RegridNumber* dates;
 
     PG_INLINE void operator()(std::size_t item, int) const {
-        dates[tree.find(level, block_of(corners[item]))] = now;
+        if (const Slot slot = tree.find(level, block_of(corners[item])); slot != no_slot)
+            dates[slot] = now;
     }
 };
 

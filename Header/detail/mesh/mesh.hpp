@@ -29,23 +29,31 @@ struct MeshFrame {
     }
 };
 
-// How many of a level's patches a rank owns and has as ghosts, and how many the ranks before it
-// own.
+// How many of a level's patches a rank owns and has as ghosts, and how many all ranks own.
 struct LevelShare {
     std::size_t own;
     std::size_t ghosts;
-    std::size_t before;
+    std::size_t total;
+};
+
+// What a rank of a distributed plan adds to the corners that it knows.
+struct MeshShare {
+    int rank;
+    GridWindow root_window;
+    std::vector<LevelShare> levels;  // of those that are replaced
 };
 
 // It names the coarser level's blocks by slot alone, so it can be replaced without that level.
 struct MeshLevel {
     LevelShape shape{};
+    std::size_t total = 0;  // its blocks on all ranks
+    GridWindow window{};    // of the root's index
     Buffer<Corner> corners;
     Buffer<Corner> uncut_corners;  // of the caller's patches, if those are larger
     Buffer<Slot> index;
     Buffer<RegridNumber> brought_by;
 
-    Slot known() const { return Slot(corners.size()); }  // its blocks on all ranks
+    Slot known() const { return Slot(corners.size()); }
 };
 
 class Mesh {
@@ -69,7 +77,7 @@ public:
     // The finest level that has blocks.
     int finest() const {
         int level = count_ - 1;
-        while (level > 0 && levels_[level].known() == 0) --level;
+        while (level > 0 && levels_[level].total == 0) --level;
         return level;
     }
 
@@ -84,7 +92,8 @@ public:
 
     // As if this level were the finest.
     BlockTree tree(int last) const {
-        BlockTree tree{frame_.root_grid, frame_.domain, last, tiling(), {}, {}, {}};
+        BlockTree tree{
+            frame_.root_grid, levels_[0].window, frame_.domain, last, tiling(), {}, {}, {}};
         for (int level = 0; level < count_; ++level) {
             const LevelShape& shape = levels_[level].shape;
             tree.index[level] = levels_[level].index.data();
@@ -95,10 +104,10 @@ public:
     }
 
     // Replaces the levels from `first` on, and keeps the former ones for undo(). If it throws,
-    // nothing has changed. Levels that come with their shares have been checked.
+    // nothing has changed.
     template <class Engine>
     void replace(Engine& engine, int first, LevelCorners corners,
-                 std::span<const LevelShare> shares = {}) {
+                 const MeshShare* share = nullptr) {
         require_counts(first, corners);
         const BlockTree before = tree();
         const bool is_new = count_ == 0;
@@ -106,15 +115,19 @@ public:
         other_count_ = first + int(corners.size());
         undo();
         try {
+            if (first == 0)
+                levels_[0].window =
+                    share != nullptr ? share->root_window : GridWindow::whole(frame_.root_grid);
             for (int level = first; level < count_; ++level) {
-                const std::vector<Corner>& all = corners[level - first];
-                load(engine, level, all,
-                     shares.empty() ? LevelShare{all.size(), 0, 0} : shares[level - first]);
+                const std::vector<Corner>& known = corners[level - first];
+                load(engine, level, known, share != nullptr ? share->rank : 0,
+                     share != nullptr ? share->levels[level - first]
+                                      : LevelShare{known.size(), 0, known.size()});
             }
             for (int level = first; level < count_; ++level)
                 engine.run(IndexBlocks{rules(level), levels_[level].index.data()},
                            levels_[level].known());
-            if (shares.empty()) check(engine, first, corners);
+            check(engine, first, corners);
         } catch (...) {
             undo();
             throw;
@@ -130,6 +143,27 @@ public:
                            level.known());
         }
     }
+
+    // Those of a level's own blocks.
+    template <class Engine>
+    std::vector<RegridAge> ages(Engine& engine, int number) const {
+        std::vector<RegridNumber> dates(levels_[number].shape.blocks);
+        engine.read(dates.data(), levels_[number].brought_by.data(), dates.size());
+        for (RegridNumber& date : dates)
+            date = RegridAge(std::ranges::lower_bound(regrids_, date) - regrids_.begin());
+        return dates;
+    }
+
+    // After replace(), which knows only of the blocks that this rank had.
+    template <class Engine>
+    void set_ages(Engine& engine, int number, std::vector<RegridAge> ages) {
+        for (RegridAge& age : ages) age = age == brought_just_now ? latest_regrid_ : regrids_[age];
+        engine.write(levels_[number].brought_by.data(), ages.data(), ages.size());
+        engine.synchronize();
+    }
+
+    // Once the latest regrid has succeeded on all ranks.
+    void count_regrid() { regrids_.push_back(latest_regrid_); }
 
     // Counts these blocks as brought by the latest regrid.
     template <class Engine>
@@ -183,28 +217,28 @@ private:
         return {tree(), level, levels_[level].corners.data(), frame_.nesting};
     }
 
-    LevelShape shape_of(int number, const LevelShare& share) const {
+    LevelShape shape_of(int number, int rank, const LevelShare& share) const {
         LevelShape shape = tree().shape(number, Slot(tiling().blocks(share.own)));
         shape.ghosts = Slot(tiling().blocks(share.ghosts));
-        shape.first_name = tiling().blocks(share.before);
+        shape.first_name = GlobalName{number, rank, 0}.number();
         for (const MeshLevel& coarser : std::span(levels_).first(number)) {
             shape.first += coarser.shape.blocks;
             shape.first_ghost += coarser.shape.ghosts;
-            shape.first_name += coarser.known();
         }
         return shape;
     }
 
     template <class Engine>
-    void load(Engine& engine, int number, const std::vector<Corner>& corners,
+    void load(Engine& engine, int number, const std::vector<Corner>& corners, int rank,
               const LevelShare& share) {
         MeshLevel& level = levels_[number];
         const std::size_t blocks = tiling().blocks(corners.size());
-        level.shape = shape_of(number, share);
+        level.shape = shape_of(number, rank, share);
+        level.total = tiling().blocks(share.total);
         level.corners.resize(space_, blocks, Holds::table);
         level.brought_by.resize(space_, blocks, Holds::table);
         level.index.resize(
-            space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : frame_.root_grid.size(),
+            space_, number > 0 ? entry_of(levels_[number - 1].known(), 0) : level.window.size(),
             Holds::table);
         engine.clear(level.index.data(), level.index.size(), no_slot);
         if (blocks == corners.size())
@@ -241,6 +275,7 @@ private:
     int other_count_ = 0;
     int replaced_from_ = 0;
     RegridNumber latest_regrid_ = 0;
+    std::vector<RegridNumber> regrids_{0};  // by RegridAge, in a distributed plan
     Buffer<Slot> first_faulty_;
     Buffer<MeshFault> fault_;
 };

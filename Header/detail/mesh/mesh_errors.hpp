@@ -8,6 +8,13 @@
 
 namespace poisson_gravity::detail {
 
+struct MeshError : Error {
+    MeshError(int level, const std::string& message)
+        : Error(ErrorKind::invalid_argument, message), level(level) {}
+
+    int level;
+};
+
 struct PatchName {
     const LevelShape& level;
     std::size_t number;
@@ -32,21 +39,22 @@ inline void require_few_enough(std::size_t patches, Tiling tiling) {
     const auto lacking = [&](int axis) {
         return (fault.lacking[axis] >> tiling.bits) * tiling.side();
     };
-    require(fault.rule != MeshFault::misaligned, patch, " does not start at a multiple of ",
-            tiling.side());
-    require(fault.rule != MeshFault::outside, patch, " lies outside the domain of ",
-            extent[0] * block_side, " x ", extent[1] * block_side, " x ", extent[2] * block_side,
-            " cells");
-    require(fault.rule != MeshFault::overlaps, patch, " overlaps patch ",
-            tiling.patches(fault.other));
-    require(fault.rule != MeshFault::orphan, patch,
-            " is not properly nested: it has no parent on level ", coarser);
-    fail(ErrorKind::invalid_argument, patch, " is not properly nested: ",
-         nesting == Nesting::parents_neighbours
-             ? "its parent has no neighbour"
-             : "every coarse cell that touches it by a face, an edge or a corner must exist, and "
-               "there is no patch",
-         " at cell (", lacking(0), ", ", lacking(1), ", ", lacking(2), ") of level ", coarser);
+    const auto refuse_if = [&](MeshFault::Rule rule, const auto&... parts) {
+        if (fault.rule == rule) throw MeshError(patch.level.number, text_of(patch, parts...));
+    };
+    refuse_if(MeshFault::misaligned, " does not start at a multiple of ", tiling.side());
+    refuse_if(MeshFault::outside, " lies outside the domain of ", extent[0] * block_side, " x ",
+              extent[1] * block_side, " x ", extent[2] * block_side, " cells");
+    refuse_if(MeshFault::overlaps, " overlaps patch ", tiling.patches(fault.other));
+    refuse_if(MeshFault::orphan, " is not properly nested: it has no parent on level ", coarser);
+    throw MeshError(patch.level.number, text_of(patch, " is not properly nested: ",
+                                                nesting == Nesting::parents_neighbours
+                                                    ? "its parent has no neighbour"
+                                                    : "every coarse cell that touches it by a "
+                                                      "face, an edge or a corner must exist, and "
+                                                      "there is no patch",
+                                                " at cell (", lacking(0), ", ", lacking(1), ", ",
+                                                lacking(2), ") of level ", coarser));
 }
 
 }  // namespace poisson_gravity::detail

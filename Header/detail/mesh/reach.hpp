@@ -41,7 +41,8 @@ struct Reach {
     // The pass runs on blocks of these levels.
     int first_level = INT_MIN;
     int last_level = INT_MAX;
-    bool only_near_edges = false;  // on blocks that touch the edge of their level or the finer one
+    // Only on blocks that touch the edge of their level, or for Region::own, of the finer one.
+    bool only_near_edges = false;
 };
 
 template <class... Passes>

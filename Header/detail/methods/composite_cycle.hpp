@@ -39,8 +39,10 @@ public:
     void run(E& engine, bool is_incremental) const {
         const int coarsest = ends_on_coarser_level() ? levels_.first : plan_.coarsest;
         for (int level = levels_.first - 1; level >= coarsest; --level) {
-            halo_.exchange(engine, restricted_residual(level));
-            engine.run(RestrictResidual{stack(level)}, blocks(level));
+            gather(engine, level);
+            descend(engine, level, [&](Slot first, Slot end) {
+                engine.run(RestrictResidual{stack(level, first)}, end - first);
+            });
         }
         if (ends_on_coarser_level())
             solve_cubes(engine, coarsest);
@@ -51,9 +53,10 @@ public:
                 engine.run_teams(ImposeCoarseCorrection{stack(level),
                                                         plan_[level].items_at_coarse_leaves.data()},
                                  plan_[level].counts.at_coarse_leaves);
-            plan_.has_cubic_cells ? smooth_in_tiles(engine, level) : smooth_in_steps(engine, level);
-            halo_.exchange(engine, pull(halo_[level][Halo::beside], plan_[level].view().correction)
-                                       .only_if(is_incremental && level >= levels_.first));
+            if (plan_.has_cubic_cells)
+                smooth_in_tiles(engine, level, is_incremental);
+            else
+                smooth_in_steps(engine, level, is_incremental);
         }
         find_residual(engine, true);
         judge(engine, 1);
@@ -82,79 +85,106 @@ public:
     Slot blocks(int level) const { return plan_[level].shape.blocks; }
 
 private:
+    // Calls on_items(first, end) for the blocks of which something travels, and for the others
+    // while it does.
+    template <class E, class OnItems, class... Transfers>
+    void around_exchange(E& engine, int level, const OnItems& on_items,
+                         const Transfers&... transfers) const {
+        const Slot interior = plan_[level].interior_items;
+        on_items(interior, blocks(level));
+        if (interior == 0) return halo_.exchange(engine, transfers...);
+        halo_.exchange_during(
+            engine, [&] { on_items(0, interior); }, transfers...);
+    }
+
+    // on_items() completes the level's residual, and restricts it. One message takes all that other
+    // ranks need of that, both further down and on the way up.
+    template <class E, class OnItems>
+    void descend(E& engine, int level, const OnItems& on_items) const {
+        const LevelStack levels = stack(level);
+        const bool goes_on = level > levels_.first || !ends_on_coarser_level();
+        if (goes_on) clear_if_gathered(engine, level - 1);
+        around_exchange(
+            engine, level, on_items,
+            pull(halo_[level][Halo::fluxes], blocks_in(levels.level.fluxes, flux_strides))
+                .only_if(level > levels_.first),
+            push(halo_[level - 1][Halo::octants], levels.coarser.residual).only_if(goes_on),
+            pull(halo_[level][Halo::beside], levels.level.residual)
+                .only_if(plan_.sends_residual_ahead(level)));
+    }
+
+    template <class E>
+    void clear_if_gathered(E& engine, int level) const {
+        if (level != halo_.sharing().gathered) return;
+        engine.clear(plan_.gathered_residual().data(), plan_.gathered_residual().size());
+    }
+
+    template <class E>
+    void gather(E& engine, int level) const {
+        if (level != halo_.sharing().gathered) return;
+        const std::span<float> residual = plan_.gathered_residual();
+        halo_.reduce(engine, residual.data(), residual.size(), Reduction::sum);
+    }
+
     template <class Density, class E>
     void residual_of(E& engine, bool after_cycle) const {
-        for (int level = levels_.last; level >= levels_.first; --level) {
-            const auto on_items = [&](Slot first, Slot end) {
+        for (int level = levels_.last; level >= levels_.first; --level)
+            descend(engine, level, [&](Slot first, Slot end) {
                 engine.fold(FindResidual<Density>{stack(level, first), plan_.state.data(),
                                                   plan_.cycle_tallies.data(), plan_.probes.data(),
                                                   after_cycle},
                             end - first);
-            };
-            const Slot interior = plan_[level].interior_items;
-            const auto from_finer = halo_.start(engine, restricted_residual(level), fluxes(level));
-            on_items(0, interior);
-            halo_.finish(engine, from_finer);
-            on_items(interior, blocks(level));
+            });
+    }
+
+    template <class E>
+    void smooth_in_tiles(E& engine, int level, bool is_incremental) const {
+        if (!plan_.sends_residual_ahead(level)) {
+            float* residual = plan_[level].view().residual;
+            fill_periodic_padding(engine, plan_, halo_, level, residual);
+            halo_.exchange(engine, pull(halo_[level][Halo::beside], residual));
         }
-    }
-
-    // Half of the interior blocks hide the wait for the residual, and half that for the results.
-    template <class E>
-    void smooth_in_tiles(E& engine, int level) const {
-        const auto on_items = [&](Slot first, Slot end) {
+        ascend(engine, level, is_incremental, [&](Slot first, Slot end) {
             engine.smooth(SmoothCorrection{stack(level, first), plan_.state.data()}, end - first);
-        };
-        const Slot interior = plan_[level].interior_items;
-        const Slot half = halo_.alone() || plan_[level].shape.is_padded ? interior : interior / 2;
-        fill_periodic_padding(engine, plan_, halo_, level, plan_[level].view().residual);
-        const auto residual =
-            halo_.start(engine, pull(halo_[level][Halo::beside], plan_[level].view().residual));
-        on_items(0, half);
-        halo_.finish(engine, residual);
-        on_items(interior, blocks(level));
-        const auto results = start_sharing_results(engine, level);
-        on_items(half, interior);
-        halo_.finish(engine, results);
+        });
     }
 
     template <class E>
-    void smooth_in_steps(E& engine, int level) const {
+    void smooth_in_steps(E& engine, int level, bool is_incremental) const {
         const std::vector<float>& weights = plan_.step_weights;
         float* from = plan_[level].view().correction;
         float* to = plan_.spare_correction.data();
         if (weights.size() % 2 == 1) std::swap(from, to);
         engine.run(InterpolateCorrection{stack(level), from}, blocks(level));
         for (std::size_t step = 0; step < weights.size(); ++step, std::swap(from, to)) {
-            const SolveState* state = step + 1 == weights.size() ? plan_.state.data() : nullptr;
+            const bool is_last = step + 1 == weights.size();
+            const auto on_items = [&](Slot first, Slot end) {
+                engine.run(RelaxCorrection{stack(level, first), from, to, weights[step],
+                                           is_last ? plan_.state.data() : nullptr},
+                           end - first);
+            };
             fill_periodic_padding(engine, plan_, halo_, level, from);
             halo_.exchange(engine, pull(halo_[level][Halo::beside], from));
-            engine.run(RelaxCorrection{stack(level), from, to, weights[step], state},
-                       blocks(level));
+            is_last ? ascend(engine, level, is_incremental, on_items) : on_items(0, blocks(level));
         }
-        halo_.finish(engine, start_sharing_results(engine, level));
     }
 
-    template <class E>
-    auto start_sharing_results(E& engine, int level) const {
+    // on_items() completes the level's correction. The residual will need that or the potential.
+    template <class E, class OnItems>
+    void ascend(E& engine, int level, bool is_incremental, const OnItems& on_items) const {
         const LevelView view = plan_[level].view();
-        if (level < levels_.last) fill_padding(engine, plan_, halo_, level, view.correction);
-        if (level >= levels_.first) fill_padding(engine, plan_, halo_, level, view.potential, true);
-        return halo_.start(
-            engine, pull(halo_[level][Halo::under], view.correction).only_if(level < levels_.last),
-            pull(halo_[level][Halo::beside], view.potential).only_if(level >= levels_.first));
-    }
-
-    // The finer level's blocks on other ranks leave a residual and fluxes for this level.
-    Transfer<float> restricted_residual(int level) const {
-        return push(halo_[level][Halo::octants], plan_[level].view().residual)
-            .only_if(level < levels_.last);
-    }
-
-    Transfer<double> fluxes(int level) const {
-        if (level == levels_.last) return pull(halo_[level][Halo::fluxes], BlockField<double>{});
-        return pull(halo_[level + 1][Halo::fluxes],
-                    blocks_in(stack(level).finer.fluxes, flux_strides));
+        const bool has_finer = level < levels_.last, is_solved = level >= levels_.first;
+        const auto under = pull(halo_[level][Halo::under], view.correction).only_if(has_finer);
+        const CopyPlan& beside = halo_[level][Halo::beside];
+        const auto potential = pull(beside, view.potential).only_if(is_solved && !is_incremental);
+        if (!view.shape.is_padded)
+            return around_exchange(
+                engine, level, on_items, potential, under,
+                pull(beside, view.correction).only_if(is_solved && is_incremental));
+        on_items(0, blocks(level));
+        if (has_finer) fill_padding(engine, plan_, halo_, level, view.correction);
+        if (is_solved) fill_padding(engine, plan_, halo_, level, view.potential, true);
+        halo_.exchange(engine, potential, under);
     }
 
     template <class E>
@@ -172,7 +202,7 @@ private:
     void solve_bottom(E& engine) const {
         auto& fft = engine.bottom();
         const FullLevel bottom{plan_.bottom.grid, nullptr, plan_.bottom.origin};
-        const SlabCopies& copies = halo_.partition.bottom;
+        const SlabCopies& copies = *halo_.partition.bottom;
         const Cell root_cells = plan_.tree.domain.cells;
         StretchedAxes axes{};
         for (int axis = 0; axis < 3; ++axis)
@@ -180,20 +210,22 @@ private:
         const bool stretches = is_stretched(root_cells);
         if (stretches) {
             halo_.exchange(engine, pull(halo_[0][Halo::beside], plan_[0].view().residual));
+            clear_if_gathered(engine, plan_.coarsest - 1);
             engine.run(RestrictToStretched{stack(0), axes}, blocks(0));
         }
+        gather(engine, plan_.coarsest - 1);
         // The residual is no longer needed once it has been convolved.
         float* correction = (stretches ? plan_.bottom_residual : plan_.bottom_correction).data();
         convolve_images(engine, halo_, fft, plan_.bottom_axes, bottom, copies,
                         plan_.bottom_residual.data(), 1.0F);
-        if (halo_.alone())
+        if (halo_.has_whole(plan_.coarsest - 1))
             engine.run(ScatterBottom{bottom, fft.grid(), fft.values(), correction},
                        bottom.grid.size());
         else
             halo_.exchange(engine, pull(copies.cells, slab_of(fft), blocks_in(correction)));
         if (stretches)
-            engine.run(UnstretchCorrection{plan_.bottom, halo_.partition.bottom_slots.data(), axes,
-                                           correction, plan_.bottom_correction.data()},
+            engine.run(UnstretchCorrection{plan_.bottom, copies.slots, axes, correction,
+                                           plan_.bottom_correction.data()},
                        bottom.grid.size());
     }
 

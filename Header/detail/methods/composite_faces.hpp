@@ -64,13 +64,17 @@ public:
     // From the root's convolution. No finer level touches an open face, as the margins keep it
     // away.
     void find_open(bool writes_callers) const {
-        read_open(plan_.fixed_faces, plan_.root_axes, {}, false);
+        const Buffer<double>& layers = plan_.open_layers;
+        read_layers(plan_.root_axes, {});
+        halo_.exchange(engine_, pull(halo_.partition.root->open_layers, layers.data()));
+        write_values(plan_.root_axes,
+                     plan_.fixed_faces_in(plan_.fixed_faces.data(), plan_.root_axes));
         interpolate(fixed_faces(), {0, 0});
         if (!writes_callers) return;
-        const RootFaces<double> layers =
-            read_open(plan_.open_layers, plan_.given_axes, plan_.tree.domain.margins, true);
-        engine_.run(WriteOpenFaces<Real>{plan_.given_axes, layers, fields_.open_face_potential},
-                    plan_.largest_face());
+        read_layers(plan_.given_axes, plan_.tree.domain.margins);
+        halo_.reduce(engine_, layers.data(),
+                     ReadOpenFaces::layers * plan_.fixed_cells(plan_.given_axes), Reduction::sum);
+        write_values(plan_.given_axes, fields_.open_face_potential);
     }
 
 private:
@@ -79,19 +83,22 @@ private:
                                                            plan_.root_axes);
     }
 
-    // Each rank finds the values in its own slab, and 0 for the others.
-    RootFaces<double> read_open(const Buffer<double>& to, const ImageAxes& axes,
-                                const Margins& margins, bool keeps_layers) const {
+    RootFaces<double> layers_around(const ImageAxes& axes) const {
+        return plan_.fixed_faces_in(plan_.open_layers.data(), axes, ReadOpenFaces::layers);
+    }
+
+    void read_layers(const ImageAxes& axes, const Margins& margins) const {
         auto& fft = engine_.root();
-        const RootFaces<double> faces =
-            plan_.fixed_faces_in(to.data(), axes, keeps_layers ? ReadOpenFaces::layers : 1);
-        Cell first{0, 0, -first_plane(fft, halo_)};
+        Cell first{0, 0, -halo_.partition.root->first_plane};
         for (int axis = 0; axis < 3; ++axis)
             first[axis] += plan_.root_axes[axis].offset() + margins[face_number(axis, 0)];
-        engine_.run(ReadOpenFaces{axes, first, fft.grid(), fft.values(), faces, keeps_layers},
+        engine_.run(ReadOpenFaces{axes, first, fft.grid(), fft.values(), layers_around(axes)},
                     plan_.largest_face());
-        halo_.reduce(engine_, to.data(), to.size(), Reduction::sum);
-        return faces;
+    }
+
+    template <class Value>
+    void write_values(const ImageAxes& axes, const RootFaces<Value>& to) const {
+        engine_.run(WriteOpenFaces<Value>{axes, layers_around(axes), to}, plan_.largest_face());
     }
 
     template <class Value>

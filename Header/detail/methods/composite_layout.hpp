@@ -24,6 +24,8 @@ struct CompositeLayout {
     std::optional<GreenFunction> root_green;  // where a transform can solve the root
     TileShape tiles;
     Sharing sharing;
+
+    bool shares_bottom() const { return sharing.gathered < -added_levels - 1; }
 };
 
 inline bool has_face(const GravityFaces& faces, GravityFace kind) {

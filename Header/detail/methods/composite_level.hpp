@@ -9,37 +9,47 @@
 
 namespace poisson_gravity::detail {
 
+// Over all ranks: see BlockCounts.
+struct LevelTotals {
+    Word blocks;
+    Word at_coarse_leaves;
+    Word fixed_faces;
+};
+
 // It is laid out in two steps: between them the host reads the counts.
 class CompositeLevel {
 public:
     // `finding` lacks only what belongs to this level. A refined level needs the coarser one,
-    // unless `shared` orders its blocks.
+    // unless `shared` orders its blocks. `ghosts` of them get surroundings too.
     template <class Engine>
     void find_surroundings(Engine& engine, MemorySpace& space, const LevelShape& of,
                            FindSurroundings finding, const CompositeLevel* coarser,
-                           const SharedLevel* shared) {
+                           const SharedLevel* shared, Slot ghosts) {
         shape = of;
         interior_items = shared != nullptr ? shared->interior : shape.blocks;
-        surroundings_.resize(space, shape.blocks, Holds::table);
-        items_at_coarse_leaves.resize(space, shape.number > 0 ? shape.blocks : 0, Holds::table);
+        surroundings_.resize(space, shape.blocks + ghosts, Holds::table);
+        items_at_coarse_leaves.resize(space, shape.number > 0 ? shape.blocks + ghosts : 0,
+                                      Holds::table);
         items_at_domain_faces.resize(space, shape.number >= 0 ? shape.blocks : 0, Holds::table);
         padded_items.resize(space, shape.is_padded ? shape.blocks : 0, Holds::table);
         if (shared != nullptr) {
-            finding.order = shared->order.data();
+            finding.order = shared->order;
         } else if (shape.number > 0) {
             order_blocks(engine, space, *coarser, finding.tree.index[shape.number]);
             finding.order = order_.data();
         }
         finding.level = shape.number;
+        finding.own = shape.blocks;
         finding.surroundings = surroundings_.data();
         finding.items_at_coarse_leaves = items_at_coarse_leaves.data();
         finding.items_at_domain_faces = items_at_domain_faces.data();
         finding.padded_items = padded_items.data();
-        engine.run(finding, shape.blocks);
+        engine.run(finding, shape.blocks > 0 ? shape.blocks + ghosts : 0);
     }
 
     void fit_fields(MemorySpace& space, const BlockCounts& found) {
         counts = found;
+        totals = {Word(shape.blocks), Word(found.at_coarse_leaves), Word(found.fixed_faces)};
         potential_.resize(space, shape.number >= 0 ? cells() : 0);
         residual_.resize(space, cells());
         correction_.resize(space, cells());
@@ -75,8 +85,9 @@ public:
     }
 
     LevelShape shape{};
-    Slot interior_items = 0;  // the first ones, which touch nothing of another rank's
+    Slot interior_items = 0;  // the first ones, of which nothing travels
     BlockCounts counts{};
+    LevelTotals totals{};
     Buffer<std::int32_t> items_at_coarse_leaves;
     Buffer<std::int32_t> items_at_domain_faces;
     Buffer<std::int32_t> padded_items;

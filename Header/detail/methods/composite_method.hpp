@@ -37,10 +37,11 @@ public:
 
     static std::vector<Reach> reach(const Layout& layout) {
         std::vector<Reach> all =
-            reach_of<FindResidual<Real>, RestrictResidual, RelaxCubes, SmoothCorrection,
-                     InterpolateCorrection, RelaxCorrection, GuessFromCoarser, RefineAddedCells,
-                     WriteResults<Real>, FindFaceGradients<Real>, FillPadding<float>,
-                     RestrictToStretched, SampleSources<Real>, FillGhostCells<Real>>();
+            reach_of<FindResidual<Real>, ImposeCoarseCorrection, RestrictResidual, RelaxCubes,
+                     SmoothCorrection, InterpolateCorrection, RelaxCorrection, GuessFromCoarser,
+                     RefineAddedCells, WriteResults<Real>, FindFaceGradients<Real>,
+                     FillPadding<float>, RestrictToStretched, SampleSources<Real>,
+                     FillGhostCells<Real>>();
         std::ranges::copy(reach_of_tiles(layout.tiles), std::back_inserter(all));
         return all;
     }
@@ -59,10 +60,11 @@ public:
         tiles_.lay_out(engine, mesh_, storage_);
     }
 
-    // Once everything has been allocated.
+    // Once everything has been allocated. The ranks agree first.
     template <CompositeEngine<Real> E>
     void prepare(E& engine) {
-        storage_.add_up_counts();
+        storage_.add_up_counts(mesh_);
+        storage_.clear_ghosts(engine);
         engine.clear(storage_.probes.data(), storage_.probes.size());
         storage_.clear_for_padding(engine);
         if (!halo_.alone() && tiles_.shape.halo > 0) {

@@ -1,5 +1,5 @@
-// One equation over a range of levels, solved by multigrid cycles. The potential and the residual
-// are computed in double, and each cycle finds its correction in single precision.
+// One equation over a range of levels, solved by multigrid cycles. The potential and the exact
+// residual are in double, and each cycle finds its correction in single precision.
 #pragma once
 
 #include <algorithm>
@@ -128,7 +128,7 @@ private:
     void convolve_root() const {
         const LevelView root = plan_[0].view();
         convolve_images(engine_, halo_, engine_.root(), plan_.root_axes,
-                        {root.shape.grid, plan_.tree.index[0], {}}, halo_.partition.root,
+                        {root.shape.grid, plan_.tree.index[0], {}}, *halo_.partition.root,
                         root.potential, root.shape.cell_size * root.shape.cell_size);
         if (has(GravityFace::open)) faces_.find_open(job_.wants_open_faces);
     }
@@ -222,8 +222,8 @@ private:
             engine_.run(GuessFromConvolution{root, plan_.root_axes, fft.grid(), fft.values()},
                         root.shape.blocks);
         else
-            halo_.exchange(
-                engine_, pull(halo_.partition.root.cells, slab_of(fft), blocks_in(root.potential)));
+            halo_.exchange(engine_, pull(halo_.partition.root->cells, slab_of(fft),
+                                         blocks_in(root.potential)));
     }
 
     void load_given_potential() const {
@@ -281,7 +281,7 @@ private:
         double to_fixed_face = infinity, longest = 0;
         for (int axis = 0; axis < 3; ++axis) {
             const double cells = std::fmin(std::ldexp(domain.cells[axis], first_),
-                                           double(mesh_[first_].known()) * block_side);
+                                           double(mesh_[first_].total) * block_side);
             const double side = cells * domain.widths[axis] / domain.least_width();
             const int fixed = int(!has_images(plan_.faces[face_number(axis, 0)])) +
                               int(!has_images(plan_.faces[face_number(axis, 1)]));

@@ -43,7 +43,7 @@ public:
             {domain.given_cells(0), domain.given_cells(1), domain.given_cells(2)}, faces);
         fixed_faces = {space, fixed_cells(root_axes)};
         if (has_face(faces, GravityFace::open))
-            open_layers = {space, ReadOpenFaces::layers * fixed_cells(given_axes)};
+            open_layers = {space, ReadOpenFaces::layers * fixed_faces.size()};
         if (max_particles_ > 0 && discretisation == Discretisation::polished)
             heavy_bodies = {space, max_levels * HeavyBodies::classes, Holds::table};
         if (!halo.alone()) face_hash = {space, 1};
@@ -76,7 +76,7 @@ public:
     // For the mesh's levels from `first` on.
     template <class Engine>
     void lay_out(Engine& engine, const Mesh& mesh, int first) {
-        if (tree.index[0] == nullptr) {
+        if (!std::exchange(has_been_laid_out_, true)) {
             engine.clear(state.data(), 1);  // its padding travels with it
             engine.clear(last_solves.data(), max_levels);
             engine.clear(heavy_bodies.data(), heavy_bodies.size());
@@ -110,6 +110,16 @@ public:
         }
     }
 
+    // A correction is imposed on whole octs of ghost blocks, of whose residual only a layer is set.
+    template <class Engine>
+    void clear_ghosts(Engine& engine) const {
+        for (int number = 1; number <= tree.finest; ++number) {
+            const LevelView view = (*this)[number].view();
+            engine.clear(view.residual + Address{view.shape.blocks, 0}.index(),
+                         std::size_t(view.shape.ghosts) * block_cells);
+        }
+    }
+
     // Tiles on other ranks get whole blocks, of which they read only what is set.
     template <class Engine>
     void clear_for_tiles(Engine& engine) const {
@@ -122,23 +132,38 @@ public:
     }
 
     // Once every rank has laid out its levels.
-    void add_up_counts() {
+    void add_up_counts(const Mesh& mesh) {
         if (halo_.alone()) return;
-        std::array<BlockCounts, max_levels> own{};
-        for (int number = 0; number <= tree.finest; ++number) own[number] = at(number).counts;
-        for (const auto& of_rank : halo_.ranks().gather(own))
-            for (int number = 0; number <= tree.finest; ++number) {
-                BlockCounts& totals = halo_.partition[number].totals;
-                totals.at_coarse_leaves += of_rank[number].at_coarse_leaves;
-                totals.fixed_faces += of_rank[number].fixed_faces;
-            }
+        Sums own{};
+        for (int number = 0; number <= tree.finest; ++number) {
+            own[2 * number] = at(number).counts.at_coarse_leaves;
+            own[2 * number + 1] = at(number).counts.fixed_faces;
+        }
+        const Sums sums = halo_.ranks().sum(own);
+        for (int number = 0; number <= tree.finest; ++number)
+            totals_[number] = {mesh[number].total, sums[2 * number], sums[2 * number + 1]};
     }
 
-    const BlockCounts& totals(int number) const {
-        return halo_.alone() ? (*this)[number].counts : halo_[number].totals;
+    const LevelTotals& totals(int number) const {
+        return halo_.alone() ? (*this)[number].totals : totals_[number];
+    }
+
+    // Otherwise it travels once the coarser level's correction has been imposed, if at all. A ghost
+    // block beyond a periodic face could not find that correction in the coarser level's padding.
+    bool sends_residual_ahead(int number) const {
+        return !halo_.has_whole(number) && has_cubic_cells && !tree.domain.is_padded(number) &&
+               !(number > 0 && tree.domain.is_padded(number - 1));
     }
 
     const CompositeLevel& operator[](int number) const { return levels_[number - coarsest]; }
+
+    // Each rank restricts into its own cells of it, and a sum joins them. It may be empty.
+    std::span<float> gathered_residual() const {
+        const int level = halo_.sharing().gathered;
+        if (level < coarsest - 1) return {};
+        if (level < coarsest) return {bottom_residual.data(), bottom_residual.size()};
+        return {(*this)[level].view().residual, (*this)[level].cells()};
+    }
 
     // Of a solve whose finest level is `last`.
     const Slot* children_of(int number, int last) const {
@@ -194,8 +219,10 @@ private:
 
     LevelShape added_shape(int number) const {
         LevelShape shape = tree.shape(number, Slot(tree.grid(number).size()));
-        if (!halo_.alone()) shape.blocks = Slot(halo_[number].corners.size());
-        shape.ghosts = halo_[number].ghosts;
+        if (halo_.has_whole(number)) return shape;
+        const LevelShare& share = halo_.partition.blocks(number).share;
+        shape.blocks = Slot(share.own);
+        shape.ghosts = Slot(share.ghosts);
         return shape;
     }
 
@@ -208,29 +235,31 @@ private:
             .level = number,
             .faces = faces,
             .order = nullptr,
-            .corners = (number < 0 ? shared.corners : level.corners).data(),
+            .corners = number < 0 ? shared.corners : level.corners.data(),
             .above_bottom = number == coarsest,
             .bottom = bottom,
-            .slots = shared.slots.data(),
+            .slots = shared.slots,
             .coarser_slots =
-                (number == coarsest ? halo_.partition.bottom_slots : halo_[number - 1].slots)
-                    .data(),
+                number == coarsest ? halo_.partition.bottom->slots : halo_[number - 1].slots,
+            .own = 0,
             .surroundings = nullptr,
             .items_at_coarse_leaves = nullptr,
             .items_at_domain_faces = nullptr,
             .padded_items = nullptr,
             .counts = counts_.data() + level.shape.number};
-        at(number).find_surroundings(engine, space_, number < 0 ? added_shape(number) : level.shape,
-                                     finding, number > 0 ? &at(number - 1) : nullptr,
-                                     halo_.alone() ? nullptr : &shared);
+        at(number).find_surroundings(
+            engine, space_, number < 0 ? added_shape(number) : level.shape, finding,
+            number > 0 ? &at(number - 1) : nullptr, halo_.has_whole(number) ? nullptr : &shared,
+            number > 0 && sends_residual_ahead(number) ? level.shape.ghosts : 0);
     }
 
     // Those that belong to no one level.
     void fit_fields(const Mesh& mesh) {
         const std::size_t bottom_blocks =
-            halo_.alone() ? bottom.grid.size() : halo_.partition.bottom_blocks;
+            halo_.has_whole(coarsest - 1) ? bottom.grid.size() : halo_.partition.bottom->blocks;
         bottom_residual.resize(space_, bottom_blocks * block_cells);
         bottom_correction.resize(space_, bottom_blocks * block_cells);
+        halo_.reserve_for_collectives(gathered_residual().size_bytes());
         source_tallies.fit(space_, mesh, halo_);
         cycle_tallies.fit(space_, mesh, halo_);
         probes.resize(space_, mesh.blocks());
@@ -257,6 +286,8 @@ private:
     std::size_t max_particles_;
     std::vector<CompositeLevel> levels_;
     Buffer<BlockCounts> counts_;
+    std::array<LevelTotals, max_levels> totals_{};
+    bool has_been_laid_out_ = false;
 };
 
 }  // namespace poisson_gravity::detail

@@ -18,11 +18,11 @@ public:
         return std::size_t(blocks) * fields * (cubed(4) + cubed(2) + 1);
     }
 
-    CubeCycle(const BlockTree& tree, const LevelStack& stack, const BlockCounts& totals,
+    CubeCycle(const BlockTree& tree, const LevelStack& stack, const LevelTotals& totals,
               float* scratch, std::span<const float> step_weights, HaloExchange& halo)
         : tree_(tree),
           stack_(stack),
-          fixed_faces_(totals.fixed_faces),
+          totals_(totals),
           scratch_(scratch),
           step_weights_(step_weights),
           halo_(halo) {}
@@ -86,12 +86,11 @@ private:
     // long domain by the way to them.
     double lowest_eigenvalue() const {
         const LevelShape& level = stack_.level.shape;
-        const auto volume =
-            double(halo_.alone() ? level.blocks : halo_[level.number].starts.back());
+        const auto volume = double(totals_.blocks);
         const auto [x, y, z] = level.grid.extent;
         const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
         const double quarter_wave = 2 / std::numbers::pi * volume / section;
-        const double capacitance = 3.5 * std::sqrt(fixed_faces_);
+        const double capacitance = 3.5 * std::sqrt(double(totals_.fixed_faces));
         return std::min({capacitance / volume, 1 / (quarter_wave * quarter_wave), 3.0}) *
                weakest_share(level.weights);
     }
@@ -124,7 +123,7 @@ private:
 
     const BlockTree& tree_;
     LevelStack stack_;
-    int fixed_faces_;
+    LevelTotals totals_;
     float* scratch_;
     std::span<const float> step_weights_;
     HaloExchange& halo_;

@@ -16,6 +16,9 @@ namespace poisson_gravity::detail {
 // compute(work) calls work() and times it. messages() is null unless the plan is distributed, and
 // `lanes` is how many parts should share a short run of values.
 //
+// Messages have a branch of their own, which a GPU runs beside the passes. branch_off(work) starts
+// it after those so far. rejoin(work) goes on with it, and later passes follow it.
+//
 // run_teams(pass, items) calls pass.run(team, shared, item), for a pass whose parts work together
 // in a Pass::Shared. A team is one thread of the CPU, or Pass::threads of a GPU with
 // Pass::registers each. It has:
@@ -23,9 +26,7 @@ namespace poisson_gravity::detail {
 //   each_spot<Spots>(visit)          visit(spot), likewise; on a GPU, a spot keeps its thread
 //   each_cell<Spots, Depth>(visit)   visit(spot, k), likewise; on a CPU, spots are a vector's lanes
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
-//   recall(shared, own)              whichever of two equal values is the nearer: one in
-//   Pass::Shared,
-//                                    or one in Columns
+//   recall(shared, own)              the nearer of two equal values, in Pass::Shared and in Columns
 //   sync()                           orders what was written before what is read after
 //   add(sum, value)                  for an integer in Pass::Shared that several parts add to
 //   parity()                         0 or 1. Threads that take a value's halves in different orders

@@ -6,24 +6,18 @@
 
 namespace poisson_gravity::detail {
 
-// Of this rank's slab.
-template <class Fft>
-int first_plane(const Fft& fft, const HaloExchange& halo) {
-    return halo.alone() ? 0 : fft.slabs().of(halo.ranks().rank()).first;
-}
-
 // `level` finds the field's cells if one rank has them all, and `copies` collect them if not.
 template <class Engine, class Fft, class From>
 void convolve_images(Engine& engine, HaloExchange& halo, Fft& fft, const ImageAxes& axes,
                      FullLevel level, const SlabCopies& copies, From* field, From scale) {
-    if (!halo.alone()) {
+    if (copies.images.exists()) {
         auto* layers = reinterpret_cast<From*>(copies.layer_values.data());
         halo.exchange(engine, push(copies.images, blocks_in(field), blocks_in(layers)));
         level = copies.layers;
         field = layers;
     }
     const GatherImages<From, std::remove_pointer_t<decltype(fft.values())>, Engine::lanes> gather{
-        level, field, scale, axes, fft.grid(), first_plane(fft, halo), fft.values()};
+        level, field, scale, axes, fft.grid(), copies.first_plane, fft.values()};
     engine.run(gather, gather.items());
     engine.convolve(fft);
 }

@@ -41,27 +41,31 @@ public:
 
     void regrid(const MeshUpdate& update) override {
         engine_.regrid([&] {
-            Partition former = replace_mesh(update);
-            const int changed = halo_.alone() ? update.first : 0;
+            particle_exchange_.forget_mesh();
+            std::optional<Partition> former = replace_mesh(update);
+            const int changed = halo_.alone() ? update.first : halo_.partition.first_changed;
             try {
+                inherit_ages();
                 lay_out(changed, *update.cover);
                 for (std::size_t level = 0; level < update.cover->levels.size(); ++level)
                     mesh_.renew(engine_, int(level), update.cover->levels[level].renewed);
+                if (!Method::is_composite && !halo_.alone()) halo_.ranks().agree();
                 method_.prepare(engine_);
-                if (!halo_.alone()) halo_.ranks().agree();
             } catch (...) {
                 mesh_.undo();
-                if (!halo_.alone()) halo_.partition = std::move(former);
+                if (former) halo_.partition = std::move(*former);
                 lay_out(changed, *cover_);
                 throw;
             }
             cover_ = update.cover;
+            if (!halo_.alone()) mesh_.count_regrid();
         });
     }
 
     void succeed(HierarchySolver<Real>& former) override {
         auto& other = static_cast<MethodSolver&>(former);
         engine_.regrid([&] { mesh_.renew_all(engine_); });
+        mesh_.count_regrid();
         engine_.succeed(other.engine_);
         space_.succeed(other.space_);
     }
@@ -197,23 +201,34 @@ private:
         engine_.receive(std::max(job.box_levels.first - 1, 0));
     }
 
-    // Returns the former partition. Other blocks are ghosts then, so a distributed plan numbers all
-    // its levels anew.
-    Partition replace_mesh(const MeshUpdate& update) {
+    // Returns the former partition.
+    std::optional<Partition> replace_mesh(const MeshUpdate& update) {
         if (halo_.alone()) {
             mesh_.replace(engine_, update.first, update.corners);
-            return {};
+            return std::nullopt;
         }
-        Partition next = halo_.divide(space_, update.first, update.corners, engine_.slabs());
+        std::vector<std::vector<RegridAge>> ages;
+        for (int level = update.first; Method::is_composite && level < mesh_.levels(); ++level)
+            ages.push_back(mesh_.ages(engine_, level));
+        Partition next = halo_.sharing().divide(
+            space_, {update.first, update.corners, halo_.partition, ages, engine_.slabs()});
         engine_.messages()->reserve(next.most_bytes);
-        mesh_.replace(engine_, 0, next.corners, next.shares);
+        next.replace_levels_of(mesh_, engine_, halo_.ranks().rank());
         return std::exchange(halo_.partition, std::move(next));
+    }
+
+    // A block that has only moved to another rank keeps its guess.
+    void inherit_ages() {
+        std::vector<std::vector<RegridAge>>& ages = halo_.partition.ages;
+        for (std::size_t level = 0; level < ages.size(); ++level)
+            if (!ages[level].empty()) mesh_.set_ages(engine_, int(level), std::move(ages[level]));
     }
 
     void lay_out(int first, const BoxCover& cover) {
         method_.lay_out(engine_, first);
         transfer_.fit(cover);
         engine_.fit(mesh_, cover);
+        if (!halo_.alone()) engine_.messages()->reserve_for_collectives(halo_.collective_bytes());
     }
 
     Clouds clouds_of(const Particles& particles, Levels levels) const {
@@ -221,7 +236,7 @@ private:
     }
 
     Convergence located(const Outcome& outcome) const {
-        return outcome.located(mesh_, *cover_, halo_, particle_exchange_.starts());
+        return outcome.located(*cover_, particle_exchange_.starts());
     }
 
     SolverOptions options_;

@@ -218,11 +218,12 @@ private:
         auto& fft = engine.root();
         const bool alone = halo_.alone();
         const RootLayout root{alone ? fft.grid() : RootLayout::stacked_patches, shape.grid,
-                              mesh_[0].index.data(), alone ? nullptr : mesh_[0].corners.data()};
+                              mesh_[0].window, mesh_[0].index.data(),
+                              alone ? nullptr : mesh_[0].corners.data()};
         Real* grid = alone ? fft.values() : stacked_.data();
         const auto scale = source_scale<Real>(poisson_coefficient(fields, 0), shape.cell_size);
         const LevelOutput<Real> output = output_of(fields, shape);
-        const CopyPlan& in_slabs = halo_.partition.root.cells;
+        const CopyPlan& in_slabs = halo_.partition.root->cells;
 
         const Real* density = with_particles(engine, fields, particles, shape).own;
         if (periodic_ && fields.state != nullptr)
@@ -290,11 +291,13 @@ private:
                        fetch_ghosts(halo_[number][Halo::beside], gas_of(fields, shape),
                                     scratch_.density_halos),
                        fetch_ghosts(under, gas_of(fields, coarser), scratch_.coarse_density));
-        const auto potential =
-            halo_.start(engine, fetch_ghosts(under, coarse_potential, scratch_.potential_halos));
-        fill_density_halos(engine, fields, number);
-        const PatchStore<Real> density = with_particles(engine, fields, particles, shape);
-        halo_.finish(engine, potential);
+        PatchStore<Real> density{};
+        const auto prepare_density = [&] {
+            fill_density_halos(engine, fields, number);
+            density = with_particles(engine, fields, particles, shape);
+        };
+        halo_.exchange_during(engine, prepare_density,
+                              fetch_ghosts(under, coarse_potential, scratch_.potential_halos));
         engine.run(FillOuterHalos<Real, ParabolaRule>{level.coarse_halos.data(), coarse_potential,
                                                       scratch_.potential_halos.data()},
                    level.coarse_halos.size());

@@ -28,7 +28,8 @@ public:
                const FailureWatch& watch) const {
         const bool may_be_imprecise = sizeof(Real) == sizeof(float) && levels.last > 0;
         if (watch.log == nullptr && !may_be_imprecise) return;
-        const SolvedBlocks solved = blocks_of(levels);
+        const SolvedBlocks solved{mesh_.tiling(), levels.first, mesh_.tree().first,
+                                  halo_.alone() ? 0 : halo_.ranks().rank(), levels.last};
         const std::size_t count = solved.first[levels.last + 1] - solved.first[levels.first];
         engine.clear(survey_.data(), 1);
         engine.run(
@@ -41,17 +42,6 @@ public:
     }
 
 private:
-    SolvedBlocks blocks_of(Levels levels) const {
-        SolvedBlocks solved{mesh_.tiling(), levels.first, mesh_.tree().first, {}, {}, levels.last};
-        for (int level = 0; level <= levels.last; ++level) {
-            solved.first_name[level] = std::uint32_t(mesh_[level].shape.first_name);
-            if (level > 0)
-                solved.first_of_all[level] =
-                    solved.first_of_all[level - 1] + mesh_[level - 1].known();
-        }
-        return solved;
-    }
-
     MemorySpace& space_;
     const Mesh& mesh_;
     HaloExchange& halo_;

@@ -11,7 +11,7 @@
 namespace poisson_gravity::detail {
 
 // Terms are cut into digits at fixed powers of two, and digits are added without carrying. It keeps
-// the largest term's first three, so at least 72 of its bits. All bytes zero is the empty sum.
+// the largest term's first four, so at least 72 of its bits. All bytes zero is the empty sum.
 class ExactSum {
 public:
     ExactSum() = default;
@@ -35,19 +35,21 @@ public:
         const long long place = place_ < other.place_ ? other.place_ : place_;
         const Digits own = digits_from(place);
         const Digits others = other.digits_from(place);
-        digits_ = {own[0] + others[0], own[1] + others[1], own[2] + others[2]};
+        PG_UNROLL
+        for (int at = 0; at < 4; ++at) digits_[at] = own[at] + others[at];
         place_ = place;
     }
 
     PG_INLINE double value() const {
         if (place_ == not_finite) return std::numeric_limits<double>::quiet_NaN();
-        const double lower = (double(digits_[1]) + double(digits_[2]) / base) / base;
+        const double lower =
+            (double(digits_[1]) + (double(digits_[2]) + double(digits_[3]) / base) / base) / base;
         return std::ldexp(double(digits_[0]) + lower, unit_exponent());
     }
 
 private:
-    using Digits = std::array<long long, 3>;
-    static constexpr int digit_bits = 36;  // leaves room for max_hierarchy_patches terms
+    using Digits = std::array<long long, 4>;
+    static constexpr int digit_bits = 24;  // leaves room for 2^39 terms
     static constexpr double base = 1LL << digit_bits;
     static constexpr int lowest_exponent = -1074;
     static constexpr long long not_finite = 1000;
@@ -56,8 +58,9 @@ private:
 
     PG_INLINE Digits digits_from(long long place) const {
         if (place == place_) return digits_;
-        if (place == place_ + 1) return {0, digits_[0], digits_[1]};
-        return {0, 0, place == place_ + 2 ? digits_[0] : 0};
+        if (place == place_ + 1) return {0, digits_[0], digits_[1], digits_[2]};
+        if (place == place_ + 2) return {0, 0, digits_[0], digits_[1]};
+        return {0, 0, 0, place == place_ + 3 ? digits_[0] : 0};
     }
 
     long long place_ = 0;  // of the first digit

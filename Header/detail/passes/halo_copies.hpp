@@ -20,36 +20,67 @@ struct BoxCopy {
     PG_INLINE int cells() const { return size[0] * size[1] * size[2]; }
 };
 
-// Where a list's values lie among the messages. Each message may hold those of a second list too.
-template <class Value>
-struct MessageLayout {
+struct CopyTable {
     const BoxCopy* copies;
-    std::byte* messages;
-    const std::size_t* other_cells;  // for each rank: that list's, before these in all messages
-    std::size_t other_cell_bytes;
-
-    PG_INLINE Value* values_of(const BoxCopy& copy, int components) const {
-        return reinterpret_cast<Value*>(messages + other_cells[copy.rank] * other_cell_bytes) +
-               copy.cells_before * components;
-    }
+    std::size_t count;
+    const std::size_t* cells_before;  // each rank, and the end
 };
 
-// An item is a BoxCopy, whose values the lanes take in turn.
-template <class Value, int Lanes, bool ToMessage>
-struct CopyHalo {
+// One field's share of an exchange. At most one of the two is present.
+struct HaloPart {
+    CopyTable table{};
+    std::size_t cell_bytes = 0;
+    BlockField<float> floats{};
+    BlockField<double> doubles{};
+};
+
+// A message holds its parts one after the other. An item is a BoxCopy of any part, whose values the
+// lanes take in turn.
+template <int Lanes, bool ToMessage>
+struct CopyHalos {
     static constexpr int parts = Lanes;
-    BlockField<Value> field;
-    MessageLayout<Value> layout;
+    static constexpr int most_fields = 3;
+    std::array<HaloPart, most_fields> fields;
+    std::byte* messages;
+
+    std::size_t items() const {
+        return fields[0].table.count + fields[1].table.count + fields[2].table.count;
+    }
 
     PG_INLINE void operator()(std::size_t item, int lane) const {
-        const BoxCopy copy = layout.copies[item];
+        PG_UNROLL
+        for (int number = 0; number < most_fields; ++number) {
+            const HaloPart& part = fields[number];
+            if (item < part.table.count) {
+                const BoxCopy copy = part.table.copies[item];
+                std::byte* values = values_of(copy, number);
+                return part.floats ? move(part.floats, copy, values, lane)
+                                   : move(part.doubles, copy, values, lane);
+            }
+            item -= part.table.count;
+        }
+    }
+
+    PG_INLINE std::byte* values_of(const BoxCopy& copy, int field) const {
+        std::byte* values = messages + copy.cells_before * fields[field].cell_bytes;
+        PG_UNROLL
+        for (int other = 0; other < most_fields; ++other)
+            if (const HaloPart& part = fields[other]; other != field && part.cell_bytes > 0)
+                values += part.table.cells_before[copy.rank + int(other < field)] * part.cell_bytes;
+        return values;
+    }
+
+    template <class Value>
+    PG_INLINE static void move(const BlockField<Value>& field, const BoxCopy& copy,
+                               std::byte* values, int lane) {
         for (int component = 0; component < field.components; ++component) {
             const CellView<Value> block = field(copy.slot, component);
-            move_cells(copy, layout.values_of(copy, field.components) + component * copy.cells(),
+            move_cells(copy, reinterpret_cast<Value*>(values) + component * copy.cells(),
                        &block(copy.first[0], copy.first[1], copy.first[2]), block.y, block.z, lane);
         }
     }
 
+    template <class Value>
     PG_INLINE static void move_cells(const BoxCopy& copy, Value* __restrict sent,
                                      Value* __restrict cells, std::ptrdiff_t row,
                                      std::ptrdiff_t plane, int lane) {

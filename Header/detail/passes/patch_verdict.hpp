@@ -15,9 +15,10 @@ namespace poisson_gravity::detail {
 struct PatchSurvey {
     double from_first_failure;  // a FailureLog's key, counted down from keys
     std::array<double, max_levels> potential;
-    std::array<double, max_levels> slope;  // of the potential, in a cell
+    std::array<double, max_levels> slope;       // of the potential, in a cell
+    std::array<double, max_levels> from_first;  // the name of a level's first block, counted down
 
-    static constexpr double keys = max_hierarchy_patches * FailureLog::statuses;
+    static constexpr double keys = global_names * FailureLog::statuses;
 
     // A level takes its boundary from the rounded potential of the coarser one. That moves the
     // force by up to a quarter of a unit in the last place over h, which must stay below the
@@ -30,9 +31,8 @@ struct PatchSurvey {
 struct SolvedBlocks {
     Tiling tiling;
     int first_level;
-    std::array<std::uint32_t, max_levels + 1> first;     // of each level, and the end
-    std::array<std::uint32_t, max_levels> first_name;    // see LevelShape
-    std::array<std::uint32_t, max_levels> first_of_all;  // the name of each level's first block
+    std::array<std::uint32_t, max_levels + 1> first;  // of each level, and the end
+    int rank;
     int last_level;
 
     PG_INLINE std::size_t block(std::size_t item) const { return first[first_level] + item; }
@@ -58,8 +58,10 @@ struct SurveyPatches {
         const std::size_t block = solved.block(item);
         const int level = solved.level_of(block);
         const SolveStatus outcome = as_solve_status(status[tiling.patches(block)]);
+        const Word name = GlobalName{level, solved.rank, block - solved.first[level]}.number();
+        if (block == solved.first[level])
+            atomic_max_magnitude(survey->from_first[level], double(global_names - name));
         if (watch.reports(outcome)) {
-            const std::size_t name = solved.first_name[level] + (block - solved.first[level]);
             atomic_max_magnitude(
                 survey->from_first_failure,
                 PatchSurvey::keys - double(name * FailureLog::statuses + Word(outcome)));
@@ -107,7 +109,7 @@ struct JudgePatches {
         }
         for (int level = solved.first_level; level <= solved.last_level; ++level)
             if (survey->is_imprecise(level))
-                return log(SolveStatus::imprecise, solved.first_of_all[level]);
+                return log(SolveStatus::imprecise, global_names - Word(survey->from_first[level]));
     }
 
     PG_INLINE void log(SolveStatus outcome, std::size_t index) const {

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "detail/mesh/fft_grid.hpp"
+#include "detail/mesh/grid_window.hpp"
 #include "detail/numerics/stencils.hpp"
 #include "detail/passes/halos.hpp"
 #include "detail/passes/output.hpp"
@@ -18,7 +19,8 @@ namespace poisson_gravity::detail {
 struct RootLayout {
     FftGrid grid;
     BlockGrid blocks;
-    const Slot* block_at;  // of each position
+    GridWindow window;
+    const Slot* block_at;  // of each position in the window
     const Corner* own;     // null unless the plan is distributed
 
     static constexpr FftGrid stacked_patches{{}, {}, block_side, 0, block_side / 2};
@@ -139,7 +141,7 @@ struct DifferentiateRoot {
         coord[axis] += cell[axis] < block_side / 2 ? -1 : 1;
         coord = root.blocks.wrapped(coord);
         if (coord[axis] < 0 || coord[axis] == root.blocks.extent[axis]) return nullptr;
-        return potential_of(root.block_at[root.blocks.number_of(coord)]);
+        return potential_of(root.window.find(root.block_at, coord));
     }
 
     // `cells` is the patch that holds the cell, as nearest_neighbour() gives it.

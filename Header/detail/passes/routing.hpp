@@ -9,12 +9,21 @@
 
 namespace poisson_gravity::detail {
 
+// An entry of a table of owners. A rank knows enough around most patches that it knows of to route
+// a particle that lies there, but not around the outermost.
+struct ParticleOwner {
+    PG_INLINE static int entry(int rank, bool is_outermost) { return is_outermost ? ~rank : rank; }
+    PG_INLINE static int rank_in(int entry) { return entry < 0 ? ~entry : entry; }
+    PG_INLINE static bool is_outermost(int entry) { return entry < 0; }
+};
+
 struct Destinations {
     Clouds clouds;
     int coarsest;      // of the levels that are solved
     bool every_level;  // takes every particle, as in the patch method
     bool has_tiles;
-    int self;  // the home of a particle that has no leaf
+    int self;     // the home of a particle that has no leaf
+    int unknown;  // stands for the home of a particle that lies too far away
     const int* owners;
     std::array<std::uint32_t, max_levels> first_owner;  // of each level
 
@@ -23,6 +32,8 @@ struct Destinations {
     PG_INLINE void for_each(std::size_t particle, const Visit& visit) const {
         const Clouds::Location at = clouds.locate(particle);
         if (at.leaf.level == Clouds::nowhere) return visit(self, true);
+        if (at.leaf.slot == no_slot || ParticleOwner::is_outermost(entry_of(at.leaf)))
+            return visit(unknown, true);
         const PlacedCloud placed = every_level ? PlacedCloud{{}, at.leaf, {}} : place(clouds, at);
         const int home = owner_of(placed.home);
         visit(home, true);
@@ -40,6 +51,9 @@ struct Destinations {
     }
 
     PG_INLINE int owner_of(BlockTree::Node node) const {
+        return ParticleOwner::rank_in(entry_of(node));
+    }
+    PG_INLINE int entry_of(BlockTree::Node node) const {
         return owners[first_owner[node.level] + clouds.tree.tiling.patches(node.slot)];
     }
 
@@ -118,7 +132,7 @@ using ParticleRecord = std::array<double, 5>;
 struct RouteParticles {
     static constexpr int parts = 1;
     Destinations destinations;
-    std::int32_t* next;       // for each rank
+    std::int32_t* next;       // for each rank, and for those whose home is unknown
     ParticleRecord* records;  // null while it only counts
     std::int32_t* home_record;
     std::size_t from_first_on;

@@ -3,16 +3,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
-#include "detail/chunks.hpp"
 #include "detail/ranks/message_buffers.hpp"
 #include "detail/ranks/partition.hpp"
 
 namespace poisson_gravity::detail {
 
-// One field's share of an exchange. It is left out if the field is absent.
+// One field's share of an exchange. It is left out if the field or the plan is absent.
 template <class Value>
 struct Transfer {
     const CopyList& sent;
@@ -20,7 +18,20 @@ struct Transfer {
     BlockField<Value> from;
     BlockField<Value> to;
 
+    bool is_used() const { return from && !sent.cells_before.empty(); }
     std::size_t cell_bytes() const { return from.components * sizeof(Value); }
+
+    std::size_t bytes_before(const CopyList& list, std::size_t rank) const {
+        return is_used() ? list.cells_before[rank] * cell_bytes() : 0;
+    }
+
+    HaloPart part(const CopyList& list, const BlockField<Value>& field) const {
+        if (!is_used()) return {};
+        if constexpr (std::is_same_v<Value, float>)
+            return {list.table, cell_bytes(), field, {}};
+        else
+            return {list.table, cell_bytes(), {}, field};
+    }
 
     Transfer only_if(bool wanted) const {
         return wanted ? *this : Transfer{sent, received, {}, {}};
@@ -57,101 +68,61 @@ Transfer<Value> push(const CopyPlan& plan, Value* packed) {
     return push(plan, blocks_in(packed));
 }
 
-// An exchange that has been started. Its transfers travel in one message to each neighbour.
-template <class First, class Second>
-struct [[nodiscard]] HaloRequest {
-    Transfer<First> first;
-    Transfer<Second> second;
-
-    bool empty() const { return !first.from && !second.from; }
-};
-
 class HaloExchange {
 public:
     HaloExchange(Sharing sharing, int added_levels)
         : partition(added_levels),
           sharing_(std::move(sharing)),
           sent_(alone() ? 0 : ranks().size() + 1),
-          received_(sent_) {
-        reserve_for_collectives(2 * sizeof(Word));
-    }
+          received_(sent_) {}
 
     bool alone() const { return sharing_.ranks == nullptr; }
     Ranks& ranks() const { return *sharing_.ranks; }
+    const Sharing& sharing() const { return sharing_; }
     const SharedLevel& operator[](int level) const { return partition[level]; }
 
-    // The partition of the mesh that has these own blocks from level `first` on.
-    Partition divide(MemorySpace& space, int first, LevelCorners levels, GridSlabs slabs) const {
-        std::vector<std::vector<Corner>> own;
-        for (int level = 0; level < first; ++level) {
-            const auto corners = partition.corners[level].begin();
-            own.emplace_back(corners, corners + std::ptrdiff_t(partition.shares[level].own));
-        }
-        own.insert(own.end(), levels.begin(), levels.end());
-        return sharing_.divide(space, own, slabs);
+    // Whether this rank has all of a level's blocks, in array order if it lies below the root.
+    bool has_whole(int level) const { return alone() || level <= sharing_.gathered; }
+
+    // The transfers travel in one message to each neighbour.
+    template <class Engine, class... Values>
+    void exchange(Engine& engine, const Transfer<Values>&... transfers) {
+        if (!(transfers.is_used() || ...)) return;
+        send(engine, transfers...);
+        receive(engine, transfers...);
     }
 
-    // Passes between start() and finish() run while the messages travel. They may not touch the
-    // cells that arrive. One exchange is under way at a time.
-    template <class Engine, class First, class Second>
-    HaloRequest<First, Second> start(Engine& engine, const Transfer<First>& first,
-                                     const Transfer<Second>& second) {
-        const HaloRequest<First, Second> request{first, second};
-        if (alone() || request.empty()) return request;
-        const auto cut = [&](std::vector<std::size_t>& cuts, const CopyList& a, const CopyList& b) {
-            for (std::size_t rank = 0; rank < cuts.size(); ++rank)
-                cuts[rank] = bytes_before(a, first, rank) + bytes_before(b, second, rank);
-        };
-        cut(sent_, first.sent, second.sent);
-        cut(received_, first.received, second.received);
-        copy<true>(engine, first, second, 0);
-        copy<true>(engine, second, first, 1);
-        MessageBuffers& messages = *engine.messages();
-        messages.send(messages.outbox(), sent_, messages.inbox(), received_);
-        return request;
+    // The passes of work() run meanwhile. They neither change the cells that leave, nor touch those
+    // that arrive, and make no exchange of their own.
+    template <class Engine, class Work, class... Values>
+    void exchange_during(Engine& engine, const Work& work, const Transfer<Values>&... transfers) {
+        if (!(transfers.is_used() || ...)) return work();
+        engine.branch_off([&] { send(engine, transfers...); });
+        work();
+        engine.rejoin([&] { receive(engine, transfers...); });
     }
 
-    template <class Engine, class Value>
-    HaloRequest<Value, Value> start(Engine& engine, const Transfer<Value>& transfer) {
-        return start(engine, transfer, transfer.only_if(false));
-    }
-
-    template <class Engine, class First, class Second>
-    void finish(Engine& engine, const HaloRequest<First, Second>& request) {
-        if (alone() || request.empty()) return;
-        engine.messages()->receive();
-        copy<false>(engine, request.first, request.second, 0);
-        copy<false>(engine, request.second, request.first, 1);
-    }
-
-    template <class Engine, class... Transfers>
-    void exchange(Engine& engine, const Transfers&... transfers) {
-        finish(engine, start(engine, transfers...));
-    }
-
-    // reduce() and gather() pass through the host, and take at most this many bytes.
+    // reduce() and gather() take at most this many bytes.
     void reserve_for_collectives(std::size_t bytes) {
-        if (!alone()) on_host_.resize(std::max(on_host_.size(), divide_up(bytes, sizeof(Word))));
+        collective_bytes_ = std::max(collective_bytes_, bytes);
     }
+    std::size_t collective_bytes() const { return collective_bytes_; }
 
     // Of their bits, eight bytes at a time. That orders doubles without a sign, and its sum keeps
     // any value that only one rank has.
     template <class Engine, class Value>
     void reduce(Engine& engine, Value* values, std::size_t count, Reduction reduction) {
         if (alone()) return;
-        const std::span words(on_host_.data(), count * sizeof(Value) / sizeof(Word));
-        engine.read(bytes_of(words.data()), bytes_of(values), words.size_bytes());
-        ranks().reduce(words, reduction);
-        engine.write(bytes_of(values), bytes_of(words.data()), words.size_bytes());
+        engine.messages()->reduce(
+            {reinterpret_cast<Word*>(values), count * sizeof(Value) / sizeof(Word)}, reduction);
     }
 
     // Leaves each rank's `own` in `all`, which it may be part of.
     template <class Engine, class Value>
     void gather(Engine& engine, const Value* own, Value* all, std::size_t count = 1) {
-        const std::span values(reinterpret_cast<Value*>(on_host_.data()), ranks().size() * count);
-        engine.read(&values[ranks().rank() * count], own, count);
-        ranks().gather_in_place(values);
-        engine.write(all, values.data(), values.size());
+        if (Value* place = all + ranks().rank() * count; place != own)
+            engine.write(place, own, count);
+        engine.messages()->gather(std::as_writable_bytes(std::span(all, ranks().size() * count)));
     }
 
     template <class Work>
@@ -162,36 +133,31 @@ public:
     Partition partition;
 
 private:
-    static std::byte* bytes_of(void* values) { return static_cast<std::byte*>(values); }
-
-    template <class Of>
-    static std::size_t bytes_before(const CopyList& list, const Of& transfer, std::size_t rank) {
-        return transfer.from ? list.cells_before[rank] * transfer.cell_bytes() : 0;
+    template <class Engine, class... Values>
+    void send(Engine& engine, const Transfer<Values>&... transfers) {
+        for (std::size_t rank = 0; rank < sent_.size(); ++rank) {
+            sent_[rank] = (transfers.bytes_before(transfers.sent, rank) + ...);
+            received_[rank] = (transfers.bytes_before(transfers.received, rank) + ...);
+        }
+        MessageBuffers& messages = *engine.messages();
+        const CopyHalos<Engine::lanes, true> pack{
+            {transfers.part(transfers.sent, transfers.from)...}, messages.outbox()};
+        engine.run(pack, pack.items());
+        messages.send(messages.outbox(), sent_, messages.inbox(), received_);
     }
 
-    // `position` is 1 if the other transfer comes first in each message.
-    template <bool ToMessage, class Engine, class Value, class Other>
-    static void copy(Engine& engine, const Transfer<Value>& transfer, const Other& other,
-                     int position) {
-        if (!transfer.from) return;
-        const auto list_of = [](const auto& of) -> const CopyList& {
-            return ToMessage ? of.sent : of.received;
-        };
-        const CopyList& list = list_of(transfer);
-        const CopyList& counted = other.from ? list_of(other) : list;
-        const MessageBuffers& messages = *engine.messages();
-        engine.run(
-            CopyHalo<Value, Engine::lanes, ToMessage>{
-                ToMessage ? transfer.from : transfer.to,
-                {list.copies.data(), ToMessage ? messages.outbox() : messages.inbox(),
-                 counted.cells_before_for_passes.data() + position, other.cell_bytes()}},
-            list.copies.size());
+    template <class Engine, class... Values>
+    void receive(Engine& engine, const Transfer<Values>&... transfers) {
+        engine.messages()->receive();
+        const CopyHalos<Engine::lanes, false> unpack{
+            {transfers.part(transfers.received, transfers.to)...}, engine.messages()->inbox()};
+        engine.run(unpack, unpack.items());
     }
 
     Sharing sharing_;
     std::vector<std::size_t> sent_;  // the cuts of the current exchange
     std::vector<std::size_t> received_;
-    std::vector<Word> on_host_;
+    std::size_t collective_bytes_ = 2 * sizeof(Word);
 };
 
 // A rank's slab of a convolution's grid.

@@ -39,23 +39,39 @@ public:
 
     // Starts an exchange, of what the passes so far leave in `from`. Its arguments stay alive, and
     // no pass touches those bytes, until receive(). Passes after that see what has arrived.
-    virtual void send(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
-        require_reserved(sent, received);
-        ranks_.start(from, sent, to, received);
+    void send(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
+        if (std::max(sent.back(), received.back()) > inbox_.size())
+            fail(ErrorKind::runtime_failure, "an exchange is larger than the room reserved for it");
+        ranks_.count_messages(sent);
+        start(from, sent, to, received);
+    }
+    virtual void receive() { ranks_.network().finish(); }
+
+    // These two are Network's, and follow the passes so far.
+    virtual void reserve_for_collectives(std::size_t /*bytes*/) {}
+    void reduce(std::span<Word> words, Reduction reduction) {
+        ranks_.count_collective();
+        reduce_in_place(words, reduction);
+    }
+    void gather(std::span<std::byte> all) {
+        ranks_.count_collective();
+        gather_in_place(all);
+    }
+
+protected:
+    virtual void prepare_for(const Buffer<std::byte>& /*next_outbox*/) {}
+
+    virtual void start(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
+        ranks_.network().start(from, sent, to, received);
         const int self = ranks_.rank();
         std::copy(from + sent[self], from + sent[self + 1], to + received[self]);
     }
-    virtual void receive() { ranks_.finish(); }
-
-protected:
-    void require_reserved(Cuts sent, Cuts received) const {
-        if (std::max(sent.back(), received.back()) > inbox_.size())
-            fail(ErrorKind::runtime_failure, "an exchange is larger than the room reserved for it");
+    virtual void reduce_in_place(std::span<Word> words, Reduction reduction) {
+        ranks_.network().reduce(words, reduction);
     }
+    virtual void gather_in_place(std::span<std::byte> all) { ranks_.gather_in_place(all); }
 
 private:
-    virtual void prepare_for(const Buffer<std::byte>& /*next_outbox*/) {}
-
     MemorySpace& space_;
     Ranks& ranks_;
     Buffer<std::byte> outbox_;

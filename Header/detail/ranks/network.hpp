@@ -7,6 +7,7 @@
 #include <string>
 
 #include "detail/atomics.hpp"
+#include "detail/ranks/nccl_calls.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -23,6 +24,8 @@ public:
     virtual int rank() const = 0;
     virtual int size() const = 0;
     virtual bool takes_device_memory() const = 0;  // in start()
+    // For ranks that are threads. Unlike NCCL, it takes those that share a GPU.
+    virtual const NcclCalls* stand_in_for_nccl() const { return nullptr; }
 
     // The collectives take host memory, in place.
     virtual void gather(std::byte* all, Cuts cuts) = 0;  // each rank has filled its own part

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "detail/methods/particle_load.hpp"
-#include "detail/passes/routing.hpp"
+#include "detail/ranks/atlas.hpp"
 #include "detail/ranks/halo_exchange.hpp"
 
 namespace poisson_gravity::detail {
@@ -20,6 +20,8 @@ public:
     // Where each rank's particles start among all, in the latest solve that had any.
     const std::vector<std::size_t>& starts() const { return starts_; }
 
+    void forget_mesh() { atlas_ = nullptr; }
+
     // Finds out what will arrive, and allocates for it. It may throw.
     template <class Engine>
     void prepare(Engine& engine, const Clouds& own, int coarsest, bool every_level,
@@ -27,23 +29,40 @@ public:
         Ranks& ranks = halo_.ranks();
         starts_ = Ranks::starts_of(ranks.gather(own.particles.count));
         if (starts_.back() == 0) return;
-        next_.resize(space_, ranks.size());
+        next_.resize(space_, ranks.size() + 1);
         home_record_.resize(space_, own.particles.count);
         require_countable(own.particles.count);
-        pass_ = {{own, coarsest, every_level, has_tiles, ranks.rank(),
-                  halo_.partition.owners.data(), first_owners()},
-                 next_.data(),
-                 nullptr,
-                 home_record_.data(),
-                 starts_.back() - starts_[ranks.rank()]};
-
-        counts_.resize(ranks.size());
-        engine.clear(next_.data(), next_.size());
-        engine.run(pass_, own.particles.count);
-        engine.read(counts_.data(), next_.data(), counts_.size());
-        std::vector<Word> counts(counts_.begin(), counts_.end());
+        counts_.resize(next_.size());
+        const auto count_records = [&] {
+            const Mesh& known = atlas_ ? atlas_->mesh : mesh_;
+            pass_ = {{{own.particles, own.deposit, own.faces, known.tree(own.tree.finest)},
+                      coarsest,
+                      every_level,
+                      has_tiles,
+                      ranks.rank(),
+                      ranks.size(),
+                      (atlas_ ? atlas_->owners : halo_.partition.owners).data(),
+                      first_owners(known)},
+                     next_.data(),
+                     nullptr,
+                     home_record_.data(),
+                     starts_.back() - starts_[ranks.rank()]};
+            engine.clear(next_.data(), next_.size());
+            engine.run(pass_, own.particles.count);
+            engine.read(counts_.data(), next_.data(), counts_.size());
+        };
+        count_records();
+        if (const bool has_strays = counts_.back() > 0; ranks.sum(std::size_t{has_strays}) > 0) {
+            if (auto atlas = Atlas::gather(engine, space_, mesh_.frame(), halo_.partition, ranks,
+                                           has_strays)) {
+                atlas_ = std::move(atlas);
+                count_records();
+            }
+        }
+        std::vector<Word> counts(counts_.begin(), counts_.end() - 1);
         leaving_ = Ranks::starts_of(counts);
         require_countable(leaving_.back());
+        ranks.agree();
         ranks.transpose(counts);
         arriving_ = Ranks::starts_of(counts);
         sent_.resize(leaving_.size());
@@ -90,10 +109,10 @@ private:
         require(records <= most, "it would send ", records, " particles; allowed: at most ", most);
     }
 
-    std::array<std::uint32_t, max_levels> first_owners() const {
+    static std::array<std::uint32_t, max_levels> first_owners(const Mesh& mesh) {
         std::array<std::uint32_t, max_levels> first{};
-        for (int level = 1; level < mesh_.levels(); ++level)
-            first[level] = first[level - 1] + mesh_.tiling().patches(mesh_[level - 1].known());
+        for (int level = 1; level < mesh.levels(); ++level)
+            first[level] = first[level - 1] + mesh.tiling().patches(mesh[level - 1].known());
         return first;
     }
 
@@ -121,6 +140,7 @@ private:
     MemorySpace& space_;
     const Mesh& mesh_;
     const HaloExchange& halo_;
+    std::unique_ptr<Atlas> atlas_;
     RouteParticles pass_{};
     std::vector<std::size_t> starts_;
     std::vector<std::int32_t> counts_;

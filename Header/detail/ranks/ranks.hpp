@@ -2,16 +2,20 @@
 #pragma once
 
 #include <algorithm>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <type_traits>
 #include <vector>
 
+#include "detail/mesh/global_name.hpp"
+#include "detail/mesh/mesh_errors.hpp"
 #include "detail/ranks/network.hpp"
 #include "detail/require.hpp"
-#include "poisson_gravity/hierarchy.hpp"
 
 namespace poisson_gravity::detail {
+
+class NcclLink;
 
 // Every rank has it, so none needs telling.
 struct SharedError : Error {
@@ -21,6 +25,9 @@ struct SharedError : Error {
 template <class T>
 using ByRank = std::vector<std::vector<T>>;
 
+// What ranks add up in one collective.
+using Sums = std::array<Word, 3 * max_levels>;
+
 // The rank whose run holds this number, given where each starts.
 inline int rank_of(std::size_t number, std::span<const std::size_t> starts) {
     return int(std::upper_bound(starts.begin(), starts.end() - 1, number) - starts.begin()) - 1;
@@ -29,11 +36,17 @@ inline int rank_of(std::size_t number, std::span<const std::size_t> starts) {
 class Ranks {
 public:
     explicit Ranks(std::unique_ptr<Network> network)
-        : network_(std::move(network)), cuts_(size() + 1), message_(most_message_bytes, '\0') {}
+        : network_(std::move(network)), cuts_(size() + 1), message_(most_message_bytes, '\0') {
+        require_within("the number of ranks", size(), 1, max_ranks);
+    }
 
     int rank() const { return network_->rank(); }
     int size() const { return network_->size(); }
-    bool take_device_memory() const { return network_->takes_device_memory(); }
+    Network& network() const { return *network_; }
+    static std::string named(int rank) { return "rank " + std::to_string(rank) + ": "; }
+
+    // Empty until the first solver on a GPU has chosen; then null if the network carries all.
+    std::optional<std::shared_ptr<NcclLink>> nccl;
 
     // Keeps what work() sends as that of the latest solve, or of a cycle within it.
     template <class Work>
@@ -43,74 +56,83 @@ public:
         work();
         latest_.*span = {sent_.count - before.count, sent_.bytes - before.bytes,
                          sent_.collectives - before.collectives};
+        latest_.through_nccl = nccl && *nccl;
     }
     const Communication& latest() const { return latest_; }
 
-    // If work() throws on any rank, every rank throws the error of the first such. A rank that
-    // fails meets the others at their next agree(), so work() calls that before anything else
-    // that it does with them.
-    template <class Work>
-    void together(const Work& work) {
-        if (const std::optional<Error> failure = attempt(work)) share(&*failure);
-        agree();
-    }
-    void agree() { share(nullptr); }
-
-    // For work that exchanges without agreeing, and fails only if the hardware does.
-    template <class Work>
-    void committed(const Work& work) {
-        agree();
-        if (const std::optional<Error> failure = attempt(work))
-            network_->end_job(named(rank()) + failure->what());
-    }
-
-    // From here to finish(), calls are for committed() work, and allocate nothing. `all` has an
-    // equal share for each rank, which fills its own.
-    template <class T>
-    void gather_in_place(std::span<T> all) {
-        static_assert(std::is_trivially_copyable_v<T>);
-        for (int other = 0; other <= size(); ++other)
-            cuts_[other] = other * (all.size_bytes() / size());
-        network_->gather(std::as_writable_bytes(all).data(), cuts_);
-        ++sent_.collectives;
-    }
-    void reduce(std::span<Word> words, Reduction reduction) {
-        network_->reduce(words, reduction);
-        ++sent_.collectives;
-    }
-    void start(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
-        network_->start(from, sent, to, received);
+    // Whatever carries them.
+    void count_collective() { ++sent_.collectives; }
+    void count_messages(Cuts sent) {
         for (int other = 0; other < size(); ++other) {
             if (other == rank() || sent[other + 1] == sent[other]) continue;
             ++sent_.count;
             sent_.bytes += sent[other + 1] - sent[other];
         }
     }
-    void finish() { network_->finish(); }
 
-    // The rest agree first, and are for work that is done together().
-
-    // Turns what this rank has for each rank into what each has for this one.
-    void transpose(std::span<Word> words) {
+    // If work() throws on any rank, every rank throws the error of the first such. A rank that
+    // fails meets the others at their next agree() or sum(), so work() calls one before anything
+    // else that it does with them.
+    template <class Work>
+    void together(const Work& work) {
+        if (const std::optional<Failure> failure = attempt(work)) share({}, &*failure);
         agree();
-        network_->transpose(words);
-        ++sent_.collectives;
+    }
+    void agree() { sum(Sums{}); }
+    Sums sum(const Sums& own) { return share(own, nullptr); }
+    std::size_t sum(std::size_t own) { return sum(Sums{own})[0]; }
+
+    // For work that exchanges without agreeing, and fails only if the hardware does.
+    template <class Work>
+    void committed(const Work& work) {
+        agree();
+        or_end_job(work);
     }
 
+    // For committed() work. `all` has an equal share for each rank, which fills its own.
+    void gather_in_place(std::span<std::byte> all) {
+        for (int other = 0; other <= size(); ++other) cuts_[other] = other * (all.size() / size());
+        network_->gather(all.data(), cuts_);
+    }
+
+    // Once they have agreed. It turns what this rank has for each into what each has for this one.
+    void transpose(std::span<Word> words) {
+        network_->transpose(words);
+        count_collective();
+    }
+
+    // Once they have agreed, too. It takes make()'s lists for each rank, and returns those from
+    // each. A rank that has failed, here or before, offers nothing and keeps its `failure`, so that
+    // one agreement serves many rounds.
+    template <class T, class Make>
+    ByRank<T> alltoallv(std::exception_ptr& failure, const Make& make) {
+        static_assert(std::is_trivially_copyable_v<T>);
+        ByRank<T> lists;
+        unless_failed(failure, [&] { lists = make(); });
+        or_end_job([&] { trade(lists); });
+        return lists;
+    }
+
+    // For the work between such rounds.
+    template <class Work>
+    static void unless_failed(std::exception_ptr& failure, const Work& work) {
+        try {
+            if (!failure) work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+    }
+
+    // These two agree first, and are for work that is done together().
     template <class T>
     std::vector<T> gather(const T& own) {
+        static_assert(std::is_trivially_copyable_v<T>);
         std::vector<T> all(size());
         all[rank()] = own;
         agree();
-        gather_in_place(std::span(all));
+        gather_in_place(std::as_writable_bytes(std::span(all)));
+        count_collective();
         return all;
-    }
-
-    std::size_t sum(std::size_t own) {
-        Word word = own;
-        agree();
-        reduce({&word, 1}, Reduction::sum);
-        return word;
     }
 
     // Every rank's values, one after the other. `starts` says where each rank's lie.
@@ -121,33 +143,8 @@ public:
         agree();
         for (int other = 0; other <= size(); ++other) cuts_[other] = starts[other] * sizeof(T);
         network_->gather(reinterpret_cast<std::byte*>(all.data()), cuts_);
+        count_collective();
         return all;
-    }
-
-    // From lists for each rank to lists from each rank.
-    template <class T>
-    ByRank<T> alltoallv(const ByRank<T>& offered) {
-        static_assert(std::is_trivially_copyable_v<T>);
-        std::vector<Word> counts;
-        std::vector<T> from;
-        for (const std::vector<T>& values : offered) {
-            counts.push_back(values.size());
-            from.insert(from.end(), values.begin(), values.end());
-        }
-        const std::vector<std::size_t> sent = starts_of(counts, sizeof(T));
-        transpose(counts);
-        const std::vector<std::size_t> received = starts_of(counts, sizeof(T));
-        std::vector<T> to(received.back() / sizeof(T));
-        agree();
-        network_->start(reinterpret_cast<const std::byte*>(from.data()), sent,
-                        reinterpret_cast<std::byte*>(to.data()), received);
-        network_->finish();
-        ByRank<T> taken;
-        for (int other = 0; other < size(); ++other)
-            taken.emplace_back(to.begin() + received[other] / sizeof(T),
-                               to.begin() + received[other + 1] / sizeof(T));
-        taken[rank()] = offered[rank()];
-        return taken;
     }
 
     // Of runs that follow one another, and where the last one ends.
@@ -162,38 +159,84 @@ public:
 private:
     static constexpr std::size_t most_message_bytes = 1024;
 
-    static std::string named(int rank) { return "rank " + std::to_string(rank) + ": "; }
+    // A fault of one level makes orphans on the next, and any other error may make faults.
+    struct Failure {
+        Error error;
+        Word precedence = max_levels;
+    };
 
     template <class Work>
-    static std::optional<Error> attempt(const Work& work) {
+    static std::optional<Failure> attempt(const Work& work) {
         try {
             work();
             return std::nullopt;
         } catch (const SharedError&) {
             throw;
+        } catch (const MeshError& error) {
+            return Failure{error, max_levels - 1 - error.level};
         } catch (const Error& error) {
-            return error;
+            return Failure{error};
         } catch (const std::bad_alloc&) {
-            return Error(ErrorKind::out_of_memory, "the host is out of memory");
+            return Failure{Error(ErrorKind::out_of_memory, "the host is out of memory")};
         } catch (const std::exception& error) {
-            return Error(ErrorKind::runtime_failure, error.what());
+            return Failure{Error(ErrorKind::runtime_failure, error.what())};
         }
     }
 
+    template <class Work>
+    void or_end_job(const Work& work) {
+        if (const std::optional<Failure> failure = attempt(work))
+            network_->end_job(named(rank()) + failure->error.what());
+    }
+
     // Throws if any rank has a failure.
-    void share(const Error* failure) {
-        constexpr Word kinds = 256;
-        Word first = failure != nullptr ? (size() - rank()) * kinds + Word(failure->kind()) : 0;
-        reduce({&first, 1}, Reduction::largest);
-        if (first == 0) return;
-        const int teller = size() - int(first / kinds);
+    Sums share(Sums own, const Failure* failure) {
+        std::array<Word, std::tuple_size_v<Sums> + 1> words{Word{failure != nullptr}};
+        std::ranges::copy(own, words.begin() + 1);
+        network_->reduce(words, Reduction::sum);
+        count_collective();
+        if (words[0] > 0) throw_first(failure);
+        std::copy(words.begin() + 1, words.end(), own.begin());
+        return own;
+    }
+
+    [[noreturn]] void throw_first(const Failure* own) {
+        constexpr Word kinds = 256, per_precedence = kinds * (max_ranks + 1);
+        Word first = own != nullptr ? own->precedence * per_precedence + (size() - rank()) * kinds +
+                                          Word(own->error.kind())
+                                    : 0;
+        network_->reduce({&first, 1}, Reduction::largest);
+        const int teller = size() - int(first % per_precedence / kinds);
         message_.assign(most_message_bytes, '\0');
-        if (failure != nullptr)
-            std::string_view(failure->what()).copy(message_.data(), most_message_bytes - 1);
+        if (own != nullptr)
+            std::string_view(own->error.what()).copy(message_.data(), most_message_bytes - 1);
         for (int other = 0; other <= size(); ++other)
             cuts_[other] = other > teller ? most_message_bytes : 0;
         network_->gather(reinterpret_cast<std::byte*>(message_.data()), cuts_);
         throw SharedError(ErrorKind(first % kinds), named(teller) + message_.c_str());
+    }
+
+    template <class T>
+    void trade(ByRank<T>& lists) {
+        lists.resize(size());
+        std::vector<Word> counts(size());
+        std::vector<T> from;
+        for (int other = 0; other < size(); ++other) {
+            if (other == rank()) continue;
+            counts[other] = lists[other].size();
+            from.insert(from.end(), lists[other].begin(), lists[other].end());
+        }
+        const std::vector<std::size_t> sent = starts_of(counts, sizeof(T));
+        transpose(counts);
+        const std::vector<std::size_t> received = starts_of(counts, sizeof(T));
+        std::vector<T> to(received.back() / sizeof(T));
+        network_->start(reinterpret_cast<const std::byte*>(from.data()), sent,
+                        reinterpret_cast<std::byte*>(to.data()), received);
+        network_->finish();
+        for (int other = 0; other < size(); ++other)
+            if (other != rank())
+                lists[other].assign(to.begin() + received[other] / sizeof(T),
+                                    to.begin() + received[other + 1] / sizeof(T));
     }
 
     std::unique_ptr<Network> network_;

@@ -12,14 +12,10 @@ namespace poisson_gravity::detail {
 
 class Slabs {
 public:
-    // The value on an open face comes from three planes, which must lie in one slab.
-    static constexpr int least_planes = 3;
-
     // The first ranks take part: as many as get `least_points` of the transform each.
     Slabs(const FftGrid& grid, int ranks, std::size_t least_points = 1) : planes_(grid.cells[2]) {
         const std::size_t points = std::size_t(grid.line(0)) * grid.line(1) * grid.line(2);
-        const std::size_t most =
-            std::min<std::size_t>(planes_ / least_planes, points / least_points);
+        const std::size_t most = std::min<std::size_t>(planes_, points / least_points);
         count_ = int(std::clamp<std::size_t>(most, 1, ranks));
     }
 

@@ -55,7 +55,8 @@ std::size_t BlockLevels::first(int level) const {
 }
 
 BlockTree BlockLevels::tree() const {
-    BlockTree tree{domain_.grid(0), domain_, levels() - 1, {}, {}, {}, {}};
+    BlockTree tree{
+        domain_.grid(0), GridWindow::whole(domain_.grid(0)), domain_, levels() - 1, {}, {}, {}, {}};
     for (int level = 0; level < levels(); ++level) {
         tree.index[level] = index_[level].data();
         tree.first[level + 1] = tree.first[level] + std::uint32_t(coords_[level].size());

@@ -49,19 +49,36 @@ void CallerMesh::replace(int first, const GivenLevels& levels, const Apply& appl
     require(is_composite_ || patches != nullptr,
             "the patch method takes only patches; the composite scheme takes any boxes");
     require_within("the number of levels", first + count_of(levels), std::size_t{1}, max_levels);
-    if (!is_composite_) return replace_by_patches(first, *patches, apply);
+    const std::shared_ptr<BoxCover> cover = new_cover(first, levels);
+    // The ranks agree here, so no earlier error counts as the attempt's.
+    const Census census = take_census(*cover, first, patches);
+    cover->finest_box_level = census.finest;
+    const auto attempt = [&] { replace_by_patches(first, *patches, census, cover, apply); };
+    if (!is_composite_) return attempt();
     // Most meshes of patches need no added block. The side that computes finds that out far faster
     // than the host could cover them.
-    if (patches != nullptr && heavy_bodies.empty() && may_be_blocks(first, *patches)) {
-        if (ranks_ != nullptr) ranks_->agree();  // an earlier error is not the attempt's
+    if (patches != nullptr && heavy_bodies.empty() && !census.needs_margins &&
+        may_be_blocks(first, *patches)) {
         try {
-            const auto attempt = [&] { replace_by_patches(first, *patches, apply); };
             return ranks_ != nullptr ? ranks_->together(attempt) : attempt();
         } catch (const Error& error) {
             if (error.kind() != ErrorKind::invalid_argument) throw;
         }
     }
-    replace_by_boxes(first, levels, apply, recall, {has_particles_, heavy_bodies});
+    replace_by_boxes(first, levels, cover, apply, recall, {has_particles_, heavy_bodies});
+}
+
+CallerMesh::Census CallerMesh::take_census(const BoxCover& cover, int first,
+                                           const LevelCorners* patches) const {
+    Sums counts{};
+    for (int level = 0; level < cover.box_levels(); ++level)
+        counts[level] = cover.first_box[level + 1] - cover.first_box[level];
+    if (is_composite_ && patches != nullptr && has_face(frame_.faces, GravityFace::open))
+        counts.back() = has_particles_ ? 1 : count_at_open_faces(first, *patches);
+    if (ranks_ != nullptr) counts = ranks_->sum(counts);
+    int finest = cover.box_levels() - 1;
+    while (finest > 0 && counts[finest] == 0) --finest;
+    return {counts[0], finest, counts.back() > 0};
 }
 
 std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& levels) const {
@@ -82,44 +99,32 @@ std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& le
                                      std::countr_zero(unsigned(ratios_[level - 1])));
     require(cover->block_level.back() < int(max_levels), "the ratios refine the root 2^",
             cover->block_level.back(), " times; allowed: at most 2^", max_levels - 1);
-
-    int finest = cover->box_levels() - 1;
-    while (finest > 0 && cover->first_box[finest] == cover->boxes()) --finest;
-    cover->finest_box_level = ranks_ != nullptr ? std::ranges::max(ranks_->gather(finest)) : finest;
     return cover;
 }
 
 bool CallerMesh::may_be_blocks(int first, LevelCorners patches) const {
     const auto halves = [](int ratio) { return ratio == 2; };
     return (first == 0 || !cover_->is_listed()) && !frame_.domain.is_padded(0) &&
-           std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1,
-                       halves) &&
-           !needs_margins(first, patches);
+           std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1, halves);
 }
 
 // If the patches are nested, level 1 tells.
-bool CallerMesh::needs_margins(int first, LevelCorners patches) const {
-    if (!has_face(frame_.faces, GravityFace::open)) return false;
-    if (has_particles_) return true;
-    if (first > 1 || first + std::ssize(patches) < 2) return false;
-    const std::size_t meeting =
-        std::ranges::count_if(as_boxes(patches[1 - first], patch_size_), [&](const Box& patch) {
-            bool meets = false;
-            for (int face = 0; face < 6; ++face)
-                meets |= meets_open_face(
-                    block_of(face % 2 == 0 ? patch.first : moved(patch.end, {-1, -1, -1})), frame_,
-                    1, face);
-            return meets;
-        });
-    return (ranks_ != nullptr ? ranks_->sum(meeting) : meeting) > 0;
+std::size_t CallerMesh::count_at_open_faces(int first, LevelCorners patches) const {
+    if (first > 1 || first + std::ssize(patches) < 2) return 0;
+    return std::ranges::count_if(as_boxes(patches[1 - first], patch_size_), [&](const Box& patch) {
+        bool meets = false;
+        for (int face = 0; face < 6; ++face)
+            meets |= meets_open_face(
+                block_of(face % 2 == 0 ? patch.first : moved(patch.end, {-1, -1, -1})), frame_, 1,
+                face);
+        return meets;
+    });
 }
 
-void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Apply& apply) {
+void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Census& census,
+                                    const std::shared_ptr<BoxCover>& cover, const Apply& apply) {
     const Tiling tiling = Tiling::of(patch_size_);
-    if (first == 0)
-        require_root_tiled(frame_.root_grid, tiling,
-                           ranks_ != nullptr ? ranks_->sum(patches[0].size()) : patches[0].size());
-    const std::shared_ptr<BoxCover> cover = new_cover(first, patches);
+    if (first == 0) require_root_tiled(frame_.root_grid, tiling, census.on_root);
     if (is_composite_ && tiling.bits > 0)
         apply({first, cut_into_blocks(patches, tiling), cover});
     else
@@ -128,7 +133,8 @@ void CallerMesh::replace_by_patches(int first, LevelCorners patches, const Apply
     boxes_.clear();
 }
 
-void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Apply& apply,
+void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels,
+                                  const std::shared_ptr<BoxCover>& cover, const Apply& apply,
                                   const Recall& recall, const ParticleNeeds& particles) {
     BoxLevels former = boxes_;
     for (int level = 0; cover_ && !cover_->is_listed() && level < cover_->box_levels(); ++level)
@@ -140,7 +146,6 @@ void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels, const Ap
         own.push_back(patches != nullptr ? as_boxes((*patches)[level], patch_size_)
                                          : std::get<1>(levels)[level]);
 
-    const std::shared_ptr<BoxCover> cover = new_cover(first, levels);
     const GlobalBoxes boxes(own, ranks_, patches != nullptr);
     const auto [blocks, margins] = covering_blocks(boxes, frame_, cover->block_level, particles);
     const Domain domain = frame_.domain.with(margins);

@@ -36,11 +36,21 @@ public:
                  const Recall& recall = {}, std::span<const HeavyBody> heavy_bodies = {});
 
 private:
+    // Of all ranks.
+    struct Census {
+        std::size_t on_root;  // boxes
+        int finest;           // level that has any
+        bool needs_margins;   // if they are nested patches
+    };
+
+    Census take_census(const BoxCover& cover, int first, const LevelCorners* patches) const;
     std::shared_ptr<BoxCover> new_cover(int first, const GivenLevels& levels) const;
     bool may_be_blocks(int first, LevelCorners patches) const;
-    bool needs_margins(int first, LevelCorners patches) const;
-    void replace_by_patches(int first, LevelCorners patches, const Apply& apply);
-    void replace_by_boxes(int first, const GivenLevels& levels, const Apply& apply,
+    std::size_t count_at_open_faces(int first, LevelCorners patches) const;
+    void replace_by_patches(int first, LevelCorners patches, const Census& census,
+                            const std::shared_ptr<BoxCover>& cover, const Apply& apply);
+    void replace_by_boxes(int first, const GivenLevels& levels,
+                          const std::shared_ptr<BoxCover>& cover, const Apply& apply,
                           const Recall& recall, const ParticleNeeds& particles);
 
     MeshFrame frame_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "detail/mesh/domain.hpp"
+#include "src/library/mesh/cell_mask.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -55,6 +56,14 @@ struct CellBox {
             part.end[axis] = std::min<std::int64_t>(end[axis] - start, block_side);
         }
         return part;
+    }
+
+    CellSpan span_in(const BlockCoord& coord) const {
+        const CellBox part = within(coord);
+        if (part.empty()) return {};
+        const auto [i, j, k] = part.first;
+        return {{int(i), int(j), int(k)},
+                {int(part.end[0] - i), int(part.end[1] - j), int(part.end[2] - k)}};
     }
 
     template <class Visit>

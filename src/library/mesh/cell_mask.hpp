@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 
 #include "detail/mesh/block.hpp"
 
@@ -21,15 +23,28 @@ struct CellSpan {
 class CellMask {
 public:
     CellMask() = default;
-    explicit CellMask(const CellSpan& span) {
+    explicit CellMask(const CellSpan& span) { add(span); }
+
+    void add(const CellSpan& span) {
         if (span.cells() <= 0) return;
-        const std::uint64_t row = ((std::uint64_t{1} << span.size[0]) - 1) << span.first[0];
-        const std::uint64_t rows = 0x0101010101010101 >> block_side * (block_side - span.size[1]);
-        std::fill_n(planes_.begin() + span.first[2], span.size[2],
-                    row * rows << block_side * span.first[1]);
+        const std::uint64_t plane = plane_of(span);
+        for (int k = span.first[2]; k < span.first[2] + span.size[2]; ++k) planes_[k] |= plane;
     }
 
-    bool empty() const { return *this == CellMask(); }
+    // By its index within the block.
+    void add(int cell) { planes_[cell / block_area] |= std::uint64_t{1} << cell % block_area; }
+    bool has(int cell) const { return (planes_[cell / block_area] >> cell % block_area & 1) != 0; }
+
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        for (int k = 0; k < block_side; ++k)
+            for (std::uint64_t rest = planes_[k]; rest != 0; rest &= rest - 1)
+                visit(k * block_area + std::countr_zero(rest));
+    }
+
+    bool empty() const {
+        return std::reduce(planes_.begin(), planes_.end(), std::uint64_t{0}, std::bit_or()) == 0;
+    }
     bool holds(const CellSpan& span) const { return (CellMask(span) - *this).empty(); }
     bool operator==(const CellMask&) const = default;
 
@@ -50,15 +65,58 @@ public:
         return cell_of<block_side>(k * block_area + std::countr_zero(planes_[k]));
     }
 
-    // A box of its cells from the first one on, which is as long as can be along x, then y, then z.
-    CellSpan first_span() const {
-        CellSpan span{first_cell(), {1, 1, 1}};
-        for (int axis = 0; axis < 3; ++axis) {
-            do ++span.size[axis];
-            while (span.first[axis] + span.size[axis] <= block_side && holds(span));
-            --span.size[axis];
+    // Cuts it into boxes. Each starts at the first cell that is left, and is as long as can be
+    // along x, then y, then z.
+    template <class Visit>
+    void for_each_span(const Visit& visit) const {
+        std::array rest = planes_;
+        for (int k = 0; k < block_side; ++k)
+            while (rest[k] != 0) {
+                const int first = std::countr_zero(rest[k]), i = first % block_side,
+                          j = first / block_side;
+                CellSpan span{{i, j, k},
+                              {std::min(std::countr_one(rest[k] >> first), block_side - i), 1, 0}};
+                const std::uint64_t row = plane_of(span);
+                while (j + span.size[1] < block_side &&
+                       (row << block_side * span.size[1] & ~rest[k]) == 0)
+                    ++span.size[1];
+                const std::uint64_t plane = plane_of(span);
+                for (int next = k; next < block_side && (plane & ~rest[next]) == 0;
+                     ++next, ++span.size[2])
+                    rest[next] &= ~plane;
+                visit(span);
+            }
+    }
+
+    // Without the cells that would leave the block.
+    CellMask moved(int axis, int by) const {
+        CellSpan staying{{}, {block_side, block_side, block_side}};
+        staying.first[axis] = std::max(-by, 0);
+        staying.size[axis] -= std::abs(by);
+        const CellMask kept = *this & CellMask(staying);
+        const int bits = axis == 0 ? by : axis == 1 ? by * block_side : 0;
+        CellMask moved;
+        for (int k = 0; k < block_side; ++k)
+            moved.planes_[within_block(axis == 2 ? k + by : k)] = std::rotl(kept.planes_[k], bits);
+        return moved;
+    }
+
+    // Of the cells in this octant.
+    CellMask children_in(int octant) const {
+        const Cell at = cell_of<2>(octant);
+        CellMask children;
+        for (int k = 0; k < block_side; ++k) {
+            std::uint64_t bits =
+                planes_[k / 2 + octant_side * at[2]] >> octant_side * cell_index(at[0], at[1], 0) &
+                0x0f0f0f0f;
+            // Spreads them to every other bit of every other row.
+            bits = (bits | bits << 16) & 0x00000f0f00000f0f;
+            bits = (bits | bits << 8) & 0x000f000f000f000f;
+            bits = (bits | bits << 2) & 0x0033003300330033;
+            bits = (bits | bits << 1) & 0x0055005500550055;
+            children.planes_[k] = bits * 0x303;
         }
-        return span;
+        return children;
     }
 
     // The parents, in this octant of the coarser block, of which it has any child.
@@ -87,6 +145,12 @@ public:
     }
 
 private:
+    static std::uint64_t plane_of(const CellSpan& span) {
+        const std::uint64_t row = ((std::uint64_t{1} << span.size[0]) - 1) << span.first[0];
+        const std::uint64_t rows = 0x0101010101010101 >> block_side * (block_side - span.size[1]);
+        return row * rows << block_side * span.first[1];
+    }
+
     std::array<std::uint64_t, block_side> planes_{};
 };
 

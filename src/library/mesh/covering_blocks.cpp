@@ -9,16 +9,6 @@
 namespace poisson_gravity::detail {
 namespace {
 
-CellSpan span_in(const BlockCoord& coord, const CellBox& cells) {
-    const CellBox part = cells.within(coord);
-    CellSpan span{};
-    for (int axis = 0; axis < 3 && !part.empty(); ++axis) {
-        span.first[axis] = int(part.first[axis]);
-        span.size[axis] = int(part.end[axis] - part.first[axis]);
-    }
-    return span;
-}
-
 Corner cell_in(const CoveringBlock& block, const Cell& cell) {
     const Corner first = corner_of(block.coord);
     return {first[0] + cell[0], first[1] + cell[1], first[2] + cell[2]};
@@ -111,7 +101,7 @@ void require_no_gap(const GlobalBoxes& boxes, const CoveringLevel& root, const C
         const CoveringBlock* found = root.find(coord);
         const CoveringBlock none{coord};
         const CoveringBlock& block = found != nullptr ? *found : none;
-        const CellMask gap = CellMask(span_in(coord, domain)) - block.given - block.covered;
+        const CellMask gap = CellMask(domain.span_in(coord)) - block.given - block.covered;
         if (gap.empty()) return;
         boxes.raise(0, text_of("the mesh does not cover the domain: it lacks the root's cell ",
                                coordinates(cell_in(block, gap.first_cell())), ", or a part of it"));
@@ -120,7 +110,7 @@ void require_no_gap(const GlobalBoxes& boxes, const CoveringLevel& root, const C
 
 // A cell that no box of its own level gives takes the source of its parent.
 void inherit_sources(CoveringBlock& block, const CoveringBlock* parent, const CellBox& domain) {
-    CellMask rest = CellMask(span_in(block.coord, domain)) - block.given;
+    CellMask rest = CellMask(domain.span_in(block.coord)) - block.given;
     for (std::size_t at = 0; parent != nullptr && at < parent->sources.size() && !rest.empty();
          ++at) {
         const auto [box, cells] = parent->sources[at];
@@ -129,12 +119,11 @@ void inherit_sources(CoveringBlock& block, const CoveringBlock* parent, const Ce
             children.first[axis] *= 2;
             children.end[axis] = children.first[axis] + 2 * cells.size[axis];
         }
-        for (CellMask taken = CellMask(span_in(block.coord, children)) & rest; !taken.empty();) {
-            const CellSpan span = taken.first_span();
+        const CellMask taken = CellMask(children.span_in(block.coord)) & rest;
+        taken.for_each_span([&, box = box](const CellSpan& span) {
             block.sources.push_back({box, span});
-            taken = taken - CellMask(span);
-            rest = rest - CellMask(span);
-        }
+        });
+        rest = rest - taken;
     }
     block.lacks_cells = !rest.empty();
 }
@@ -168,7 +157,7 @@ std::vector<CoveringLevel> overlapped_blocks(const GlobalBoxes& boxes,
         const CellBox cells{box.first, box.end};
         cells.for_each_block([&](const BlockCoord& coord) {
             CoveringBlock& block = levels[block_level[box.name.level]].insert(coord);
-            const CellSpan span = span_in(coord, cells);
+            const CellSpan span = cells.span_in(coord);
             if (const CellMask both = block.given & CellMask(span); !both.empty())
                 boxes.refuse(box, " overlaps ", boxes.name_of(box_at(block, both.first_cell())));
             block.given = block.given | CellMask(span);

@@ -43,12 +43,7 @@ public:
     std::vector<CoveringBlock> blocks;
 
 private:
-    struct Hash {
-        std::size_t operator()(const BlockCoord& coord) const noexcept {
-            return fingerprint(coord);
-        }
-    };
-    std::unordered_map<BlockCoord, std::size_t, Hash> numbers_;
+    std::unordered_map<BlockCoord, std::size_t, CoordHash> numbers_;
 };
 
 struct ParticleNeeds {

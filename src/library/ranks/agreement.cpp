@@ -8,8 +8,6 @@
 namespace poisson_gravity::detail {
 namespace {
 
-constexpr Word indifferent = ~Word{0};
-
 struct Setting {
     template <class... Values>
     Setting(const char* name, const Values&... values)
@@ -17,31 +15,44 @@ struct Setting {
 
     const char* name;
     Word value;
+    bool has_a_say = true;
 };
-
-// Returns the common values. A rank that differs throws, which the others learn when they next
-// agree.
-template <std::size_t Count>
-std::array<Word, Count> require_same(Ranks& ranks, const Setting (&settings)[Count]) {
-    std::array<Word, Count> own{};
-    std::ranges::transform(settings, own.begin(), &Setting::value);
-    const std::vector all = ranks.gather(own);
-    std::array<Word, Count> common = own;
-    for (std::size_t at = 0; at < Count; ++at) {
-        const auto first =
-            std::ranges::find_if(all, [at](const auto& other) { return other[at] != indifferent; });
-        if (first != all.end()) common[at] = (*first)[at];
-        require(own[at] == common[at] || own[at] == indifferent, "this rank and rank ",
-                first - all.begin(), " differ in ", settings[at].name);
-    }
-    return common;
-}
 
 // A rank without values has no say.
 Setting presence(const char* name, bool is_given, std::size_t values) {
-    Setting setting(name, 0);
-    setting.value = values == 0 ? indifferent : Word{is_given};
+    Setting setting(name, is_given);
+    setting.has_a_say = values > 0;
     return setting;
+}
+
+// A rank that differs throws, which the others learn when they agree.
+void find_difference(Ranks& ranks, const Setting& own) {
+    const std::vector all = ranks.gather(std::array{Word{own.has_a_say}, own.value});
+    const auto first = std::ranges::find_if(all, [](const auto& other) { return other[0] != 0; });
+    require(!own.has_a_say || own.value == (*first)[1], "this rank and rank ", first - all.begin(),
+            " differ in ", own.name);
+    ranks.agree();
+}
+
+// Returns, for each presence, whether the ranks that have a say give it. That takes one sum,
+// whatever their number: values are all equal if their variance is 0, here modulo 2^64.
+template <std::size_t Count>
+std::array<bool, Count> require_same(Ranks& ranks, const Setting (&settings)[Count]) {
+    static_assert(3 * Count <= std::tuple_size_v<Sums>);
+    Sums own{};
+    for (std::size_t at = 0; at < Count; ++at) {
+        const Word value = scrambled(settings[at].value);
+        if (settings[at].has_a_say)
+            std::ranges::copy(std::array{Word{1}, value, value * value}, &own[3 * at]);
+    }
+    const Sums sums = ranks.sum(own);
+    std::array<bool, Count> is_given{};
+    for (std::size_t at = 0; at < Count; ++at) {
+        const Word says = sums[3 * at], sum = sums[3 * at + 1], squares = sums[3 * at + 2];
+        if (says * squares != sum * sum) find_difference(ranks, settings[at]);
+        is_given[at] = says > 0 && sum == says * scrambled(presence("", true, 1).value);
+    }
+    return is_given;
 }
 
 }  // namespace
@@ -110,6 +121,9 @@ void agree_on(Submission<Real>& job, Ranks& ranks, const GravityFaces& faces) {
          presence("whether particle_acceleration is given", fields.particle_acceleration != nullptr,
                   particles),
          presence("whether open faces are wanted", true, job.wants_open_faces),
+         // A rank without boxes has no status array to give.
+         presence("whether failures are reported", true,
+                  job.reports_failure ? job.cover.boxes() : 0),
          {"which face potentials are given", given},
          {"gravitational_constant", fields.gravitational_constant},
          {"the scale factors", scale_factors},
@@ -125,15 +139,14 @@ void agree_on(Submission<Real>& job, Ranks& ranks, const GravityFaces& faces) {
          {"evaluate_only", fields.evaluate_only},
          {"average_face_gradients", fields.average_face_gradients}});
     for (std::size_t number = 0; number < optional.size(); ++number)
-        job.given[int(optional[number])] = common[number] == 1;
-    job.wants_open_faces = common[optional.size() + 2] == 1;
+        job.given[int(optional[number])] = common[number];
+    job.wants_open_faces = common[optional.size() + 2];
     static Real no_values;
     if (particles == 0) {
-        fields.particle_potential = common[optional.size()] == 1 ? &no_values : nullptr;
-        fields.particle_acceleration = common[optional.size() + 1] == 1 ? &no_values : nullptr;
+        fields.particle_potential = common[optional.size()] ? &no_values : nullptr;
+        fields.particle_acceleration = common[optional.size() + 1] ? &no_values : nullptr;
     }
-    // A rank without boxes has no status array to give.
-    job.reports_failure = ranks.sum(job.reports_failure && job.cover.boxes() > 0) > 0;
+    job.reports_failure = common[optional.size() + 3];
 }
 
 template void agree_on(Submission<float>&, Ranks&, const GravityFaces&);

@@ -1,41 +1,73 @@
 #include "src/library/ranks/copy_plan_builder.hpp"
 
+#include "src/library/ranks/side_by_side.hpp"
+#include "src/library/ranks/sorted_run.hpp"
+
 namespace poisson_gravity::detail {
 namespace {
 
-CopyList listed(MemorySpace& space, const ByRank<BoxCopy>& by_rank) {
-    std::vector<BoxCopy> parts;
-    std::vector<std::size_t> cells_before{0};
-    for (int rank = 0; rank < int(by_rank.size()); ++rank) {
-        std::size_t cells = cells_before.back();
-        for (const BoxCopy& part : by_rank[rank]) {
-            parts.push_back({part.slot, rank, part.first, part.size, cells});
-            cells += part.cells();
-        }
-        cells_before.push_back(cells + cells % 2);
+void list(CopyList& list, const std::vector<BoxCopy>& copies, int ranks, Tables& tables) {
+    std::vector<std::size_t> cells(ranks), counts(ranks);
+    for (const BoxCopy& copy : copies) {
+        cells[copy.rank] += copy.cells();
+        ++counts[copy.rank];
     }
-    return {table_of(space, parts), cells_before, table_of(space, cells_before)};
+    for (std::size_t& of_rank : cells) of_rank += of_rank % 2;
+    list.cells_before = cells = Ranks::starts_of(cells);
+    counts = Ranks::starts_of(counts);
+    std::vector<BoxCopy> sorted(copies.size());
+    for (BoxCopy copy : copies) {
+        copy.cells_before = std::exchange(cells[copy.rank], cells[copy.rank] + copy.cells());
+        sorted[counts[copy.rank]++] = copy;
+    }
+    list.table.count = sorted.size();
+    tables.add(sorted, list.table.copies);
+    tables.add(list.cells_before, list.table.cells_before);
 }
 
 }  // namespace
 
-void CopyPlanBuilder::add(Slot slot, const CellBox& cells, int owner, Slot owners_slot,
-                          const Corner& owners_first) {
-    const auto part = [&](Slot of, const Corner& first) {
-        BoxCopy made{of, owner, {}, {}, 0};
-        for (int axis = 0; axis < 3; ++axis) {
-            made.first[axis] = int(first[axis]);
-            made.size[axis] = std::uint8_t(cells.end[axis] - cells.first[axis]);
-        }
-        return made;
-    };
-    ghosts_[owner].push_back(part(slot, cells.first));
-    owned_[owner].push_back(part(owners_slot, owners_first));
+void CopyPlanBuilder::add(Slot slot, const Cell& first, const Cell& size, int owner,
+                          const BlockCoord& owners_block, const Cell& owners_first) {
+    const auto [x, y, z] =
+        std::array{std::uint8_t(size[0]), std::uint8_t(size[1]), std::uint8_t(size[2])};
+    ghosts_.push_back({slot, owner, first, {x, y, z}, 0});
+    requests_.push_back({owners_block, owners_first, 0, {x, y, z}});
 }
 
-CopyPlan CopyPlanBuilder::settle(Ranks& ranks, MemorySpace& space) {
-    owned_ = ranks.alltoallv(owned_);
-    return {listed(space, ghosts_), listed(space, owned_)};
+void CopyPlanBuilder::settle(std::span<CopyPlanBuilder> builders, Ranks& ranks, int threads,
+                             std::exception_ptr& failure) {
+    const ByRank<CopyRequest> asked = ranks.alltoallv<CopyRequest>(failure, [&] {
+        std::vector<std::size_t> counts(ranks.size());
+        for (const CopyPlanBuilder& builder : builders)
+            for (const BoxCopy& copy : builder.ghosts_) ++counts[copy.rank];
+        ByRank<CopyRequest> by_owner(ranks.size());
+        for (int rank = 0; rank < ranks.size(); ++rank) by_owner[rank].reserve(counts[rank]);
+        for (int plan = 0; plan < int(builders.size()); ++plan)
+            for (std::size_t copy = 0; copy < builders[plan].ghosts_.size(); ++copy)
+                by_owner[builders[plan].ghosts_[copy].rank]
+                    .emplace_back(builders[plan].requests_[copy])
+                    .plan = plan;
+        return by_owner;
+    });
+    Ranks::unless_failed(failure, [&] {
+        side_by_side(threads, 0, int(builders.size()),
+                     [&](int plan) { builders[plan].take(asked, plan); });
+    });
+}
+
+void CopyPlanBuilder::take(const ByRank<CopyRequest>& asked, int plan) {
+    for (int rank = 0; rank < int(asked.size()); ++rank)
+        for (const auto& [block, first, of_plan, size] :
+             run_of(asked[rank], plan, &CopyRequest::plan)) {
+            const Slot slot = find_own_ ? find_own_(block) : Slot(block[0]);
+            owned_.push_back({slot, rank, first, {size[0], size[1], size[2]}, 0});
+        }
+}
+
+void CopyPlanBuilder::build(CopyPlan& plan, int ranks, Tables& tables) {
+    list(plan.ghosts, ghosts_, ranks, tables);
+    list(plan.owned, owned_, ranks, tables);
 }
 
 }  // namespace poisson_gravity::detail

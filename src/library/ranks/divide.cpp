@@ -1,271 +1,249 @@
 #include "src/library/ranks/divide.hpp"
 
-#include <climits>
-
 #include "detail/methods/composite_method.hpp"
 #include "detail/methods/patch_method.hpp"
-#include "src/library/ranks/curve.hpp"
+#include "src/library/ranks/ages.hpp"
+#include "src/library/ranks/level_division.hpp"
+#include "src/library/ranks/side_by_side.hpp"
 #include "src/library/ranks/slab_copies.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
 
-// The most that a cell of a copy list adds to the messages of an exchange, in which two lists may
+// A grid this small takes a GPU no longer than a message would.
+constexpr std::size_t most_gathered_cells = cubed(64);
+
+// The most that a cell of a copy list adds to the messages of an exchange, times the lists that may
 // travel together.
 constexpr std::size_t cell_bytes_of(Halo halo) {
     if (halo == Halo::outputs) return 0;  // few solves exchange them, and those reserve for it
     if (halo == Halo::cubes) return cubed(octant_side) * sizeof(float);
-    return (halo == Halo::octants ? 4 : 2) * sizeof(double);
+    return (halo == Halo::octants ? 4 : halo == Halo::fluxes ? 3 : 2) * sizeof(double);
 }
 
-constexpr Cell no_periods{INT_MAX, INT_MAX, INT_MAX};
-
-// From the global mesh's numbers to a rank's own. A patch of the patch method is a ghost as a
-// whole.
-class Numbering {
-public:
-    Numbering(const GlobalMesh::Level& level, int rank, Tiling tiling,
-              const LevelRequests& requests)
-        : tiling_(tiling),
-          first_own_(tiling.patches(level.starts[rank])),
-          own_(tiling.patches(level.own_blocks.size())) {
-        for (const GhostRequests& of_halo : requests)
-            for (const auto& [block, boxes] : of_halo.boxes)
-                ghosts_.push_back(tiling.patches(block));
-        std::ranges::sort(ghosts_);
-        ghosts_.erase(std::unique(ghosts_.begin(), ghosts_.end()), ghosts_.end());
-    }
-
-    LevelShare share() const { return {own_, ghosts_.size(), first_own_}; }
-
-    Slot slot_of(Slot block) const {
-        const std::size_t patch = tiling_.patches(block);
-        return Slot(tiling_.blocks(number_of(patch)) + (block - tiling_.blocks(patch)));
-    }
-
-    std::size_t number_of(std::size_t patch) const {
-        if (first_own_ <= patch && patch < first_own_ + own_) return patch - first_own_;
-        const auto next = std::ranges::lower_bound(ghosts_, patch);
-        const std::size_t ghosts_before = next - ghosts_.begin();
-        if (next != ghosts_.end() && *next == patch) return own_ + ghosts_before;
-        return ghosts_.size() - ghosts_before + patch + (patch < first_own_ ? own_ : 0);
-    }
-
-private:
-    Tiling tiling_;
-    std::size_t first_own_;
-    std::size_t own_;
-    std::vector<std::size_t> ghosts_;
+// What no regrid changes.
+struct DivisionRules {
+    std::shared_ptr<Ranks> ranks;
+    MeshFrame frame;
+    std::vector<Reach> reaches;
+    bool has_particles;
+    int threads;
+    std::optional<CompositeLayout> composite{};
 };
 
+// It takes one sum and three rounds of messages, and plans anew only the levels that have changed
+// on some rank, and the one under them.
 class Divider {
 public:
-    Divider(Ranks& ranks, MemorySpace& space, const MeshFrame& frame, LevelCorners own,
-            int added_levels)
-        : ranks_(ranks),
-          space_(space),
-          mesh_(ranks, frame, own, added_levels),
-          levels_(int(own.size())),
-          finest_(mesh_.tree().finest),
-          partition_(added_levels) {}
-
-    Partition for_patch_method(GridSlabs slabs, bool has_particles) && {
-        renumber(PatchMethod<double>::reach(), has_particles);
-        for (int level = 0; level <= finest_; ++level) plan_halos(level);
-        partition_.root.cells =
-            settled(grid_copies(ranks_, *slabs.root, root_blocks({}), no_periods), sizeof(double));
-        return std::move(partition_);
+    Divider(const DivisionRules& rules, const NewShare& share)
+        : rules_(rules),
+          ranks_(*rules.ranks),
+          share_(share),
+          former_(share.former),
+          partition_(-former_.coarsest) {
+        partition_.levels = share.first + int(share.levels.size());
     }
 
-    Partition for_composite(const CompositeLayout& layout, GridSlabs slabs, bool has_particles) && {
-        renumber(CompositeMethod<double>::reach(layout), has_particles);
-        for (int level = partition_.coarsest; level <= finest_; ++level)
-            order_blocks(level, plan_halos(level));
-        share_bottom(layout.bottom, layout.bottom_axes, *slabs.bottom);
-        if (slabs.root != nullptr) share_root(layout.root_axes, *slabs.root);
+    Partition divide(MemorySpace& space) && {
+        std::vector<std::vector<Corner>> own = own_levels();
+        count_with_others(own);
+        std::exception_ptr failure;
+        const std::vector<Notice> answers = consult_directory(ranks_, failure, [&] {
+            mesh_.emplace(rules_.frame, std::move(own), coarsest_shared(), rules_.threads);
+            return notices();
+        });
+        Ranks::unless_failed(failure, [&] {
+            mesh_->learn(answers);
+            ask_for_ghosts();
+            ask_for_slabs();
+        });
+        CopyPlanBuilder::settle(builders_, ranks_, rules_.threads, failure);
+        if (failure) std::rethrow_exception(failure);
+
+        finish_levels(space);
+        partition_.root = root_ ? root_->finish(space, ranks_.size()) : former_.root;
+        partition_.bottom = bottom_ ? bottom_->finish(space, ranks_.size()) : former_.bottom;
+        partition_.ages.resize(partition_.levels);
+        for (int level = changed_; level < partition_.levels && !share_.ages.empty(); ++level)
+            partition_.ages[level] = ages_from(answers, *mesh_, level);
+        if (rules_.has_particles) list_owners(space);
+        partition_.most_bytes = most_bytes();
         return std::move(partition_);
     }
 
 private:
-    const Numbering& numbering(int level) const { return numberings_[level - partition_.coarsest]; }
+    std::span<const Corner> former_own(int level) const {
+        const LevelBlocks& blocks = former_.blocks(level);
+        return std::span(blocks.corners).first(blocks.share.own);
+    }
 
-    void renumber(const std::vector<Reach>& reaches, bool has_particles) {
-        for (const Halo halo : all_halos)
-            if (std::ranges::count(reaches, halo, &Reach::halo) > 0) halos_.push_back(halo);
-        requests_ = ghost_requests(mesh_, reaches);
-        requests_.resize(levels_ - partition_.coarsest);
-        std::vector<int> owners;
-        for (int level = partition_.coarsest; level < levels_; ++level) {
-            const GlobalMesh::Level& all = mesh_[level];
-            const Tiling tiling = level < 0 ? Tiling{} : mesh_.tree().tiling;
-            numberings_.emplace_back(all, ranks_.rank(), tiling,
-                                     requests_[level - partition_.coarsest]);
-            partition_[level].starts = all.starts;
-            if (level < 0) {
-                index_added_level(level);
+    std::vector<std::vector<Corner>> own_levels() const {
+        std::vector<std::vector<Corner>> own;
+        own.reserve(partition_.levels);
+        for (int level = 0; level < share_.first; ++level)
+            own.emplace_back(former_own(level).begin(), former_own(level).end());
+        own.insert(own.end(), share_.levels.begin(), share_.levels.end());
+        return own;
+    }
+
+    void count_with_others(const std::vector<std::vector<Corner>>& own) {
+        Sums counts{};
+        for (int level = 0; level < partition_.levels; ++level) {
+            require_few_enough(own[level].size(), rules_.frame.tiling);
+            counts[level] = own[level].size();
+            counts[max_levels + level] =
+                level >= former_.levels || !std::ranges::equal(own[level], former_own(level));
+        }
+        totals_ = ranks_.sum(counts);
+        while (changed_ < partition_.levels && totals_[max_levels + changed_] == 0) ++changed_;
+    }
+
+    int coarsest_shared() const {
+        return std::max(partition_.coarsest,
+                        rules_.composite ? rules_.composite->sharing.gathered + 1 : 0);
+    }
+    bool is_kept(int level) const { return changed_ > 0 && level < changed_ - 1; }
+
+    std::vector<Notice> notices() {
+        std::vector<Notice> notices = mesh_->notices(ranks_.rank(), rules_.has_particles);
+        std::vector<std::vector<Notice>> former(share_.first + share_.ages.size());
+        side_by_side(rules_.threads, changed_, int(former.size()), [&](int level) {
+            former[level] = former_claims(level, ranks_.rank(), former_own(level),
+                                          share_.ages[level - share_.first]);
+        });
+        for (const std::vector<Notice>& claims : former)
+            notices.insert(notices.end(), claims.begin(), claims.end());
+        return notices;
+    }
+
+    // Those of the slabs come first, and then each level's.
+    std::span<CopyPlanBuilder> builders_of(int level) {
+        return std::span(builders_).subspan((level + 1 - mesh_->coarsest()) * all_halos.size(),
+                                            all_halos.size());
+    }
+
+    void ask_for_ghosts() {
+        const int count = partition_.levels - mesh_->coarsest();
+        builders_.resize((1 + count) * all_halos.size());
+        levels_.resize(count);
+        side_by_side(rules_.threads, mesh_->coarsest(), partition_.levels, [&](int level) {
+            std::optional<LevelDivision>& division = levels_[level - mesh_->coarsest()];
+            if (is_kept(level))
+                division.emplace(*mesh_, level, former_.blocks(level));
+            else
+                division.emplace(*mesh_, level, rules_.reaches, builders_of(level));
+        });
+    }
+
+    void ask_for_slabs() {
+        if (changed_ > 0) return;
+        constexpr int count = SlabDivision::builder_count;
+        const std::span builders(builders_);
+        if (share_.slabs.root != nullptr) {
+            root_.emplace(*mesh_, *share_.slabs.root, ranks_.rank(), builders.first(count));
+            rules_.composite ? root_->plan_composite_root(*rules_.composite)
+                             : root_->plan_patch_root();
+        }
+        if (rules_.composite && rules_.composite->shares_bottom())
+            bottom_
+                .emplace(*mesh_, *share_.slabs.bottom, ranks_.rank(),
+                         builders.subspan(count, count))
+                .plan_bottom(*rules_.composite);
+    }
+
+    void finish_levels(MemorySpace& space) {
+        const int coarsest = mesh_->coarsest();
+        std::vector<SharedLevel> shared(levels_.size());
+        std::vector<Tables> tables(levels_.size());
+        side_by_side(rules_.threads, coarsest, partition_.levels, [&](int level) {
+            const LevelDivision& division = *levels_[level - coarsest];
+            partition_.blocks(level) =
+                division.blocks(level >= 0 ? totals_[level] : 0, rules_.has_particles);
+            if (level == 0) partition_.root_window = division.window();
+            if (!is_kept(level))
+                division.share(shared[level - coarsest], tables[level - coarsest], ranks_.size(),
+                               rules_.reaches, builders_of(level), rules_.composite.has_value());
+        });
+
+        partition_.first_changed = std::min(share_.first, std::max(changed_ - 1, 0));
+        for (int level = coarsest; level < partition_.levels; ++level) {
+            // Finer blocks that the rank learns of may bring coarser ones.
+            if (0 <= level && level < partition_.first_changed &&
+                partition_.blocks(level).corners != former_.blocks(level).corners)
+                partition_.first_changed = level;
+            if (is_kept(level)) {
+                partition_.keep(level, former_);
                 continue;
             }
-            partition_.shares.push_back(numbering(level).share());
-            std::vector<Corner>& corners = partition_.corners.emplace_back(all.patches.size());
-            const std::size_t first_owner = owners.size();
-            if (has_particles) owners.resize(first_owner + corners.size());
-            for (std::size_t patch = 0; patch < corners.size(); ++patch) {
-                const std::size_t number = numbering(level).number_of(patch);
-                corners[number] = all.patches[patch];
-                if (has_particles)
-                    owners[first_owner + number] = rank_of(tiling.blocks(patch), all.starts);
-            }
+            shared[level - coarsest].tables = tables[level - coarsest].finish(space);
+            partition_.set(level, std::move(shared[level - coarsest]));
         }
-        partition_.owners = table_of(space_, owners);
     }
 
-    void index_added_level(int level) {
-        std::vector<Slot> slots = mesh_[level].index;
-        for (Slot& slot : slots) slot = numbering(level).slot_of(slot);
-        SharedLevel& shared = partition_[level];
-        shared.slots = table_of(space_, slots);
-        shared.corners = table_of(space_, mesh_[level].own_blocks);
-        shared.ghosts = Slot(numbering(level).share().ghosts);
-    }
-
-    CopyPlanBuilder copies_for(int level, Halo halo) const {
-        const std::vector<std::size_t>& starts = mesh_[level].starts;
-        CopyPlanBuilder builder(ranks_);
-        for (const auto& [block, boxes] : requests_[level - partition_.coarsest][int(halo)].boxes) {
-            const int owner = rank_of(block, starts);
-            const Slot slot = numbering(level).slot_of(block);
-            for (const CellBox& cells : boxes)
-                builder.add(slot, cells, owner, Slot(block - starts[owner]), cells.first);
+    void list_owners(MemorySpace& space) {
+        std::vector<int> owners;
+        for (int level = 0; level < partition_.levels; ++level) {
+            const LevelBlocks& blocks = partition_.blocks(level);
+            owners.insert(owners.end(), blocks.share.own, ranks_.rank());
+            owners.insert(owners.end(), blocks.owners.begin(), blocks.owners.end());
         }
-        return builder;
+        partition_.owners = {space, owners.size(), Holds::table};
+        partition_.owners.assign(owners);
     }
 
-    CopyPlan settled(CopyPlanBuilder&& builder, std::size_t cell_bytes) {
-        return settled(builder, cell_bytes);
-    }
-    CopyPlan settled(CopyPlanBuilder& builder, std::size_t cell_bytes) {
-        CopyPlan plan = builder.settle(ranks_, space_);
-        partition_.most_bytes = std::max(partition_.most_bytes, cell_bytes * plan.most_cells());
-        return plan;
-    }
-
-    // Returns which own blocks the stencils of other ranks touch.
-    std::vector<bool> plan_halos(int level) {
-        std::vector<bool> is_shared(mesh_[level].own_blocks.size());
-        for (const Halo halo : halos_) {
-            CopyPlanBuilder builder = copies_for(level, halo);
-            partition_[level].plans[int(halo)] = settled(builder, cell_bytes_of(halo));
-            if (halo != Halo::beside && halo != Halo::under) continue;
-            for (const std::vector<BoxCopy>& copies : builder.owned())
-                for (const BoxCopy& copy : copies) is_shared[copy.slot] = true;
-        }
-        return is_shared;
+    std::size_t most_bytes() const {
+        std::size_t most = 0;
+        for (int level = mesh_->coarsest(); level < partition_.levels; ++level)
+            for (const Halo halo : all_halos)
+                most = std::max(most, cell_bytes_of(halo) * partition_[level][halo].most_cells());
+        for (const SlabCopies* copies : {partition_.root.get(), partition_.bottom.get()})
+            for (const CopyPlan* plan : {&copies->cells, &copies->images, &copies->open_layers})
+                most = std::max(most, sizeof(double) * plan->most_cells());
+        return most;
     }
 
-    // Requests are mutual, so a block that is not shared needs nothing from its own level or the
-    // finer one.
-    void order_blocks(int level, const std::vector<bool>& is_shared) {
-        const std::vector<std::size_t> on_curve =
-            along_curve(mesh_[level].own_blocks,
-                        std::ranges::max(mesh_.tree().grid(level).extent) * block_side);
-        std::vector<Slot> order(on_curve.begin(), on_curve.end());
-        const auto shared = std::stable_partition(order.begin(), order.end(),
-                                                  [&](Slot at) { return !is_shared[at]; });
-        partition_[level].interior = Slot(shared - order.begin());
-        partition_[level].order = table_of(space_, order);
-    }
-
-    std::vector<LocatedCells> root_blocks(const Cell& offset) const {
-        std::vector<LocatedCells> located;
-        const CellBox domain = CellBox::of(mesh_.tree().domain, 0);
-        for (Slot slot = 0; slot < Slot(mesh_[0].own_blocks.size()); ++slot) {
-            const auto [x, y, z] = mesh_[0].own_blocks[slot];
-            const CellBox cells = domain.within(block_of({x, y, z}));
-            if (!cells.empty())
-                located.push_back({slot, cells, {x + offset[0], y + offset[1], z + offset[2]}});
-        }
-        return located;
-    }
-
-    void share_images(SlabCopies& copies, const Slabs& slabs, const ImageAxes& axes,
-                      std::span<const LocatedCells> located, std::size_t value_bytes) {
-        copies.images = settled(image_copies(ranks_, slabs, located, axes), value_bytes);
-        copies.layers = layers_for(slabs, axes, ranks_.rank());
-        copies.layer_values = {space_, copies.layers.grid.size() * block_cells * value_bytes};
-    }
-
-    void share_root(const ImageAxes& axes, const Slabs& slabs) {
-        share_images(partition_.root, slabs, axes, root_blocks({}), sizeof(double));
-        const Cell offset{axes[0].offset(), axes[1].offset(), axes[2].offset()};
-        partition_.root.cells =
-            settled(grid_copies(ranks_, slabs, root_blocks(offset), no_periods), sizeof(double));
-    }
-
-    // No rank owns the bottom. Each has a slot for the blocks that its coarsest ones reach.
-    void share_bottom(const BottomGrid& bottom, const ImageAxes& axes, const Slabs& slabs) {
-        const std::vector<Corner>& above = mesh_[partition_.coarsest].own_blocks;
-        const int layers = coarse_tile_ghost + (is_stretched(mesh_.tree().domain.cells) ? 1 : 0);
-        GhostRequests reached;
-        for (const Corner& corner : above) {
-            const CellBox tile = CellBox::under(corner).grown(layers);
-            tile.for_each_block([&](const BlockCoord& coord) {
-                if (const Slot at = bottom.find(coord); at != no_slot)
-                    reached.add(at, tile.within(coord));
-            });
-        }
-
-        std::vector<Slot> slots(bottom.grid.size(), no_slot);
-        std::vector<LocatedCells> corrections;
-        for (const auto& [number, boxes] : reached.boxes) {
-            slots[number] = partition_.bottom_blocks++;
-            for (const CellBox& cells : boxes) {
-                Corner at = bottom.grid.coord_numbered(number);
-                for (int axis = 0; axis < 3; ++axis)
-                    at[axis] = at[axis] * block_side + cells.first[axis] - bottom.origin[axis];
-                corrections.push_back({slots[number], cells, at});
-            }
-        }
-        partition_.bottom_slots = table_of(space_, slots);
-        const Cell periods{axes[0].span(), axes[1].span(), axes[2].span()};
-        partition_.bottom.cells =
-            settled(grid_copies(ranks_, slabs, corrections, periods), sizeof(float));
-
-        std::vector<LocatedCells> residuals;
-        for (const Corner& corner : above) {
-            const CellBox under =
-                CellBox::under(corner).cut_to({{}, {axes[0].cells, axes[1].cells, axes[2].cells}});
-            if (under.empty()) continue;
-            const BlockCoord coord = block_of(under.first);
-            residuals.push_back({slots[bottom.find(coord)], under.within(coord), under.first});
-        }
-        share_images(partition_.bottom, slabs, axes, residuals, sizeof(float));
-    }
-
+    const DivisionRules& rules_;
     Ranks& ranks_;
-    MemorySpace& space_;
-    GlobalMesh mesh_;
-    int levels_;
-    int finest_;
-    std::vector<Halo> halos_;              // that the method uses
-    std::vector<LevelRequests> requests_;  // from the coarsest level on
-    std::vector<Numbering> numberings_;    // likewise
+    const NewShare& share_;
+    const Partition& former_;
     Partition partition_;
+    Sums totals_{};    // of each level's patches, and then of the ranks on which it has changed
+    int changed_ = 0;  // the first such level
+    std::optional<Neighbourhood> mesh_;
+    std::vector<CopyPlanBuilder> builders_;
+    std::vector<std::optional<LevelDivision>> levels_;
+    std::optional<SlabDivision> root_, bottom_;
 };
+
+auto dividing_by(DivisionRules rules) {
+    return [rules = std::move(rules)](MemorySpace& space, const NewShare& share) {
+        return Divider(rules, share).divide(space);
+    };
+}
+
+int gathered_level(const CompositeLayout& layout) {
+    const int coarsest = -layout.added_levels;
+    if (coarsest < 0 &&
+        layout.frame.domain.grid(coarsest).size() * block_cells <= most_gathered_cells)
+        return coarsest;
+    const auto [x, y, z] = layout.bottom_axes;
+    return std::size_t(x.cells) * y.cells * z.cells <= most_gathered_cells ? coarsest - 1 : INT_MIN;
+}
 
 }  // namespace
 
-void share(PatchLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles) {
-    layout.sharing = {
-        ranks, [=, frame = layout.frame](MemorySpace& space, LevelCorners own, GridSlabs slabs) {
-            return Divider(*ranks, space, frame, own, 0).for_patch_method(slabs, has_particles);
-        }};
+void share(PatchLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles,
+           int threads) {
+    layout.sharing = {ranks, dividing_by({ranks, layout.frame, PatchMethod<double>::reach(),
+                                          has_particles, threads})};
 }
 
-void share(CompositeLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles) {
-    layout.sharing = {ranks, [=](MemorySpace& space, LevelCorners own, GridSlabs slabs) {
-                          return Divider(*ranks, space, layout.frame, own, layout.added_levels)
-                              .for_composite(layout, slabs, has_particles);
-                      }};
+void share(CompositeLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles,
+           int threads) {
+    layout.sharing = {ranks, {}, gathered_level(layout)};
+    layout.sharing.divide =
+        dividing_by({ranks, layout.frame, CompositeMethod<double>::reach(layout), has_particles,
+                     threads, layout});
 }
 
 }  // namespace poisson_gravity::detail

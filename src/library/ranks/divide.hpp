@@ -8,7 +8,9 @@
 namespace poisson_gravity::detail {
 
 // Makes the layout that of a plan which these ranks share.
-void share(PatchLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles);
-void share(CompositeLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles);
+void share(PatchLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles,
+           int threads);
+void share(CompositeLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles,
+           int threads);
 
 }  // namespace poisson_gravity::detail

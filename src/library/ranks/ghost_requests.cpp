@@ -1,110 +1,139 @@
 #include "src/library/ranks/ghost_requests.hpp"
 
-#include <span>
 #include <tuple>
 
-#include "detail/passes/composite/cubes.hpp"
-#include "src/library/ranks/boundary_blocks.hpp"
+#include "detail/mesh/surroundings.hpp"
+#include "src/library/mesh/cell_box.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
-
-CellBox around_both(CellBox a, const CellBox& b) {
-    for (int axis = 0; axis < 3; ++axis) {
-        a.first[axis] = std::min(a.first[axis], b.first[axis]);
-        a.end[axis] = std::max(a.end[axis], b.end[axis]);
-    }
-    return a;
-}
 
 bool reads_no_padding(Halo halo) {
     return halo == Halo::outputs || halo == Halo::tiles || halo == Halo::walls;
 }
 
-// Collects the requests of one own block at a time.
+// From the level that is touched to that of the blocks from which a pass touches it.
+int levels_to_pass(Region region) {
+    if (region == Region::coarse || region == Region::coarse_leaves) return 1;
+    return region == Region::finer_faces ? -1 : 0;
+}
+
+auto scope_of(const Reach& reach) { return std::pair(reach.region, reach.only_near_edges); }
+
+// Those that touch a level, in groups of one scope. Of a halo's, only the widest is left.
+std::vector<std::vector<Reach>> grouped(std::span<const Reach> all, const Neighbourhood& mesh,
+                                        int level) {
+    std::vector reaches(all.begin(), all.end());
+    std::ranges::stable_sort(
+        reaches, {}, [](const Reach& reach) { return std::tuple(scope_of(reach), -reach.layers); });
+    std::vector<std::vector<Reach>> groups;
+    for (const Reach& reach : reaches) {
+        const int from = level + levels_to_pass(reach.region);
+        if (from < std::max(reach.first_level, mesh.coarsest()) ||
+            from > std::min(reach.last_level, mesh.finest()))
+            continue;
+        if (groups.empty() || scope_of(groups.back().front()) != scope_of(reach))
+            groups.emplace_back();
+        if (std::ranges::count(groups.back(), reach.halo, &Reach::halo) == 0)
+            groups.back().push_back(reach);
+    }
+    return groups;
+}
+
 class RequestCollector {
 public:
-    explicit RequestCollector(const GlobalMesh& mesh)
-        : mesh_(mesh), requests_(mesh.tree().finest - mesh.coarsest() + 1) {}
+    RequestCollector(const Neighbourhood& mesh, int level)
+        : mesh_(mesh),
+          level_(level),
+          is_padded_(domain().is_padded(level)),
+          request_of_(mesh.tiling().blocks(mesh[level].corners.size()), no_slot) {}
 
     // The reaches have one scope, and the widest comes first.
-    void add(int level, const Corner& corner, std::span<const Reach> reaches) {
-        if (reaches.front().only_near_edges && !may_touch_edge(level, block_of(corner))) return;
-        switch (reaches.front().region) {
-            case Region::own: return add_around(level, CellBox::cube(corner, block_side), reaches);
-            case Region::coarse: return add_around(level - 1, CellBox::under(corner), reaches);
-            case Region::face_neighbours: return add_face_neighbours(level, corner, reaches);
-            case Region::coarse_leaves: return add_coarse_leaves(level, corner, reaches);
-            case Region::images: return add_images(level, corner, reaches);
-            case Region::finer_faces: return add_finer_faces(level, corner, reaches);
-        }
+    void add(std::span<const Reach> reaches) {
+        const Region region = reaches.front().region;
+        if (region == Region::finer_faces) return add_faces_beside_leaves(reaches);
+        const int from = level_ + levels_to_pass(region);
+        const Tiling tiling = mesh_.tiling();
+        starting_points(from, reaches.front()).for_each([&](const BlockCoord& patch) {
+            const std::size_t first = tiling.blocks(mesh_.number_of(from, patch));
+            for (std::size_t block = first; block < first + tiling.blocks(1); ++block)
+                add_from(mesh_.corner_of_block(from, Slot(block)), reaches);
+        });
     }
 
-    std::vector<LevelRequests> requests() && { return std::move(requests_); }
+    std::vector<GhostRequest> requests() && { return std::move(requests_); }
 
 private:
-    const Domain& domain() const { return mesh_.tree().domain; }
+    const Domain& domain() const { return mesh_.domain(); }
 
-    bool is_ghost(int level, Slot block) const {
-        return block != no_slot && !mesh_.is_own(level, block);
+    // Few own patches lie near enough to foreign ones, and only those are looked at.
+    PatchSet starting_points(int from, const Reach& reach) const {
+        const Neighbourhood::Level& level = mesh_[from];
+        if (is_padded_) return level.own;
+        const PatchSet& foreign = mesh_[level_].foreign;
+        PatchSet near =
+            level.own & (from == level_ ? foreign : foreign.children()).grown(level.grid);
+        if (!reach.only_near_edges && reach.region != Region::coarse_leaves) return near;
+        const PatchSet lacking = near.grown(level.grid) - level.own - level.foreign;
+        PatchSet at_edges = (near & lacking.grown(level.grid)) | near.at_faces(level.grid);
+        if (from != level_ || from == mesh_.finest()) return at_edges;
+        const PatchSet finer = mesh_[from + 1].own | mesh_[from + 1].foreign;
+        return at_edges |
+               ((near - finer.parents_of_all()) & finer.parents_of_any().grown(level.grid));
     }
 
-    int covered_octants(int level, Slot block) const {
-        int count = 0;
-        for (int octant = 0; octant < octants && level < mesh_.tree().finest; ++octant)
-            count += mesh_.tree().child({level, block}, octant) != no_slot ? 1 : 0;
-        return count;
-    }
-
-    bool may_touch_edge(int level, const BlockCoord& coord) const {
-        if (domain().is_padded(level)) return true;
-        const bool has_leaves = covered_octants(level, mesh_.find(level, coord)) < octants;
-        for (int direction = 0; direction < directions; ++direction) {
-            const Slot next = mesh_.find(level, neighbour_of(coord, direction));
-            if (next == no_slot || (has_leaves && covered_octants(level, next) > 0)) return true;
+    void add_from(const Corner& corner, std::span<const Reach> reaches) {
+        switch (reaches.front().region) {
+            case Region::own: return add_around(CellBox::cube(corner, block_side), reaches);
+            case Region::coarse: return add_around(CellBox::under(corner), reaches);
+            case Region::face_neighbours: return add_face_neighbours(corner, reaches);
+            case Region::coarse_leaves: return add_coarse_leaves(corner, reaches);
+            case Region::images: return add_images(corner, reaches);
+            case Region::finer_faces: return;
         }
-        return false;
     }
 
-    void request(int level, const Reach& reach, Slot block, const CellBox& cells) {
-        requests_[level - mesh_.coarsest()][int(reach.halo)].add(block, cells);
+    // Blocks that follow one another have most of their neighbours in common.
+    Slot foreign_at(const BlockCoord& coord) {
+        auto& [known, block] = recent_[index_in_region(coord)];
+        if (!same_coord(known, coord)) block = mesh_.find(level_, known = coord);
+        return mesh_.is_foreign(level_, block) ? block : no_slot;
+    }
+
+    void request(const Reach& reach, Slot block, const CellSpan& cells) {
+        if (request_of_[block] == no_slot) {
+            request_of_[block] = Slot(requests_.size());
+            requests_.push_back({block});
+        }
+        requests_[request_of_[block]].cells[int(reach.halo)].add(cells);
     }
 
     // These cells of the block at `coord`, or for walls, all its face values.
-    void request_within(int level, const Reach& reach, Slot block, const BlockCoord& coord,
+    void request_within(const Reach& reach, Slot block, const BlockCoord& coord,
                         const CellBox& cells) {
-        const CellBox part = cells.within(coord);
-        if (reach.halo != Halo::walls || part.empty()) return request(level, reach, block, part);
-        const int faces = count_bits(domain().grid(level).faces_of(coord));
-        request(level, reach, block, {{}, {block_side, block_side, faces}});
+        CellSpan part = cells.span_in(coord);
+        if (reach.halo == Halo::walls && part.cells() > 0)
+            part = {{}, {block_side, block_side, count_bits(mesh_[level_].grid.faces_of(coord))}};
+        if (part.cells() > 0) request(reach, block, part);
     }
 
-    std::array<Slot, 6> across_faces(int level, const Corner& corner) const {
-        std::array<Slot, 6> next{};
-        for (int face = 0; face < 6; ++face)
-            next[face] = mesh_.find(
-                level, neighbour_of(block_of(corner), direction_through(face / 2, face % 2)));
-        return next;
-    }
-
-    void add_around(int level, const CellBox& cells, std::span<const Reach> reaches) {
-        if (level < mesh_.coarsest()) return;
+    void add_around(const CellBox& cells, std::span<const Reach> reaches) {
         // Stencils reach over a periodic face into padding, but particles, ghost cells and tiles do
         // not.
         for (const Reach& reach : reaches)
-            if (reads_no_padding(reach.halo) && domain().is_padded(level))
-                add_wrapped(level, cells.grown(reach.layers), reach);
+            if (is_padded_ && reads_no_padding(reach.halo))
+                add_wrapped(cells.grown(reach.layers), reach);
         cells.grown(reaches.front().layers).for_each_block([&](const BlockCoord& coord) {
-            const Slot block = mesh_.find(level, coord);
-            if (!is_ghost(level, block)) return;
+            const Slot block = foreign_at(coord);
+            if (block == no_slot) return;
             for (const Reach& reach : reaches)
-                request_within(level, reach, block, coord, cells.grown(reach.layers));
+                request_within(reach, block, coord, cells.grown(reach.layers));
         });
     }
 
     // The domain's own cells that these are, or are periodic copies of.
-    void add_wrapped(int level, const CellBox& cells, const Reach& reach) {
-        const CellBox all = CellBox::of(domain(), level);
+    void add_wrapped(const CellBox& cells, const Reach& reach) {
+        const CellBox all = CellBox::of(domain(), level_);
         for (int direction = 0; direction < directions; ++direction) {
             CellBox copy = cells;
             bool exists = true;
@@ -117,122 +146,91 @@ private:
             copy = copy.cut_to(all);
             if (!exists || copy.empty()) continue;
             copy.for_each_block([&](const BlockCoord& coord) {
-                if (const Slot block = mesh_.find(level, coord); is_ghost(level, block))
-                    request_within(level, reach, block, coord, copy);
+                if (const Slot block = foreign_at(coord); block != no_slot)
+                    request_within(reach, block, coord, copy);
             });
         }
     }
 
-    void add_images(int level, const Corner& corner, std::span<const Reach> reaches) {
-        if (!domain().is_padded(level)) return;
+    void add_images(const Corner& corner, std::span<const Reach> reaches) {
+        if (!is_padded_) return;
         for (const Reach& reach : reaches) {
             CellBox cells = CellBox::cube(corner, block_side);
             for (int axis = 0; axis < 3; ++axis) {
-                const std::int64_t end = domain().cells_along(axis, level);
+                const std::int64_t end = domain().cells_along(axis, level_);
                 if (cells.end[axis] <= end) continue;
                 cells.first[axis] = std::min(cells.first[axis], end - reach.layers);
                 cells.end[axis] = end + reach.layers;
             }
-            add_wrapped(level, cells, reach);
+            add_wrapped(cells, reach);
         }
     }
 
-    void add_face_neighbours(int level, const Corner& corner, std::span<const Reach> reaches) {
-        std::array neighbours = across_faces(level, corner);
-        const LevelEnds ends{mesh_.tree(), level};
+    static BlockCoord across(const BlockCoord& coord, int face) {
+        return neighbour_of(coord, direction_through(face / 2, face % 2));
+    }
+
+    void add_face_neighbours(const Corner& corner, std::span<const Reach> reaches) {
         for (int face = 0; face < 6; ++face) {
             const int axis = face / 2;
-            const bool ends_domain =
-                face % 2 == 0 ? corner[axis] == 0 : corner[axis] + block_side > ends.cells(axis);
-            if (ends_domain && ends.wraps_over_padding(axis))
-                neighbours[face] = ends.across(block_of(corner), axis, face % 2);
+            const PatchGrid& grid = mesh_[level_].grid;
+            BlockCoord next = across(block_of(corner), face);
+            const bool is_over_padding = grid.seam[axis] < grid.extent[axis];
+            if (is_over_padding && next[axis] < 0) next[axis] = grid.seam[axis];
+            if (is_over_padding && next[axis] > grid.seam[axis] && face % 2 == 1) next[axis] = 0;
+            if (const Slot block = foreign_at(next); block != no_slot)
+                for (const Reach& reach : reaches) request(reach, block, {{}, {1, 1, 1}});
         }
-        for (const Slot next : neighbours)
-            for (const Reach& reach : reaches)
-                if (is_ghost(level, next)) request(level, reach, next, CellBox::cube({}, 1));
     }
 
-    void add_coarse_leaves(int level, const Corner& corner, std::span<const Reach> reaches) {
-        const std::array next = across_faces(level, corner);
+    void add_coarse_leaves(const Corner& corner, std::span<const Reach> reaches) {
         const CellBox under = CellBox::under(corner);
         for (int face = 0; face < 6; ++face) {
-            if (next[face] != no_slot) continue;
+            if (mesh_.find(level_ + 1, across(block_of(corner), face)) != no_slot) continue;
             const int axis = face / 2;
             // A parabola that starts at the domain's end may then leave the leaf's octant.
-            CellBox leaves = under.grown(domain().is_padded(level) ? 2 : 1);
+            CellBox leaves = under.grown(domain().is_padded(level_ + 1) ? 2 : 1);
             leaves.first[axis] = face % 2 == 0 ? under.first[axis] - 1 : under.end[axis];
             leaves.end[axis] = leaves.first[axis] + 1;
-            add_around(level - 1, leaves, reaches);
+            add_around(leaves, reaches);
         }
     }
 
-    void add_finer_faces(int level, const Corner& corner, std::span<const Reach> reaches) {
-        const BlockTree& tree = mesh_.tree();
-        if (level == tree.finest) return;
-        const Slot block = mesh_.find(level, block_of(corner));
-        const std::array next = across_faces(level, corner);
-        for (int octant = 0; octant < octants; ++octant) {
-            if (tree.child({level, block}, octant) != no_slot) continue;
-            for (int face = 0; face < 6; ++face) {
-                const int bit = 1 << face / 2;
-                const Slot parent = ((octant & bit) != 0) == (face % 2 == 1) ? next[face] : block;
-                const Slot finer =
-                    parent != no_slot ? tree.child({level, parent}, octant ^ bit) : no_slot;
-                if (!is_ghost(level + 1, finer)) continue;
-                const int its_face = face ^ 1;
-                for (const Reach& reach : reaches)
-                    request(level + 1, reach, finer,
-                            {{0, 0, its_face}, {octant_side, octant_side, its_face + 1}});
-            }
-        }
+    void add_faces_beside_leaves(std::span<const Reach> reaches) {
+        const Neighbourhood::Level& coarser = mesh_[level_ - 1];
+        (mesh_[level_].foreign & coarser.own.grown(coarser.grid).children())
+            .for_each([&](const BlockCoord& finer) {
+                for (int face = 0; face < 6; ++face) {
+                    const BlockCoord next = across(finer, face);
+                    const BlockCoord parent = coarser.grid.wrapped(parent_of(next));
+                    if (mesh_.number_of(level_, child_of(parent, octant_of(next))) != no_slot ||
+                        !coarser.own.has(parent))
+                        continue;
+                    for (const Reach& reach : reaches)
+                        request(reach, mesh_.number_of(level_, finer),
+                                {{0, 0, face}, {octant_side, octant_side, 1}});
+                }
+            });
     }
 
-    const GlobalMesh& mesh_;
-    std::vector<LevelRequests> requests_;
+    const Neighbourhood& mesh_;
+    int level_;
+    bool is_padded_;
+    std::vector<Slot> request_of_;  // each block
+    std::vector<GhostRequest> requests_;
+    struct Found {
+        BlockCoord coord{INT64_MIN};
+        Slot block = no_slot;
+    };
+    std::array<Found, block_cells> recent_{};
 };
-
-auto scope_of(const Reach& reach) { return std::pair(reach.region, reach.only_near_edges); }
-
-// Those that apply on a level, in groups of one scope. Of a halo's, only the widest is left.
-std::vector<std::vector<Reach>> grouped(std::vector<Reach> reaches, int level) {
-    std::ranges::stable_sort(
-        reaches, {}, [](const Reach& reach) { return std::tuple(scope_of(reach), -reach.layers); });
-    std::vector<std::vector<Reach>> groups;
-    for (const Reach& reach : reaches) {
-        if (level < reach.first_level || level > reach.last_level) continue;
-        if (groups.empty() || scope_of(groups.back().front()) != scope_of(reach))
-            groups.emplace_back();
-        if (std::ranges::count(groups.back(), reach.halo, &Reach::halo) == 0)
-            groups.back().push_back(reach);
-    }
-    return groups;
-}
 
 }  // namespace
 
-void GhostRequests::add(Slot block, CellBox cells) {
-    if (cells.empty()) return;
-    std::vector<CellBox>& others = boxes[block];
-    const auto joins = [&](const CellBox& other) {
-        return around_both(cells, other).size() <= cells.size() + other.size();
-    };
-    for (auto other = others.begin();
-         (other = std::ranges::find_if(others, joins)) != others.end();) {
-        cells = around_both(cells, *other);
-        others.erase(other);
-    }
-    others.push_back(cells);
-}
-
-std::vector<LevelRequests> ghost_requests(const GlobalMesh& mesh,
-                                          const std::vector<Reach>& reaches) {
-    const BoundaryBlocks boundary(mesh);
-    RequestCollector collector(mesh);
-    for (int level = mesh.coarsest(); level <= mesh.tree().finest; ++level) {
-        const std::vector groups = grouped(reaches, level);
-        for (const Corner& corner : boundary.blocks(level))
-            for (const std::vector<Reach>& group : groups) collector.add(level, corner, group);
-    }
+std::vector<GhostRequest> ghost_requests(const Neighbourhood& mesh, std::span<const Reach> reaches,
+                                         int level) {
+    RequestCollector collector(mesh, level);
+    for (const std::vector<Reach>& group : grouped(reaches, mesh, level)) collector.add(group);
     return std::move(collector).requests();
 }
 

@@ -108,7 +108,7 @@ class Messages:
 
 @dataclass(frozen=True)
 class Communication:
-    """The messages of a solve, and of each cycle of a composite one.
+    """The messages of a solve, and of the last cycle of a composite one.
 
     `through_nccl` says whether NCCL carried them, in place of MPI.
     """

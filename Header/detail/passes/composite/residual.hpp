@@ -1,4 +1,4 @@
-// The way down a cycle: the residual of a level's leaves, in double, and its restriction.
+// The way down a cycle: the residual of a level's leaves, and its restriction.
 #pragma once
 
 #include "detail/numerics/stencils.hpp"
@@ -122,9 +122,8 @@ struct FindResidual {
         const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
                                                        : float(infinity);
         probes[number] = now;
-        tallies[number] = {value.total * volume_of(shape),
-                           largest,
-                           {score, std::uint32_t(shape.first_name + block.slot())}};
+        tallies[number] = {
+            value.total * volume_of(shape), largest, {score, shape.first_name + block.slot()}};
     }
 
     // A padded block has no probes, so it never counts as settled.
@@ -267,9 +266,30 @@ struct RestrictResidual {
 struct ImposeCoarseCorrection {
     static constexpr int threads = 2 * fluxes_per_face;
     static constexpr int registers = 64;
+    // The ring of a tile, and the parabolas for it.
+    static constexpr std::array reach{Reach{Halo::under, Region::coarse, 3, 1, INT_MAX, true}};
     struct Shared {};
     LevelStack stack;
     const std::int32_t* surroundings;
+
+    // A ghost block needs it only where the rank's own tiles reach.
+    PG_INLINE bool is_needed(const Oct& oct) const {
+        const auto is_own = [&](Slot slot) {
+            return slot != no_slot && slot < stack.level.shape.blocks;
+        };
+        if (is_own(oct.block.slot())) return true;
+        const auto step = [&](int axis) {
+            return int(oct.ends_block(axis, 1)) - int(oct.ends_block(axis, 0));
+        };
+        bool is_near = false;
+        PG_UNROLL
+        for (int corner = 1; corner < octants; ++corner) {
+            const auto [x, y, z] = cell_of<2>(corner);
+            is_near |=
+                is_own(oct.block.beside[direction_of(x * step(0), y * step(1), z * step(2))]);
+        }
+        return is_near;
+    }
 
     // An axis at a time, as the faces of two share cells.
     template <class Team>
@@ -280,6 +300,7 @@ struct ImposeCoarseCorrection {
                 const auto [a, b, side] = cell_of<octant_side>(spot);
                 if (!block.meets_coarse_leaves(axis, side)) return;
                 const Oct oct = Oct::on_face(block, axis, side, a, b);
+                if (!is_needed(oct)) return;
                 prefetch(stack.level.residual + oct.index());
                 prefetch(stack.level.residual + oct.index() + block_area);
                 impose(oct, axis, side,

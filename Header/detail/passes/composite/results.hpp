@@ -91,7 +91,7 @@ struct WriteResults {
         if (largest > std::numeric_limits<Real>::max())
             atomic_max_magnitude(
                 state->progress.overflow,
-                double(max_hierarchy_patches - stack.level.shape.first_name - block.slot()));
+                double(global_names - stack.level.shape.first_name - block.slot()));
     }
 
     PG_INLINE void average_covered(const Oct& oct) const {

@@ -49,10 +49,9 @@ struct SurveySource {
         const double in_one_cell = value.largest * shape.cell_size * shape.cell_size;
         const Slot slot = stack.level.surroundings[item].slot();
         const bool finite = std::isfinite(value.total + in_one_cell + value.on_faces);
-        tallies[shape.first + slot] = {
-            value.total * volume_of(shape),
-            {value.largest, std::fmax(in_one_cell, value.on_faces)},
-            {finite ? 0 : float(infinity), std::uint32_t(shape.first_name + slot)}};
+        tallies[shape.first + slot] = {value.total * volume_of(shape),
+                                       {value.largest, std::fmax(in_one_cell, value.on_faces)},
+                                       {finite ? 0 : float(infinity), shape.first_name + slot}};
     }
 
     PG_INLINE OctValues<double> source_in(const Oct& oct) const {

@@ -68,8 +68,8 @@ struct SolveProgress {
     std::int32_t running = 1;
     SolveStatus status = SolveStatus::converged;
     int cycles = 0;
-    int incremental = 0;            // so many cycles come next: see FindResidual
-    std::uint32_t worst_block = 0;  // among those of all levels and ranks
+    int incremental = 0;   // so many cycles come next: see FindResidual
+    Word worst_block = 0;  // its GlobalName
     // Falls with the first block whose results do not fit; a double, for its atomic maximum.
     double overflow = 0;
     double residual = 0;
@@ -80,7 +80,7 @@ struct SolveProgress {
         return overflowed() ? SolveStatus::not_finite : status;
     }
     PG_INLINE std::size_t named_block() const {
-        return overflowed() ? max_hierarchy_patches - std::size_t(overflow) : worst_block;
+        return overflowed() ? global_names - Word(overflow) : worst_block;
     }
 };
 
@@ -118,7 +118,7 @@ struct SolveState {
     bool all_zero;           // the source and all that is given, and so the solution
     double unit;             // a power of two that brings the fields into the range of a float
     double per_unit;
-    double first_potential;  // the largest, after one cycle
+    double first_potential;  // the largest, after the first exact cycle
     double mean_potential;
     double constant;  // that the next cycle takes out of the potential, to which it costs digits
     std::array<double, 128> residual_by_cycle;

@@ -93,14 +93,14 @@ struct UnstretchCorrection {
     static constexpr int parts = block_area;
     static constexpr int read_layers = coarse_ghost;  // beyond the domain, by any smoother
     BottomGrid bottom;
-    const Slot* slots;  // of each block; null for array order
+    SlotTable slots;
     StretchedAxes axes;
     const float* stretched;
     float* correction;
 
     PG_INLINE Slot slot_at(const BlockCoord& coord) const {
         if (!bottom.grid.contains(coord)) return no_slot;
-        return FindSurroundings::slot_in(slots, Slot(bottom.grid.number_of(coord)));
+        return slots.find(bottom.grid, Slot(bottom.grid.number_of(coord)));
     }
 
     PG_INLINE void operator()(std::size_t item, int part) const {

@@ -17,7 +17,7 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 // The block with the largest score, and of several the one with the lowest name.
 struct WorstBlock {
     float score = -1;  // infinite if something is not finite
-    std::uint32_t name = 0;
+    Word name = 0;
 
     PG_INLINE void merge(const WorstBlock& other) {
         if (other.score > score || (other.score == score && other.name < name)) *this = other;

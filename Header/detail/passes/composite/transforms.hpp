@@ -98,23 +98,26 @@ struct ReadOpenFaces {
     Cell first;                       // its first cell in this rank's slab of the grid
     FftGrid grid;
     const double* values;
-    RootFaces<double> faces;  // null where a face is not open
-    bool keeps_layers;        // in place of the face's value, since they may lie in two slabs
+    RootFaces<double> faces;  // [layer][cell], with 0 for other slabs; null where it is not open
+
+    // Of a layer, along the axis of its face.
+    PG_INLINE static int cell_of_layer(const ImageAxes& axes, int face, int layer) {
+        return face % 2 == 0 ? layer - 1 : axes[face / 2].cells - layer;
+    }
 
     PG_INLINE void operator()(std::size_t item, int face) const {
         if (faces[face] == nullptr || item >= face_cells(axes, face)) return;
         const int axis = face / 2, width = axes[first_tangent(axis)].cells;
-        std::array<double, layers> found{};
         PG_UNROLL
         for (int layer = 0; layer < layers; ++layer) {
-            const Cell cell = oriented(axis, face % 2 == 0 ? layer - 1 : axes[axis].cells - layer,
-                                       int(item % width), int(item / width));
+            const Cell cell = oriented(axis, cell_of_layer(axes, face, layer), int(item % width),
+                                       int(item / width));
             const int plane = first[2] + cell[2];
-            if (0 <= plane && plane < grid.cells[2])
-                found[layer] = values[grid.index(first[0] + cell[0], first[1] + cell[1], plane)];
-            if (keeps_layers) faces[face][layers * item + layer] = found[layer];
+            faces[face][layer * face_cells(axes, face) + item] =
+                0 <= plane && plane < grid.cells[2]
+                    ? values[grid.index(first[0] + cell[0], first[1] + cell[1], plane)]
+                    : 0;
         }
-        if (!keeps_layers) faces[face][item] = face_value_for(found[0], found[1], found[2]);
     }
 };
 
@@ -124,13 +127,15 @@ struct WriteOpenFaces {
     static constexpr int parts = 6;
     ImageAxes axes;
     RootFaces<double> layers;
-    RootFaces<Real> callers;  // null where it is not wanted
+    RootFaces<Real> wanted;  // null where it is not wanted
 
     PG_INLINE void operator()(std::size_t item, int face) const {
-        if (layers[face] == nullptr || callers[face] == nullptr || item >= face_cells(axes, face))
+        if (layers[face] == nullptr || wanted[face] == nullptr || item >= face_cells(axes, face))
             return;
-        const double* found = layers[face] + ReadOpenFaces::layers * item;
-        callers[face][item] = Real(face_value_for(found[0], found[1], found[2]));
+        const auto in = [&](int layer) {
+            return layers[face][layer * face_cells(axes, face) + item];
+        };
+        wanted[face][item] = Real(face_value_for(in(0), in(1), in(2)));
     }
 };
 

@@ -78,7 +78,19 @@ struct BottomGrid {
     }
 };
 
-// All that a block's surroundings hold without the finer level. An item is a block.
+// Finds the slots of a level below the root.
+struct SlotTable {
+    GridWindow window;
+    const Slot* slots = nullptr;  // null if the rank has all its blocks, in array order
+
+    PG_INLINE Slot find(const BlockGrid& grid, Slot in_array_order) const {
+        if (slots == nullptr || in_array_order == no_slot) return in_array_order;
+        return window.find(slots, grid.coord_numbered(in_array_order));
+    }
+};
+
+// All that a block's surroundings hold without the finer level. An item is one of the rank's own
+// blocks, or else the slot of a ghost.
 struct FindSurroundings {
     static constexpr int parts = 1;
     BlockTree tree;
@@ -88,10 +100,9 @@ struct FindSurroundings {
     const Corner* corners;
     bool above_bottom;
     BottomGrid bottom;
-    // Below the root: the slot of each block here and on the coarser level; null for array
-    // order.
-    const Slot* slots;
-    const Slot* coarser_slots;
+    SlotTable slots;
+    SlotTable coarser_slots;
+    Slot own;
     Surroundings* surroundings;
     std::int32_t* items_at_coarse_leaves;
     std::int32_t* items_at_domain_faces;
@@ -101,17 +112,19 @@ struct FindSurroundings {
     PG_INLINE void operator()(std::size_t item, int) const {
         const BlockGrid grid = tree.grid(level);
         Surroundings& block = surroundings[item];
-        const BlockCoord coord =
-            order != nullptr ? block_of(corners[order[item]]) : grid.coord_numbered(item);
+        const bool is_ghost = Slot(item) >= own;
+        const BlockCoord coord = order != nullptr ? block_of(corners[is_ghost ? item : order[item]])
+                                                  : grid.coord_numbered(item);
         block = {};
         block.coord = coord;
         block.coarse = coarse_blocks(coord, [&](const BlockCoord& under) {
-            return slot_in(coarser_slots,
-                           above_bottom ? bottom.find(under) : tree.find(level - 1, under));
+            return above_bottom
+                       ? coarser_slots.find(bottom.grid, bottom.find(under))
+                       : coarser_slots.find(tree.grid(level - 1), tree.find(level - 1, under));
         });
         std::uint32_t present = 0, lacking = 0;
         for (int direction = 0; direction < directions; ++direction) {
-            const Slot slot = slot_in(slots, tree.find(level, neighbour_of(coord, direction)));
+            const Slot slot = slots.find(grid, tree.find(level, neighbour_of(coord, direction)));
             block.beside[direction] = slot;
             if (slot != no_slot)
                 present |= 1U << direction;
@@ -128,11 +141,18 @@ struct FindSurroundings {
             block.is_enclosed &= grid.wraps[axis] || to_end > block_side + 1;
         }
         block.domain_faces = grid.faces_of(coord);
-        if (level >= 0) list(block, std::int32_t(item));
+        if (level >= 0)
+            is_ghost ? list_ghost(block, std::int32_t(item)) : list(block, std::int32_t(item));
     }
 
-    PG_INLINE static Slot slot_in(const Slot* slots, Slot found) {
-        return slots != nullptr && found != no_slot ? slots[found] : found;
+    // Its residual arrives before the coarser level's correction has been imposed on it.
+    PG_INLINE void list_ghost(const Surroundings& block, std::int32_t item) const {
+        bool is_beside_own = false, meets_coarse_leaves = false;
+        for (const Slot slot : block.beside) is_beside_own |= slot != no_slot && slot < own;
+        for (int face = 0; face < 6; ++face)
+            meets_coarse_leaves |= block.meets_coarse_leaves(face / 2, face % 2);
+        if (is_beside_own && meets_coarse_leaves)
+            items_at_coarse_leaves[atomic_take(counts->at_coarse_leaves)] = item;
     }
 
     PG_INLINE void list(Surroundings& block, std::int32_t item) const {

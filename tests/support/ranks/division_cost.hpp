@@ -1,0 +1,19 @@
+// What it takes to divide a mesh among ranks, apart from any field.
+#pragma once
+
+#include "poisson_gravity/hierarchy.hpp"
+
+namespace poisson_gravity::test {
+
+// Each is that of the rank that has the most, for each patch of a mean share.
+struct DivisionCost {
+    double table_bytes;   // that depend on other ranks: the index, the corners and the copy lists
+    double regrid_bytes;  // that it sends to replace all refined levels
+};
+
+DivisionCost cost_of_dividing(const Hierarchy& whole, int ranks);
+
+// The patches that balance_patches() gives each rank.
+std::vector<Hierarchy> balanced_shares(const Hierarchy& whole, int ranks);
+
+}  // namespace poisson_gravity::test
