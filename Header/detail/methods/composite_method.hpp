@@ -71,6 +71,7 @@ public:
             storage_.clear_for_tiles(engine);
             tiles_.clear_dipoles(engine);
         }
+        storage_.source_tallies.prepare(engine);
         storage_.cycle_tallies.prepare(engine);
         const CycleKind all{{0, mesh_.finest()}, config_.max_particles > 0};
         engine.prepare(all, &storage_.state.data()->progress, [&](bool is_incremental) {

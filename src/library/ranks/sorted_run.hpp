@@ -8,7 +8,7 @@
 namespace poisson_gravity::detail {
 
 template <class T, class Key, class KeyOf>
-std::span<const T> run_of(const std::vector<T>& sorted, const Key& key, const KeyOf& key_of) {
+std::span<const T> run_of(const std::vector<T>& sorted, Key key, KeyOf key_of) {
     return {std::ranges::lower_bound(sorted, key, {}, key_of),
             std::ranges::upper_bound(sorted, key, {}, key_of)};
 }

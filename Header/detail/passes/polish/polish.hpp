@@ -163,8 +163,9 @@ private:
                      diagonal = 2 * (stencil[0] + stencil[1] + stencil[2]);
         const auto cell_at = [&](int spot, int k) { return &tile(-reach, -Halo, k - Halo) + spot; };
         typename Team::template Columns<double, spots, relaxed_side> next;
+        // With `Ends`, other threads are about to write ghost cells, so nothing is recalled.
         team.template each_cell<spots, relaxed_side>(
-            [&](int spot, int k) { next(spot, k) = *cell_at(spot, k); });
+            [&](int spot, int k) { next(spot, k) = Ends ? 0 : *cell_at(spot, k); });
         PG_NO_UNROLL
         for (int step = 0; step < steps; ++step) {
             if (Ends) fill_ghosts(team, tile);
