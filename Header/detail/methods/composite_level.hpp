@@ -49,7 +49,6 @@ public:
 
     void fit_fields(MemorySpace& space, const BlockCounts& found) {
         counts = found;
-        totals = {Word(shape.blocks), Word(found.at_coarse_leaves), Word(found.fixed_faces)};
         potential_.resize(space, shape.number >= 0 ? cells() : 0);
         residual_.resize(space, cells());
         correction_.resize(space, cells());
@@ -87,7 +86,6 @@ public:
     LevelShape shape{};
     Slot interior_items = 0;  // the first ones, of which nothing travels
     BlockCounts counts{};
-    LevelTotals totals{};
     Buffer<std::int32_t> items_at_coarse_leaves;
     Buffer<std::int32_t> items_at_domain_faces;
     Buffer<std::int32_t> padded_items;

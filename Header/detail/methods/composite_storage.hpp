@@ -144,8 +144,11 @@ public:
             totals_[number] = {mesh[number].total, sums[2 * number], sums[2 * number + 1]};
     }
 
-    const LevelTotals& totals(int number) const {
-        return halo_.alone() ? (*this)[number].totals : totals_[number];
+    LevelTotals totals(int number) const {
+        if (!halo_.alone()) return totals_[number];
+        const CompositeLevel& level = (*this)[number];
+        return {Word(level.shape.blocks), Word(level.counts.at_coarse_leaves),
+                Word(level.counts.fixed_faces)};
     }
 
     // Otherwise it travels once the coarser level's correction has been imposed, if at all. A ghost

@@ -19,10 +19,8 @@ void post(const Notice& notice, ByRank<Notice>& by_home) {
         const BlockCoord cube{x >> cube_bits, y >> cube_bits, z >> cube_bits};
         return scrambled(fingerprint_of_all(notice.level, cube)) % by_home.size();
     };
-    if (cube_bits >= region_bits) {
-        const auto [x, y, z] = corner_of(notice.region);
-        return by_home[home_of({x, y, z})].push_back(notice);
-    }
+    if (cube_bits >= region_bits)
+        return by_home[home_of(corner_of(notice.region))].push_back(notice);
     std::map<std::size_t, CellMask> parts;
     PatchSet::for_each_in(notice.region, notice.patches, [&](const BlockCoord& patch) {
         parts[home_of(patch)].add(index_in_region(patch));

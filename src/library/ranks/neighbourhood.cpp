@@ -33,7 +33,7 @@ void Neighbourhood::number_own(Level& level) const {
     std::array<Slot, block_cells>* numbers = nullptr;
     for (std::size_t number = level.own_count; number-- > 0;) {
         const auto [x, y, z] = level.corners[number];
-        const BlockCoord patch = patch_at({x, y, z});
+        const BlockCoord patch = patch_at(level.corners[number]);
         if (((x | y | z) & (tiling().side() - 1)) != 0 || !level.grid.contains(patch)) continue;
         if (numbers == nullptr || !same_coord(latest, region_of(patch)))
             numbers = &numbers_in(level, latest = region_of(patch));

@@ -47,7 +47,7 @@ std::set<std::int64_t> blocks_for_face(const Domain& domain, int axis, std::int6
 
 }  // namespace
 
-std::vector<SlabDivision::LocatedCells> SlabDivision::root_blocks(const Cell& offset) const {
+std::vector<SlabDivision::LocatedCells> SlabDivision::root_blocks() const {
     std::vector<LocatedCells> located;
     const CellBox domain = CellBox::of(mesh_.domain(), 0);
     for (Slot slot = 0; slot < Slot(mesh_.tiling().blocks(mesh_[0].own_count)); ++slot) {
@@ -56,7 +56,7 @@ std::vector<SlabDivision::LocatedCells> SlabDivision::root_blocks(const Cell& of
             continue;
         const Corner corner = corner_of(block_of(mesh_.corner_of_block(0, slot)));
         const CellBox own = domain.within(block_of(corner));
-        if (!own.empty()) located.push_back({slot, own, moved(corner, offset)});
+        if (!own.empty()) located.push_back({slot, own, corner});
     }
     return located;
 }
@@ -144,15 +144,16 @@ void SlabDivision::copy_open_layers(const CompositeLayout& layout, int face,
 }
 
 void SlabDivision::plan_patch_root() {
-    for (const LocatedCells& block : root_blocks({})) copy_runs(no_periods, block);
+    for (const LocatedCells& block : root_blocks()) copy_runs(no_periods, block);
 }
 
 void SlabDivision::plan_composite_root(const CompositeLayout& layout) {
     const ImageAxes& axes = layout.root_axes;
-    copy_images(root_blocks({}), axes, sizeof(double));
-    for (const LocatedCells& block :
-         root_blocks({axes[0].offset(), axes[1].offset(), axes[2].offset()}))
-        copy_runs(no_periods, block);
+    const std::vector<LocatedCells> blocks = root_blocks();
+    copy_images(blocks, axes, sizeof(double));
+    const Cell offset{axes[0].offset(), axes[1].offset(), axes[2].offset()};
+    for (const auto& [slot, own, at] : blocks)
+        copy_runs(no_periods, {slot, own, moved(at, offset)});
     std::size_t values = 0;
     for (int face = 0; face < 6; ++face)
         if (layout.frame.faces[face] == GravityFace::open)

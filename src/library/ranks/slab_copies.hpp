@@ -33,7 +33,7 @@ private:
         Corner at;
     };
 
-    std::vector<LocatedCells> root_blocks(const Cell& offset) const;
+    std::vector<LocatedCells> root_blocks() const;
     void add(Plan plan, const LocatedCells& located, int rank, Slot owners_slot);
     void copy_runs(const Cell& periods, LocatedCells located, int axis = 0, int rank = 0);
     void copy_images(std::span<const LocatedCells> located, const ImageAxes& axes,

@@ -54,8 +54,8 @@ struct FindResidual {
 
     // The maxima are in the cycles' units.
     struct Value {
-        double total =
-            0;  // of the potential, or else the correction; not finite if any residual is not
+        // Of the potential, or else the correction; not finite if any residual is not.
+        double total = 0;
         float of_leaves = 0;
         float of_averages = 0;
         float potential = 0;
