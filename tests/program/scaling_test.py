@@ -27,6 +27,7 @@ if fault == "silent":
     sys.exit()
 if fault == "kill":
     os.kill(os.getppid(), signal.SIGKILL)
+    sys.exit()  # no one waits for this process now, so it must write nothing
 sent = {"solve": {"largest": {"messages": 7, "bytes": 3e6}}, "through_nccl": ranks == 2}
 result = {
     "patches": patches,
