@@ -1,27 +1,16 @@
 #include "src/library/kept_margins.hpp"
 
-#include <map>
-
-#include "detail/numerics/faces.hpp"
 #include "detail/state_access.hpp"
+#include "src/library/known_margins.hpp"
 #include "src/library/state_values.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
 
-using BlockName = decltype(KeptMargins::blocks)::value_type;
-using BlockValues = std::array<double, block_cells>;
-
-struct NamedValues {
-    BlockName name;
-    BlockValues values;
-};
-
 std::uint32_t bits_of(Levels levels) {
     return levels.empty() ? 0 : (2U << levels.last) - (1U << levels.first);
 }
 
-// In the caller's coordinates, which no change of the margins moves.
 std::vector<BlockName> names_of(const BoxCover& cover, const Domain& domain) {
     std::vector<BlockName> names;
     for (const MarginBlock& block : cover.margin_blocks) {
@@ -32,59 +21,6 @@ std::vector<BlockName> names_of(const BoxCover& cover, const Domain& domain) {
     }
     return names;
 }
-
-// Those of all ranks, and any finer ones that are asked for.
-class KnownBlocks {
-public:
-    KnownBlocks(const KeptMargins& kept, const Domain& domain, std::optional<int> gpu, Ranks* ranks)
-        : domain_(domain) {
-        const std::vector<double> values = on_host(kept.values, gpu);
-        std::vector<NamedValues> known;
-        for (std::size_t block = 0; block < kept.blocks.size(); ++block) {
-            if ((kept.levels >> kept.blocks[block][3] & 1) == 0) continue;
-            known.push_back({kept.blocks[block], {}});
-            std::copy_n(&values[block * block_cells], block_cells, known.back().values.begin());
-        }
-        if (ranks != nullptr)
-            known = ranks->allgatherv(known, Ranks::starts_of(ranks->gather(known.size())));
-        for (const NamedValues& block : known) blocks_.emplace(block.name, block.values);
-    }
-
-    // Null if not even the root is known there.
-    const BlockValues* find(const BlockName& name) {
-        if (const auto found = blocks_.find(name); found != blocks_.end()) return &found->second;
-        const auto [x, y, z, level] = name;
-        const BlockValues* parent = level > 0 ? find({x >> 1, y >> 1, z >> 1, level - 1}) : nullptr;
-        return parent != nullptr ? &(blocks_[name] = refined(*parent, name)) : nullptr;
-    }
-
-private:
-    // By parabolas through the parent's own cells.
-    BlockValues refined(const BlockValues& parent, const BlockName& name) const {
-        std::array<std::array<Parabola, block_side>, 3> along{};
-        for (int axis = 0; axis < 3; ++axis) {
-            const int coarser = int(name[3]) - 1;
-            const std::int64_t to_end = domain_.cells_along(axis, coarser) -
-                                        domain_.given_first(axis, coarser) -
-                                        (name[axis] >> 1) * block_side;
-            for (int cell = 0; cell < block_side; ++cell)
-                along[axis][cell] = parabola_at((name[axis] & 1) * block_side + cell, 1,
-                                                std::min<std::int64_t>(to_end, block_side),
-                                                GravityFace::open, GravityFace::open);
-        }
-        BlockValues values;
-        for (int cell = 0; cell < block_cells; ++cell) {
-            const auto [i, j, k] = cell_of<block_side>(cell);
-            values[cell] = interpolated(along[0][i], along[1][j], along[2][k], [&](auto... at) {
-                return parent[index_within_block(at...)];
-            });
-        }
-        return values;
-    }
-
-    Domain domain_;
-    std::map<BlockName, BlockValues> blocks_;
-};
 
 }  // namespace
 
@@ -142,11 +78,12 @@ bool MarginKeeper::fit(KeptMargins& kept, const BoxCover& cover, Levels wanted,
     std::vector<double> values;
     if (needed != 0 && kept.levels != 0) {
         wait();
-        KnownBlocks known(kept, domain, gpu_, ranks_);
+        KnownMargins known(kept, domain, gpu_);
+        if (ranks_ != nullptr) known.fetch(next.blocks, *ranks_);
         values.resize(size);
         bool is_complete = true;
         for (std::size_t block = 0; block < next.blocks.size() && is_complete; ++block) {
-            const BlockValues* found = known.find(next.blocks[block]);
+            const KnownMargins::BlockValues* found = known.find(next.blocks[block]);
             is_complete = found != nullptr;
             if (is_complete) std::ranges::copy(*found, &values[block * block_cells]);
         }

@@ -62,6 +62,11 @@ TEST(DividingAMesh, CostsARankLittleMoreAmongFourTimesAsMany) {
     EXPECT_LT(many.regrid_bytes, 1.5 * few.regrid_bytes);
 }
 
+TEST(CoveringBoxes, CostsARankLittleMoreAmongFourTimesAsMany) {
+    EXPECT_LT(cost_of_covering(concentric({512, 512, 512}, 1), 64),
+              1.5 * cost_of_covering(concentric({320, 320, 320}, 1), 16));
+}
+
 // An index of the whole mesh takes collectives for each level, in the first solve that needs it.
 TEST_P(Scaling, OnlyParticlesFarFromARanksOwnPatchesNeedTheWholeMesh) {
     Scene scene = here(composite_scene(concentric({256, 16, 16}, 1, "pppppp")));

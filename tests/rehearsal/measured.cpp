@@ -118,7 +118,8 @@ Figures measure_division() {
                        {"root", root},
                        {"patches_a_rank", whole.patches() / ranks},
                        {"table_bytes_a_patch", cost.table_bytes},
-                       {"regrid_bytes_a_patch", cost.regrid_bytes}});
+                       {"regrid_bytes_a_patch", cost.regrid_bytes},
+                       {"covering_bytes_a_patch", cost_of_covering(whole, ranks)}});
     }
     return all;
 }

@@ -37,9 +37,14 @@ struct LevelShape {
     bool is_padded;
     Tiling tiling{};  // of the patch method
     Slot ghosts = 0;
-    std::size_t first_ghost = 0;  // among those of all levels
-    Word first_name = 0;          // the GlobalName of its first block
+    std::size_t first_ghost = 0;      // among those of all levels
+    Word first_name = 0;              // the GlobalName of its first block
+    const Word* box_names = nullptr;  // of its blocks, if the cover is listed
 
+    // What a solve reports of an own block. Other ranks could not tell its box from its slot.
+    PG_INLINE Word name_of(Slot slot) const {
+        return box_names != nullptr ? box_names[slot] : first_name + slot;
+    }
     PG_INLINE std::size_t end() const { return first + blocks; }
     PG_INLINE Slot held() const { return blocks + ghosts; }
     PG_INLINE double cell_volume() const { return widths[0] * widths[1] * widths[2]; }

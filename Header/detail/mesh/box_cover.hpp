@@ -17,21 +17,15 @@ struct SharedOverlap {
     int rank;   // the other one
 };
 
-// As the caller numbers it.
-struct BoxName {
-    int rank;
-    int level;
-    std::uint32_t index;
-};
-
-// What all ranks know of one of the solver's levels.
+// One of the solver's levels.
 struct CoverLevel {
+    // All ranks agree on these three.
     int coarsest_source = 0;   // of the caller's levels that give it cells
     bool lacks_cells = false;  // some have no overlap, since only finer boxes hold them
     bool reaches_margin = false;
-    // Blocks that were there before the regrid, but now have cells of a new box.
+    // Own blocks that may have been there before the regrid, but now take cells that are new.
     std::vector<Corner> renewed{};
-    std::vector<std::vector<BoxName>> names{};  // for each rank's blocks, a box in or over it
+    std::vector<Word> box_names{};  // for each own block, the GlobalName of a box in or over it
 };
 
 struct BoxCover {
@@ -85,6 +79,7 @@ struct BoxCover {
     // All ranks agree on these.
     Margins margins{};
     bool has_whole_blocks = true;  // each lies in one box of its level and rank
+    bool has_other_boxes = false;  // than patches
     bool adds_cells = false;
     bool shares_overlaps = false;
     RegridNumber identity = next_regrid_number();

@@ -1,5 +1,5 @@
-// Names a block among those of all levels and ranks, with no count of them. Names are ordered by
-// level, then rank, then slot, and a double holds one with three bits to spare.
+// Names a block or a box among those of all levels and ranks, with no count of them. Names are
+// ordered by level, then rank, then index, and a double holds one with three bits to spare.
 #pragma once
 
 #include <bit>
@@ -16,10 +16,10 @@ static_assert(std::bit_width(global_names - 1) + 3 <= 53);
 struct GlobalName {
     int level;
     int rank;
-    std::size_t slot;
+    std::size_t index;
 
     PG_INLINE constexpr Word number() const {
-        return (Word(level) * max_ranks + rank) * max_hierarchy_patches + slot;
+        return (Word(level) * max_ranks + rank) * max_hierarchy_patches + index;
     }
 
     static constexpr GlobalName numbered(Word number) {

@@ -52,6 +52,7 @@ struct MeshLevel {
     Buffer<Corner> uncut_corners;  // of the caller's patches, if those are larger
     Buffer<Slot> index;
     Buffer<RegridNumber> brought_by;
+    Buffer<Word> box_names;
 
     Slot known() const { return Slot(corners.size()); }
 };
@@ -142,6 +143,14 @@ public:
                                       number, level.corners.data(), level.brought_by.data()},
                            level.known());
         }
+    }
+
+    // After replace(). See LevelShape::name_of().
+    void name_boxes(int number, const std::vector<Word>& names) {
+        MeshLevel& level = levels_[number];
+        level.box_names.resize(space_, names.size(), Holds::table);
+        level.box_names.assign(names);
+        level.shape.box_names = level.box_names.data();
     }
 
     // Those of a level's own blocks.

@@ -46,6 +46,7 @@ public:
             const int changed = halo_.alone() ? update.first : halo_.partition.first_changed;
             try {
                 inherit_ages();
+                name_boxes(*update.cover);
                 lay_out(changed, *update.cover);
                 for (std::size_t level = 0; level < update.cover->levels.size(); ++level)
                     mesh_.renew(engine_, int(level), update.cover->levels[level].renewed);
@@ -147,6 +148,7 @@ private:
           engine_(space_, layout, config) {
         engine_.regrid([&] {
             replace_mesh(mesh);
+            name_boxes(*cover_);
             lay_out(0, *cover_);
         });
     }
@@ -222,6 +224,11 @@ private:
         std::vector<std::vector<RegridAge>>& ages = halo_.partition.ages;
         for (std::size_t level = 0; level < ages.size(); ++level)
             if (!ages[level].empty()) mesh_.set_ages(engine_, int(level), std::move(ages[level]));
+    }
+
+    void name_boxes(const BoxCover& cover) {
+        for (std::size_t level = 0; level < cover.levels.size(); ++level)
+            mesh_.name_boxes(int(level), cover.levels[level].box_names);
     }
 
     void lay_out(int first, const BoxCover& cover) {

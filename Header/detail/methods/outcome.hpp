@@ -19,16 +19,10 @@ struct Outcome {
                 culprit - (particle_starts.empty() ? 0 : particle_starts[result.rank]);
             return result;
         }
-        const auto [level, rank, slot] = GlobalName::numbered(culprit);
-        // Before any solve, the name may be that of no block.
-        const bool is_listed = cover.is_listed() && slot < cover.levels[level].names[rank].size();
-        const BoxName box =
-            is_listed
-                ? cover.levels[level].names[rank][slot]
-                : BoxName{rank, level, std::uint32_t(Tiling::of(cover.patch_size).patches(slot))};
-        result.rank = box.rank;
-        result.level = box.level;
-        result.patch = box.index;
+        const auto [level, rank, index] = GlobalName::numbered(culprit);
+        result.rank = rank;
+        result.level = level;
+        result.patch = cover.is_listed() ? index : Tiling::of(cover.patch_size).patches(index);
         return result;
     }
 };

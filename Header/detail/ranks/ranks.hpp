@@ -25,6 +25,13 @@ struct SharedError : Error {
 template <class T>
 using ByRank = std::vector<std::vector<T>>;
 
+template <class T>
+std::vector<T> joined(const ByRank<T>& lists) {
+    std::vector<T> all;
+    for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+    return all;
+}
+
 // What ranks add up in one collective.
 using Sums = std::array<Word, 3 * max_levels>;
 
@@ -123,7 +130,13 @@ public:
         }
     }
 
-    // These two agree first, and are for work that is done together().
+    // These three agree first, and are for work that is done together().
+    void keep_largest(std::span<Word> words) {
+        agree();
+        network_->reduce(words, Reduction::largest);
+        count_collective();
+    }
+
     template <class T>
     std::vector<T> gather(const T& own) {
         static_assert(std::is_trivially_copyable_v<T>);

@@ -6,7 +6,6 @@
 
 #include "src/library/mesh/force_blocks.hpp"
 #include "src/library/mesh/layout.hpp"
-#include "src/library/mesh/rank_cover.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -146,21 +145,11 @@ void CallerMesh::replace_by_boxes(int first, const GivenLevels& levels,
         own.push_back(patches != nullptr ? as_boxes((*patches)[level], patch_size_)
                                          : std::get<1>(levels)[level]);
 
-    const GlobalBoxes boxes(own, ranks_, patches != nullptr);
-    const auto [blocks, margins] = covering_blocks(boxes, frame_, cover->block_level, particles);
-    const Domain domain = frame_.domain.with(margins);
-    cover->margins = margins;
-    for (const NamedBox& box : boxes.all())
-        if (box.name.rank == boxes.rank()) cover->sizes.push_back(box.size());
-    const Cell of_patch{patch_size_, patch_size_, patch_size_};
-    if (std::ranges::count(cover->sizes, of_patch) == std::ssize(cover->sizes))
-        cover->sizes.clear();
-    const std::vector<std::vector<Corner>> corners = list_overlaps(*cover, boxes, blocks, domain);
-    // The mesh itself knows which whole blocks are new.
-    if (cover_ && !(cover_->has_whole_blocks && cover->has_whole_blocks)) {
-        const GlobalBoxes before(former, ranks_, false);
-        list_renewed(*cover, boxes, blocks, overlapped_blocks(before, cover_->block_level), domain);
-    }
+    std::optional<KnownBoxes> before;
+    if (cover_) before.emplace(former, cover_->block_level, ranks_, false);
+    const std::vector<std::vector<Corner>> corners =
+        Covering({own, cover->block_level, ranks_, patches != nullptr}, frame_, particles, ranks_)
+            .describe(*cover, before ? &*before : nullptr, cover_ && cover_->has_whole_blocks);
     apply({0, corners, cover});
     cover_ = cover;
     boxes_ = std::move(own);

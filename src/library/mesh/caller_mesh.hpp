@@ -4,7 +4,7 @@
 #include <functional>
 #include <variant>
 
-#include "src/library/mesh/covering_blocks.hpp"
+#include "src/library/mesh/covering.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -29,7 +29,7 @@ public:
 
     const MeshFrame& frame() const { return frame_; }  // without margins
     // What the caller would call one of its boxes.
-    const char* noun() const { return cover_->has_only_patches() ? "patch" : "box"; }
+    const char* noun() const { return cover_->has_other_boxes ? "box" : "patch"; }
 
     // If it throws, nothing has changed. The first call replaces all levels, and recalls nothing.
     void replace(int first, const GivenLevels& levels, const Apply& apply,

@@ -66,13 +66,15 @@ struct CellBox {
                 {int(part.end[0] - i), int(part.end[1] - j), int(part.end[2] - k)}};
     }
 
+    // The coordinates of those that it overlaps.
+    CellBox blocks() const { return {block_of(first), block_of(grown(block_side - 1).end)}; }
+
     template <class Visit>
     void for_each_block(const Visit& visit) const {
-        const BlockCoord low = block_of(first);
-        const BlockCoord high = block_of({end[0] - 1, end[1] - 1, end[2] - 1});
-        for (BlockCoord at = low; at[2] <= high[2]; ++at[2])
-            for (at[1] = low[1]; at[1] <= high[1]; ++at[1])
-                for (at[0] = low[0]; at[0] <= high[0]; ++at[0]) visit(at);
+        const auto [low, high] = blocks();
+        for (BlockCoord at = low; at[2] < high[2]; ++at[2])
+            for (at[1] = low[1]; at[1] < high[1]; ++at[1])
+                for (at[0] = low[0]; at[0] < high[0]; ++at[0]) visit(at);
     }
 };
 

@@ -45,6 +45,11 @@ public:
     bool empty() const {
         return std::reduce(planes_.begin(), planes_.end(), std::uint64_t{0}, std::bit_or()) == 0;
     }
+    int count() const {
+        int cells = 0;
+        for (const std::uint64_t plane : planes_) cells += std::popcount(plane);
+        return cells;
+    }
     bool holds(const CellSpan& span) const { return (CellMask(span) - *this).empty(); }
     bool operator==(const CellMask&) const = default;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detail/methods/composite_layout.hpp"
 #include "detail/numerics/faces.hpp"
 
 namespace poisson_gravity::detail {
@@ -44,6 +45,19 @@ std::vector<BlockCoord> blocks_around(const Vector3& body, const Domain& domain,
     return blocks;
 }
 
+void cross_open_face(CoveringLevel& level, const MeshFrame& frame, int number, int face) {
+    const int axis = face / 2;
+    const std::int64_t on_face = face % 2 == 0 ? 0 : last_block(frame.domain, axis, number);
+    for (std::size_t block = level.blocks.size(); block-- > 0;) {
+        BlockCoord coord = level.blocks[block].coord;
+        if (!meets_open_face(coord, frame, number, face)) continue;
+        for (const std::int64_t at : {on_face, on_face + 2 * (face % 2) - 1}) {
+            coord[axis] = at;
+            level.insert(coord);
+        }
+    }
+}
+
 }  // namespace
 
 bool meets_open_face(const BlockCoord& coord, const MeshFrame& frame, int level, int face) {
@@ -55,38 +69,25 @@ bool meets_open_face(const BlockCoord& coord, const MeshFrame& frame, int level,
 }
 
 void cross_open_faces(CoveringLevel& level, const MeshFrame& frame, int number) {
-    for (int face = 0; face < 6; ++face) {
-        const int axis = face / 2;
-        const std::int64_t on_face = face % 2 == 0 ? 0 : last_block(frame.domain, axis, number);
-        for (std::size_t block = level.blocks.size(); block-- > 0;) {
-            BlockCoord coord = level.blocks[block].coord;
-            if (!meets_open_face(coord, frame, number, face)) continue;
-            for (const std::int64_t at : {on_face, on_face + 2 * (face % 2) - 1}) {
-                coord[axis] = at;
-                level.insert(coord);
-            }
-        }
-    }
+    for (int face = 0; face < 6; ++face) cross_open_face(level, frame, number, face);
 }
 
-Margins add_margins(std::vector<CoveringLevel>& levels, const MeshFrame& frame, bool clouds_spill) {
+Margins add_margins(CoveringLevels& levels, const MeshFrame& frame, bool clouds_spill,
+                    Ranks* ranks) {
+    if (!has_face(frame.faces, GravityFace::open)) return {};
+    Sums meeting{};
+    for (int face = 0; face < 6 && levels.size() > 1; ++face)
+        meeting[face] = std::ranges::count_if(levels[1].blocks, [&](const CoveringBlock& block) {
+            return meets_open_face(block.coord, frame, 1, face);
+        });
+    if (ranks != nullptr) meeting = ranks->sum(meeting);
     Margins margins{};
     for (int face = 0; face < 6; ++face) {
-        const auto meets = [&](const CoveringBlock& block) {
-            return meets_open_face(block.coord, frame, 1, face);
-        };
-        const bool is_met = levels.size() > 1 && std::ranges::any_of(levels[1].blocks, meets);
+        if (frame.faces[face] != GravityFace::open || !(clouds_spill || meeting[face] > 0))
+            continue;
         // An upper margin also fills the last block.
-        if (frame.faces[face] == GravityFace::open && (clouds_spill || is_met))
-            margins[face] = block_side + face % 2 * within_block(-frame.domain.cells[face / 2]);
-    }
-    if (margins == Margins{}) return margins;
-    const BlockGrid grid = frame.with(margins).root_grid;
-    for (std::size_t number = 0; number < grid.size(); ++number) {
-        BlockCoord coord = grid.coord_numbered(number);
-        for (int axis = 0; axis < 3; ++axis)
-            coord[axis] -= blocks_to(margins[face_number(axis, 0)]);
-        levels[0].insert(coord);
+        margins[face] = block_side + face % 2 * within_block(-frame.domain.cells[face / 2]);
+        cross_open_face(levels[0], frame, 0, face);
     }
     return margins;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "src/library/mesh/cell_box.hpp"
+#include "detail/passes/box_copies.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -11,9 +11,13 @@ namespace {
 Overlap overlap_of(const CoveringBlock& block, const BoxCells& source, int finer_by,
                    const Corner& domain_end) {
     const NamedBox& box = *source.box;
-    Overlap overlap{
-        box.number, 0,       source.cells.first, source.cells.size, corner_of(block.coord),
-        box.size(), finer_by};
+    Overlap overlap{std::uint32_t(box.number),
+                    0,
+                    source.cells.first,
+                    source.cells.size,
+                    corner_of(block.coord),
+                    box.size(),
+                    finer_by};
     for (int axis = 0; axis < 3; ++axis)
         overlap.in_box[axis] += overlap.in_block[axis] - (box.first[axis] << finer_by);
     for (int axis = 0; axis < 3; ++axis)
@@ -62,56 +66,69 @@ void list_margin_blocks(std::vector<MarginBlock>& list, const Domain& domain, in
         block.inner = numbers.at(block_of(domain.nearest_given(block.corner, level)));
 }
 
-// What all ranks agree on.
 void describe(BoxCover& cover, const Domain& domain, int level, const CoveringBlock& block) {
     CoverLevel& described = cover.levels[level];
-    const BoxName& owner = block.owner->name;
-    described.names[owner.rank].push_back(owner);
+    described.box_names.push_back(block.namesake->name.number());
     described.reaches_margin |= borders_margin(domain, level, corner_in(domain, level, block));
     described.lacks_cells |= block.lacks_cells;
     for (const BoxCells& source : block.sources) {
-        const BoxName& name = source.box->name;
-        described.coarsest_source = std::min(described.coarsest_source, name.level);
-        cover.adds_cells |= cover.block_level[name.level] < level;
-        cover.shares_overlaps |= name.rank != owner.rank;
+        described.coarsest_source = std::min(described.coarsest_source, source.box->name.level);
+        cover.adds_cells |= cover.block_level[source.box->name.level] < level;
     }
     cover.has_whole_blocks &= is_whole(cover, level, block);
 }
 
+// Those of its box that a source reads. A parabola through them gives an added cell.
+CellBox cells_read(const CoveringBlock& block, const BoxCells& source, int finer_by) {
+    CellBox cells{block.cell_at(source.cells.first), {}};
+    for (int axis = 0; axis < 3; ++axis) {
+        cells.end[axis] = ((cells.first[axis] + source.cells.size[axis] - 1) >> finer_by) + 1;
+        cells.first[axis] >>= finer_by;
+    }
+    return cells.grown(finer_by > 0 ? parabola_reach : 0)
+        .cut_to({source.box->first, source.box->end});
+}
+
+bool were_given(const CellBox& cells, const CoveringLevel& before) {
+    bool were = true;
+    cells.for_each_block([&](const BlockCoord& coord) {
+        const CoveringBlock* former = before.find(coord);
+        were &= former != nullptr && former->given.holds(cells.span_in(coord));
+    });
+    return were;
+}
+
 }  // namespace
 
-std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxes& boxes,
-                                               const std::vector<CoveringLevel>& levels,
-                                               const Domain& domain) {
+std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const KnownBoxes& boxes,
+                                               const CoveringLevels& levels, const Domain& domain) {
+    cover.margins = domain.margins;
+    for (const NamedBox& box : boxes.own()) cover.sizes.push_back(box.size());
+    const Cell of_patch{cover.patch_size, cover.patch_size, cover.patch_size};
+    if (std::ranges::count(cover.sizes, of_patch) == std::ssize(cover.sizes)) cover.sizes.clear();
+    cover.has_other_boxes = !cover.has_only_patches();
+
     std::vector<std::vector<Corner>> corners(levels.size());
     // With where each lies among the overlaps.
     std::vector<std::pair<SharedOverlap, std::size_t>> imported;
     cover.first_overlap = {0};
     cover.first_copy = {0};
     for (int level = 0; level < int(levels.size()); ++level) {
-        cover.levels.push_back({.coarsest_source = cover.box_level_at(level),
-                                .names = std::vector<std::vector<BoxName>>(boxes.ranks())});
+        cover.levels.push_back({.coarsest_source = cover.box_level_at(level)});
         cover.first_copy.push_back(cover.first_copy.back());
         Corner end = CellBox::of(domain, level).end;  // in the caller's cells
         for (int axis = 0; axis < 3; ++axis) end[axis] -= domain.given_first(axis, level);
         for (const CoveringBlock& block : levels[level].blocks) {
+            if (block.other_owner) continue;
             describe(cover, domain, level, block);
-            const int owner = block.owner->name.rank;
             for (const BoxCells& source : block.sources) {
-                const BoxName& name = source.box->name;
-                if (owner != boxes.rank() && name.rank != boxes.rank()) continue;
                 Overlap overlap =
-                    overlap_of(block, source, level - cover.block_level[name.level], end);
-                if (owner != boxes.rank()) {
-                    cover.exported.push_back({overlap, level, owner});
-                    continue;
-                }
+                    overlap_of(block, source, level - boxes.level_of(*source.box), end);
                 overlap.block = std::uint32_t(cover.first_overlap.size() - 1);
-                if (name.rank != owner)
-                    imported.push_back({{overlap, level, name.rank}, cover.overlaps.size()});
+                if (const int rank = source.box->name.rank; rank != boxes.rank())
+                    imported.push_back({{overlap, level, rank}, cover.overlaps.size()});
                 cover.overlaps.push_back(overlap);
             }
-            if (owner != boxes.rank()) continue;
             corners[level].push_back(corner_in(domain, level, block));
             cover.homes.push_back(
                 is_whole(cover, level, block)
@@ -121,7 +138,6 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxe
         }
         list_margin_blocks(cover.margin_blocks, domain, level, corners[level]);
     }
-    std::ranges::stable_sort(cover.exported, {}, &SharedOverlap::rank);
     std::ranges::stable_sort(imported, {}, [](const auto& entry) { return entry.first.rank; });
     for (const auto& [shared, number] : imported) {
         cover.overlaps[number].box = std::uint32_t(cover.boxes() + cover.imported.size());
@@ -130,24 +146,36 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxe
     return corners;
 }
 
-void list_renewed(BoxCover& cover, const GlobalBoxes& boxes,
-                  const std::vector<CoveringLevel>& levels,
-                  const std::vector<CoveringLevel>& before, const Domain& domain) {
-    // An added cell is interpolated from cells around it, so any new cell of its box counts.
-    std::vector<bool> has_new_cells(boxes.all().size());
+void describe_all_ranks(BoxCover& cover, Ranks& ranks) {
+    std::vector<Word> words{cover.has_other_boxes, cover.adds_cells, !cover.has_whole_blocks,
+                            !cover.imported.empty()};
+    for (const CoverLevel& level : cover.levels)
+        words.insert(words.end(),
+                     {max_levels - level.coarsest_source, level.lacks_cells, level.reaches_margin});
+    ranks.keep_largest(words);
+    auto word = words.begin();
+    cover.has_other_boxes = *word++ != 0;
+    cover.adds_cells = *word++ != 0;
+    cover.has_whole_blocks = *word++ == 0;
+    cover.shares_overlaps = *word++ != 0;
+    for (CoverLevel& level : cover.levels) {
+        level.coarsest_source = int(max_levels - *word++);
+        level.lacks_cells = *word++ != 0;
+        level.reaches_margin = *word++ != 0;
+    }
+}
+
+void list_renewed(BoxCover& cover, const CoveringLevels& levels, const CoveringLevels& before,
+                  const Domain& domain) {
     for (int level = 0; level < int(levels.size()); ++level)
         for (const CoveringBlock& block : levels[level].blocks) {
-            const CoveringBlock* former =
-                level < int(before.size()) ? before[level].find(block.coord) : nullptr;
-            bool is_renewed = false;
-            for (const auto& [box, cells] : block.sources) {
-                const std::size_t number = box - boxes.all().data();
-                if (cover.block_level[box->name.level] < level)
-                    is_renewed |= has_new_cells[number];
-                else if (former == nullptr || !former->given.holds(cells))
-                    is_renewed = has_new_cells[number] = true;
-            }
-            if (is_renewed) cover.levels[level].renewed.push_back(corner_in(domain, level, block));
+            const auto is_new = [&](const BoxCells& source) {
+                const int of_box = cover.block_level[source.box->name.level];
+                return of_box >= int(before.size()) ||
+                       !were_given(cells_read(block, source, level - of_box), before[of_box]);
+            };
+            if (!block.other_owner && std::ranges::any_of(block.sources, is_new))
+                cover.levels[level].renewed.push_back(corner_in(domain, level, block));
         }
 }
 

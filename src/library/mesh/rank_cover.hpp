@@ -1,18 +1,19 @@
 // One rank's share of the covering blocks, as its solver takes it.
 #pragma once
 
-#include "src/library/mesh/covering_blocks.hpp"
+#include "src/library/mesh/covering_level.hpp"
 
 namespace poisson_gravity::detail {
 
-// Completes a cover that has the counts of the rank's boxes, and returns the corners of its blocks.
-std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const GlobalBoxes& boxes,
-                                               const std::vector<CoveringLevel>& levels,
-                                               const Domain& domain);
+// Returns the corners of the rank's blocks. What the cover says of all ranks is so far of this one,
+// and it exports nothing.
+std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const KnownBoxes& boxes,
+                                               const CoveringLevels& levels, const Domain& domain);
 
-// Notes the blocks that have cells of a box for which the caller can have no guess yet.
-void list_renewed(BoxCover& cover, const GlobalBoxes& boxes,
-                  const std::vector<CoveringLevel>& levels,
-                  const std::vector<CoveringLevel>& before, const Domain& domain);
+void describe_all_ranks(BoxCover& cover, Ranks& ranks);
+
+// Notes the blocks that take cells of a box for which the caller can have no guess yet.
+void list_renewed(BoxCover& cover, const CoveringLevels& levels, const CoveringLevels& before,
+                  const Domain& domain);
 
 }  // namespace poisson_gravity::detail

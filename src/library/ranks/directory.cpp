@@ -9,29 +9,22 @@
 namespace poisson_gravity::detail {
 namespace {
 
-// Homes are spread evenly, however the mesh is refined. A cube of patches shares one, which spares
-// messages. Below the root it keeps its volume, or a few homes would hear from every rank.
+// A cube of patches shares a home, which spares messages. Below the root it keeps its volume, or a
+// few homes would hear from every rank.
 void post(const Notice& notice, ByRank<Notice>& by_home) {
     constexpr int region_bits = std::countr_zero(unsigned{block_side});
     const int cube_bits = std::max(region_bits + 1 + std::min(notice.level, 0), 0);
-    const auto home_of = [&](const BlockCoord& patch) {
+    const auto home = [&](const BlockCoord& patch) {
         const auto [x, y, z] = patch;
-        const BlockCoord cube{x >> cube_bits, y >> cube_bits, z >> cube_bits};
-        return scrambled(fingerprint_of_all(notice.level, cube)) % by_home.size();
+        return home_of(notice.level, {x >> cube_bits, y >> cube_bits, z >> cube_bits},
+                       int(by_home.size()));
     };
-    if (cube_bits >= region_bits)
-        return by_home[home_of(corner_of(notice.region))].push_back(notice);
-    std::map<std::size_t, CellMask> parts;
+    if (cube_bits >= region_bits) return by_home[home(corner_of(notice.region))].push_back(notice);
+    std::map<int, CellMask> parts;
     PatchSet::for_each_in(notice.region, notice.patches, [&](const BlockCoord& patch) {
-        parts[home_of(patch)].add(index_in_region(patch));
+        parts[home(patch)].add(index_in_region(patch));
     });
-    for (const auto& [home, patches] : parts) by_home[home].emplace_back(notice).patches = patches;
-}
-
-std::vector<Notice> joined(const ByRank<Notice>& lists) {
-    std::vector<Notice> all;
-    for (const std::vector<Notice>& list : lists) all.insert(all.end(), list.begin(), list.end());
-    return all;
+    for (const auto& [rank, patches] : parts) by_home[rank].emplace_back(notice).patches = patches;
 }
 
 ByRank<Notice> answers_to(std::vector<Notice> notices, int ranks) {
@@ -52,6 +45,10 @@ ByRank<Notice> answers_to(std::vector<Notice> notices, int ranks) {
 }
 
 }  // namespace
+
+int home_of(int level, const BlockCoord& cube, int ranks) {
+    return int(scrambled(fingerprint_of_all(level, cube)) % ranks);
+}
 
 std::vector<Notice> consult_directory(Ranks& ranks, std::exception_ptr& failure,
                                       const std::function<std::vector<Notice>()>& make) {

@@ -23,6 +23,9 @@ struct Notice {
     CellMask patches;
 };
 
+// Of a cube of patches. Homes are spread evenly, however the mesh is refined.
+int home_of(int level, const BlockCoord& cube, int ranks);
+
 // The answers to make()'s notices. It takes two rounds of Ranks::alltoallv().
 std::vector<Notice> consult_directory(Ranks& ranks, std::exception_ptr& failure,
                                       const std::function<std::vector<Notice>()>& make);

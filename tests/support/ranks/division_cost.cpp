@@ -1,6 +1,7 @@
 #include "support/ranks/division_cost.hpp"
 
 #include "CPU_Solver/level/engine.hpp"
+#include "src/library/mesh/caller_mesh.hpp"
 #include "src/library/mesh/layout.hpp"
 #include "src/library/ranks/divide.hpp"
 #include "support/ranks/thread_ranks.hpp"
@@ -50,6 +51,21 @@ DivisionCost cost_of_dividing(const Hierarchy& whole, int count) {
     });
     const double share = double(whole.patches()) / count;
     return {std::ranges::max(tables) / share, std::ranges::max(sent) / share};
+}
+
+double cost_of_covering(const Hierarchy& whole, int count) {
+    const std::vector<Hierarchy> shares = balanced_shares(whole, count);
+    std::vector<std::size_t> received(count);
+    on_ranks(count, [&](int rank, const Connect& connect) {
+        detail::Ranks ranks(connect());
+        detail::CallerMesh mesh(shares[rank], Scheme::composite, &ranks, true);
+        const auto cover = [&] {
+            mesh.replace(0, detail::levels_of(shares[rank]), [](const detail::MeshUpdate&) {});
+        };
+        cover();
+        received[rank] = traffic_of(cover).received;
+    });
+    return double(std::ranges::max(received)) * count / double(whole.patches());
 }
 
 }  // namespace poisson_gravity::test

@@ -13,6 +13,9 @@ struct DivisionCost {
 
 DivisionCost cost_of_dividing(const Hierarchy& whole, int ranks);
 
+// The bytes that such a rank receives to cover all levels anew as boxes, with margins.
+double cost_of_covering(const Hierarchy& whole, int ranks);
+
 // The patches that balance_patches() gives each rank.
 std::vector<Hierarchy> balanced_shares(const Hierarchy& whole, int ranks);
 

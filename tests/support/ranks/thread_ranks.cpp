@@ -88,6 +88,7 @@ public:
 
     void gather(std::byte* all, Cuts cuts) override {
         traffic.bytes += cuts[rank_ + 1] - cuts[rank_];
+        traffic.received += cuts.back();
         hub_.meet(rank_, {Hub::gathering, {all, cuts.back()}}, [&](auto calls) {
             for (int other = 0; other < size_; ++other)
                 if (other != rank_)
@@ -135,6 +136,7 @@ public:
 private:
     virtual void carry(const std::byte* from, Cuts sent, std::byte* to, Cuts received) {
         ++traffic.exchanges;
+        traffic.received += received.back();
         for (int other = 0; other < size_; ++other) {
             const std::span message = part(from, sent, other);
             if (other == rank_ || message.empty()) continue;

@@ -29,11 +29,12 @@ void on_ranks(int ranks, const std::function<void(int, const Connect&)>& work,
 struct Traffic {
     std::size_t collectives = 0;
     std::size_t exchanges = 0;
-    std::size_t bytes = 0;  // to other ranks; of a collective, what it gives
+    std::size_t bytes = 0;     // to other ranks; of a collective, what it gives
+    std::size_t received = 0;  // bytes, in exchanges and gatherings
 
     Traffic operator-(const Traffic& before) const {
         return {collectives - before.collectives, exchanges - before.exchanges,
-                bytes - before.bytes};
+                bytes - before.bytes, received - before.received};
     }
 };
 inline thread_local Traffic traffic;

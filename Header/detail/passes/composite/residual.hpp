@@ -123,7 +123,7 @@ struct FindResidual {
                                                        : float(infinity);
         probes[number] = now;
         tallies[number] = {
-            value.total * volume_of(shape), largest, {score, shape.first_name + block.slot()}};
+            value.total * volume_of(shape), largest, {score, shape.name_of(block.slot())}};
     }
 
     // A padded block has no probes, so it never counts as settled.

@@ -89,9 +89,8 @@ struct WriteResults {
 
     PG_INLINE void note_overflow(const Surroundings& block, double largest) const {
         if (largest > std::numeric_limits<Real>::max())
-            atomic_max_magnitude(
-                state->progress.overflow,
-                double(global_names - stack.level.shape.first_name - block.slot()));
+            atomic_max_magnitude(state->progress.overflow,
+                                 double(global_names - stack.level.shape.name_of(block.slot())));
     }
 
     PG_INLINE void average_covered(const Oct& oct) const {

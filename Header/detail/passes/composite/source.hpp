@@ -51,7 +51,7 @@ struct SurveySource {
         const bool finite = std::isfinite(value.total + in_one_cell + value.on_faces);
         tallies[shape.first + slot] = {value.total * volume_of(shape),
                                        {value.largest, std::fmax(in_one_cell, value.on_faces)},
-                                       {finite ? 0 : float(infinity), shape.first_name + slot}};
+                                       {finite ? 0 : float(infinity), shape.name_of(slot)}};
     }
 
     PG_INLINE OctValues<double> source_in(const Oct& oct) const {
