@@ -4,6 +4,7 @@
 #include "CPU_Solver/level/block_results.hpp"
 #include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/level/one_thread.hpp"
+#include "CPU_Solver/level/plain_clouds.hpp"
 #include "CPU_Solver/level/smooth_block.hpp"
 
 namespace poisson_gravity::cpu {
@@ -21,9 +22,10 @@ constexpr CompositeKernels compile_composite() {
               &write_block_results<bytes, double>, &find_block_gradients<bytes, float>,
               &find_block_gradients<bytes, double>, &run_alone<GasPolish<float>, bytes>,
               &run_alone<GasPolish<double>, bytes>, &run_alone<ParticlePolish<float>, bytes>,
-              &run_alone<ParticlePolish<double>, bytes>,
-              &run_alone<detail::SamplePlainClouds<float>, bytes>,
-              &run_alone<detail::SamplePlainClouds<double>, bytes>, &sum_spectrum_rows<bytes>}}};
+              &run_alone<ParticlePolish<double>, bytes>, &sample_plain_clouds<bytes, float>,
+              &sample_plain_clouds<bytes, double>, &deposit_plain_clouds<bytes>,
+              &run_alone<detail::DepositOtherClouds, bytes>, &find_bins<bytes>,
+              &sum_spectrum_rows<bytes>}}};
 }
 
 }  // namespace poisson_gravity::cpu

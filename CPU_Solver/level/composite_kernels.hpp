@@ -3,6 +3,8 @@
 
 #include <tuple>
 
+#include "CPU_Solver/level/particle_bins.hpp"
+#include "detail/passes/composite/deposit.hpp"
 #include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/residual.hpp"
 #include "detail/passes/composite/sampling.hpp"
@@ -39,6 +41,7 @@ struct CompositeKernels
                 detail::FindFaceGradients<float>, detail::FindFaceGradients<double>,
                 GasPolish<float>, GasPolish<double>, ParticlePolish<float>, ParticlePolish<double>,
                 detail::SamplePlainClouds<float>, detail::SamplePlainClouds<double>,
-                SumSpectrumRows> {};
+                detail::DepositPlainClouds, detail::DepositOtherClouds, FindBins, SumSpectrumRows> {
+};
 
 }  // namespace poisson_gravity::cpu

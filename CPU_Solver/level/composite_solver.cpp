@@ -1,4 +1,5 @@
 // The composite solve on the CPU.
+#include <concepts>
 #include <optional>
 
 #include "CPU_Solver/level/box_rows.hpp"
@@ -100,8 +101,9 @@ public:
     }
 
     void run(const detail::CountParticles& pass, std::size_t items) const {
-        has_room_to_count_apart(pass, items, threads()) ? count_apart(pass, items, threads())
-                                                        : Engine::run(pass, items);
+        has_room_to_count_apart(pass, items, threads())
+            ? count_apart({pass}, kernels_->of<FindBins>(), items, threads())
+            : Engine::run(pass, items);
     }
 
     void run(const detail::PlaceParticles& pass, std::size_t items) const {
@@ -137,6 +139,11 @@ public:
     }
     template <class Real>
     void run_teams(const detail::SamplePlainClouds<Real>& pass, std::size_t items) const {
+        run_uneven(kernel_of(pass), pass, items);
+    }
+    // Both deposits take the same instruction set, since a cloud must weigh the same in either.
+    template <std::derived_from<detail::MassTargets> Pass>
+    void run_teams(const Pass& pass, std::size_t items) const {
         run_uneven(kernel_of(pass), pass, items);
     }
     template <class Pass>

@@ -57,11 +57,12 @@ struct Clouds {
         return at;
     }
 
+    PG_INLINE std::int64_t holder_along(int axis, double position, int level) const {
+        return std::min(std::int64_t(position * double(std::int64_t{1} << level)),
+                        tree.domain.given_end(axis, level) - 1);
+    }
     PG_INLINE Corner holder(const Location& at, int level) const {
-        const auto along = [&](int axis) {
-            return std::min(std::int64_t(at.position[axis] * double(std::int64_t{1} << level)),
-                            tree.domain.given_end(axis, level) - 1);
-        };
+        const auto along = [&](int axis) { return holder_along(axis, at.position[axis], level); };
         return {along(0), along(1), along(2)};
     }
 

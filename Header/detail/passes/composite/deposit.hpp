@@ -71,25 +71,38 @@ struct DepositPlainClouds : MassTargets {
 
     template <class Team>
     PG_INLINE void run(const Team& team, Shared& on_chip, std::size_t item) const {
+        deposit(team, on_chip, item, [&](const ParticleChunk& chunk, const ParticleBlock& block) {
+            share(team, chunk, [&](const Vector3& position, double mass) {
+                const PlainCloud cloud(cloud_on(clouds, {block.node(), position}, block.level));
+                cloud.with_shares(clouds.deposit, [&](const auto& shares) PG_INLINED {
+                    shares.for_each([&](int index, double weight) PG_INLINED {
+                        add_on_chip(team, on_chip.cube[index], ExactShares{mass, radix}.of(weight));
+                    });
+                });
+                add_to_finer_rims(block, cloud, position, mass);
+            });
+        });
+    }
+
+    PG_INLINE void add_to_finer_rims(const ParticleBlock& block, const PlainCloud& cloud,
+                                     const Vector3& position, double mass) const {
+        if (block.under_rims.has_any(OctantsAround::near(cloud.holder, 1)))
+            add_to_rims({block.node(), position}, block.level + 1, mass);
+    }
+
+    // add_clouds(chunk, block) adds to the cube, and to the finer level's rims.
+    template <class Team, class AddClouds>
+    PG_INLINE void deposit(const Team& team, Shared& on_chip, std::size_t item,
+                           const AddClouds& add_clouds) const {
         const ParticleChunk chunk = sorted.chunk(CloudKind::plain, item);
         if (chunk.count == 0) return;
         const ParticleBlock block = sorted.blocks[chunk.block];
         const Surroundings& around = *block.surroundings;
-        const BlockTree::Node leaf{block.level, around.slot()};
         const int coarse_cells = around.lacking != 0 ? cubed(coarse_side) : 0;
         team.share(cubed(side), [&](int index) { on_chip.cube[index] = {}; });
         team.share(coarse_cells, [&](int index) { on_chip.coarse[index] = {}; });
         team.sync();
-        share(team, chunk, [&](const Vector3& position, double mass) {
-            const PlainCloud cloud(cloud_on(clouds, {leaf, position}, leaf.level));
-            cloud.with_shares(clouds.deposit, [&](const auto& shares) PG_INLINED {
-                shares.for_each([&](int index, double weight) PG_INLINED {
-                    add_on_chip(team, on_chip.cube[index], ExactShares{mass, radix}.of(weight));
-                });
-            });
-            if (block.under_rims.has_any(OctantsAround::near(cloud.holder, 1)))
-                add_to_rims({leaf, position}, leaf.level + 1, mass);
-        });
+        add_clouds(chunk, block);
         team.sync();
         team.around_block([&](int direction, const auto& each_cell) {
             const auto each_sum = [&](const auto& use) PG_INLINED {
@@ -103,7 +116,7 @@ struct DepositPlainClouds : MassTargets {
                 return each_sum([&](const Cell& cell, const MassSum& sum) {
                     pass_on(team, on_chip, block, cell, sum);
                 });
-            MassSum* to = sums_of({leaf.level, around.beside[direction]});
+            MassSum* to = sums_of({block.level, around.beside[direction]});
             if (to == nullptr) return;
             const typename Team::Exclusive exclusive(to);
             each_sum([&](const Cell& cell, const MassSum& sum) PG_INLINED {
@@ -115,7 +128,7 @@ struct DepositPlainClouds : MassTargets {
             if (on_chip.coarse[index].is_zero()) return;
             const auto [x, y, z] = cell_of<coarse_side>(index);
             const Address cell = around.coarse_address({x - 1, y - 1, z - 1});
-            if (MassSum* to = sums_of({leaf.level - 1, cell.slot}))
+            if (MassSum* to = sums_of({block.level - 1, cell.slot}))
                 add(typename Team::Exclusive(to), to[cell.cell],
                     on_chip.coarse[index].carried(radix));
         });

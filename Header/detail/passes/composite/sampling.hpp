@@ -66,21 +66,8 @@ struct SamplePlainClouds : SampleSources<Real> {
         const ParticleChunk chunk = this->sorted.chunk(CloudKind::plain, item);
         if (chunk.count == 0) return;
         const ParticleBlock block = this->sorted.blocks[chunk.block];
-        const BlockTree::Node leaf{block.level, block.surroundings->slot()};
-        const Slot tile = this->tile_of(chunk.block);
-        team.around_block([&](int direction, const auto& each_cell) {
-            if (tile != no_slot)
-                return fill(cube, block, each_cell, this->tile_cells(tile, leaf.level));
-            const Surroundings& around = *block.surroundings;
-            if (around.has(direction))
-                return fill(cube, block, each_cell,
-                            this->values_in({leaf.level, around.beside[direction]}));
-            fill(cube, block, each_cell, [&](int i, int j, int k) {
-                const Address parent = around.coarse_address({i >> 1, j >> 1, k >> 1});
-                const auto [x, y, z] = cell_of<block_side>(parent.cell);
-                return this->values_in({leaf.level - 1, parent.slot})(x, y, z);
-            });
-        });
+        const BlockTree::Node leaf = block.node();
+        load(team, cube, chunk, block);
         team.sync();
         this->replace(team, chunk, [&](const Vector3& position) PG_INLINED {
             const int first = team.parity();
@@ -94,6 +81,25 @@ struct SamplePlainClouds : SampleSources<Real> {
                     .with_shares(clouds.deposit, [&](const auto& shares)
                                                      PG_INLINED { return shares.weigh(turned); });
             return first == 0 ? Sample{a, b, c, d} : Sample{c, d, a, b};
+        });
+    }
+
+    template <class Team>
+    PG_INLINE void load(const Team& team, Shared& cube, const ParticleChunk& chunk,
+                        const ParticleBlock& block) const {
+        const Slot tile = this->tile_of(chunk.block);
+        team.around_block([&](int direction, const auto& each_cell) {
+            if (tile != no_slot)
+                return fill(cube, block, each_cell, this->tile_cells(tile, block.level));
+            const Surroundings& around = *block.surroundings;
+            if (around.has(direction))
+                return fill(cube, block, each_cell,
+                            this->values_in({block.level, around.beside[direction]}));
+            fill(cube, block, each_cell, [&](int i, int j, int k) {
+                const Address parent = around.coarse_address({i >> 1, j >> 1, k >> 1});
+                const auto [x, y, z] = cell_of<block_side>(parent.cell);
+                return this->values_in({block.level - 1, parent.slot})(x, y, z);
+            });
         });
     }
 

@@ -38,6 +38,8 @@ struct ParticleBlock {
     int level;
     OctantsAround plain;       // plain clouds lie within these
     OctantsAround under_rims;  // their children are rim blocks: see RimIndex
+
+    PG_INLINE BlockTree::Node node() const { return {level, surroundings->slot()}; }
 };
 
 // An item is a block of the level, and a part is an octant around it.
@@ -173,6 +175,7 @@ struct PlainCloud {
         std::array<std::array<double, Width>, 3> along;
         int start;
 
+        Shares() = default;
         PG_INLINE explicit Shares(const PlainCloud& cloud) {
             Cell first = cloud.holder;
             PG_UNROLL_ANYWHERE
@@ -235,17 +238,23 @@ struct CountParticles {
     SortedParticles sorted;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
-        const Word bin = bin_of(clouds.locate(particle));
+        const Clouds::Location at = clouds.locate(particle);
+        const Word bin =
+            bin_of(at.leaf, [&] { return reached_from(clouds.holder(at, at.leaf.level)); });
         sorted.places[particle] = sorted.place_in(bin, atomic_take(sorted.bins[bin]));
     }
 
-    PG_INLINE Word bin_of(const Clouds::Location& at) const {
-        if (at.leaf.level < coarsest || !clouds.tree.owns(at.leaf)) return sorted.bin_count() - 1;
-        const auto [x, y, z] = clouds.holder(at, at.leaf.level);
-        const Cell holder{within_block(x), within_block(y), within_block(z)};
-        const Word block = clouds.tree.number_of(at.leaf);
-        const bool is_plain = sorted.blocks[block].plain.has_all(OctantsAround::near(holder, 1));
-        return is_plain ? block : block + sorted.block_count;
+    PG_INLINE static OctantsAround reached_from(const Corner& holder) {
+        const auto [x, y, z] = holder;
+        return OctantsAround::near({within_block(x), within_block(y), within_block(z)}, 1);
+    }
+
+    // A bad particle has no holder, so reached() is called only for the others.
+    template <class Reached>
+    PG_INLINE Word bin_of(BlockTree::Node leaf, const Reached& reached) const {
+        if (leaf.level < coarsest || !clouds.tree.owns(leaf)) return sorted.bin_count() - 1;
+        const Word block = clouds.tree.number_of(leaf);
+        return sorted.blocks[block].plain.has_all(reached()) ? block : block + sorted.block_count;
     }
 };
 
