@@ -114,7 +114,12 @@ public:
         run_ahead(pass, items);
     }
 
-    void run(const detail::RelaxCubes& pass, std::size_t items) const { run_cubes(pass, items); }
+    void run(const detail::RelaxCubes& pass, std::size_t rows) const {
+        constexpr int side = detail::octant_side;
+        if (pass.grid.side != side || pass.grid.is_padded || pass.momentum != 0)
+            return run_cubes(pass, rows);
+        run_items(rows / (side * side), [&](std::size_t cube) { relax_by_rows(pass, cube); });
+    }
     void run(const detail::InterpolateCubes& pass, std::size_t items) const {
         run_cubes(pass, items);
     }

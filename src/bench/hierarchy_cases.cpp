@@ -66,7 +66,8 @@ std::vector<HierarchyCase> hierarchy_cases(Backend backend) {
     for (const int refined : {levels, 0})
         add(side, refined).faces = {mirror, open, mirror, open, mirror, open};
     add(side, levels).stops_at_mesh = true;
-    add(std::min(side, 128), levels).particles = 1;
+    if (backend == Backend::cpu) add(side, levels).particles = 1;
+    add(128, 4).particles = 1;
     add(side, 0);
     for (const GravityFace closed : {GravityFace::periodic, mirror})
         add(side, 0).faces = all_faces(closed);

@@ -241,7 +241,8 @@ struct SampleClouds {
         BlockValues in_node{};
 
         PG_INLINE void add(const CloudCell& share) {
-            if (share.node.level != node.level || share.node.slot != node.slot)
+            // As one comparison of both halves, it would wait for their two stores.
+            if (((share.node.level ^ node.level) | (share.node.slot ^ node.slot)) != 0)
                 in_node = pass.values_in(node = share.node);
             const auto [x, y, z] = share.cell;
             const Sample values = in_node(int(x), int(y), int(z));

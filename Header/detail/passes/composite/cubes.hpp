@@ -246,19 +246,29 @@ struct RelaxCubes {
         const std::array widths{grid.width<Padded>(spot, 0), grid.width<Padded>(spot, 1),
                                 grid.width<Padded>(spot, 2)};
         if (widths[0] * widths[1] * widths[2] == 0) return 0;
+        const float stepped =
+            step(from[index], residual[index], widths, [&](auto axis, auto end) PG_INLINED {
+                return grid.template beyond<Padded>(from, ends, spot, axis, end);
+            });
+        return momentum == 0 ? stepped : stepped + momentum * (stepped - to[index]);
+    }
+
+    // Of a cell, or of a vector of them. beyond(axis, end) gives the members of CubeGrid::Beyond.
+    template <class Value, class Beyond>
+    PG_INLINE Value step(Value value, Value its_residual, const std::array<float, 3>& widths,
+                         const Beyond& beyond) const {
         const auto of_axis = [&](int axis) {
             return float(stencil[axis]) * widths[first_tangent(axis)] *
                    widths[second_tangent(axis)];
         };
-        float around = -residual[index];
-        float diagonal = 2 * (of_axis(0) + of_axis(1) + of_axis(2));
+        Value around = -its_residual;
+        Value diagonal = 2 * (of_axis(0) + of_axis(1) + of_axis(2)) - Value{};
         for_each_face([&](auto axis, auto end) {
-            const auto [next, own] = grid.template beyond<Padded>(from, ends, spot, axis, end);
+            const auto [next, own] = beyond(axis, end);
             around += of_axis(axis) * next;
             diagonal -= of_axis(axis) * own;
         });
-        const float stepped = relaxed(from[index], around * inverse_or_zero(diagonal), weight);
-        return momentum == 0 ? stepped : stepped + momentum * (stepped - to[index]);
+        return relaxed(value, around * inverse_or_zero(diagonal), weight);
     }
 };
 

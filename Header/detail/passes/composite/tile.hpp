@@ -175,11 +175,12 @@ PG_INLINE LineWeights line_weights_in(const GravityFaces& faces, const Surroundi
 }
 
 // A single cell among mirrors has no equation. A GPU's exact division takes ten instructions.
-PG_INLINE float inverse_or_zero(float diagonal) {
+template <class Value>
+PG_INLINE Value inverse_or_zero(Value diagonal) {
 #ifdef __CUDA_ARCH__
     return diagonal > 0 ? __fdividef(1, diagonal) : 0;
 #else
-    return diagonal > 0 ? 1 / diagonal : 0;
+    return diagonal > 0 ? 1 / diagonal : Value{};
 #endif
 }
 
