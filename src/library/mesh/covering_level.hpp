@@ -5,7 +5,7 @@
 
 #include "src/library/mesh/cell_box.hpp"
 #include "src/library/mesh/known_boxes.hpp"
-#include "src/library/ranks/patch_set.hpp"
+#include "src/library/ranks/patch_numbers.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -53,7 +53,7 @@ struct CoveringBlock {
                 (given | shadow.covered).parents_of_all(octant_of(coord))};
     }
 
-    BlockCoord coord;
+    BlockCoord coord{};
     std::vector<BoxCells> sources{};  // from boxes of its own level, and then from coarser ones
     CellMask given{};                 // by boxes of its own level
     Shadow shadow{};
@@ -65,19 +65,23 @@ struct CoveringBlock {
 class CoveringLevel {
 public:
     CoveringBlock& insert(const BlockCoord& coord) {
-        const auto [entry, is_new] = numbers_.try_emplace(coord, blocks.size());
-        return is_new ? blocks.emplace_back(CoveringBlock{coord}) : blocks[entry->second];
+        Slot& number = numbers_[coord];
+        if (number == no_slot) {
+            blocks.emplace_back().coord = coord;
+            number = Slot(blocks.size() - 1);
+        }
+        return blocks[number];
     }
 
     const CoveringBlock* find(const BlockCoord& coord) const {
-        const auto entry = numbers_.find(coord);
-        return entry != numbers_.end() ? &blocks[entry->second] : nullptr;
+        const Slot number = numbers_.find(coord);
+        return number != no_slot ? &blocks[number] : nullptr;
     }
 
     std::vector<CoveringBlock> blocks;
 
 private:
-    ByRegion<std::size_t> numbers_;
+    PatchNumbers numbers_;
 };
 
 using CoveringLevels = std::vector<CoveringLevel>;  // the solver's

@@ -21,7 +21,7 @@ std::vector<RegridAge> ages_from(std::span<const Notice> answers, const Neighbou
     std::vector ages(mesh[level].own_count, brought_just_now);
     for (const Notice& former : answers) {
         if (former.kind != Notice::former || former.level != level) continue;
-        const std::array<Slot, block_cells>& numbers = mesh[level].numbers.at(former.region);
+        const PatchNumbers::Table& numbers = *mesh[level].numbers.table_of(former.region);
         former.patches.for_each([&](int index) { ages[numbers[index]] = former.age; });
     }
     return ages;

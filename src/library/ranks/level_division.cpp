@@ -128,7 +128,7 @@ std::vector<Slot> LevelDivision::order_of_own(std::span<const CopyPlanBuilder> h
     order.reserve(known().own_count);
     for (const std::size_t region :
          along_curve(regions, blocks_to(std::ranges::max(known().grid.extent)) + 1)) {
-        const std::array<Slot, block_cells>& numbers = known().numbers.at(regions[region]);
+        const PatchNumbers::Table& numbers = *known().numbers.table_of(regions[region]);
         for (const int index : in_morton_order)
             if (const Slot slot = numbers[index]; slot != no_slot && slot < Slot(known().own_count))
                 (travels[slot] ? last : order).push_back(slot);

@@ -21,25 +21,15 @@ Neighbourhood::Neighbourhood(const MeshFrame& frame, std::vector<std::vector<Cor
     }
 }
 
-std::array<Slot, block_cells>& Neighbourhood::numbers_in(Level& level, const BlockCoord& region) {
-    const auto [entry, is_new] = level.numbers.try_emplace(region);
-    if (is_new) entry->second.fill(no_slot);
-    return entry->second;
-}
-
 void Neighbourhood::number_own(Level& level) const {
     level.own_count = level.corners.size();
-    BlockCoord latest{-1, -1, -1};
-    std::array<Slot, block_cells>* numbers = nullptr;
     for (std::size_t number = level.own_count; number-- > 0;) {
         const auto [x, y, z] = level.corners[number];
         const BlockCoord patch = patch_at(level.corners[number]);
         if (((x | y | z) & (tiling().side() - 1)) != 0 || !level.grid.contains(patch)) continue;
-        if (numbers == nullptr || !same_coord(latest, region_of(patch)))
-            numbers = &numbers_in(level, latest = region_of(patch));
-        (*numbers)[index_in_region(patch)] = Slot(number);
+        level.numbers[patch] = Slot(number);
     }
-    for (const auto& [region, of_patches] : level.numbers) {
+    for (const auto& [region, of_patches] : level.numbers.tables()) {
         CellMask patches;
         for (int index = 0; index < block_cells; ++index)
             if (of_patches[index] != no_slot) patches.add(index);
@@ -93,7 +83,7 @@ void Neighbourhood::learn(std::span<const Notice> answers) {
         const bool overlaps = !(claim.patches & level.own.in(claim.region)).empty();
         if (overlaps && claim.level >= 0 && (rival == nullptr || claim.level < rival->level))
             rival = &claim;
-        std::array<Slot, block_cells>& numbers = numbers_in(level, claim.region);
+        PatchNumbers::Table& numbers = level.numbers.in(claim.region);
         PatchSet::for_each_in(claim.region, claim.patches, [&](const BlockCoord& patch) {
             Slot& number = numbers[index_in_region(patch)];
             if (number != no_slot) return;

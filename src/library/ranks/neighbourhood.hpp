@@ -4,6 +4,7 @@
 
 #include "detail/mesh/mesh.hpp"
 #include "src/library/ranks/directory.hpp"
+#include "src/library/ranks/patch_numbers.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -17,7 +18,7 @@ public:
         std::vector<Corner> corners{};
         std::size_t own_count = 0;
         std::vector<int> owners{};  // of the foreign ones
-        ByRegion<std::array<Slot, block_cells>> numbers{};
+        PatchNumbers numbers{};
     };
 
     // A block of a level below the root belongs to the rank that has the first block over it. A
@@ -38,9 +39,7 @@ public:
 
     BlockCoord patch_at(const Corner& corner) const { return patch_of(block_of(corner)); }
     Slot number_of(int level, const BlockCoord& patch) const {
-        const auto& numbers = (*this)[level].numbers;
-        const auto region = numbers.find(region_of(patch));
-        return region != numbers.end() ? region->second[index_in_region(patch)] : no_slot;
+        return (*this)[level].numbers.find(patch);
     }
 
     // The block may lie up to a domain beyond any face.
@@ -69,7 +68,6 @@ private:
     }
     Level& at(int level) { return levels_[level - coarsest_]; }
     void number_own(Level& level) const;
-    static std::array<Slot, block_cells>& numbers_in(Level& level, const BlockCoord& region);
 
     MeshFrame frame_;
     int coarsest_;
