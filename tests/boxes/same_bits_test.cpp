@@ -244,6 +244,28 @@ TEST_P(BoxBits, AreThoseOfOneRankOnRandomMeshesWhereRangesRepeatTheWhole) {
     }
 }
 
+// Most ranks know few of the boxes, and the blocks have many homes.
+TEST(BoxesOn64Ranks, GiveTheBitsOfOneWithParticlesRangesAndARegrid) {
+    const MeshKind kind{"ooppmo", {2, 2}, false, {70, 9, 12}};
+    std::mt19937 random(1);
+    std::vector<BoxScene> steps;
+    for (const unsigned mesh : {1, 2}) {
+        BoxScene scene = with_everything(cut_up(random_boxes(kind, mesh), 3, mesh), Backend::cpu);
+        scatter_particles(scene, 40, random);
+        scene.settings.warm_start = mesh == 2;
+        steps.insert(steps.end(), 2, scene);
+        steps.back().settings.levels.first = mesh;
+    }
+    const std::vector expected = simulate<double>(steps, 1, Placement::pageable);
+    const std::vector found = simulate<double>(steps, 64, Placement::pageable);
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+        EXPECT_TRUE(std::isfinite(largest(expected[step].all(&BoxData::potential))));
+        EXPECT_TRUE(comparable(found[step].all_outputs()) ==
+                    comparable(expected[step].all_outputs()))
+            << "step " << step;
+    }
+}
+
 // A solve, a warm range, a regrid that surrounds a heavy body, and an evaluation: with margins and
 // cubic cells, or with walls and long ones.
 std::vector<BoxScene> every_step(bool is_open, Backend backend, int ranks) {

@@ -65,11 +65,12 @@ int main(int count, char** arguments) try {
     const std::string_view part = count == 2 ? arguments[1] : "";
     Figures figures;
     if (part == "division") figures = measure_division();
+    if (part == "deals") figures = compare_deals();
     if (part == "shared-gpu") figures = measure_shared_gpu();
     for (const int side : {1, 2, 4, 8})
         if (part == "replay") figures.push_back(replay_busiest_rank(side));
     if (figures.is_null()) {
-        std::cerr << "usage: rehearse_ranks division|shared-gpu|replay\n";
+        std::cerr << "usage: rehearse_ranks division|deals|shared-gpu|replay\n";
         return 2;
     }
     std::cout << figures.dump(1) << '\n';

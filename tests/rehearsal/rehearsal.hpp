@@ -13,9 +13,16 @@ using Figures = nlohmann::ordered_json;
 
 inline constexpr int refined_levels = 4;
 
-Figures measure_division();  // needs no GPU
+// These two need no GPU.
+Figures measure_division();
+Figures compare_deals();
+
 Figures measure_shared_gpu();
 Figures replay_busiest_rank(int ranks_along_side);
+
+// Each level has the root's count of patches, over the middle of the one before, and each rank has
+// a cube of every level. A rank in the middle then lies under eight others.
+Hierarchy cubes_of(int rank, int ranks_along_side, int patches_along_cube);
 
 HierarchyConfig config_on_gpu();
 

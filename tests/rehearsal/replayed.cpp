@@ -2,8 +2,7 @@
 // Those of its solve have their true peers and sizes, take the time of a stated link, and hold
 // zeros.
 //
-// Each level has the root's count of patches, over the middle of the one before, and each rank has
-// a cube of every level. A rank in the middle then lies under eight others, and is the busiest.
+// The ranks have cubes_of() the levels, so one in the middle is the busiest.
 #include <cmath>
 #include <deque>
 
@@ -23,26 +22,6 @@ using detail::Word;
 
 constexpr int patches_along_share = 24;
 constexpr int cycles = 8;
-
-Hierarchy share_of(int rank, int side) {
-    const int root = 8 * patches_along_share * side;
-    Hierarchy own{.root_cells = {root, root, root},
-                  .root_cell_size = 1.0 / root,
-                  .levels = {},
-                  .gravity_faces = all_faces(GravityFace::open)};
-    const std::array place{rank % side, rank / side % side, rank / (side * side)};
-    for (int level = 0; level <= refined_levels; ++level) {
-        std::vector<Corner>& corners = own.levels.emplace_back();
-        for (int patch = 0; patch < cubed(patches_along_share); ++patch) {
-            Corner& corner = corners.emplace_back();
-            for (int axis = 0; axis < 3; ++axis)
-                corner[axis] = ((root << level) - root) / 2 +
-                               8 * (place[axis] * patches_along_share +
-                                    detail::cell_of<patches_along_share>(patch)[axis]);
-        }
-    }
-    return own;
-}
 
 // An exchange takes the latency, a microsecond for each message, and its bytes in the busier
 // direction. A collective takes the latency for each doubling of the ranks, and its bytes.
@@ -203,7 +182,8 @@ Tape record_plan(int side, int subject, HierarchyConfig config) {
         if (rank == subject)
             network = std::make_unique<TapedNetwork>(std::move(network), tape, rank, cubed(side));
         try {
-            HierarchyPlan<double>(share_of(rank, side), config, std::move(network));
+            HierarchyPlan<double>(cubes_of(rank, side, patches_along_share), config,
+                                  std::move(network));
         } catch (const Error& error) {
             if (!std::string_view(error.what()).starts_with("rank 0: the hierarchy needs")) throw;
         }
@@ -218,7 +198,7 @@ Figures replay_busiest_rank(int side) {
     const int ranks = cubed(side), subject = side / 2 * (1 + side + side * side);
     HierarchyConfig config = config_on_gpu();
     config.solver.composite = {.tolerance = 0, .max_cycles = cycles};
-    const Hierarchy own = share_of(subject, side);
+    const Hierarchy own = cubes_of(subject, side, patches_along_share);
     Tape tape = ranks > 1 ? record_plan(side, subject, config) : Tape();
     Replay state{.rank = subject, .ranks = ranks};
     replay = &state;
