@@ -38,10 +38,13 @@ template <int bytes>
     for (std::size_t next = first + count; next < ahead; next += 64 / sizeof(double))
         for (const double* along : clouds.particles.position) __builtin_prefetch(along + next);
 
-    static_assert(detail::no_slot == -1 && detail::Clouds::nowhere == -1);
+    static_assert(detail::no_slot == -1);
     const auto if_none = [](Slot slot) { return slot >> 31; };  // all bits, or else none
-    for (int n = 0; n < count; ++n)
-        leaves[n] = slots[n] = tree.descend(0, detail::block_of(holder(n, 0))).slot | levels[n];
+    // A bad particle has the nearest holder but no slot, and so stays nowhere.
+    for (int n = 0; n < count; ++n) {
+        const Slot root = tree.descend(0, detail::block_of(holder(n, 0))).slot;
+        leaves[n] = slots[n] = levels[n] == 0 ? root : detail::no_slot;
+    }
 
     for (int level = 1; level <= tree.finest; ++level) {
         Slot all_ended = detail::no_slot;
@@ -55,7 +58,7 @@ template <int bytes>
                 tree.index[level][detail::entry_of(slots[n] & ~if_none(slots[n]), octants[n])] |
                 if_none(slots[n]);
         for (int n = 0; n < count; ++n) {
-            levels[n] += 1 + if_none(slots[n]);
+            levels[n] = slots[n] != detail::no_slot ? level : levels[n];
             leaves[n] = slots[n] != detail::no_slot ? slots[n] : leaves[n];
         }
     }

@@ -29,6 +29,7 @@ struct CloudBatch {
             for (int axis = 0; axis < 3; ++axis) positions[axis][lane] = particle.values[axis];
             masses[lane] = mass_of(particle);
         }
+        // As a constant, it leaves the next loop no branch.
         if (clouds.deposit != deposit) __builtin_unreachable();
         for (int lane = 0; lane < clouds_at_once; ++lane) {
             const detail::Vector3 at{positions[0][lane], positions[1][lane], positions[2][lane]};

@@ -54,7 +54,8 @@ template <int side, class Pass>
                 const int stride = axis == 1 ? side : side * side, step = (2 * end - 1) * stride;
                 if (at / stride % side != end * last)
                     return std::pair(load<Row>(pass.from + first + at + step), Row{});
-                return std::pair(load<Row>(beside[face] + at - last * step), own_at[face] - Row{});
+                return std::pair(load<Row>(beside[face] + at - last * step),
+                                 detail::in_all_lanes<Row>(own_at[face]));
             }
         };
         store(pass.to + first + at,

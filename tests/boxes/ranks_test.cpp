@@ -85,6 +85,28 @@ TEST(BoxesOfRanks, MayNotOverlap) {
                         {last_slice, {3, 5, {{318, 9, 9}, {319, 10, 10}}}}));
 }
 
+// The first rank has the coarse leaves beside the second's fine box, but not the blocks added
+// there.
+TEST(BoxesOfRanks, KeepParticlesInTheirLeavesFromNeedingTheWholeMesh) {
+    const std::vector<DealtBox> boxes{whole_root, {1, 3, {{80, 24, 24}, {96, 40, 40}}}};
+    on_ranks(2, [&](int rank, const Connect& connect) {
+        BoxScene scene = box_scene(share_of(boxes, rank), rough);
+        scene.config.max_particles = 1;
+        if (rank == 0) {
+            const Point at = scene.boxes[0].centre({9, 3, 3});
+            scene.particle_mass = {1e-9};
+            scene.particle_position = {{{at[0]}, {at[1]}, {at[2]}}};
+        }
+        HierarchyPlan<double> plan(scene.hierarchy, scene.config, connect());
+        const auto collectives = [&] {
+            solve_boxes(plan, scene, Placement::pageable);
+            return plan.communication().solve.collectives;
+        };
+        const std::size_t first = collectives();
+        EXPECT_EQ(first, collectives());
+    });
+}
+
 using FailingBox = OnBackend;
 
 TEST_P(FailingBox, IsNamedAlikeOnAllRanks) {

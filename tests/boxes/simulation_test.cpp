@@ -203,6 +203,26 @@ TEST_P(BoxSimulation, AWarmStartReadsNoCellThatARegridBrought) {
     }
 }
 
+// Nesting has added the block that then becomes a patch.
+TEST_P(BoxSimulation, AWarmStartReadsNoNewPatchWhereABlockWasAdded) {
+    Hierarchy mesh = box({32, 32, 32}, "pppppp");
+    mesh.levels.insert(mesh.levels.end(), {{{16, 16, 16}}, {{32, 32, 32}}});
+    HierarchyPlan<double> plan(mesh, here(composite_scene(mesh)).config);
+    std::vector<double> density(mesh.patches() * 512), potential(density.size());
+    density[7] = 1;
+    HierarchyFields<double> fields;
+    fields.density = density.data();
+    fields.potential = potential.data();
+    plan.submit(fields);
+
+    plan.regrid(0, {mesh.levels[0], {{16, 16, 16}, {8, 16, 16}}});
+    std::fill(potential.end() - 512, potential.end(), NAN);
+    fields.warm_start = true;
+    plan.submit(fields);
+    EXPECT_NO_THROW(plan.wait());
+    EXPECT_TRUE(std::isfinite(largest(potential)));
+}
+
 TEST_P(BoxSimulation, PatchesNeedNoNestingAndMayTurnIntoBoxes) {
     Scene patches = here(composite_scene(box({16, 16, 16}, "pppppp")));
     HierarchyPlan<double> plan(patches.hierarchy, patches.config);

@@ -148,6 +148,20 @@ TEST_P(Clouds, LightAndNegativeMassesBesideAHeavyOne) {
     expect_solved(scene);
 }
 
+// So many periods do not fit in a double, but the rest does.
+TEST_P(Clouds, AVeryFarParticleWrapsRoundExactly) {
+    Scene far = here(composite_scene(box({24, 8, 8}, "pppppp")));
+    far.hierarchy.root_cell_size = 1;
+    add_particles(far, Deposit::tsc, 100);
+    Scene wrapped = far;
+    for (int particle = 0; particle < 6; ++particle) {
+        far.particle_position[0][particle] = 1e17 + 16 * particle;
+        wrapped.particle_position[0][particle] = std::fmod(far.particle_position[0][particle], 24);
+    }
+    EXPECT_EQ(solve<double>(far).particle_acceleration,
+              solve<double>(wrapped).particle_acceleration);
+}
+
 TEST_P(Clouds, TheFirstBadParticleIsNamed) {
     Scene clean = here(small_scene("omppoo"));
     add_particles(clean, Deposit::cic, 12);

@@ -13,6 +13,7 @@ namespace poisson_gravity::detail {
 // One whose box and block belong to different ranks. Both list theirs in the same order.
 struct SharedOverlap {
     Overlap overlap;
+    BlockCoord block;
     int level;  // of the block
     int rank;   // the other one
 };

@@ -212,8 +212,9 @@ private:
         std::vector<std::vector<RegridAge>> ages;
         for (int level = update.first; Method::is_composite && level < mesh_.levels(); ++level)
             ages.push_back(mesh_.ages(engine_, level));
-        Partition next = halo_.sharing().divide(
-            space_, {update.first, update.corners, halo_.partition, ages, engine_.slabs()});
+        Partition next =
+            halo_.sharing().divide(space_, {update.first, update.corners, halo_.partition, ages,
+                                            engine_.slabs(), update.cover->exported});
         engine_.messages()->reserve(next.most_bytes);
         next.replace_levels_of(mesh_, engine_, halo_.ranks().rank());
         return std::exchange(halo_.partition, std::move(next));

@@ -12,7 +12,7 @@
 #include <memory>
 #include <vector>
 
-#include "detail/mesh/mesh.hpp"
+#include "detail/mesh/box_cover.hpp"
 #include "detail/mesh/reach.hpp"
 #include "detail/passes/composite/transforms.hpp"
 #include "detail/passes/halo_copies.hpp"
@@ -145,6 +145,7 @@ struct NewShare {
     const Partition& former;
     std::span<const std::vector<RegridAge>> ages;  // of its former own blocks, from there on
     GridSlabs slabs;
+    std::span<const SharedOverlap> exported{};  // its particles may lie in these blocks too
 };
 
 // What makes a plan distributed.

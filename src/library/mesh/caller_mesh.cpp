@@ -103,7 +103,10 @@ std::shared_ptr<BoxCover> CallerMesh::new_cover(int first, const GivenLevels& le
 
 bool CallerMesh::may_be_blocks(int first, LevelCorners patches) const {
     const auto halves = [](int ratio) { return ratio == 2; };
-    return (first == 0 || !cover_->is_listed()) && !frame_.domain.is_padded(0) &&
+    // Only a covering can tell that a new patch lies where the solver had added cells.
+    const bool may_follow =
+        !cover_ || !cover_->is_listed() || (first == 0 && cover_->has_whole_blocks);
+    return may_follow && !frame_.domain.is_padded(0) &&
            std::all_of(ratios_.begin(), ratios_.begin() + first + std::ssize(patches) - 1, halves);
 }
 

@@ -1,5 +1,6 @@
 // The blocks that a rank's own boxes call for. Each rule leads from one block to others, so those
-// of the whole mesh are the union of what all ranks find, each by itself.
+// of the whole mesh are the union of what all ranks find, each by itself. A rank that needs a block
+// at a face needs those beyond it, and the other way round.
 #pragma once
 
 #include <span>

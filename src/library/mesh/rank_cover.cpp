@@ -126,7 +126,9 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const KnownBoxes
                     overlap_of(block, source, level - boxes.level_of(*source.box), end);
                 overlap.block = std::uint32_t(cover.first_overlap.size() - 1);
                 if (const int rank = source.box->name.rank; rank != boxes.rank())
-                    imported.push_back({{overlap, level, rank}, cover.overlaps.size()});
+                    imported.push_back(
+                        {{overlap, block_of(corner_in(domain, level, block)), level, rank},
+                         cover.overlaps.size()});
                 cover.overlaps.push_back(overlap);
             }
             corners[level].push_back(corner_in(domain, level, block));
@@ -138,6 +140,7 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const KnownBoxes
         }
         list_margin_blocks(cover.margin_blocks, domain, level, corners[level]);
     }
+    cover.shares_overlaps = !imported.empty();
     std::ranges::stable_sort(imported, {}, [](const auto& entry) { return entry.first.rank; });
     for (const auto& [shared, number] : imported) {
         cover.overlaps[number].box = std::uint32_t(cover.boxes() + cover.imported.size());
@@ -147,22 +150,24 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const KnownBoxes
 }
 
 void describe_all_ranks(BoxCover& cover, Ranks& ranks) {
-    std::vector<Word> words{cover.has_other_boxes, cover.adds_cells, !cover.has_whole_blocks,
-                            !cover.imported.empty()};
-    for (const CoverLevel& level : cover.levels)
-        words.insert(words.end(),
-                     {max_levels - level.coarsest_source, level.lacks_cells, level.reaches_margin});
+    constexpr int largest = 1, least = -1;
+    const auto for_each_fact = [&](const auto& visit) {
+        visit(cover.has_whole_blocks, least);
+        for (bool* of_any : {&cover.has_other_boxes, &cover.adds_cells, &cover.shares_overlaps})
+            visit(*of_any, largest);
+        for (CoverLevel& level : cover.levels) {
+            visit(level.coarsest_source, least);
+            visit(level.lacks_cells, largest);
+            visit(level.reaches_margin, largest);
+        }
+    };
+    constexpr int offset = max_levels;  // words have no sign
+    std::vector<Word> words;
+    for_each_fact([&](int fact, int sign) { words.push_back(offset + sign * fact); });
     ranks.keep_largest(words);
     auto word = words.begin();
-    cover.has_other_boxes = *word++ != 0;
-    cover.adds_cells = *word++ != 0;
-    cover.has_whole_blocks = *word++ == 0;
-    cover.shares_overlaps = *word++ != 0;
-    for (CoverLevel& level : cover.levels) {
-        level.coarsest_source = int(max_levels - *word++);
-        level.lacks_cells = *word++ != 0;
-        level.reaches_margin = *word++ != 0;
-    }
+    for_each_fact(
+        [&]<class Fact>(Fact& fact, int sign) { fact = Fact(sign * (int(*word++) - offset)); });
 }
 
 void list_renewed(BoxCover& cover, const CoveringLevels& levels, const CoveringLevels& before,

@@ -89,7 +89,7 @@ void BlockDirectory::choose_owners(CoveringLevels& levels, const Domain& domain)
                        levels[winner.level].insert(at).other_owner = winner.rank;
                    });
                });
-    // Whoever needs a block at a face needs those beyond it.
+    // Margins and padding go with the blocks at the faces, whose owners need them too.
     for (int level = 0; level < int(levels.size()); ++level)
         for (CoveringBlock& block : levels[level].blocks)
             if (const BlockCoord inside = nearest_inside(block.coord, domain, level);

@@ -105,6 +105,9 @@ private:
     bool is_kept(int level) const { return changed_ > 0 && level < changed_ - 1; }
 
     std::vector<Notice> notices() {
+        if (rules_.has_particles)
+            for (const SharedOverlap& shared : share_.exported)
+                mesh_->expect_particles(shared.level, shared.block);
         std::vector<Notice> notices = mesh_->notices(ranks_.rank(), rules_.has_particles);
         std::vector<std::vector<Notice>> former(share_.first + share_.ages.size());
         side_by_side(rules_.threads, changed_, int(former.size()), [&](int level) {

@@ -43,11 +43,11 @@ void Neighbourhood::number_own(Level& level) const {
 std::vector<Notice> Neighbourhood::notices(int rank, bool has_particles) {
     std::vector<PatchSet> beside(levels_.size()), around(levels_.size());
     side_by_side(threads_, coarsest_, finest() + 1, [&](int number) {
-        beside[number - coarsest_] = at(number).own.grown(at(number).grid);
+        Level& level = at(number);
+        beside[number - coarsest_] = level.own.grown(level.grid);
+        level.inner = level.inner.grown(level.grid) | beside[number - coarsest_];
     });
-    for (int number = finest(); number >= coarsest_; --number) {
-        at(number).inner = beside[number - coarsest_];
-        if (number == finest()) continue;
+    for (int number = finest() - 1; number >= coarsest_; --number) {
         const Level& finer = at(number + 1);
         at(number).inner =
             at(number).inner | (has_particles ? finer.inner : finer.own).parents_of_any();

@@ -26,7 +26,9 @@ public:
     Neighbourhood(const MeshFrame& frame, std::vector<std::vector<Corner>> own, int coarsest,
                   int threads);
 
-    // Its claims and questions.
+    // In another rank's patch, as in the own ones.
+    void expect_particles(int level, const BlockCoord& patch) { at(level).inner.add(patch); }
+    // Then its claims and questions.
     std::vector<Notice> notices(int rank, bool has_particles);
     // It throws if another rank claims an own patch.
     void learn(std::span<const Notice> answers);

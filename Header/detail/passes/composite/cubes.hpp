@@ -224,6 +224,11 @@ struct InterpolateCubes {
     }
 };
 
+template <class Value>
+PG_INLINE Value in_all_lanes(float value) {
+    return value - Value{};
+}
+
 // A weighted Jacobi step. With a momentum it is one of Chebyshev's, and `to` holds the values
 // before those in `from`.
 struct RelaxCubes {
@@ -262,7 +267,7 @@ struct RelaxCubes {
                    widths[second_tangent(axis)];
         };
         Value around = -its_residual;
-        Value diagonal = 2 * (of_axis(0) + of_axis(1) + of_axis(2)) - Value{};
+        Value diagonal = in_all_lanes<Value>(2 * (of_axis(0) + of_axis(1) + of_axis(2)));
         for_each_face([&](auto axis, auto end) {
             const auto [next, own] = beyond(axis, end);
             around += of_axis(axis) * next;
