@@ -158,8 +158,12 @@ TEST_P(Clouds, AVeryFarParticleWrapsRoundExactly) {
         far.particle_position[0][particle] = 1e17 + 16 * particle;
         wrapped.particle_position[0][particle] = std::fmod(far.particle_position[0][particle], 24);
     }
-    EXPECT_EQ(solve<double>(far).particle_acceleration,
-              solve<double>(wrapped).particle_acceleration);
+    for (const Scheme scheme : {Scheme::composite, Scheme::direct}) {
+        far.config.solver.scheme = wrapped.config.solver.scheme = scheme;
+        EXPECT_EQ(solve<double>(far).particle_acceleration,
+                  solve<double>(wrapped).particle_acceleration)
+            << int(scheme);
+    }
 }
 
 TEST_P(Clouds, TheFirstBadParticleIsNamed) {

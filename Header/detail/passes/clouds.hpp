@@ -143,9 +143,7 @@ struct Clouds {
         const auto cells = double(tree.domain.given_cells(axis));
         position = (particles.position[axis][particle] - tree.domain.origin[axis]) /
                    tree.domain.widths[axis];
-        // Fused by name, so that passes for different instruction sets agree however far it lies.
-        if (tree.root_grid.wraps[axis] && !(0 <= position && position < cells))
-            position = std::fma(-cells, std::floor(position / cells), position);
+        if (tree.root_grid.wraps[axis]) position = wrapped_position(position, cells);
         const bool inside = std::fabs(position - cells / 2) <= cells * (0.5 + 1e-6);
         position = (position > 0 ? std::min(position, cells) : 0) +
                    double(tree.domain.given_first(axis, 0));

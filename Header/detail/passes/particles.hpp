@@ -81,6 +81,13 @@ struct ParticleSurvey {
     }
 };
 
+// Along a periodic axis. It is fused by name, so that passes for different instruction sets agree
+// however far the particle lies.
+PG_INLINE double wrapped_position(double position, double cells) {
+    if (0 <= position && position < cells) return position;
+    return std::fma(-cells, std::floor(position / cells), position);
+}
+
 // `offset` is the particle's position minus the cell's centre, in cells.
 PG_INLINE double deposit_weight(Deposit deposit, double offset) {
     const double distance = std::fabs(offset);
@@ -121,8 +128,7 @@ struct DepositParticles {
             const auto cells = double(grid.extent[axis] * block_side);
             double position =
                 (particles.position[axis][item] - places.tree.domain.origin[axis]) / cell_size;
-            if (grid.wraps[axis] && !(0 <= position && position < cells))
-                position -= cells * std::floor(position / cells);
+            if (grid.wraps[axis]) position = wrapped_position(position, cells);
             if (!(std::fabs(position - cells / 2) < cells / 2 + density_ghost + 2)) return;
             const bool walled = folds && !grid.wraps[axis];
             if (walled) position = std::fmin(std::fmax(position, 0.0), cells);
