@@ -4,6 +4,7 @@
 #include "CPU_Solver/level/block_results.hpp"
 #include "CPU_Solver/level/composite_kernels.hpp"
 #include "CPU_Solver/level/one_thread.hpp"
+#include "CPU_Solver/level/particle_bins.hpp"
 #include "CPU_Solver/level/plain_clouds.hpp"
 #include "CPU_Solver/level/smooth_block.hpp"
 

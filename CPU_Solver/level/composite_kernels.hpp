@@ -2,8 +2,8 @@
 #pragma once
 
 #include <tuple>
+#include <type_traits>
 
-#include "CPU_Solver/level/particle_bins.hpp"
 #include "detail/passes/composite/deposit.hpp"
 #include "detail/passes/composite/face_gradients.hpp"
 #include "detail/passes/composite/residual.hpp"
@@ -28,6 +28,9 @@ using SumSpectrumRows = detail::SumSpectrum<double, 1, detail::SpectrumFactors::
 template <class... Passes>
 struct KernelsOf {
     template <class Pass>
+    static constexpr bool has = (std::is_same_v<Pass, Passes> || ...);
+
+    template <class Pass>
     BlockKernel<Pass> of() const {
         return std::get<BlockKernel<Pass>>(kernels);
     }
@@ -35,13 +38,14 @@ struct KernelsOf {
     std::tuple<BlockKernel<Passes>...> kernels;
 };
 
+// It has both deposits, since a cloud must weigh the same in either.
 struct CompositeKernels
     : KernelsOf<detail::SmoothCorrection, detail::FindResidual<float>, detail::FindResidual<double>,
                 detail::WriteResults<float>, detail::WriteResults<double>,
                 detail::FindFaceGradients<float>, detail::FindFaceGradients<double>,
                 GasPolish<float>, GasPolish<double>, ParticlePolish<float>, ParticlePolish<double>,
                 detail::SamplePlainClouds<float>, detail::SamplePlainClouds<double>,
-                detail::DepositPlainClouds, detail::DepositOtherClouds, FindBins, SumSpectrumRows> {
-};
+                detail::DepositPlainClouds, detail::DepositOtherClouds, detail::CountParticles,
+                SumSpectrumRows> {};
 
 }  // namespace poisson_gravity::cpu

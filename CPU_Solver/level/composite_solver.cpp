@@ -1,5 +1,4 @@
 // The composite solve on the CPU.
-#include <concepts>
 #include <optional>
 
 #include "CPU_Solver/level/box_rows.hpp"
@@ -102,7 +101,7 @@ public:
 
     void run(const detail::CountParticles& pass, std::size_t items) const {
         has_room_to_count_apart(pass, items, threads())
-            ? count_apart({pass}, kernels_->of<FindBins>(), items, threads())
+            ? count_apart(pass, kernel_of(pass), items, threads())
             : Engine::run(pass, items);
     }
 
@@ -128,9 +127,10 @@ public:
         run_items(items, [&](std::size_t item) {
             const detail::Surroundings& block =
                 pass.stack.level.surroundings[pass.surroundings[item]];
-            const bool is_own = block.slot() < pass.stack.level.shape.blocks;
-            is_own&& block.domain_faces == 0 ? impose_by_faces(pass, block)
-                                             : run_alone(pass, item, items);
+            if (block.slot() < pass.stack.level.shape.blocks && block.domain_faces == 0)
+                impose_by_faces(pass, block);
+            else
+                run_alone(pass, item, items);
         });
     }
 
@@ -142,18 +142,12 @@ public:
     void run_teams(const detail::PolishBlock<Real, Halo>& pass, std::size_t items) const {
         run_kernel(kernel_of(pass), pass, items);
     }
-    template <class Real>
-    void run_teams(const detail::SamplePlainClouds<Real>& pass, std::size_t items) const {
-        run_uneven(kernel_of(pass), pass, items);
-    }
-    // Both deposits take the same instruction set, since a cloud must weigh the same in either.
-    template <std::derived_from<detail::MassTargets> Pass>
-    void run_teams(const Pass& pass, std::size_t items) const {
-        run_uneven(kernel_of(pass), pass, items);
-    }
     template <class Pass>
     void run_teams(const Pass& pass, std::size_t items) const {
-        run_uneven(run_alone<Pass>, pass, items);
+        if constexpr (CompositeKernels::has<Pass>)
+            run_uneven(kernel_of(pass), pass, items);
+        else
+            run_uneven(run_alone<Pass>, pass, items);
     }
 
     void prepare(detail::CycleKind, const detail::SolveProgress*, const auto&) const {}

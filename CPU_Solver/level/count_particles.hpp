@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "CPU_Solver/level/composite_kernels.hpp"
+#include "CPU_Solver/level/particle_bins.hpp"
 
 namespace poisson_gravity::cpu {
 
@@ -19,9 +20,10 @@ inline bool has_room_to_count_apart(const detail::CountParticles& pass, std::siz
            particles * sizeof(detail::SortedParticle);
 }
 
-inline void count_apart(const FindBins pass, BlockKernel<FindBins> find_bins, std::size_t particles,
+inline void count_apart(const detail::CountParticles pass,
+                        BlockKernel<detail::CountParticles> find_bins, std::size_t particles,
                         int threads) {
-    constexpr std::size_t at_once = FindBins::at_once;
+    constexpr std::size_t at_once = binned_at_once;
     const detail::SortedParticles& sorted = pass.sorted;
     const std::size_t bins = sorted.bin_count();
     auto* counts = reinterpret_cast<detail::Word*>(sorted.particles);

@@ -8,20 +8,19 @@
 
 namespace poisson_gravity::cpu {
 
-// It leaves each particle's bin in its place. An item is a particle, and those after it.
-struct FindBins : detail::CountParticles {
-    static constexpr int at_once = 64;
-};
+inline constexpr int binned_at_once = 64;
 
+// It leaves the bin of each, from `first` on, in the particle's place.
 template <int bytes>
-[[gnu::flatten]] void find_bins(const FindBins& pass, std::size_t first, std::size_t particles) {
+[[gnu::flatten]] void find_bins(const detail::CountParticles& pass, std::size_t first,
+                                std::size_t particles) {
     using detail::Slot;
     const detail::Clouds& clouds = pass.clouds;
     const detail::BlockTree& tree = clouds.tree;
-    const auto count = int(std::min<std::size_t>(FindBins::at_once, particles - first));
-    std::array<std::array<std::int64_t, FindBins::at_once>, 3> holders;  // on the finest level
-    std::array<int, FindBins::at_once> levels;                           // of the leaves
-    std::array<Slot, FindBins::at_once> leaves, slots, octants;  // slots of the latest level
+    const auto count = int(std::min<std::size_t>(binned_at_once, particles - first));
+    std::array<std::array<std::int64_t, binned_at_once>, 3> holders;  // on the finest level
+    std::array<int, binned_at_once> levels;                           // of the leaves
+    std::array<Slot, binned_at_once> leaves, slots, octants;          // slots of the latest level
     const auto holder = [&](int n, int level) PG_INLINED {
         return clouds.coarsened({holders[0][n], holders[1][n], holders[2][n]}, tree.finest - level);
     };
@@ -34,7 +33,7 @@ template <int bytes>
             holders[axis][n] = clouds.holder_along(axis, position, tree.finest);
             levels[n] = is_good ? levels[n] : detail::Clouds::nowhere;
         }
-    const std::size_t ahead = std::min(first + 2 * FindBins::at_once, particles);
+    const std::size_t ahead = std::min(first + 2 * binned_at_once, particles);
     for (std::size_t next = first + count; next < ahead; next += 64 / sizeof(double))
         for (const double* along : clouds.particles.position) __builtin_prefetch(along + next);
 
@@ -63,7 +62,7 @@ template <int bytes>
         }
     }
 
-    std::array<detail::OctantsAround, FindBins::at_once> reached;
+    std::array<detail::OctantsAround, binned_at_once> reached;
     for (int n = 0; n < count; ++n) reached[n] = pass.reached_from(holder(n, levels[n]));
     for (int n = 0; n < count; ++n)
         pass.sorted.places[first + n] =

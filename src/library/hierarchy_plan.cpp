@@ -103,8 +103,7 @@ public:
             if (ranks_) require_same_regrid(*ranks_, first, count_of(levels), levels.index());
             require_within("the first level to replace", first, std::size_t{0},
                            std::size_t(solver_->cover().box_levels()));
-            const bool works_on_host = ranks_ || config_.execution.backend == Backend::cpu;
-            cpu::with_team(works_on_host ? cpu::thread_count(config_.execution) : 1, [&] {
+            cpu::with_team(regrids_in_team() ? cpu::thread_count(config_.execution) : 1, [&] {
                 mesh_.replace(
                     int(first), levels, [&](const MeshUpdate& update) { apply(update); },
                     [&](int level) { return solver_->own_corners(level); },
@@ -160,9 +159,7 @@ private:
         if (update.cover->margins == solver_->cover().margins) return solver_->regrid(update);
         solver_->finish();
         Solver next;
-        // Any other regrid has its team already.
-        const bool is_one_gpu = config_.execution.backend == Backend::gpu && !ranks_;
-        cpu::with_team(is_one_gpu ? cpu::thread_count(config_.execution) : 1, [&] {
+        cpu::with_team(regrids_in_team() ? 1 : cpu::thread_count(config_.execution), [&] {
             next = new_solver(composite_layout(mesh_.frame().with(update.cover->margins), config_),
                               update);
         });
@@ -170,6 +167,9 @@ private:
         next->succeed(*solver_);
         solver_ = std::move(next);
     }
+
+    // A single GPU regrids itself, so its host starts a team only for a new root.
+    bool regrids_in_team() const { return ranks_ || config_.execution.backend == Backend::cpu; }
 
     void together(const auto& work) const { ranks_ ? ranks_->together(work) : work(); }
 

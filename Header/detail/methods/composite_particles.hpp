@@ -102,9 +102,7 @@ std::vector<Vector3> read_heavy_bodies(Engine& engine, const CompositeStorage<Re
             std::copy_n(lists[list].positions.begin(), lists[list].count,
                         std::back_inserter(bodies));
     }
-    if (!halo.alone())
-        bodies =
-            halo.ranks().allgatherv(bodies, Ranks::starts_of(halo.ranks().gather(bodies.size())));
+    if (!halo.alone()) bodies = halo.ranks().allgatherv(bodies);
     std::ranges::sort(bodies);
     return bodies;
 }

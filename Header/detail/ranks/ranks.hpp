@@ -50,7 +50,6 @@ public:
     int rank() const { return network_->rank(); }
     int size() const { return network_->size(); }
     Network& network() const { return *network_; }
-    static std::string named(int rank) { return "rank " + std::to_string(rank) + ": "; }
 
     // Empty until the first solver on a GPU has chosen; then null if the network carries all.
     std::optional<std::shared_ptr<NcclLink>> nccl;
@@ -130,7 +129,7 @@ public:
         }
     }
 
-    // These three agree first, and are for work that is done together().
+    // These agree first, and are for work that is done together().
     void keep_largest(std::span<Word> words) {
         agree();
         network_->reduce(words, Reduction::largest);
@@ -159,6 +158,10 @@ public:
         count_collective();
         return all;
     }
+    template <class T>
+    std::vector<T> allgatherv(const std::vector<T>& own) {
+        return allgatherv(own, starts_of(gather(own.size())));
+    }
 
     // Of runs that follow one another, and where the last one ends.
     template <class Count>
@@ -171,6 +174,8 @@ public:
 
 private:
     static constexpr std::size_t most_message_bytes = 1024;
+
+    static std::string named(int rank) { return "rank " + std::to_string(rank) + ": "; }
 
     // A fault of one level makes orphans on the next, and any other error may make faults.
     struct Failure {

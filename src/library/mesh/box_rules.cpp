@@ -71,7 +71,7 @@ void require_no_gap(const CoveringLevel& root, const Domain& domain, Ranks* rank
         whole += own.back().gap.empty() ? 1 : 0;
     }
     if (std::int64_t(ranks != nullptr ? ranks->sum(whole) : whole) == cells.blocks().size()) return;
-    if (ranks != nullptr) own = ranks->allgatherv(own, Ranks::starts_of(ranks->gather(own.size())));
+    if (ranks != nullptr) own = ranks->allgatherv(own);
     refuse_first_gap(own, cells);
 }
 

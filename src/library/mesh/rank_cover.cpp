@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "detail/passes/box_copies.hpp"
+#include "detail/methods/field_route.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -78,15 +78,11 @@ void describe(BoxCover& cover, const Domain& domain, int level, const CoveringBl
     cover.has_whole_blocks &= is_whole(cover, level, block);
 }
 
-// Those of its box that a source reads. A parabola through them gives an added cell.
+// Those of its box that a source reads, counted on the box's level.
 CellBox cells_read(const CoveringBlock& block, const BoxCells& source, int finer_by) {
-    CellBox cells{block.cell_at(source.cells.first), {}};
-    for (int axis = 0; axis < 3; ++axis) {
-        cells.end[axis] = ((cells.first[axis] + source.cells.size[axis] - 1) >> finer_by) + 1;
-        cells.first[axis] >>= finer_by;
-    }
-    return cells.grown(finer_by > 0 ? parabola_reach : 0)
-        .cut_to({source.box->first, source.box->end});
+    const BoxRegion region = region_of(overlap_of(block, source, finer_by, {}), FieldShape{});
+    const Corner first = moved(source.box->first, region.first);
+    return {first, moved(first, region.size)};
 }
 
 bool were_given(const CellBox& cells, const CoveringLevel& before) {
