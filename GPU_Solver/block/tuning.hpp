@@ -75,7 +75,7 @@ constexpr int band_rows(int n) {
 }
 
 // Cells of each thread of a cluster.
-inline constexpr int kicked_at_once = 4;
+inline constexpr int kicked_at_once = 8;
 
 // Not tuned: enough warps to cover the latency of global memory.
 inline constexpr int general_threads = 512;

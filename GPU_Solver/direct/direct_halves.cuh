@@ -6,15 +6,70 @@
 
 namespace poisson_gravity::gpu {
 
+// What the kick of a block's half of the cells reads of the potential. In the block's own memory
+// and without special cases, that takes a quarter of the instructions.
+template <class Real, int Cells>
+struct HalfPotential {
+    static constexpr int reach = detail::gradient_reach(Gradient::five_point);
+    static constexpr int half = Cells / 2;
+
+    // Cells count from the half's first.
+    PG_DEVICE Real& operator()(int i, int j, int k) {
+        return values[k + reach][j + reach][i + reach];
+    }
+
+    // They count from the patch's first here, and go to each half that reads them.
+    PG_DEVICE void give(int i, int j, int k, Real value) {
+        if (k < half + reach) in_block(0, (*this)(i, j, k)) = value;
+        if (k >= half - reach) in_block(1, (*this)(i, j, k - half)) = value;
+    }
+
+    Real values[half + 2 * reach][Cells + 2 * reach][Cells + 2 * reach];
+};
+
 template <class Real, class Shape>
-using HalfStorage = SlabStorage<Real, Shape, Shape::unknowns / 2>;
+union HalfStorage {
+    using Solve = SlabStorage<Real, Shape, Shape::unknowns / 2>;
+    using Potential = HalfPotential<Real, Shape::with_gra_ghost(0).cells>;
+    static constexpr int threads = Solve::threads;
+
+    Solve solve;
+    struct {
+        typename Solve::Faces faces;  // the solve's, which are still needed
+        Potential potential;
+    } kick;
+};
+
+// It also keeps what it stores, if the patch needs slopes.
+template <class Real, class Shape, int Threads>
+class PatchInHalves : public BatchPatch<Real, Threads, 2> {
+public:
+    using Base = BatchPatch<Real, Threads, 2>;
+    using Base::Base;
+
+    PG_DEVICE static auto& kept() {
+        return shared_storage<HalfStorage<Real, Shape>>().kick.potential;
+    }
+
+    PG_DEVICE void store(int i, int j, int k, Real value) {
+        Base::store(i, j, k, value);
+        const int ghosts = Base::geometry().gra_ghost;
+        if (Base::needs_slopes()) kept().give(i - ghosts, j - ghosts, k - ghosts, value);
+    }
+
+    PG_DEVICE void kick() {
+        sync_cluster();
+        const int first = block_rank<2>() * kept().half;
+        Base::use_slopes([&](int i, int j, int k) { return kept()(i, j, k - first); });
+    }
+};
 
 template <class Real, class Shape, int Threads>
-PG_DEVICE void solve_in_halves(BatchPatch<Real, Threads, 2>& patch) {
+PG_DEVICE void solve_in_halves(PatchInHalves<Real, Shape, Threads>& patch) {
     constexpr int n = Shape::unknowns;
     constexpr int half = n / 2;
     using Block = DirectBlock<Real, n, detail::Grid::patch>;
-    auto& storage = shared_storage<HalfStorage<Real, Shape>>();
+    auto& storage = shared_storage<HalfStorage<Real, Shape>>().solve;
     const TransposeView<Real, n> slab{storage.slab};
     const auto cube = [&](int i, int j, int k) -> Real& {
         return (&in_block(k / half, slab(i, j, 0)))[k % half * TransposeLayout<Real, n>::plane];
@@ -34,25 +89,32 @@ PG_DEVICE void solve_in_halves(BatchPatch<Real, Threads, 2>& patch) {
     Block::to_modes(line, [&](int k, Real value) { cube(i, j, k) = value; });
     sync_cluster();
 
-    // No other block is resident to hide the next one's loads.
-    patch.prefetch_inputs(multiprocessors() / 2);
+    if (!patch.needs_slopes()) patch.prefetch_next_patch();
     Block::load(line, [&](int y) { return slab(i, y, plane); });
     const Block block(slab, thread_index(), true);
     block.solve_plane(line, patch.tables().factors, j, skip,
                       [&](int y, Real value) { slab(i, y, plane) = value; });
     sync_cluster();
 
-    patch.prefetch_fluid();  // no sooner, as that of all clusters would crowd the L2 cache
-    store_column<Block>(patch, cube, line, i, j);
-    finish_direct<2>(patch, storage.faces, cube);
+    if (patch.needs_slopes()) patch.prefetch_turn(0);
+    const bool is_kept = Block::is_kept(i, skip) && Block::is_kept(j, skip);
+    if (is_kept) Block::load(line, [&](int k) { return cube(i, j, k); });
+    if (patch.needs_slopes()) sync_cluster();  // the potential takes the slab's place
+    if (is_kept)
+        Block::from_modes(line, skip, [&](int k, Real value) {
+            patch.store(i - skip, j - skip, k - skip, value);
+        });
+    store_boundary<2>(patch, storage.faces);
+    if (patch.needs_slopes()) patch.kick();
+    patch.report({});
 }
 
 template <class Real, class Shape, int Threads = HalfStorage<Real, Shape>::threads>
 __global__ __launch_bounds__(Threads, 1) void direct_halves(const Work<Real> work) {
     if constexpr (has_clusters) {
-        BatchPatch<Real, Threads, 2> patch(work, Shape::with_gra_ghost(work.geometry.gra_ghost),
-                                           blockIdx.x / 2);
-        solve_in_halves<Real, Shape>(patch);
+        PatchInHalves<Real, Shape, Threads> patch(
+            work, Shape::with_gra_ghost(work.geometry.gra_ghost), blockIdx.x / 2);
+        solve_in_halves(patch);
     }
 }
 

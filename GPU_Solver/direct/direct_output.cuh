@@ -49,26 +49,31 @@ PG_DEVICE void store_column(Patch& patch, const View& cube, typename Block::Line
     });
 }
 
-// The last step of a direct solve: the boundary layer if the output includes it, the slopes and the
-// status. If the patch needs slopes, the threads have just written the kept unknowns to `cube`.
-template <int Blocks = 1, class Real, class Shape, int Threads, class Patch, class View>
-PG_DEVICE void finish_direct(Patch& patch, const BoundaryFaces<Real, Shape, Threads>& faces,
-                             const View& cube) {
+// If the output includes the boundary layer.
+template <int Blocks, class Real, class Shape, int Threads, class Patch>
+PG_DEVICE void store_boundary(Patch& patch, const BoundaryFaces<Real, Shape, Threads>& faces) {
     constexpr int n = Shape::unknowns;
     constexpr int ghosts = Shape::with_gra_ghost(0).pot_ghost;
     if constexpr (ghosts <= 2) {
-        if (patch.geometry().gra_ghost == ghosts) {
-            for_each_index<Threads, Blocks>(n * n, [&](int index) {
-                faces.for_each_face(index % n, index / n, [&](int x, int y, int z, Real value) {
-                    patch.store(x + 1, y + 1, z + 1, value);
-                });
+        if (patch.geometry().gra_ghost != ghosts) return;
+        for_each_index<Threads, Blocks>(n * n, [&](int index) {
+            faces.for_each_face(index % n, index / n, [&](int x, int y, int z, Real value) {
+                patch.store(x + 1, y + 1, z + 1, value);
             });
-            store_edges<Threads, Blocks>(patch);
-        }
+        });
+        store_edges<Threads, Blocks>(patch);
     }
+}
+
+// The last step of a direct solve: the boundary layer, the slopes and the status. If the patch
+// needs slopes, the threads have just written the kept unknowns to `cube`.
+template <class Real, class Shape, int Threads, class Patch, class View>
+PG_DEVICE void finish_direct(Patch& patch, const BoundaryFaces<Real, Shape, Threads>& faces,
+                             const View& cube) {
+    constexpr int ghosts = Shape::with_gra_ghost(0).pot_ghost;
+    store_boundary<1>(patch, faces);
     if (patch.needs_slopes()) {
-        if constexpr (Blocks == 1) __syncthreads();
-        if constexpr (Blocks > 1) sync_cluster();
+        __syncthreads();
         const auto phi = [&](int x, int y, int z) {
             return ghosts <= 2 ? faces.extend(cube, x, y, z) : cube(x, y, z);
         };

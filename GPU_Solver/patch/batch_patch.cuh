@@ -3,6 +3,8 @@
 // out.
 #pragma once
 
+#include <bit>
+
 #include "GPU_Solver/block/cluster.cuh"
 #include "GPU_Solver/launch.hpp"
 #include "detail/numerics/cube_view.hpp"
@@ -48,6 +50,9 @@ public:
         prefetch(&density_(0, 0, 0), geometry_.density_size());
     }
 
+    // A cluster has its multiprocessors to itself, so nothing else hides the next one's loads.
+    PG_DEVICE void prefetch_next_patch() const { prefetch_inputs(multiprocessors() / Blocks); }
+
     // A solve begins with this. The block passes the coarse cube to keep(index, value), or its
     // share if several blocks divide it.
     template <int Sharing = 1, bool PrefetchesFluid = true, class Keep>
@@ -59,11 +64,17 @@ public:
             health_.watch(value);
             keep(index, value);
         });
-        if (PrefetchesFluid) prefetch_fluid();
+        if (PrefetchesFluid && needs_slopes())
+            prefetch_to_l2<Threads, Blocks>(fluid(), int(geometry_.fluid_size()));
     }
 
-    PG_DEVICE void prefetch_fluid() const {
-        if (needs_slopes()) prefetch_to_l2<Threads, Blocks>(fluid(), int(geometry_.fluid_size()));
+    // The gas of one turn of a cluster's kick. All of it at once would not stay in the L2 cache.
+    PG_DEVICE void prefetch_turn(int done) const {
+        const int cells = cubed(geometry_.cells), share = cells / Blocks;
+        PG_UNROLL
+        for (int component = 0; component < fluid_components; ++component)
+            prefetch_to_l2<Threads>(
+                fluid() + component * cells + block_rank<Blocks>() * share + done, turn_cells);
     }
 
     PG_DEVICE Real coarse(int i, int j, int k) const {
@@ -84,8 +95,7 @@ public:
     // `phi` has its origin at the first own cell.
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        // A cluster has its multiprocessors to itself, so nothing else hides its loads.
-        if constexpr (Blocks > 1) return use_slopes_in_turns<tuning::kicked_at_once>(phi);
+        if constexpr (Blocks > 1) return use_slopes_in_turns(phi);
         for_each_cell<Threads, Blocks>(geometry_.cells,
                                        [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
     }
@@ -115,6 +125,10 @@ public:
     }
 
 private:
+    // Of a power of two, warps take whole rows, and a thread's cells lie a constant apart.
+    static constexpr int kicking_threads = std::bit_floor(unsigned{Threads});
+    static constexpr int turn_cells = tuning::kicked_at_once * kicking_threads;
+
     PG_DEVICE detail::FluidCell<Real> gas_at(const Real* at) const {
         const int stride = cubed(geometry_.cells);
         return {at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
@@ -132,22 +146,24 @@ private:
         at[4 * stride] = cell.energy;
     }
 
-    // Each thread loads the gas of so many cells before it stores any.
-    template <int Cells, class View>
+    // In a turn, each thread loads the gas of several cells before it stores any.
+    template <class View>
     PG_DEVICE void use_slopes_in_turns(const View& phi) {
-        const int side = geometry_.cells, share = cubed(side) / Blocks;
-        const int end = (block_rank<Blocks>() + 1) * share;
+        const int side = geometry_.cells, share = cubed(side) / Blocks, plane = side * side;
+        const int i = thread_index() % side, j = thread_index() / side;
 #pragma unroll 1
-        for (int first = end - share + thread_index(); first < end; first += Cells * Threads) {
-            detail::FluidCell<Real> cells[Cells];
+        for (int done = 0; done < share; done += turn_cells) {
+            done + turn_cells < share ? prefetch_turn(done + turn_cells) : prefetch_next_patch();
+            if (thread_index() >= kicking_threads) continue;
+            const int first = block_rank<Blocks>() * share + done;
+            detail::FluidCell<Real> cells[tuning::kicked_at_once];
             PG_UNROLL
-            for (int turn = 0; turn < Cells; ++turn)
-                cells[turn] = gas_at(fluid() + min(first + turn * Threads, end - 1));
+            for (int ahead = 0; ahead < turn_cells; ahead += kicking_threads)
+                cells[ahead / kicking_threads] = gas_at(fluid() + first + thread_index() + ahead);
             PG_UNROLL
-            for (int turn = 0; turn < Cells; ++turn)
-                if (const int index = first + turn * Threads; index < end)
-                    kick_cell(cells[turn], phi, index % side, index / side % side,
-                              index / (side * side));
+            for (int ahead = 0; ahead < turn_cells; ahead += kicking_threads)
+                kick_cell(cells[ahead / kicking_threads], phi, i, j + ahead % plane / side,
+                          first / plane + ahead / plane);
         }
     }
 
