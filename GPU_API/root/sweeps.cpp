@@ -31,9 +31,9 @@ SweepBlock block_of(int lines, int length) {
     // Neighbouring positions of all lines then meet no bank twice.
     const int skew = std::max(1, lines_in<Real>(bank_bytes) / lines);
     const int pitch = int(divide_up(length, skew) | 1) * skew;
-    // Half or twice as many cost 5 to 20% on an H100.
-    const int line_threads = std::max(8, int(std::bit_ceil(unsigned(length) / 24)));
     const int copies = detail::large_prime_of(length) > 1 ? 2 : 1;
+    // Half or twice as many cost 5 to 20% on an H100.
+    const int line_threads = copies * std::max(8, int(std::bit_ceil(unsigned(length) / 24)));
     return {std::countr_zero(unsigned(lines)), pitch,
             std::min(lines * line_threads, most_sweep_threads),
             std::size_t(lines) * copies * pitch * sizeof(Complex<Real>)};
