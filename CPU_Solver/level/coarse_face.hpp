@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "CPU_Solver/level/one_thread.hpp"
 #include "detail/passes/composite/residual.hpp"
 
 namespace poisson_gravity::cpu {
@@ -60,7 +61,8 @@ private:
         if (!block.meets_coarse_leaves(axis, end)) return;
         CoarseFace(block, pass.stack.coarser.correction, axis, end)
             .for_each_oct(pass.stack.discretisation, [&](int a, int b, const auto& given) {
-                pass.impose(detail::Oct::on_face(block, axis, end, a, b), axis, end, given);
+                pass.impose(OneThread<0>{}, detail::Oct::on_face(block, axis, end, a, b), axis, end,
+                            given);
             });
     });
 }

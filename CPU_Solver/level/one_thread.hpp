@@ -63,7 +63,10 @@ struct OneThread {
     PG_INLINE double recall(const double& shared, const double&) const { return shared; }
     PG_INLINE int parity() const { return 0; }
     PG_INLINE void sync() const {}
-    PG_INLINE void add(detail::Word& sum, detail::Word value) const { sum += value; }
+    template <class Number>
+    PG_INLINE void add(Number& sum, Number value) const {
+        sum += value;
+    }
 };
 
 // Flattened, since a pass is made of lambdas whose arguments are constants only once inlined.

@@ -48,14 +48,23 @@ public:
     void fold(const detail::FindResidual<Density>& pass, std::size_t items) const {
         if (pass.stack.level.shape.is_padded) return Base::fold(pass, items);
         using Unpadded = detail::FindResidual<Density, false>;
-        Base::start(residual_launch<Density>(),
-                    Unpadded{pass.stack, pass.state, pass.tallies, pass.probes, pass.after_cycle},
-                    items, detail::octs_per_block);
+        const Unpadded unpadded{pass.stack, pass.state, pass.tallies, pass.probes,
+                                pass.after_cycle};
+        if (is_small(pass.stack))
+            return start_blocks(small_residual_launch<Density>(), unpadded, items);
+        Base::start(residual_launch<Density>(), unpadded, items, detail::octs_per_block);
+    }
+
+    using Base::run_teams;
+    void run_teams(const detail::ImposeCoarseCorrection& pass, std::size_t items) const {
+        if (is_small(pass.stack)) return start_blocks(small_impose_launch(), pass, items);
+        Base::run_teams(pass, items);
     }
 
     void smooth(const detail::SmoothCorrection& pass, std::size_t items) const {
-        const Launch launch = smoother_launch(pass.stack.level.shape.is_padded);
-        Base::start(launch, pass, items, launch.threads);
+        start_blocks(is_small(pass.stack) ? small_smoother_launch()
+                                          : smoother_launch(pass.stack.level.shape.is_padded),
+                     pass, items);
     }
 
     void prepare(detail::CycleKind kind, const detail::SolveProgress* progress, const auto& work) {
@@ -90,6 +99,15 @@ public:
     }
 
 private:
+    // Kernels round differently, so the choice does not depend on a rank's share.
+    static bool is_small(const detail::LevelStack& stack) {
+        return stack.all_blocks <= tuning::small_level && !stack.level.shape.is_padded;
+    }
+
+    void start_blocks(const Launch& launch, const auto& pass, std::size_t items) const {
+        Base::start(launch, pass, items, launch.threads);
+    }
+
     // Messages need the host.
     bool loops_on_device() const { return devices_loop() && Base::messages() == nullptr; }
 

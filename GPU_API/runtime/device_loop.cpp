@@ -87,7 +87,9 @@ void capture_loop([[maybe_unused]] cudaStream_t stream,
                       body_stream);
     finish_capture(body_stream, [&] {
         body();
-        enqueue(loop_condition_launch(), 1, &condition, body_stream);
+        Launch launch = loop_condition_launch();
+        launch.starts_early = can_start_early(launch.function);
+        enqueue(launch, 1, &condition, body_stream);
     });
 #endif
 }

@@ -50,15 +50,17 @@ PG_DEVICE void begin_pass() {
     if (int(gridDim.x) <= multiprocessors()) let_next_kernel_start();
 }
 
-// A warp brings it into the L1 cache, whose misses would otherwise follow one another. The compiler
-// would drop a load that nothing depends on.
+// The compiler would drop a load that nothing depends on.
+PG_DEVICE void depend_on(int value) {
+    if (value == INT_MIN) __nanosleep(0);
+}
+
+// A warp brings it into the L1 cache, whose misses would otherwise follow one another.
 template <class T>
 PG_DEVICE void touch(const T& object) {
     constexpr int words_in_sector = 8;
     const int word = thread_index() % warp_size * words_in_sector;
-    if (word < int(sizeof(T) / sizeof(int)) &&
-        reinterpret_cast<const int*>(&object)[word] == INT_MIN)
-        __nanosleep(0);
+    if (word < int(sizeof(T) / sizeof(int))) depend_on(reinterpret_cast<const int*>(&object)[word]);
 }
 
 // The same small index, but new to the compiler. What depends on it is then recomputed where it is

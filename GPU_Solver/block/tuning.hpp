@@ -93,6 +93,11 @@ inline constexpr int fold_blocks = 5;
 inline constexpr int residual_blocks = 5;
 inline constexpr int residual_lookahead = 1000;
 
+// A small level has at most so many blocks, which an H100 then holds all at once.
+inline constexpr std::size_t small_level = 512;
+inline constexpr int small_residual_blocks = 4;
+inline constexpr int small_smoother_blocks = 7;
+
 // With 8 or 12 blocks of the smoother, a solve takes 5% or 2% longer. With a warp that keeps a
 // whole tile in registers and exchanges by shuffles, it takes 13% longer.
 inline constexpr int smoother_blocks = 10;

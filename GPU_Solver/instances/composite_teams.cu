@@ -7,6 +7,7 @@ namespace poisson_gravity::gpu {
 using namespace detail;
 
 template Launch team_launch<GuessFromCoarser>();
+template Launch team_launch<SolveSmallBottom>();
 template Launch team_launch<ImposeCoarseCorrection>();
 template Launch team_launch<PolishBlock<float, gas_tile.halo>>();
 template Launch team_launch<PolishBlock<double, gas_tile.halo>>();

@@ -27,6 +27,13 @@ Launch residual_launch();
 // It takes a detail::SmoothCorrection, and a block for each patch.
 Launch smoother_launch(bool padded);
 
+// The same two and detail::ImposeCoarseCorrection, for a small level without padding. Each takes a
+// block for each item.
+template <class Density>
+Launch small_residual_launch();
+Launch small_smoother_launch();
+Launch small_impose_launch();
+
 // It takes the pass, and a block for each item.
 template <class Pass>
 Launch team_launch();

@@ -28,10 +28,17 @@ PG_DEVICE Value exchanged(Value value, int bits) {
     return value;
 }
 
+// The first lane gets the values of so many.
+template <class Value>
+PG_DEVICE void merge_lanes(Value& value, int lanes) {
+    PG_UNROLL
+    for (int bits = warp_size / 2; bits > 0; bits /= 2)
+        if (bits < lanes) value.merge(exchanged(value, bits));
+}
+
 template <class Pass>
 PG_DEVICE void finish_fold(const Pass& pass, std::size_t item, typename Pass::Value value) {
-    PG_UNROLL
-    for (int bits = warp_size / 2; bits > 0; bits /= 2) value.merge(exchanged(value, bits));
+    merge_lanes(value, pass.parts(item));
     if (thread_index() % warp_size == 0) pass.finish(item, value);
 }
 

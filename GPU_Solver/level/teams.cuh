@@ -55,6 +55,8 @@ struct BlockOfThreads {
     PG_DEVICE int parity() const { return thread_index() & 1; }
     PG_DEVICE void sync() const { __syncthreads(); }
 
+    PG_DEVICE void add(float& sum, float value) const { atomicAdd(&sum, value); }
+
     // Shared memory adds 32 bits at once, but 64 only by a loop of exchanges.
     PG_DEVICE void add(detail::Word& sum, detail::Word value) const {
         auto* halves = reinterpret_cast<unsigned*>(&sum);

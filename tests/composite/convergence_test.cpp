@@ -194,7 +194,8 @@ TEST(Verdict, APotentialThatKeepsGrowingHasDiverged) {
     for (float size = 1; state.progress.running != 0; size *= 20) {
         const detail::TallySum<detail::CycleMaxima> root{
             {}, {.residual = size, .potential = size}, {size, 7}};
-        detail::JudgeCycle{{&root, 0, 0}, 1, &state}(0, 0);
+        const detail::JudgeCycle judge{{&root, 0, 0}, 1, &state};
+        judge.finish(0, judge(0, 0));
     }
     EXPECT_EQ(state.progress.status, SolveStatus::diverged);
     EXPECT_EQ(state.progress.cycles, 4);  // 20^3 is the first above a thousand

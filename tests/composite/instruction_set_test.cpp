@@ -32,7 +32,7 @@ struct OneThread {
 
 void smooth_as_on_a_gpu(const detail::SmoothCorrection& pass, std::size_t item, std::size_t) {
     detail::Tile tile{};
-    pass.run<false>(OneThread{}, tile, item);
+    pass.run<false>(OneThread{}, tile, pass.stack.level.surroundings[item]);
 }
 
 // The potential of all levels after one way up a cycle, from random residuals.

@@ -72,6 +72,7 @@ struct LevelStack {
     LevelView finer;
     GravityFaces faces;
     Discretisation discretisation;
+    std::size_t all_blocks;  // of the level, on all ranks
 };
 
 }  // namespace poisson_gravity::detail

@@ -72,9 +72,9 @@ public:
 
     template <class E>
     void judge(E& engine, int cycles_since) const {
-        engine.run(JudgeCycle{plan_.cycle_tallies.sum(engine, halo_, levels_), cycles_since,
-                              plan_.state.data()},
-                   1);
+        engine.fold(JudgeCycle{plan_.cycle_tallies.sum(engine, halo_, levels_), cycles_since,
+                               plan_.state.data()},
+                    1);
     }
 
     LevelStack stack(int level, Slot first_item = 0) const {
@@ -200,9 +200,7 @@ private:
 
     template <class E>
     void solve_bottom(E& engine) const {
-        auto& fft = engine.bottom();
         const FullLevel bottom{plan_.bottom.grid, nullptr, plan_.bottom.origin};
-        const SlabCopies& copies = *halo_.partition.bottom;
         const Cell root_cells = plan_.tree.domain.cells;
         StretchedAxes axes{};
         for (int axis = 0; axis < 3; ++axis)
@@ -214,8 +212,37 @@ private:
             engine.run(RestrictToStretched{stack(0), axes}, blocks(0));
         }
         gather(engine, plan_.coarsest - 1);
-        // The residual is no longer needed once it has been convolved.
+        // The residual is no longer needed once it has been transformed.
         float* correction = (stretches ? plan_.bottom_residual : plan_.bottom_correction).data();
+        if (plan_.bottom_modes.size() > 0)
+            solve_by_products(engine, bottom, correction);
+        else
+            solve_by_fft(engine, bottom, correction);
+        if (stretches)
+            engine.run(UnstretchCorrection{plan_.bottom, halo_.partition.bottom->slots, axes,
+                                           correction, plan_.bottom_correction.data()},
+                       bottom.grid.size());
+    }
+
+    // Every rank has all of so small a bottom.
+    template <class E>
+    void solve_by_products(E& engine, const FullLevel& bottom, float* correction) const {
+        for (const Way way : {Way::there, Way::both, Way::back}) {
+            const SolveSmallBottom pass{bottom,
+                                        plan_.bottom_axes,
+                                        plan_.bottom_modes.data(),
+                                        plan_.bottom_residual.data(),
+                                        plan_.bottom_planes.data(),
+                                        correction,
+                                        way};
+            engine.run_teams(pass, pass.items());
+        }
+    }
+
+    template <class E>
+    void solve_by_fft(E& engine, const FullLevel& bottom, float* correction) const {
+        auto& fft = engine.bottom();
+        const SlabCopies& copies = *halo_.partition.bottom;
         convolve_images(engine, halo_, fft, plan_.bottom_axes, bottom, copies,
                         plan_.bottom_residual.data(), 1.0F);
         if (halo_.has_whole(plan_.coarsest - 1))
@@ -223,10 +250,6 @@ private:
                        bottom.grid.size());
         else
             halo_.exchange(engine, pull(copies.cells, slab_of(fft), blocks_in(correction)));
-        if (stretches)
-            engine.run(UnstretchCorrection{plan_.bottom, copies.slots, axes, correction,
-                                           plan_.bottom_correction.data()},
-                       bottom.grid.size());
     }
 
     const CompositeStorage<Real>& plan_;

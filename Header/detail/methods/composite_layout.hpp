@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "detail/mesh/fft_grid.hpp"
 #include "detail/mesh/image_grid.hpp"
 #include "detail/mesh/mesh.hpp"
 #include "detail/mesh/tile_shape.hpp"
+#include "detail/passes/composite/small_bottom.hpp"
 #include "detail/passes/tables/surroundings.hpp"
 #include "detail/ranks/partition.hpp"
 
@@ -21,6 +23,7 @@ struct CompositeLayout {
     BottomGrid bottom;
     ImageAxes bottom_axes;
     GreenFunction bottom_green;
+    std::vector<AxisModes> bottom_modes;      // which stand in for it, unless there are none
     std::optional<GreenFunction> root_green;  // where a transform can solve the root
     TileShape tiles;
     Sharing sharing;

@@ -46,6 +46,11 @@ public:
             open_layers = {space, ReadOpenFaces::layers * fixed_faces.size()};
         if (max_particles_ > 0 && discretisation == Discretisation::polished)
             heavy_bodies = {space, max_levels * HeavyBodies::classes, Holds::table};
+        if (!layout.bottom_modes.empty()) {
+            bottom_modes = {space, layout.bottom_modes.size(), Holds::table};
+            bottom_modes.assign(layout.bottom_modes);
+            bottom_planes = {space, std::size_t(bottom_axes[2].cells)};
+        }
         if (!halo.alone()) face_hash = {space, 1};
         halo.reserve_for_collectives(std::max(fixed_faces.size(), open_layers.size()) *
                                      sizeof(double));
@@ -179,7 +184,10 @@ public:
         under.correction = bottom_correction.data();
         return {number > coarsest ? (*this)[number - 1].view() : under,
                 (*this)[number].view(children_of(number, last)),
-                number < last ? (*this)[number + 1].view() : LevelView{}, faces, discretisation};
+                number < last ? (*this)[number + 1].view() : LevelView{},
+                faces,
+                discretisation,
+                number < 0 ? tree.grid(number).size() : totals(number).blocks};
     }
 
     GravityFaces faces;
@@ -200,6 +208,8 @@ public:
     BottomGrid bottom;
     Buffer<float> bottom_residual;
     Buffer<float> bottom_correction;
+    Buffer<AxisModes> bottom_modes;  // both are empty if the bottom takes an FFT
+    Buffer<AxisModes::Matrix> bottom_planes;
 
     Buffer<float> cubes;  // in place of the bottom, for solves that start above the root
 

@@ -28,7 +28,8 @@ namespace poisson_gravity::detail {
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
 //   recall(shared, own)              the nearer of two equal values, in Pass::Shared and in Columns
 //   sync()                           orders what was written before what is read after
-//   add(sum, value)                  for an integer in Pass::Shared that several parts add to
+//   add(sum, value)                  for an integer in Pass::Shared that several parts add to; or
+//                                    for a float in a field, without waiting for it
 //   parity()                         0 or 1. Threads that take a value's halves in different orders
 //                                    meet in fewer banks of shared memory
 //   around_block(visit)              visit(direction, each) for a block and the layer around it;

@@ -6,6 +6,7 @@
 #include "CPU_Solver/team/team.hpp"
 #include "detail/mesh/image_transform.hpp"
 #include "detail/passes/composite/stretched_bottom.hpp"
+#include "src/library/mesh/axis_modes.hpp"
 
 namespace poisson_gravity::detail {
 namespace {
@@ -30,7 +31,7 @@ bool convolves(const ImageAxes& root) {
            });
 }
 
-void add_bottom(CompositeLayout& layout, int threads) {
+void add_bottom(CompositeLayout& layout, Backend backend, int threads) {
     const Domain& domain = layout.frame.domain;
     const BlockGrid above = domain.grid(-layout.added_levels);
     Cell cells{};
@@ -50,6 +51,9 @@ void add_bottom(CompositeLayout& layout, int threads) {
     // Over padding, the smoother reads the bottom's images.
     if (!domain.is_padded(0)) layout.bottom_axes = folded_if_possible(layout.bottom_axes);
     layout.bottom_green = cpu::green_function(layout.bottom_axes, threads, weights);
+    if (backend != Backend::gpu || std::ranges::max(cells) > AxisModes::side) return;
+    for (int axis = 0; axis < 3; ++axis)
+        layout.bottom_modes.push_back(modes_along(layout.bottom_axes[axis], weights[axis]));
 }
 
 }  // namespace
@@ -78,7 +82,7 @@ CompositeLayout composite_layout(const MeshFrame& frame, const HierarchyConfig& 
                octant_of(domain.grid(level).extent) == 0;
     };
     while (can_halve(-layout.added_levels)) ++layout.added_levels;
-    add_bottom(layout, threads);
+    add_bottom(layout, config.execution.backend, threads);
     if (convolves(layout.root_axes))
         layout.root_green =
             cpu::green_function(layout.root_axes, threads, stencil_weights(frame.domain.widths));

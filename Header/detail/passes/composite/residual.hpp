@@ -41,6 +41,27 @@ struct alignas(16) BlockProbe {
     }
 };
 
+// Of an oct's equations, or their terms along some of the axes.
+template <class Number>
+struct LeftSide {
+    OctValues<Number> values{};
+    Number rise = 0;  // over two cells, at the oct's first
+
+    PG_INLINE LeftSide operator+(LeftSide other) const {
+        PG_UNROLL
+        for (int cell = 0; cell < 8; ++cell) other.values[cell] += values[cell];
+        return {other.values, larger(rise, other.rise)};
+    }
+
+    template <class Other>
+    PG_INLINE LeftSide<Other> as() const {
+        LeftSide<Other> converted{{}, Other(rise)};
+        PG_UNROLL
+        for (int cell = 0; cell < 8; ++cell) converted.values[cell] = Other(values[cell]);
+        return converted;
+    }
+};
+
 // An item is a block of the level. Finer levels come first: they fill its covered cells, and give
 // the fluxes beside them. A level that is whole blocks long may do without `Padded`.
 //
@@ -83,22 +104,36 @@ struct FindResidual {
         // Waiting for it in finish() would cost a GPU 4% of a solve.
         if (part == octs_per_block / 2)
             prefetch(probes + stack.level.shape.first + oct.block.slot());
-        const bool is_incremental = state->is_incremental();
-        if (oct.block.plain) return is_incremental ? updated<true>(oct) : of_leaves<true>(oct);
-        if (Padded && !oct.block.in_domain(oct.first_cell())) {
+        const auto left_side_of = [&](const auto& derivatives) PG_INLINED {
+            LeftSide<typename decltype(derivatives.phi)::value_type> left;
+            for_each_axis([&](auto axis) { add_along(axis, derivatives, left); });
+            return left;
+        };
+        return oct.block.plain ? at_oct<true>(oct, left_side_of) : at_oct<false>(oct, left_side_of);
+    }
+
+    // left_side_of(derivatives) gives a LeftSide.
+    template <bool Plain, class LeftSideOf>
+    PG_INLINE Value at_oct(const Oct& oct, const LeftSideOf& left_side_of) const {
+        if (!Plain && Padded && !oct.block.in_domain(oct.first_cell())) {
             store_oct<float>(stack.level.residual + oct.index(), {});
             restrict_oct(stack, oct, {});
             return {};
         }
-        if (!oct.covered()) return is_incremental ? updated<false>(oct) : of_leaves<false>(oct);
+        if (Plain || !oct.covered())
+            return state->is_incremental() ? updated<Plain>(oct, left_side_of)
+                                           : of_leaves<Plain>(oct, left_side_of);
         const OctValues<float> averages = load_oct(stack.level.residual + oct.index());
         restrict_oct(stack, oct, averages);
         return {.of_averages = largest_of(averages)};
     }
 
     PG_INLINE void finish(std::size_t item, const Value& value) const {
+        finish(stack.level.surroundings[item], value);
+    }
+
+    PG_INLINE void finish(const Surroundings& block, const Value& value) const {
         const LevelShape& shape = stack.level.shape;
-        const Surroundings& block = stack.level.surroundings[item];
         const std::size_t number = shape.first + block.slot();
         const BlockProbe before = probes[number];
         const BlockProbe now = state->is_incremental()
@@ -118,7 +153,8 @@ struct FindResidual {
             largest.component[axis] = size(now.slope[axis]);
             largest.component_change[axis] = change(now.slope[axis] - before.slope[axis]);
         }
-        if (state->input.stops_at_mesh) largest.unsettled = vote(block, largest);
+        if (state->input.stops_at_mesh && !state->is_incremental())
+            largest.unsettled = vote(block, largest);
         const float score = std::isfinite(value.total) ? larger(value.of_leaves, value.of_averages)
                                                        : float(infinity);
         probes[number] = now;
@@ -174,37 +210,27 @@ struct FindResidual {
                 state->per_unit};
     }
 
-    template <class Number>
-    struct LeftSide {
-        OctValues<Number> values{};
-        Number rise = 0;  // over two cells, at the oct's first
-    };
-
     // It records the fluxes too.
     template <bool Plain, class Number>
-    PG_INLINE LeftSide<Number> left_side_of(
-        const OctDerivatives<Plain, Padded, Number>& derivatives) const {
+    PG_INLINE void add_along(int axis, const OctDerivatives<Plain, Padded, Number>& derivatives,
+                             LeftSide<Number>& left) const {
         const LevelShape& shape = stack.level.shape;
-        LeftSide<Number> left;
-        for_each_axis([&](auto axis) {
-            const auto [lower, upper] = derivatives.outward_along(axis);
-            const Quad<Number> across = derivatives.across(axis);
-            derivatives.record_flux(axis, 0, lower);
-            derivatives.record_flux(axis, 1, upper);
-            const auto weight = Number(shape.weights[axis]);
-            PG_UNROLL
-            for (int spot = 0; spot < 4; ++spot) {
-                left.values[oct_cell(axis, 0, spot)] += weight * (lower[spot] + across[spot]);
-                left.values[oct_cell(axis, 1, spot)] += weight * (upper[spot] - across[spot]);
-            }
-            left.rise =
-                larger(left.rise, Number(shape.shortness[axis]) * std::fabs(across[0] - lower[0]));
-        });
-        return left;
+        const auto [lower, upper] = derivatives.outward_along(axis);
+        const Quad<Number> across = derivatives.across(axis);
+        derivatives.record_flux(axis, 0, lower);
+        derivatives.record_flux(axis, 1, upper);
+        const auto weight = Number(shape.weights[axis]);
+        PG_UNROLL
+        for (int spot = 0; spot < 4; ++spot) {
+            left.values[oct_cell(axis, 0, spot)] += weight * (lower[spot] + across[spot]);
+            left.values[oct_cell(axis, 1, spot)] += weight * (upper[spot] - across[spot]);
+        }
+        left.rise =
+            larger(left.rise, Number(shape.shortness[axis]) * std::fabs(across[0] - lower[0]));
     }
 
-    template <bool Plain>
-    PG_INLINE Value updated(const Oct& oct) const {
+    template <bool Plain, class LeftSideOf>
+    PG_INLINE Value updated(const Oct& oct, const LeftSideOf& left_side_of) const {
         const OctDerivatives<Plain, Padded, float> derivatives(stack, oct);
         OctValues<float> residual = load_oct(stack.level.residual + oct.index());
         const OctValues<float> left_side = left_side_of(derivatives).values;
@@ -215,8 +241,8 @@ struct FindResidual {
         return {.total = sum_of(derivatives.phi), .of_leaves = largest_of(residual)};
     }
 
-    template <bool Plain>
-    PG_INLINE Value of_leaves(const Oct& oct) const {
+    template <bool Plain, class LeftSideOf>
+    PG_INLINE Value of_leaves(const Oct& oct, const LeftSideOf& left_side_of) const {
         const LevelView& level = stack.level;
         const OctDerivatives<Plain, Padded> derivatives(stack, oct);
         // The rare cases leave no registers for it, so it waits in the L2 cache.
@@ -264,11 +290,12 @@ struct RestrictResidual {
 // The smoother then sees zero beyond every end of its level. An incremental cycle's fluxes start
 // with this part of them. An item is one of `surroundings`.
 struct ImposeCoarseCorrection {
-    static constexpr int threads = 2 * fluxes_per_face;
+    static constexpr int spots = 2 * fluxes_per_face;  // the octs on the two faces across an axis
+    static constexpr int threads = spots;
     static constexpr int registers = 64;
     // The ring of a tile, and the parabolas for it.
     static constexpr std::array reach{Reach{Halo::under, Region::coarse, 3, 1, INT_MAX, true}};
-    struct Shared {};
+    using Shared = std::array<std::array<Quad<float>, spots>, 3>;
     LevelStack stack;
     const std::int32_t* surroundings;
 
@@ -291,35 +318,49 @@ struct ImposeCoarseCorrection {
         return is_near;
     }
 
-    // An axis at a time, as the faces of two share cells.
     template <class Team>
-    PG_INLINE void run(const Team& team, Shared&, std::size_t item) const {
-        const Surroundings& block = stack.level.prefetched(surroundings[item]);
-        for_each_axis([&](auto axis) {
-            team.share(threads, [&](int spot) {
-                const auto [a, b, side] = cell_of<octant_side>(spot);
-                if (!block.meets_coarse_leaves(axis, side)) return;
-                const Oct oct = Oct::on_face(block, axis, side, a, b);
-                if (!is_needed(oct)) return;
-                prefetch(stack.level.residual + oct.index());
-                prefetch(stack.level.residual + oct.index() + block_area);
-                impose(oct, axis, side,
-                       oct.coarse_values<true>(stack, stack.coarser.correction, axis, side));
+    PG_INLINE void run(const Team& team, Shared& given, std::size_t item) const {
+        run(team, given, stack.level.prefetched(surroundings[item]));
+    }
+
+    template <class Team>
+    PG_INLINE void run(const Team& team, Shared& given, const Surroundings& block) const {
+        const auto at_spot = [&](auto axis, int spot, const auto& visit) {
+            const auto [a, b, side] = cell_of<octant_side>(spot);
+            if (!block.meets_coarse_leaves(axis, side)) return;
+            const Oct oct = Oct::on_face(block, axis, side, a, b);
+            if (is_needed(oct)) visit(oct, side, given[axis][spot]);
+        };
+        team.share(3 * spots, [&](int index) {
+            for_each_axis([&](auto axis) {
+                if (index / spots != axis) return;
+                at_spot(axis, index % spots, [&](const Oct& oct, int side, Quad<float>& values) {
+                    values = oct.coarse_values<true>(stack, stack.coarser.correction, axis, side);
+                });
             });
+        });
+        // An axis at a time, as the faces of two share cells.
+        for_each_axis([&](auto axis) {
             team.sync();
+            team.share(spots, [&](int spot) {
+                at_spot(axis, spot, [&](const Oct& oct, int side, const Quad<float>& values) {
+                    impose(team, oct, axis, side, values);
+                });
+            });
         });
     }
 
-    PG_INLINE void impose(const Oct& oct, int axis, int side, const Quad<float>& given) const {
+    template <class Team>
+    PG_INLINE void impose(const Team& team, const Oct& oct, int axis, int side,
+                          const Quad<float>& given) const {
         const float weight =
             beside_coarse_leaf<float>().given_weight * float(stack.level.shape.weights[axis]);
-        const auto cell = [&](int spot) -> float& {
-            const auto [i, j, k] = oriented(axis, side, spot % 2, spot / 2);
-            return stack.level.residual[oct.index() + cell_index(i, j, k)];
-        };
-        const Quad<float> before{cell(0), cell(1), cell(2), cell(3)};
         PG_UNROLL
-        for (int spot = 0; spot < 4; ++spot) cell(spot) = before[spot] - weight * given[spot];
+        for (int spot = 0; spot < 4; ++spot) {
+            const auto [i, j, k] = oriented(axis, side, spot % 2, spot / 2);
+            team.add(stack.level.residual[oct.index() + cell_index(i, j, k)],
+                     -weight * given[spot]);
+        }
         oct.flux(stack.level, axis, side) =
             beside_coarse_leaf<float>().given_weight * flux_of(given);
     }

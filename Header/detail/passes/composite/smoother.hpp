@@ -92,8 +92,7 @@ struct SmoothCorrection {
 
     // `Padded` is that of the level.
     template <bool Padded, class Team>
-    PG_INLINE void run(const Team& team, Tile& tile, std::size_t item) const {
-        const Surroundings& block = stack.level.surroundings[item];
+    PG_INLINE void run(const Team& team, Tile& tile, const Surroundings& block) const {
         if (Padded && !block.in_domain({})) return;
         if (block.enclosed())
             smooth<TileKind::enclosed>(team, tile, block);
@@ -116,8 +115,12 @@ struct SmoothCorrection {
             if (index >= Tile::own_rows)
                 own.edge.template load<enclosed>(stack.level, block, EdgeCell::of(index));
         });
-        team.share(0, coarse_tile_side * coarse_tile_side / 2,
-                   [&](int pair) { refine_along_z<enclosed>(tile, block, pair); });
+        team.share(0, coarse_tile_side * coarse_tile_side / 2, [&](int pair) {
+            if (enclosed || block.domain_faces == 0)
+                refine_along_z<true>(tile, block, pair);
+            else
+                refine_along_z<false>(tile, block, pair);
+        });
         rows.each(Tile::relaxed_rows, [&](Row& own, int index) {
             own.find_equations(stack.faces, block, Tile::position_of(index));
         });
@@ -155,13 +158,13 @@ struct SmoothCorrection {
         store(team, tile, block);
     }
 
-    template <bool Enclosed>
+    template <bool InDomain>
     PG_INLINE void refine_along_z(Tile& tile, const Surroundings& block, int pair) const {
         const int i = 2 * pair % coarse_tile_side, j = 2 * pair / coarse_tile_side;
         std::array<Pack<float, 2>, coarse_tile_side> column;
         PG_UNROLL
         for (int k = 0; k < coarse_tile_side; ++k)
-            column[k] = coarse_pair<Enclosed>(stack, block, i, j, k);
+            column[k] = coarse_pair<InDomain>(stack, block, i, j, k);
         PG_UNROLL
         for (int k = -tile_ghost; k < block_side + tile_ghost; ++k) {
             const auto refined = [&](int cell) {

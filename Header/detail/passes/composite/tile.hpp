@@ -57,12 +57,13 @@ PG_INLINE Image<int> coarse_image(const LevelStack& stack, const Surroundings& b
 }
 
 // Two cells of that correction along x. They count from the coarse tile's first, and i is even.
-template <bool Enclosed>
+// `InDomain` promises that the block touches no face of the domain.
+template <bool InDomain>
 PG_INLINE Pack<float, 2> coarse_pair(const LevelStack& stack, const Surroundings& block, int i,
                                      int j, int k) {
     const auto image = [&](int axis, int cell) {
         cell -= coarse_tile_ghost;
-        return Enclosed ? Image<int>{cell, 1} : coarse_image(stack, block, axis, cell);
+        return InDomain ? Image<int>{cell, 1} : coarse_image(stack, block, axis, cell);
     };
     const Image<int> x = image(0, i), y = image(1, j), z = image(2, k);
     const auto [first, second] =

@@ -17,6 +17,9 @@ inline constexpr double least_component = 1e-4;
 // A rough component may be eight times what its samples show.
 inline constexpr double least_sampled_component = least_component / 8;
 
+// The first cycle leaves a larger share of its change than the others do.
+inline constexpr int least_cycles_at_mesh = 2;
+
 PG_INLINE double allowed_error(const ErrorBounds& bounds, const CycleMaxima& level, int axis) {
     const double component = std::fmax(level.component[axis], least_component * level.force);
     return std::fmin(bounds.force * level.force, bounds.component * component);
@@ -93,19 +96,88 @@ PG_INLINE void stop(SolveState& state, SolveStatus status) {
     state.progress.status = status;
 }
 
+// The level that exceeds its bounds most, and of several the coarsest.
+struct WorstLevel {
+    double excess = 0;
+    int level = max_levels;
+
+    PG_INLINE void merge(const WorstLevel& other) {
+        if (other.excess > excess || (other.excess == excess && other.level < level)) *this = other;
+    }
+};
+
+// Its one item has a part for each level.
 struct JudgeCycle {
-    static constexpr int parts = 1;
+    // After three, the residual's own round-off would show.
+    static constexpr int most_incremental = 3;
+
+    // An incremental cycle finds only the first two.
+    struct Value {
+        double residual = 0;  // the largest, as if its cells were the root's
+        WorstBlock worst_block;
+        ExactSum total;
+        WorstLevel by_residual;
+        WorstLevel by_errors;
+        double rough_error = 0;
+        float potential = 0;
+        float potential_change = 0;
+        int unsettled_levels = 0;
+        int incremental = most_incremental;  // cycles that may follow
+        int spoilt_level = max_levels;       // the coarsest: see is_spoilt_by_rounding
+
+        PG_INLINE void merge(const Value& other) {
+            residual = larger(residual, other.residual);
+            worst_block.merge(other.worst_block);
+            total.merge(other.total);
+            by_residual.merge(other.by_residual);
+            by_errors.merge(other.by_errors);
+            rough_error += other.rough_error;
+            potential = larger(potential, other.potential);
+            potential_change = larger(potential_change, other.potential_change);
+            unsettled_levels += other.unsettled_levels;
+            incremental = std::min(incremental, other.incremental);
+            spoilt_level = std::min(spoilt_level, other.spoilt_level);
+        }
+    };
+
     LevelSums<CycleMaxima> levels;
     int cycles;  // since the last judgement
     SolveState* state;
 
-    PG_INLINE void operator()(std::size_t, int) const {
+    PG_INLINE int parts(std::size_t) const { return levels.last - levels.first + 1; }
+
+    PG_INLINE Value operator()(std::size_t, int part) const {
+        const int level = levels.first + part;
+        const CycleMaxima& found = levels[level].largest;
+        Value value;
+        value.residual = std::ldexp(double{found.residual}, 2 * level);
+        value.worst_block = levels[level].worst;
+        if (state->progress.running == 0 || state->is_incremental()) return value;
+
+        value.total = levels[level].total;
+        value.potential = found.potential;
+        value.potential_change = found.potential_change;
+        value.unsettled_levels = int(found.unsettled > 0);
+        value.incremental = cycles_above_round_off(found);
+        if (is_spoilt_by_rounding(level)) value.spoilt_level = level;
+        const LevelExcess excess = excess_on(level);
+        value.by_residual = value.by_errors = {0, level};
+        value.by_residual.merge({excess.of_residual(), level});
+        if (value.by_residual.excess > 1) return value;
+        value.by_errors.merge({excess.of_errors(), level});
+        if (cycles > 0) return value;
+        value.by_errors.merge({excess.of_force_error(force_error_of_guess(level)), level});
+        value.rough_error = excess.rough_error();
+        return value;
+    }
+
+    PG_INLINE void finish(std::size_t, const Value& all) const {
         SolveProgress& progress = state->progress;
         if (progress.running == 0) return;
-        const TallySum<CycleMaxima> all = levels.of_all();
-        const bool finite = all.worst.score < infinity;
+        const bool finite = all.worst_block.score < infinity;
+        const double h = state->input.root_cell_size;
         progress.cycles += cycles;
-        progress.absolute_residual = finite ? absolute_residual() : infinity;
+        progress.absolute_residual = finite ? state->unit * all.residual / h / h : infinity;
         progress.residual = progress.absolute_residual == 0
                                 ? 0
                                 : progress.absolute_residual / state->largest_source;
@@ -117,9 +189,9 @@ struct JudgeCycle {
             return;
         }
 
-        const double largest = state->unit * all.largest.potential;
-        const Worst worst = worst_level(all.largest.potential);
-        progress.worst_block = finite ? levels[worst.level].worst.name : all.worst.name;
+        const double largest = state->unit * all.potential;
+        const WorstLevel worst = worst_level(all);
+        progress.worst_block = finite ? levels[worst.level].worst.name : all.worst_block.name;
         if (cycles > 0 && state->first_potential == 0) state->first_potential = largest;
         state->mean_potential = all.total.value() / state->input.root_cells;
         const bool is_offset =
@@ -133,117 +205,97 @@ struct JudgeCycle {
             stop(*state, SolveStatus::converged);
         else if (!is_offset &&
                  ((worst.excess <= 1 && (cycles > 0 || state->input.may_need_no_cycle)) ||
-                  is_as_good_as_the_mesh(all.largest) ||
+                  is_as_good_as_the_mesh(all) ||
                   progress.absolute_residual <= state->input.absolute_tolerance))
-            stop_converged();
+            stop_converged(all.spoilt_level);
         else if (cycles > 0 && largest > 1000 * state->first_potential)
             stop(*state, SolveStatus::diverged);
         else if (progress.cycles >= state->input.max_cycles)
             stop(*state, SolveStatus::cycle_limit);
         else if (!is_offset && (cycles > 0 || state->input.starts_from_convolution))
-            progress.incremental = incremental_cycles(worst.excess, all.largest);
+            progress.incremental = std::min(all.incremental, cycles_before_end(worst.excess));
     }
 
-    // So many can neither end the solve, nor bring a level's residual down to the round-off that
-    // they gather. That is a float's in the next correction, which is a fraction of the latest.
-    // A convolution has left no error that is smooth, so the residual tells the size of the first.
-    PG_INLINE int incremental_cycles(double excess, const CycleMaxima& all) const {
-        const SolveInput& input = state->input;
-        if (!input.may_be_incremental || input.stops_at_mesh) return 0;
-        // After three, the residual's own round-off would show.
-        int count = std::min(3, input.max_cycles - state->progress.cycles - 1);
-        const auto keep_below = [&count](double ratio, double gain_of_cycle) {
-            int fitting = 0;
-            while (fitting < count && (ratio /= gain_of_cycle) > 1) ++fitting;
-            count = fitting;
-        };
-        constexpr double best_gain = 25, usual_gain = 14;
-        keep_below(std::fmin(excess, state->progress.absolute_residual / input.absolute_tolerance),
-                   best_gain);
-        for (int level = levels.first; level <= levels.last; ++level) {
-            const CycleMaxima& found = levels[level].largest;
-            const float latest =
-                cycles > 0 ? found.potential_change : 5 * larger(all.residual, all.average);
-            if (found.residual > 0)
-                keep_below(found.residual / (std::numeric_limits<float>::epsilon() * latest),
-                           usual_gain);
-        }
+private:
+    PG_INLINE static int cycles_within(double ratio, double gain_of_cycle) {
+        int count = 0;
+        for (double gain = gain_of_cycle; count < most_incremental && ratio > gain;
+             gain *= gain_of_cycle)
+            ++count;
         return count;
     }
 
-    // The first cycle leaves a larger share of its change than the others do.
-    PG_INLINE bool is_as_good_as_the_mesh(const CycleMaxima& all) const {
-        if (!state->input.stops_at_mesh || state->progress.cycles < 2) return false;
-        bool settled = state->progress.residual <= residual_at_mesh_tolerance &&
-                       all.potential_change <= residual_at_mesh_tolerance * all.potential;
-        for (int level = levels.first; level <= levels.last; ++level)
-            settled &= levels[level].largest.unsettled <= 0;
-        return settled;
+    // So many incremental ones cannot end the solve.
+    PG_INLINE int cycles_before_end(double excess) const {
+        constexpr double best_gain = 25;
+        const SolveInput& input = state->input;
+        if (!input.may_be_incremental) return 0;
+        const int last = input.stops_at_mesh ? std::min(input.max_cycles, int{least_cycles_at_mesh})
+                                             : input.max_cycles;
+        const double ratio =
+            std::fmin(excess, state->progress.absolute_residual / input.absolute_tolerance);
+        return std::clamp(last - state->progress.cycles - 1, 0, cycles_within(ratio, best_gain));
     }
 
-    struct Worst {
-        int level;
-        double excess = 0;
+    // So many do not bring a level's residual down to the round-off that they gather. That is a
+    // float's in the next correction, which is a fraction of the latest. A convolution has left no
+    // error that is smooth, so the residual tells the size of the first.
+    PG_INLINE int cycles_above_round_off(const CycleMaxima& found) const {
+        constexpr double usual_gain = 14;
+        if (!(found.residual > 0)) return most_incremental;
+        float latest = cycles > 0 ? found.potential_change : 0;
+        for (int level = levels.first; level <= levels.last && cycles == 0; ++level)
+            latest = larger(
+                latest, 5 * larger(levels[level].largest.residual, levels[level].largest.average));
+        return cycles_within(found.residual / (std::numeric_limits<float>::epsilon() * latest),
+                             usual_gain);
+    }
 
-        PG_INLINE void add(int at, double found) {
-            if (found > excess) *this = {at, found};
+    PG_INLINE bool is_as_good_as_the_mesh(const Value& all) const {
+        return state->input.stops_at_mesh && state->progress.cycles >= least_cycles_at_mesh &&
+               state->progress.residual <= residual_at_mesh_tolerance &&
+               all.potential_change <= residual_at_mesh_tolerance * all.potential &&
+               all.unsettled_levels == 0;
+    }
+
+    PG_INLINE double given_potential() const { return state->largest_given * state->per_unit; }
+
+    // Round-off reaches all finer levels, and falls off as 1/r on the coarser ones.
+    PG_INLINE LevelExcess excess_on(int level) const {
+        float felt = 0, largest = 0;
+        for (int other = levels.last; other >= levels.first; --other) {
+            const float potential = levels[other].largest.potential;
+            felt = larger(potential, other >= level ? felt / 2 : felt);
+            largest = larger(largest, potential);
         }
-    };
+        return {*state, level, levels[level].largest, std::fmax(felt, given_potential()),
+                std::fmax(largest, given_potential())};
+    }
+
+    // Before any cycle there is no change, and the residual alone must bound a smooth error.
+    PG_INLINE double force_error_of_guess(int level) const {
+        double error = 2 * state->smooth_residual * state->input.farthest_reach;
+        for (int coarser = levels.first; coarser <= level; ++coarser)
+            error = error / 2 + excess_on(coarser).rough_error();
+        return error;
+    }
 
     // By the residual, as long as that exceeds the tolerance.
-    PG_INLINE Worst worst_level(double largest) const {
-        // Round-off reaches all finer levels, and falls off as 1/r on the coarser ones.
-        std::array<float, max_levels + 1> of_finer{};
-        for (int level = levels.last; level >= levels.first; --level)
-            of_finer[level] = larger(levels[level].largest.potential, of_finer[level + 1] / 2);
-        double of_coarser = state->largest_given * state->per_unit;
-        largest = std::fmax(largest, of_coarser);
-
-        const double given = of_coarser;
-        const auto excess_on = [&](int level) {
-            of_coarser = std::fmax(of_coarser, levels[level].largest.potential);
-            return LevelExcess(*state, level, levels[level].largest,
-                               std::fmax(of_coarser, of_finer[level]), largest);
-        };
-        Worst by_residual{levels.first}, by_errors{levels.first};
-        for (int level = levels.first; level <= levels.last; ++level)
-            by_residual.add(level, excess_on(level).of_residual());
-        if (by_residual.excess > 1) return by_residual;
-
-        of_coarser = given;
-        // Before any cycle there is no change, and the residual alone must bound a smooth error.
+    PG_INLINE WorstLevel worst_level(const Value& all) const {
+        if (all.by_residual.excess > 1) return all.by_residual;
+        WorstLevel worst = all.by_errors;
         const double way = state->input.farthest_reach;
-        double force_error = 2 * state->smooth_residual * way;
-        double potential_error = state->smooth_residual * way * way / 2;
-        for (int level = levels.first; level <= levels.last; ++level) {
-            const LevelExcess excess = excess_on(level);
-            by_errors.add(level, excess.of_errors());
-            if (cycles > 0) continue;
-            force_error = force_error / 2 + excess.rough_error();
-            potential_error += excess.rough_error();
-            by_errors.add(level, excess.of_force_error(force_error));
-        }
-        if (cycles == 0 && potential_error > 0)
-            by_errors.add(levels.first,
-                          potential_error / (state->input.bounds.potential * largest));
-        return by_errors;
+        const double error_of_guess = state->smooth_residual * way * way / 2 + all.rough_error;
+        const double largest = std::fmax(all.potential, given_potential());
+        if (cycles == 0 && error_of_guess > 0)
+            worst.merge({error_of_guess / (state->input.bounds.potential * largest), levels.first});
+        return worst;
     }
 
-    PG_INLINE double absolute_residual() const {
-        double largest = 0;
-        for (int level = levels.first; level <= levels.last; ++level)
-            largest = std::fmax(largest, std::ldexp(levels[level].largest.residual, 2 * level));
-        const double h = state->input.root_cell_size;
-        return state->unit * largest / h / h;
-    }
-
-    PG_INLINE void stop_converged() const {
-        stop(*state, SolveStatus::converged);
-        for (int level = levels.last; level >= levels.first; --level) {
-            if (!is_spoilt_by_rounding(level)) continue;
-            stop(*state, SolveStatus::imprecise);
-            state->progress.worst_block = levels[level].worst.name;
-        }
+    PG_INLINE void stop_converged(int spoilt_level) const {
+        const bool is_spoilt = spoilt_level <= levels.last;
+        stop(*state, is_spoilt ? SolveStatus::imprecise : SolveStatus::converged);
+        if (is_spoilt) state->progress.worst_block = levels[spoilt_level].worst.name;
     }
 
     // Rounding moves a given value by half a unit, the ghost cell takes 8/15 of that, and the force
