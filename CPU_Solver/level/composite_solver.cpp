@@ -150,6 +150,12 @@ public:
             run_uneven(run_alone<Pass>, pass, items);
     }
 
+    void judge(const detail::SumLevels<detail::CycleMaxima>& sums,
+               const detail::JudgeCycle& judge) const {
+        for (unsigned level = 0; level < sums.levels; ++level) fold_item(sums, level);
+        fold_item(judge, 0);
+    }
+
     void prepare(detail::CycleKind, const detail::SolveProgress*, const auto&) const {}
     void repeat(detail::CycleKind, const detail::SolveProgress* progress, const auto& work) const {
         while (progress->running != 0) work(progress->incremental > 0);

@@ -67,6 +67,18 @@ public:
                      pass, items);
     }
 
+    using Base::run;
+    void run(const detail::WriteResults<Real>& pass, std::size_t items) const {
+        if (is_small(pass.stack)) return start_blocks(small_results_launch<Real>(), pass, items);
+        Base::run(pass, items);
+    }
+
+    void judge(const detail::SumLevels<detail::CycleMaxima>& sums,
+               const detail::JudgeCycle& judge) const {
+        start_blocks(judge_launch(Base::stream() == body_stream_.get()),
+                     Judgement{sums, judge, loop_}, 1);
+    }
+
     void prepare(detail::CycleKind kind, const detail::SolveProgress* progress, const auto& work) {
         if (!loops_on_device() || loops_.contains(kind)) return;
         loops_.emplace(kind, Graph(Base::stream(), [&] { capture(progress, work); }));
@@ -113,7 +125,10 @@ private:
 
     void capture(const detail::SolveProgress* progress, const auto& work) {
         capture_loop(Base::stream(), &progress->running, body_stream_.get(),
-                     [&] { Base::in_stream(body_stream_.get(), [&] { work(false); }); });
+                     [&](const LoopCondition& loop) {
+                         loop_ = loop;
+                         Base::in_stream(body_stream_.get(), [&] { work(false); });
+                     });
     }
 
     Convolution<float> bottom_;
@@ -121,6 +136,7 @@ private:
     Array<detail::SolveState> arriving_;
     detail::SolveState kept_{};
     Stream body_stream_;
+    LoopCondition loop_{};  // of what that stream captures
     std::map<detail::CycleKind, Graph> loops_;
 };
 

@@ -80,17 +80,12 @@ bool devices_loop() {
 void capture_loop([[maybe_unused]] cudaStream_t stream,
                   [[maybe_unused]] const std::int32_t* running,
                   [[maybe_unused]] cudaStream_t body_stream,
-                  [[maybe_unused]] const std::function<void()>& body) {
+                  [[maybe_unused]] const std::function<void(const LoopCondition&)>& body) {
 #if CUDART_VERSION >= 12040
     LoopCondition condition{0, running};
     begin_conditional(stream, cudaGraphCondTypeWhile, loop_condition_launch(), condition,
                       body_stream);
-    finish_capture(body_stream, [&] {
-        body();
-        Launch launch = loop_condition_launch();
-        launch.starts_early = can_start_early(launch.function);
-        enqueue(launch, 1, &condition, body_stream);
-    });
+    finish_capture(body_stream, [&] { body(condition); });
 #endif
 }
 

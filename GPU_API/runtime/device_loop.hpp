@@ -15,9 +15,10 @@ namespace poisson_gravity::gpu {
 bool devices_loop();
 
 // To a stream that is being captured, adds a loop that goes on while a flag in device memory is not
-// 0. `body` enqueues one round in `body_stream`. It needs devices_loop().
+// 0. `body` enqueues one round in `body_stream`, which sets the condition anew. It needs
+// devices_loop().
 void capture_loop(cudaStream_t stream, const std::int32_t* running, cudaStream_t body_stream,
-                  const std::function<void()>& body);
+                  const std::function<void(const LoopCondition&)>& body);
 
 // The same for a body that runs once, if `version` is then still what it is now.
 void capture_if_current(cudaStream_t stream, GraphVersion* version, cudaStream_t body_stream,

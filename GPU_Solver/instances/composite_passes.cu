@@ -35,7 +35,6 @@ template Launch pass_launch<FindMeanDensity>();
 template Launch pass_launch<JudgeSource>();
 template Launch fold_launch<SumTallies<CycleMaxima>>();
 template Launch fold_launch<SumLevels<CycleMaxima>>();
-template Launch fold_launch<JudgeCycle>();
 template Launch pass_launch<StartEvaluation>();
 template Launch pass_launch<KeepMargins>();
 template Launch pass_launch<ListTiles>();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "GPU_Solver/launch.hpp"
+#include "detail/passes/composite/verdict.hpp"
 #include "detail/passes/refined.hpp"
 
 namespace poisson_gravity::gpu {
@@ -27,12 +28,14 @@ Launch residual_launch();
 // It takes a detail::SmoothCorrection, and a block for each patch.
 Launch smoother_launch(bool padded);
 
-// The same two and detail::ImposeCoarseCorrection, for a small level without padding. Each takes a
-// block for each item.
+// The same two, detail::ImposeCoarseCorrection and detail::WriteResults, for a small level without
+// padding. Each takes a block for each item.
 template <class Density>
 Launch small_residual_launch();
 Launch small_smoother_launch();
 Launch small_impose_launch();
+template <class Real>
+Launch small_results_launch();
 
 // It takes the pass, and a block for each item.
 template <class Pass>
@@ -42,6 +45,15 @@ struct LoopCondition {
     unsigned long long handle;  // a cudaGraphConditionalHandle
     const std::int32_t* running;
 };
+
+struct Judgement {
+    detail::SumLevels<detail::CycleMaxima> sums;
+    detail::JudgeCycle judge;
+    LoopCondition loop;
+};
+
+// It takes a Judgement, and one block. If it `loops`, it sets that condition.
+Launch judge_launch(bool loops);
 
 // Of what graphs refer to. A replay of another version does nothing but set `skipped`.
 struct GraphVersion {

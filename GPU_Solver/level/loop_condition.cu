@@ -1,5 +1,4 @@
 // Lets a graph's loops and branches follow values in memory.
-#include "GPU_Solver/block/block.cuh"
 #include "GPU_Solver/block/shapes.cuh"
 #include "GPU_Solver/level/launch.hpp"
 
@@ -9,7 +8,6 @@ namespace poisson_gravity::gpu {
 namespace {
 
 __global__ void set_loop_condition(const LoopCondition condition) {
-    wait_for_previous_kernel();
     cudaGraphSetConditional(condition.handle, *condition.running != 0 ? 1 : 0);
 }
 

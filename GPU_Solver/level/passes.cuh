@@ -44,17 +44,21 @@ PG_DEVICE void finish_fold(const Pass& pass, std::size_t item, typename Pass::Va
 
 // A warp takes an item.
 template <class Pass>
+PG_DEVICE void fold_item(const Pass& pass, std::size_t item) {
+    typename Pass::Value value;
+#pragma unroll 1
+    for (int part = thread_index() % warp_size; part < pass.parts(item); part += warp_size)
+        value.merge(pass(item, part));
+    finish_fold(pass, item, value);
+}
+
+template <class Pass>
 __global__ __launch_bounds__(tuning::fold_threads,
                              tuning::fold_blocks) void fold_pass(const PassWork<Pass> work) {
     begin_pass();
     const std::size_t item =
         std::size_t{blockIdx.x} * (tuning::fold_threads / warp_size) + threadIdx.x / warp_size;
-    if (item >= work.items) return;
-    typename Pass::Value value;
-#pragma unroll 1
-    for (int part = thread_index() % warp_size; part < work.pass.parts(item); part += warp_size)
-        value.merge(work.pass(item, part));
-    finish_fold(work.pass, item, value);
+    if (item < work.items) fold_item(work.pass, item);
 }
 
 template <class Pass>

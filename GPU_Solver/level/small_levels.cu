@@ -1,9 +1,10 @@
-// The cycle's kernels for a level that cannot fill the GPU. Its time is then the longest chain of
-// instructions in one warp, so each axis gets warps of its own. A block also fetches its
+// The composite solve's kernels for a level that cannot fill the GPU. Its time is then the longest
+// chain of instructions in one warp, so each axis gets warps of its own. A block also fetches its
 // surroundings while the previous kernel still runs, as only a regrid writes those.
 #include "GPU_Solver/level/teams.cuh"
 #include "GPU_Solver/level/tile_team.cuh"
 #include "detail/passes/composite/residual.hpp"
+#include "detail/passes/composite/results.hpp"
 
 namespace poisson_gravity::gpu {
 namespace {
@@ -105,6 +106,18 @@ __launch_bounds__(residual_threads, tuning::small_residual_blocks) void find_sma
     if (part == 0) pass.finish(shared.block, own);
 }
 
+constexpr int results_threads = detail::WriteResults<double>::outputs * octs_per_block;
+struct Nothing {};
+
+template <class Real>
+__global__
+__launch_bounds__(results_threads, tuning::small_residual_blocks) void write_small_results(
+    const PassWork<detail::WriteResults<Real>> work) {
+    const Surroundings& block = begin_block<Nothing>(work, blockIdx.x).block;
+    work.pass.write_output({block, thread_index() % octs_per_block},
+                           thread_index() / octs_per_block);
+}
+
 }  // namespace
 
 Launch small_smoother_launch() {
@@ -121,6 +134,14 @@ Launch small_residual_launch() {
             sizeof(WithSurroundings<ResidualParts<Density>>)};
 }
 
+template <class Real>
+Launch small_results_launch() {
+    return {address_of(write_small_results<Real>), results_threads,
+            sizeof(WithSurroundings<Nothing>)};
+}
+
+template Launch small_results_launch<float>();
+template Launch small_results_launch<double>();
 template Launch small_residual_launch<float>();
 template Launch small_residual_launch<double>();
 

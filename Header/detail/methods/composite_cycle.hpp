@@ -72,9 +72,9 @@ public:
 
     template <class E>
     void judge(E& engine, int cycles_since) const {
-        engine.fold(JudgeCycle{plan_.cycle_tallies.sum(engine, halo_, levels_), cycles_since,
-                               plan_.state.data()},
-                    1);
+        const Tallies<CycleMaxima>& tallies = plan_.cycle_tallies;
+        engine.judge(tallies.begin_sum(engine, halo_, levels_),
+                     JudgeCycle{tallies.sums(levels_), cycles_since, plan_.state.data()});
     }
 
     LevelStack stack(int level, Slot first_item = 0) const {

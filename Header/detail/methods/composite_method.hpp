@@ -11,14 +11,16 @@
 namespace poisson_gravity::detail {
 
 // fold(pass, items) merges the Values of each item's parts in a fixed order, and gives the result
-// to pass.finish(). repeat(kind, progress, work) does work(is_incremental) while it is running, and
-// prepare() may record that ahead. keep(state) makes it the kept() one once the work is done.
+// to pass.finish(). judge(sums, verdict) folds both in turn. repeat(kind, progress, work) does
+// work(is_incremental) while it is running, and prepare() may record that ahead. keep(state) makes
+// it the kept() one once the work is done.
 template <class E, class Real>
 concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
     requires(E& engine, const FindResidual<Real>& residual, const SmoothCorrection& smoother,
              const PolishBlock<Real, gas_tile.halo>& polish, std::size_t items,
              const SolveProgress* progress, void (*work)(bool), SolveState* state) {
     engine.fold(residual, items);
+    engine.judge(SumLevels<CycleMaxima>{}, JudgeCycle{});
     engine.smooth(smoother, items);
     engine.run_teams(polish, items);
     engine.prepare(CycleKind{}, progress, work);

@@ -34,18 +34,28 @@ public:
 
     template <class Engine>
     LevelSums<Maxima> sum(Engine& engine, HaloExchange& halo, Levels levels) const {
+        const SumLevels<Maxima> last = begin_sum(engine, halo, levels);
+        engine.fold(last, last.levels);
+        return sums(levels);
+    }
+
+    // Returns the last step, which leaves sums().
+    template <class Engine>
+    SumLevels<Maxima> begin_sum(Engine& engine, HaloExchange& halo, Levels levels) const {
         const unsigned count = levels.last - levels.first + 1;
         SumTallies<Maxima> in_groups{data(), {}, count, groups(levels), terms_.data()};
         std::copy_n(&tree_.first[levels.first], count + 1, in_groups.first.begin());
-        const auto sum_levels = [&](int terms) {
-            engine.fold(SumLevels<Maxima>{terms_.data(), terms, count, sums_.data()}, count);
+        const auto sum_of = [&](int terms) {
+            return SumLevels<Maxima>{terms_.data(), terms, count, sums_.data()};
         };
         engine.fold(in_groups, count * in_groups.groups);
-        sum_levels(int(in_groups.groups));
-        if (!halo.alone()) {
-            halo.gather(engine, sums_.data(), terms_.data(), count);
-            sum_levels(halo.ranks().size());
-        }
+        if (halo.alone()) return sum_of(int(in_groups.groups));
+        engine.fold(sum_of(int(in_groups.groups)), count);
+        halo.gather(engine, sums_.data(), terms_.data(), count);
+        return sum_of(halo.ranks().size());
+    }
+
+    LevelSums<Maxima> sums(Levels levels) const {
         return {sums_.data(), levels.first, levels.last};
     }
 

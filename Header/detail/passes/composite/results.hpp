@@ -20,6 +20,7 @@ struct LevelResults {
 template <class Real>
 struct WriteResults {
     static constexpr int parts = octs_per_block;
+    static constexpr int outputs = 4;  // the acceleration's components, and then the potential
     static constexpr std::array reach{Reach{Halo::octants, Region::coarse, 0, 1}};
     LevelStack stack;
     SolveState* state;
@@ -35,31 +36,56 @@ struct WriteResults {
         else if (!oct.covered())
             write_leaves<false>(oct);
         else
-            average_covered(oct);
+            for (int output = 0; output < outputs; ++output) average_covered(oct, output);
     }
 
     template <bool Plain>
     PG_INLINE void write_leaves(const Oct& oct) const {
         const OctDerivatives<Plain> derivatives(stack, oct);
-        const bool has_tile = !Plain && is_polished && oct.block.in_domain(oct.first_cell()) &&
-                              needs_tile(oct.block, domain, stack.faces, stack.level.shape.number);
-        if (own.acceleration && !has_tile) {
+        if (writes_acceleration<Plain>(oct)) {
             std::array<OctValues<double>, 3> acceleration;
-            for_each_axis([&](auto axis) {
-                const auto [lower, upper] = derivatives.outward_along(axis);
-                const Quad<double> across = derivatives.across(axis);
-                const double scale = per_difference(axis);
-                PG_UNROLL
-                for (int spot = 0; spot < 4; ++spot) {
-                    acceleration[axis][oct_cell(axis, 0, spot)] =
-                        scale * (across[spot] - lower[spot]);
-                    acceleration[axis][oct_cell(axis, 1, spot)] =
-                        scale * (across[spot] + upper[spot]);
-                }
-            });
+            for_each_axis(
+                [&](auto axis) { acceleration[axis] = acceleration_along(axis, derivatives); });
             write(oct, own.acceleration, coarser.acceleration, acceleration);
         }
-        OctValues<double> potential = derivatives.phi;
+        write_potential(oct, derivatives.phi);
+    }
+
+    // For a GPU that has a thread for each.
+    PG_INLINE void write_output(const Oct& oct, int output) const {
+        if (oct.covered()) return average_covered(oct, output);
+        const OctDerivatives<false> derivatives(stack, oct);
+        if (output == outputs - 1) return write_potential(oct, derivatives.phi);
+        for_each_axis([&](auto axis) {
+            if (axis == output && writes_acceleration<false>(oct))
+                write<1>(oct, own.acceleration, coarser.acceleration,
+                         {acceleration_along(axis, derivatives)}, axis);
+        });
+    }
+
+    template <bool Plain>
+    PG_INLINE bool writes_acceleration(const Oct& oct) const {
+        const bool has_tile = !Plain && is_polished && oct.block.in_domain(oct.first_cell()) &&
+                              needs_tile(oct.block, domain, stack.faces, stack.level.shape.number);
+        return own.acceleration && !has_tile;
+    }
+
+    template <bool Plain>
+    PG_INLINE OctValues<double> acceleration_along(int axis,
+                                                   const OctDerivatives<Plain>& derivatives) const {
+        const auto [lower, upper] = derivatives.outward_along(axis);
+        const Quad<double> across = derivatives.across(axis);
+        const double scale = per_difference(axis);
+        OctValues<double> acceleration;
+        PG_UNROLL
+        for (int spot = 0; spot < 4; ++spot) {
+            acceleration[oct_cell(axis, 0, spot)] = scale * (across[spot] - lower[spot]);
+            acceleration[oct_cell(axis, 1, spot)] = scale * (across[spot] + upper[spot]);
+        }
+        return acceleration;
+    }
+
+    PG_INLINE void write_potential(const Oct& oct, OctValues<double> potential) const {
         const double offset = state->offset_of_results();
         PG_UNROLL
         for (int cell = 0; cell < 8; ++cell) potential[cell] -= offset;
@@ -74,14 +100,17 @@ struct WriteResults {
     template <std::size_t Components>
     PG_INLINE void write(const Oct& oct, const BlockField<Real>& field,
                          const BlockField<Real>& coarser_field,
-                         const std::array<OctValues<double>, Components>& values) const {
+                         const std::array<OctValues<double>, Components>& values,
+                         int first = 0) const {
         const StridedField<Real> block = field.of(oct.block.slot());
         const CellView<Real> parent = parent_in(coarser_field, oct);
         double largest = 0;
         PG_UNROLL
         for (int component = 0; component < int(Components); ++component) {
-            OctView<Real>(block.cube(0, component), oct.first_cell()).write(values[component]);
-            if (coarser_field) parent(component, 0, 0) = Real(sum_of(values[component]) / 8);
+            OctView<Real>(block.cube(0, first + component), oct.first_cell())
+                .write(values[component]);
+            if (coarser_field)
+                parent(first + component, 0, 0) = Real(sum_of(values[component]) / 8);
             largest = larger(largest, largest_of(values[component]));
         }
         note_overflow(oct.block, largest);
@@ -93,17 +122,15 @@ struct WriteResults {
                                  double(global_names - stack.level.shape.name_of(block.slot())));
     }
 
-    PG_INLINE void average_covered(const Oct& oct) const {
+    PG_INLINE void average_covered(const Oct& oct, int output) const {
         const auto average = [&](const BlockField<Real>& field,
-                                 const BlockField<Real>& coarser_field) {
-            const CellView<Real> parent = parent_in(coarser_field, oct);
-            for (int component = 0; component < coarser_field.components; ++component) {
-                const OctView<Real> cells(field(oct.block.slot(), component), oct.first_cell());
-                parent(component, 0, 0) = Real(sum_of(cells.read()) / 8);
-            }
+                                 const BlockField<Real>& coarser_field, int component) {
+            if (!coarser_field) return;
+            const OctView<Real> cells(field(oct.block.slot(), component), oct.first_cell());
+            parent_in(coarser_field, oct)(component, 0, 0) = Real(sum_of(cells.read()) / 8);
         };
-        average(own.potential, coarser.potential);
-        average(own.acceleration, coarser.acceleration);
+        output == outputs - 1 ? average(own.potential, coarser.potential, 0)
+                              : average(own.acceleration, coarser.acceleration, output);
     }
 
     // The oct's parent cell, whose components lie along the view's x.

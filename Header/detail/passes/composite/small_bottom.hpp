@@ -81,11 +81,19 @@ private:
              [&](int y, int x) { return modes[z.cell][y][x]; });
         transform_plane(team, shared, shared.plane);
         const int width = int(level.grid.extent[0]) * block_side;
-        team.share(width * int(level.grid.extent[1]) * block_side, [&](int spot) {
-            const int i = spot % width - level.origin[0], j = spot / width - level.origin[1];
-            const Image<int> x = axes[0].image_at(i), y = axes[1].image_at(j);
-            correction[level.index_of(i, j, k)] =
-                float(x.sign * y.sign * z.sign) * shared.plane[y.cell][x.cell];
+        const int height = int(level.grid.extent[1]) * block_side;
+        each_run(team, [&](int first_row, int column) {
+            for (int i = column - level.origin[0]; i + level.origin[0] < width; i += side)
+                for (int j = first_row - level.origin[1]; j + level.origin[1] < height; j += side) {
+                    const Image<int> x = axes[0].image_at(i);
+                    float* first = correction + level.index_of(i, j, k);
+                    PG_UNROLL
+                    for (int row = 0; row < rows_at_once; ++row) {
+                        const Image<int> y = axes[1].image_at(j + row);
+                        first[cell_index(0, row, 0)] =
+                            float(x.sign * y.sign * z.sign) * shared.plane[y.cell][x.cell];
+                    }
+                }
         });
     }
 

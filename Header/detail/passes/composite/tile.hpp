@@ -51,9 +51,11 @@ using CoarseRow = Floats<coarse_tile_side>;
 // Beyond the domain, the coarser level's correction is its own image.
 PG_INLINE Image<int> coarse_image(const LevelStack& stack, const Surroundings& block, int axis,
                                   int cell) {
-    if (!block.leaves_domain(axis, blocks_to(2 * cell))) return {cell, 1};
-    const GravityFace face = face_at(stack.faces, axis, cell < 0 ? 0 : 1);
-    return {(cell < 0 ? 0 : block_side) - 1 - cell, face == GravityFace::mirror ? 1 : -1};
+    const int side = int(cell >= 0);
+    // It has no branch, so that the loads of a whole column are in flight at once.
+    const bool leaves = (blocks_to(2 * cell) != 0) & block.on_domain_face(face_number(axis, side));
+    const bool turns = leaves & (face_at(stack.faces, axis, side) != GravityFace::mirror);
+    return {leaves ? side * block_side - 1 - cell : cell, turns ? -1 : 1};
 }
 
 // Two cells of that correction along x. They count from the coarse tile's first, and i is even.
