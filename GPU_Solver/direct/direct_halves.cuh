@@ -6,12 +6,12 @@
 
 namespace poisson_gravity::gpu {
 
-// What the kick of a block's half of the cells reads of the potential. In the block's own memory
-// and without special cases, that takes a quarter of the instructions.
+// What the kick of a block's half of the cells reads of the potential. It lies in the block's own
+// memory, boundary included, so a stencil needs neither a branch nor the other block.
 template <class Real, int Cells>
 struct HalfPotential {
     static constexpr int reach = detail::gradient_reach(Gradient::five_point);
-    static constexpr int half = Cells / 2;
+    static constexpr int half = Cells / 2, side = Cells + 2 * reach;
 
     // Cells count from the half's first.
     PG_DEVICE Real& operator()(int i, int j, int k) {
@@ -20,11 +20,13 @@ struct HalfPotential {
 
     // They count from the patch's first here, and go to each half that reads them.
     PG_DEVICE void give(int i, int j, int k, Real value) {
-        if (k < half + reach) in_block(0, (*this)(i, j, k)) = value;
-        if (k >= half - reach) in_block(1, (*this)(i, j, k - half)) = value;
+        // The cells of a column then share the address in each block.
+        const auto column_in = [&](int rank) { return &in_block(rank, (*this)(i, j, 0)); };
+        if (k < half + reach) column_in(0)[k * side * side] = value;
+        if (k >= half - reach) column_in(1)[(k - half) * side * side] = value;
     }
 
-    Real values[half + 2 * reach][Cells + 2 * reach][Cells + 2 * reach];
+    Real values[half + 2 * reach][side][side];
 };
 
 template <class Real, class Shape>
@@ -89,14 +91,14 @@ PG_DEVICE void solve_in_halves(PatchInHalves<Real, Shape, Threads>& patch) {
     Block::to_modes(line, [&](int k, Real value) { cube(i, j, k) = value; });
     sync_cluster();
 
-    if (!patch.needs_slopes()) patch.prefetch_next_patch();
+    // No other block is resident to hide the next one's loads.
+    patch.prefetch_inputs(multiprocessors() / 2);
     Block::load(line, [&](int y) { return slab(i, y, plane); });
     const Block block(slab, thread_index(), true);
     block.solve_plane(line, patch.tables().factors, j, skip,
                       [&](int y, Real value) { slab(i, y, plane) = value; });
     sync_cluster();
 
-    if (patch.needs_slopes()) patch.prefetch_turn(0);
     const bool is_kept = Block::is_kept(i, skip) && Block::is_kept(j, skip);
     if (is_kept) Block::load(line, [&](int k) { return cube(i, j, k); });
     if (patch.needs_slopes()) sync_cluster();  // the potential takes the slab's place
@@ -109,11 +111,20 @@ PG_DEVICE void solve_in_halves(PatchInHalves<Real, Shape, Threads>& patch) {
     patch.report({});
 }
 
+PG_DEVICE void stagger_first_round() {
+    const unsigned resident = multiprocessors();
+    if (blockIdx.x >= resident || gridDim.x < tuning::staggered_rounds * resident) return;
+    const long long end = clock64() + blockIdx.x / 2 * tuning::stagger_cycles;
+    while (clock64() < end) {
+    }
+}
+
 template <class Real, class Shape, int Threads = HalfStorage<Real, Shape>::threads>
 __global__ __launch_bounds__(Threads, 1) void direct_halves(const Work<Real> work) {
     if constexpr (has_clusters) {
         PatchInHalves<Real, Shape, Threads> patch(
             work, Shape::with_gra_ghost(work.geometry.gra_ghost), blockIdx.x / 2);
+        if (patch.needs_slopes()) stagger_first_round();
         solve_in_halves(patch);
     }
 }

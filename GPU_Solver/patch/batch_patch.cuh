@@ -3,8 +3,6 @@
 // out.
 #pragma once
 
-#include <bit>
-
 #include "GPU_Solver/block/cluster.cuh"
 #include "GPU_Solver/launch.hpp"
 #include "detail/numerics/cube_view.hpp"
@@ -50,9 +48,6 @@ public:
         prefetch(&density_(0, 0, 0), geometry_.density_size());
     }
 
-    // A cluster has its multiprocessors to itself, so nothing else hides the next one's loads.
-    PG_DEVICE void prefetch_next_patch() const { prefetch_inputs(multiprocessors() / Blocks); }
-
     // A solve begins with this. The block passes the coarse cube to keep(index, value), or its
     // share if several blocks divide it.
     template <int Sharing = 1, bool PrefetchesFluid = true, class Keep>
@@ -66,15 +61,6 @@ public:
         });
         if (PrefetchesFluid && needs_slopes())
             prefetch_to_l2<Threads, Blocks>(fluid(), int(geometry_.fluid_size()));
-    }
-
-    // The gas of one turn of a cluster's kick. All of it at once would not stay in the L2 cache.
-    PG_DEVICE void prefetch_turn(int done) const {
-        const int cells = cubed(geometry_.cells), share = cells / Blocks;
-        PG_UNROLL
-        for (int component = 0; component < fluid_components; ++component)
-            prefetch_to_l2<Threads>(
-                fluid() + component * cells + block_rank<Blocks>() * share + done, turn_cells);
     }
 
     PG_DEVICE Real coarse(int i, int j, int k) const {
@@ -95,14 +81,16 @@ public:
     // `phi` has its origin at the first own cell.
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        if constexpr (Blocks > 1) return use_slopes_in_turns(phi);
+        // A cluster has its multiprocessors to itself, so nothing else hides its loads.
+        if constexpr (Blocks > 1) return use_slopes_in_turns<tuning::kicked_at_once>(phi);
         for_each_cell<Threads, Blocks>(geometry_.cells,
                                        [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
     }
 
     template <class View>
     PG_DEVICE void use_slopes_at(const View& phi, int i, int j, int k) {
-        kick_cell(gas_at(&detail::CubeView(fluid(), geometry_.cells)(i, j, k)), phi, i, j, k);
+        Real* at = &detail::CubeView(fluid(), geometry_.cells)(i, j, k);
+        kick_cell(gas_at(at), at, phi, i, j, k);
     }
 
     // A kick with no solve before it.
@@ -125,45 +113,41 @@ public:
     }
 
 private:
-    // Of a power of two, warps take whole rows, and a thread's cells lie a constant apart.
-    static constexpr int kicking_threads = std::bit_floor(unsigned{Threads});
-    static constexpr int turn_cells = tuning::kicked_at_once * kicking_threads;
-
     PG_DEVICE detail::FluidCell<Real> gas_at(const Real* at) const {
         const int stride = cubed(geometry_.cells);
         return {at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
     }
 
     template <class View>
-    PG_DEVICE void kick_cell(detail::FluidCell<Real> cell, const View& phi, int i, int j, int k) {
+    PG_DEVICE void kick_cell(detail::FluidCell<Real> cell, Real* at, const View& phi, int i, int j,
+                             int k) {
         detail::kick(cell, detail::potential_slopes<Real>(phi, i, j, k, settings().gradient),
                      work_.kick_scale);
         health_.watch(cell);
-        Real* at = &detail::CubeView(fluid(), geometry_.cells)(i, j, k);
         const int stride = cubed(geometry_.cells);
         PG_UNROLL
         for (int axis = 0; axis < 3; ++axis) at[(1 + axis) * stride] = cell.momentum[axis];
         at[4 * stride] = cell.energy;
     }
 
-    // In a turn, each thread loads the gas of several cells before it stores any.
-    template <class View>
+    // A row is as long as a warp, which loads the gas of so many before it stores any.
+    template <int Rows, class View>
     PG_DEVICE void use_slopes_in_turns(const View& phi) {
-        const int side = geometry_.cells, share = cubed(side) / Blocks, plane = side * side;
-        const int i = thread_index() % side, j = thread_index() / side;
+        constexpr int warps = Threads / warp_size, side = warp_size, share = side * side / Blocks;
+        const int i = thread_index() % side, warp = thread_index() / side;
+        const int end = (block_rank<Blocks>() + 1) * share;
 #pragma unroll 1
-        for (int done = 0; done < share; done += turn_cells) {
-            done + turn_cells < share ? prefetch_turn(done + turn_cells) : prefetch_next_patch();
-            if (thread_index() >= kicking_threads) continue;
-            const int first = block_rank<Blocks>() * share + done;
-            detail::FluidCell<Real> cells[tuning::kicked_at_once];
+        for (int first = end - share + warp; first < end && warp < warps; first += Rows * warps) {
+            detail::FluidCell<Real> cells[Rows];
             PG_UNROLL
-            for (int ahead = 0; ahead < turn_cells; ahead += kicking_threads)
-                cells[ahead / kicking_threads] = gas_at(fluid() + first + thread_index() + ahead);
+            for (int turn = 0; turn < Rows; ++turn)
+                if (const int row = first + turn * warps; row < end)
+                    cells[turn] = gas_at(fluid() + first * side + i + turn * warps * side);
             PG_UNROLL
-            for (int ahead = 0; ahead < turn_cells; ahead += kicking_threads)
-                kick_cell(cells[ahead / kicking_threads], phi, i, j + ahead % plane / side,
-                          first / plane + ahead / plane);
+            for (int turn = 0; turn < Rows; ++turn)
+                if (const unsigned row = first + turn * warps; int(row) < end)
+                    kick_cell(cells[turn], fluid() + first * side + i + turn * warps * side, phi, i,
+                              row % side, row / side);
         }
     }
 
