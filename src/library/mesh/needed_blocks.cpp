@@ -54,6 +54,12 @@ void nest(const CoveringLevel& level, CoveringLevel& coarser, const BlockGrid& c
 
 CoveringLevels overlapped_blocks(const KnownBoxes& boxes) {
     CoveringLevels levels(boxes.levels());
+    // Growing them would touch twice the memory, which is most of what they cost.
+    std::vector<std::size_t> counts(levels.size());
+    for (const NamedBox& box : boxes.own())
+        counts[boxes.level_of(box)] += CellBox{box.first, box.end}.blocks().size();
+    for (std::size_t level = 0; level < levels.size(); ++level)
+        levels[level].blocks.reserve(counts[level] + counts[level] / 4);
     for (const NamedBox& box : boxes.own())
         CellBox{box.first, box.end}.for_each_block([&](const BlockCoord& coord) {
             levels[boxes.level_of(box)].insert(coord).add_source(box, boxes);

@@ -107,6 +107,11 @@ std::vector<std::vector<Corner>> list_overlaps(BoxCover& cover, const KnownBoxes
     std::vector<std::vector<Corner>> corners(levels.size());
     // With where each lies among the overlaps.
     std::vector<std::pair<SharedOverlap, std::size_t>> imported;
+    std::size_t blocks = 0, overlaps = 0;
+    for (const CoveringLevel& level : levels)
+        for (const CoveringBlock& block : level.blocks) ++blocks, overlaps += block.sources.size();
+    cover.overlaps.reserve(overlaps);
+    cover.homes.reserve(blocks);
     cover.first_overlap = {0};
     cover.first_copy = {0};
     for (int level = 0; level < int(levels.size()); ++level) {
