@@ -54,8 +54,28 @@ TEST_F(EveryKernelOfTheCompositeSolve, WithLargePatches) {
     expect_the_cpus_steps<float>(scene);
 }
 
-TEST_F(EveryKernelOfTheCompositeSolve, WithALevelBelowTheRoot) {
-    expect_the_cpus_steps<float>(composite_scene(box({48, 48, 128}, "pppppp")), 1);
+// Levels of over 512 blocks have kernels of their own, and so has a bottom of over 32 cells a side.
+Scene large_levels(const std::string& faces) {
+    Hierarchy hierarchy = box({32, 64, 144}, faces);
+    const double h = hierarchy.root_cell_size;
+    refine(hierarchy, 1, {0, 0, 0}, {24 * h, 40 * h, 40 * h});
+    return composite_scene(hierarchy);
+}
+
+TEST_F(EveryKernelOfTheCompositeSolve, WithLargeLevelsAndOneBelowTheRoot) {
+    expect_the_cpus_steps<float>(large_levels("pppppp"), 1);
+}
+
+using LargeLevelsOnGpu = NeedingGpu<>;
+
+TEST_F(LargeLevelsOnGpu, TakeTheCpusStepsAtAnyFaces) {
+    for (const std::string faces : {"dmppmd", "moppmo"})
+        for (const Discretisation choice : {Discretisation::polished, Discretisation::amrex}) {
+            SCOPED_TRACE(faces);
+            Scene scene = large_levels(faces);
+            scene.config.discretisation = choice;
+            expect_the_cpus_steps<double>(scene, 4);
+        }
 }
 
 }  // namespace

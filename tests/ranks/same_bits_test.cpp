@@ -87,6 +87,16 @@ TEST_P(Distributed, WithALargeRoot) {
     expect_for({104, 136, 88}, "pppppp", Scheme::direct);
 }
 
+// A GPU has other kernels for a level that is as small as each share of this one.
+TEST_P(Distributed, WithALargeRefinedLevel) {
+    Hierarchy mesh = box({48, 48, 48}, "ppdmpp");
+    const double h = mesh.root_cell_size;
+    refine(mesh, 1, {0, 0, 0}, {24 * h, 40 * h, 40 * h});
+    Scene scene = here(composite_scene(mesh));
+    scene.config.solver.composite.max_cycles = 3;
+    expect_same_bits<double>({scene, 3, Deal::balanced});
+}
+
 // Here a rank knows only a part of the mesh.
 TEST_P(Distributed, OnSixtyFourRanks) {
     unsigned seed = 0;

@@ -93,6 +93,10 @@ TEST_P(Range, ConvergesWhateverTheShapeOfItsFirstLevel) {
              }},
             {"a ball in a corner",
              [&](const Corner& at) { return std::hypot(at[0], at[1], at[2]) < 1.6 * side; }},
+            {"a small ball in a corner",
+             [&](const Corner& at) { return std::hypot(at[0], at[1], at[2]) < side; }},
+            {"a rod", [&](const Corner& at) { return std::hypot(at[0], at[1]) < 0.8 * side; }},
+            {"a thin slab", [&](const Corner& at) { return at[0] < side / 2; }},
             {"a slab", [&](const Corner& at) { return at[0] < side; }},
             {"a sponge", [](const Corner& at) {
                  return (at[0] * 7 + at[1] * 3 + at[2] * at[0]) / 8 % 5 != 0;
