@@ -56,6 +56,25 @@ TEST_P(BoxSimulation, ARangeRepeatsTheWholeSolve) {
         }
 }
 
+// Its first level is in effect a square or a line, whose slowest mode is far below a cube's.
+TEST_P(BoxSimulation, ARangeInAThinDomainTakesAboutTheCyclesOfAWholeSolve) {
+    for (const std::array<int, 3> cells :
+         {std::array{64, 64, 1}, {64, 64, 8}, {256, 1, 1}, {256, 9, 9}})
+        for (const std::string faces : {"pppppp", "mommpp"}) {
+            SCOPED_TRACE(faces + testing::PrintToString(cells));
+            const auto [x, y, z] = cells;
+            Hierarchy hierarchy = box({8, 8, 8}, faces);
+            hierarchy.levels.clear();
+            hierarchy.root_cells = cells;
+            hierarchy.boxes = {{{{}, {x, y, z}}}, {{{}, {x - 8, x == y ? y - 8 : 2 * y, 2 * z}}}};
+            start(hierarchy);
+            const int whole = plan->convergence().cycles;
+            scene.settings.levels.first = 1;
+            solve();
+            EXPECT_LE(plan->convergence().cycles, whole + 2);
+        }
+}
+
 // With no state, its boundary is all interpolated.
 TEST_P(BoxSimulation, ARangeDoesNotDependOnWhereCoarseBoxesMeet) {
     unsigned seed = 0;

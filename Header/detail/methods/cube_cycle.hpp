@@ -1,14 +1,12 @@
 // The lower part of a cycle whose coarsest level ends on given values of the level under it.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <numbers>
 #include <span>
 #include <utility>
 
 #include "detail/methods/composite_level.hpp"
+#include "detail/methods/lowest_eigenvalue.hpp"
 #include "detail/passes/composite/cubes.hpp"
 #include "detail/ranks/halo_exchange.hpp"
 
@@ -84,46 +82,11 @@ private:
         return grid.correction;
     }
 
-    double lowest_eigenvalue() const {
-        return std::min(std::max(bound_by_fixed_faces(), bound_by_volume()), 3.0) *
-               weakest_share(stack_.level.shape.weights);
-    }
-
-    // Their capacitance goes with the root of their area. In a long domain the way to them counts.
-    double bound_by_fixed_faces() const {
-        const auto volume = double(totals_.blocks);
-        const auto [x, y, z] = stack_.level.shape.grid.extent;
-        const double section = double(x) * double(y) * double(z) / double(std::max({x, y, z}));
-        const double quarter_wave = 2 / std::numbers::pi * volume / section;
-        const double capacitance = 3.5 * std::sqrt(double(totals_.fixed_faces));
-        return std::min(capacitance / volume, 1 / (quarter_wave * quarter_wave));
-    }
-
-    // A small part of the domain, with its mirror images, does no worse than a ball of that volume
-    // (Faber and Krahn), or than a rod or a slab that goes all the way through.
-    double bound_by_volume() const {
-        std::array<double, 3> periods{};
-        auto volume = double(totals_.blocks);
-        for (int axis = 0; axis < 3; ++axis) {
-            const bool reflects = face_at(stack_.faces, axis, 0) == GravityFace::mirror ||
-                                  face_at(stack_.faces, axis, 1) == GravityFace::mirror;
-            periods[axis] = double(stack_.level.shape.grid.extent[axis]) * (reflects ? 2 : 1);
-            volume *= reflects ? 2 : 1;
-        }
-        std::ranges::sort(periods);
-        if (4 * volume > periods[0] * periods[1] * periods[2]) return 0;
-        constexpr double pi = std::numbers::pi, bessel_zero = 2.405;
-        const double ball = std::cbrt(3 * volume / (4 * pi));
-        const double rod = std::sqrt(volume / (pi * periods[0]));
-        const double slab = volume / (periods[0] * periods[1]);
-        return std::pow(std::min({pi / ball, bessel_zero / rod, pi / slab}), 2);
-    }
-
     // With one cell a block, steps are cheap, and this many cut the error tenfold. If the lowest
     // eigenvalue is below its estimate, the cycles slow down but converge.
     template <class Engine>
     float* solve_by_chebyshev(Engine& engine, Grid grid) const {
-        const double lowest = lowest_eigenvalue();
+        const double lowest = lowest_eigenvalue(stack_.level.shape, stack_.faces, totals_);
         const double spread = (12 - lowest) / (12 + lowest);
         const auto weight = float(12 / (12 + lowest));
         engine.clear(grid.correction, grid.rows);

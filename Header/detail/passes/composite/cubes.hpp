@@ -118,6 +118,8 @@ struct CubeGrid {
             next_width = std::fmin(to_end - float(next[axis]), 1.0F);
         }
         if (slot != no_slot && !on_wall) {
+            // A sliver that wraps round to itself would otherwise swamp its own diagonal.
+            if (slot == spot.block.slot() && next[axis] == spot.at[axis]) return {0, 1};
             const float nearness = 2 / (own_width + next_width);
             return {nearness * field[index(slot, next)], 1 - nearness};
         }
