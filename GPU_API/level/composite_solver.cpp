@@ -17,9 +17,11 @@ public:
     CompositeEngine(detail::MemorySpace& space, const detail::CompositeLayout& layout,
                     const HierarchyConfig& config)
         : Base(space, layout.frame, layout.sharing, config),
-          bottom_(space, layout.bottom_green, layout.shares_bottom() ? Base::messages() : nullptr),
           arriving_(1, Placement::pinned, config.execution.device) {
         Base::starts_early_ = can_start_early(smoother_launch(false).function);
+        if (layout.bottom_modes.empty())
+            bottom_.emplace(space, layout.bottom_green,
+                            layout.shares_bottom() ? Base::messages() : nullptr);
         if (layout.root_green) root_.emplace(space, *layout.root_green, Base::messages());
         using LargestTile = detail::PolishBlock<Real, detail::particle_tile.halo>;
         if (layout.tiles.halo == detail::particle_tile.halo &&
@@ -30,10 +32,10 @@ public:
     }
     ~CompositeEngine() { Base::wait_quietly(); }
 
-    Convolution<float>& bottom() { return bottom_; }
+    Convolution<float>& bottom() { return *bottom_; }
     Convolution<double>& root() { return *root_; }
     detail::GridSlabs slabs() const {
-        return {root_ ? &root_->slabs() : nullptr, &bottom_.slabs()};
+        return {root_ ? &root_->slabs() : nullptr, bottom_ ? &bottom_->slabs() : nullptr};
     }
 
     void fit(const detail::Mesh&, const detail::BoxCover& cover) {
@@ -131,7 +133,7 @@ private:
                      });
     }
 
-    Convolution<float> bottom_;
+    std::optional<Convolution<float>> bottom_;
     std::optional<Convolution<double>> root_;
     Array<detail::SolveState> arriving_;
     detail::SolveState kept_{};

@@ -48,6 +48,7 @@ class PatchInHalves : public BatchPatch<Real, Threads, 2> {
 public:
     using Base = BatchPatch<Real, Threads, 2>;
     using Base::Base;
+    static_assert(Shape::with_gra_ghost(0).cells == warp_size, "a warp kicks a row");
 
     PG_DEVICE static auto& kept() {
         return shared_storage<HalfStorage<Real, Shape>>().kick.potential;

@@ -1,6 +1,8 @@
 // The composite solve's kernels for a level that cannot fill the GPU. Its time is then the longest
-// chain of instructions in one warp, so each axis gets warps of its own. A block also fetches its
-// surroundings while the previous kernel still runs, as only a regrid writes those.
+// chain of instructions in one warp, so each axis gets warps of its own.
+//
+// A block also fetches its surroundings while the previous kernel still runs, so that one must not
+// write them. No earlier one can be running: each waits before it lets the next start.
 #include "GPU_Solver/level/teams.cuh"
 #include "GPU_Solver/level/tile_team.cuh"
 #include "detail/passes/composite/residual.hpp"
@@ -31,6 +33,7 @@ PG_DEVICE void touch_argument(const Argument& argument) {
 
 template <class Shared, class Pass>
 PG_DEVICE WithSurroundings<Shared>& begin_block(const PassWork<Pass>& work, std::size_t number) {
+    static_assert(sizeof(Surroundings) <= 2 * warp_size * sizeof(int), "two warps copy it");
     auto& shared = shared_storage<WithSurroundings<Shared>>();
     if (thread_index() < int(sizeof(Surroundings) / sizeof(int)))
         reinterpret_cast<int*>(&shared.block)[thread_index()] = reinterpret_cast<const int*>(

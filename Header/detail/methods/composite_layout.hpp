@@ -19,11 +19,10 @@ struct CompositeLayout {
     MeshFrame frame;
     ImageAxes root_axes;
     int added_levels;
-    // An FFT solves the bottom.
     BottomGrid bottom;
     ImageAxes bottom_axes;
     GreenFunction bottom_green;
-    std::vector<AxisModes> bottom_modes;      // which stand in for it, unless there are none
+    std::vector<AxisModes> bottom_modes;      // in its place, if a GPU has a small bottom
     std::optional<GreenFunction> root_green;  // where a transform can solve the root
     TileShape tiles;
     Sharing sharing;
