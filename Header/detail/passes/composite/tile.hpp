@@ -53,8 +53,10 @@ PG_INLINE Image<int> coarse_image(const LevelStack& stack, const Surroundings& b
                                   int cell) {
     const int side = int(cell >= 0);
     // It has no branch, so that the loads of a whole column are in flight at once.
-    const bool leaves = (blocks_to(2 * cell) != 0) & block.on_domain_face(face_number(axis, side));
-    const bool turns = leaves & (face_at(stack.faces, axis, side) != GravityFace::mirror);
+    const bool is_outside = blocks_to(2 * cell) != 0;
+    const bool on_face = block.on_domain_face(face_number(axis, side));
+    const bool is_wall = face_at(stack.faces, axis, side) != GravityFace::mirror;
+    const bool leaves = is_outside && on_face, turns = leaves && is_wall;
     return {leaves ? side * block_side - 1 - cell : cell, turns ? -1 : 1};
 }
 
