@@ -85,15 +85,18 @@ TEST_F(DeviceFault, ACopyThatFailsMidwayLeaksNothing) {
         return plan.info().device_bytes;
     };
     const std::size_t plan_bytes = fail_once();
-    // Other processes take memory too, now and then. A leak takes some in every attempt.
-    constexpr int attempts = 40;
-    int losses = 0;
+    // A leak loses memory in every attempt. Other processes take it as often as they give it back,
+    // so their balance scatters by at most the root of the attempts, a fifth of the bound.
+    constexpr int attempts = 100;
+    int losses = 0, gains = 0;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-        const std::size_t free_before = describe_device(0).free_bytes;
+        const std::size_t before = describe_device(0).free_bytes;
         fail_once();
-        losses += describe_device(0).free_bytes + plan_bytes / 2 < free_before ? 1 : 0;
+        const std::size_t after = describe_device(0).free_bytes;
+        losses += int(after + plan_bytes / 2 < before);
+        gains += int(before + plan_bytes / 2 < after);
     }
-    EXPECT_LT(losses, attempts / 4);
+    EXPECT_LT(losses - gains, attempts / 2);
 }
 
 }  // namespace
