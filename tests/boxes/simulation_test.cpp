@@ -63,10 +63,8 @@ TEST_P(BoxSimulation, ARangeInAThinDomainTakesAboutTheCyclesOfAWholeSolve) {
         for (const std::string faces : {"pppppp", "mommpp"}) {
             SCOPED_TRACE(faces + testing::PrintToString(cells));
             const auto [x, y, z] = cells;
-            Hierarchy hierarchy = box({8, 8, 8}, faces);
-            hierarchy.levels.clear();
-            hierarchy.root_cells = cells;
-            hierarchy.boxes = {{{{}, {x, y, z}}}, {{{}, {x - 8, x == y ? y - 8 : 2 * y, 2 * z}}}};
+            Hierarchy hierarchy = root_box(cells, faces);
+            hierarchy.boxes.push_back({{{}, {x - 8, x == y ? y - 8 : 2 * y, 2 * z}}});
             start(hierarchy);
             const int whole = plan->convergence().cycles;
             scene.settings.levels.first = 1;

@@ -193,11 +193,8 @@ TEST_P(Physics, TheMeshsToleranceStopsEarlyAndKeepsTheForceOfEachLevel) {
 // Cycles are slower beside padding, and a thin root is all padding.
 TEST_P(Physics, TheMeshsToleranceHoldsOnOddAndThinRoots) {
     for (const std::array<int, 3> cells : {std::array{33, 33, 33}, {4, 4, 256}}) {
-        Hierarchy hierarchy = box({8, 8, 8}, "ppppdd");
-        hierarchy.levels.clear();
-        hierarchy.root_cells = cells;
+        Hierarchy hierarchy = root_box(cells, "ppppdd");
         hierarchy.root_cell_size = 1.0 / cells[2];
-        hierarchy.boxes = {{{{}, {cells[0], cells[1], cells[2]}}}};
         BoxScene scene =
             here(box_scene(hierarchy, [](const Point& at) { return std::sin(pi * at[2]); }));
         scene.settings.plain_source = true;

@@ -242,16 +242,20 @@ void set_wall_values(BoxScene& scene, const Field& potential) {
     }
 }
 
+Hierarchy root_box(const std::array<int, 3>& cells, const std::string& faces) {
+    Hierarchy hierarchy = box({8, 8, 8}, faces);
+    hierarchy.levels.clear();
+    hierarchy.root_cells = cells;
+    hierarchy.boxes = {{{{}, {cells[0], cells[1], cells[2]}}}};
+    return hierarchy;
+}
+
 Hierarchy random_boxes(const MeshKind& kind, unsigned seed) {
     std::mt19937 random(seed);
-    const auto [x, y, z] = kind.root_cells;
-    Hierarchy hierarchy = box({8, 8, 8}, kind.faces);
-    hierarchy.root_cells = kind.root_cells;
+    Hierarchy hierarchy = root_box(kind.root_cells, kind.faces);
     hierarchy.root_cell_widths = kind.widths;
     hierarchy.origin = {-0.5, 0.25, 3};
     hierarchy.ratios = kind.ratios;
-    hierarchy.levels.clear();
-    hierarchy.boxes = {{{{}, {x, y, z}}}};
     for (std::size_t level = 1; level <= kind.ratios.size(); ++level) {
         std::vector<Box> boxes;
         for (int attempt = 0; attempt < 4; ++attempt) {

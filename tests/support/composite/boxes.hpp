@@ -79,6 +79,8 @@ struct MeshKind {
     Point widths{0.0625, 0.0625, 0.0625};
 };
 
+// A root of any size, as one box. The faces are as for box().
+Hierarchy root_box(const std::array<int, 3>& cells, const std::string& faces);
 // Unequal and unaligned boxes, some of which lie on a much coarser level.
 Hierarchy random_boxes(const MeshKind& kind, unsigned seed);
 // Without the cells that finer boxes cover.
