@@ -196,10 +196,4 @@ Site Leaves::child(const Site& site, int octant) const {
     return site_in(child_block(site), site.depth + 1, cell);
 }
 
-Site Leaves::leaf_of(Site site) const {
-    while (site.is_added())
-        site = site_in(blocks_[site.block].parent, site.depth - 1, parent_cell(site.cell));
-    return site;
-}
-
 }  // namespace poisson_gravity::app

@@ -14,14 +14,26 @@
 
 namespace poisson_gravity::app {
 
+inline Corner parent_cell(const Corner& cell) { return {cell[0] >> 1, cell[1] >> 1, cell[2] >> 1}; }
+
 // A cell of one of the solver's blocks.
 struct Site {
+    static constexpr int block_side = 8;
+
     std::size_t depth;  // how often a root cell is halved to give it
     Corner cell;        // counted at that depth
     std::uint32_t block;
     const MeshBox* box;  // null for an added cell, which has no index
 
     bool is_added() const { return box == nullptr; }
+    // Whether another cell of its depth lies in the same block and box.
+    bool lies_with(const Corner& other) const {
+        const auto along = [&](int axis) {
+            return other[axis] >= box->first[axis] && other[axis] < box->end[axis] &&
+                   (other[axis] ^ cell[axis]) < block_side;
+        };
+        return !is_added() && along(0) && along(1) && along(2);
+    }
     std::size_t offset(int axis) const { return cell[axis] - box->first[axis]; }
     std::size_t index_in_box() const {
         return (offset(2) * extent(*box, 1) + offset(1)) * extent(*box, 0) + offset(0);
@@ -34,7 +46,7 @@ struct Site {
 
 class Leaves {
 public:
-    static constexpr int block_side = 8;
+    static constexpr int block_side = Site::block_side;
 
     // The whole hierarchy, which is valid for either method. Both outlive this.
     Leaves(const Hierarchy& hierarchy, const Share& share, bool has_particles);
@@ -62,12 +74,11 @@ public:
     // It wraps at periodic faces. Empty beyond other faces, and where the depth has no block.
     std::optional<Site> find(std::size_t depth, Corner cell) const;
     // The same for the next cell along an axis; `step` is -1 or 1.
-    std::optional<Site> beside(Site site, int axis, int step) const {
-        const std::int64_t from = site.cell[axis];
-        const std::int64_t to = site.cell[axis] += step;
-        const bool is_near = !site.is_added() && to >= site.box->first[axis] &&
-                             to < site.box->end[axis] && to / block_side == from / block_side;
-        return is_near ? site : find(site.depth, site.cell);
+    std::optional<Site> beside(const Site& site, int axis, int step) const {
+        Corner cell = site.cell;
+        cell[axis] += step;
+        if (!site.lies_with(cell)) return find(site.depth, cell);
+        return Site{site.depth, cell, site.block, site.box};
     }
     // That cell if it exists, or else the coarser one that holds it. The cell lies in the domain.
     Site find_or_coarser(std::size_t depth, Corner cell) const;
@@ -79,7 +90,11 @@ public:
     // Of a refined cell. Bit 0 of `octant` is the offset along x, bit 1 along y and bit 2 along z.
     Site child(const Site& site, int octant) const;
     // The cell itself or, for an added one that is not covered, the leaf that holds it.
-    Site leaf_of(Site site) const;
+    Site leaf_of(Site site) const {
+        while (site.is_added())
+            site = site_in(parent_block(site), site.depth - 1, parent_cell(site.cell));
+        return site;
+    }
     // Of the solver's cells in and over the blocks that the box overlaps.
     std::size_t finest_depth_within(const MeshBox& box) const { return finest_within_[box.number]; }
 
@@ -185,7 +200,5 @@ private:
     std::array<bool, 6> margins_{};
     bool fills_blocks_ = false;
 };
-
-inline Corner parent_cell(const Corner& cell) { return {cell[0] >> 1, cell[1] >> 1, cell[2] >> 1}; }
 
 }  // namespace poisson_gravity::app

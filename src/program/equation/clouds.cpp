@@ -67,6 +67,12 @@ Site site_for(const Leaves& leaves, std::size_t depth, const Corner& cell) {
     return leaves.find_or_coarser(depth, leaves.nearest_inside(depth, cell));
 }
 
+// The same, and far faster for a cell of the same block and box as a known one.
+Site site_for(const Leaves& leaves, std::size_t depth, const Corner& cell, const Site& known) {
+    if (known.depth != depth || !known.lies_with(cell)) return site_for(leaves, depth, cell);
+    return {depth, cell, known.block, known.box};
+}
+
 struct PlacedCloud {
     Cloud cloud;
     std::uint32_t home;
@@ -79,7 +85,7 @@ PlacedCloud place_cloud(const Leaves& leaves, Deposit deposit, const Position& p
     PlacedCloud placed{Cloud(leaves, deposit, position, holder.depth), holder.block};
     double most = 0;
     placed.cloud.for_cells([&](const Corner& cell, double weight) {
-        const Site site = site_for(leaves, holder.depth, cell);
+        const Site site = site_for(leaves, holder.depth, cell, holder);
         if (weight <= most || site.depth < holder.depth || !leaves.is_refined(site)) return;
         most = weight;
         placed.home = leaves.child(site, 0).block;
@@ -139,8 +145,9 @@ void for_each_cloud_part(const Leaves& leaves, Deposit deposit, CloudUse use,
     PlacedCloud placed = place_cloud(leaves, deposit, position);
     Cloud& cloud = placed.cloud;
     if (use == CloudUse::sample) cloud.extrapolate(leaves);
+    const Site centre = site_for(leaves, cloud.depth, cloud.centre);
     cloud.for_cells([&](const Corner& cell, double weight) {
-        const Site site = site_for(leaves, cloud.depth, cell);
+        const Site site = site_for(leaves, cloud.depth, cell, centre);
         const bool is_coarser = site.depth < cloud.depth;
         if (is_coarser && use == CloudUse::deposit && deposit == Deposit::tsc)
             return spread_part(leaves, cell, weight, site, visit);
@@ -165,10 +172,11 @@ void for_each_cloud_part(const Leaves& leaves, Deposit deposit, CloudUse use,
 bool is_reshaped_by_edge(const Leaves& leaves, Deposit deposit, const Position& position) {
     const PlacedCloud placed = place_cloud(leaves, deposit, position);
     const std::size_t depth = placed.cloud.depth;
+    const Site centre = site_for(leaves, depth, placed.cloud.centre);
     bool spreads = false;
     if (deposit == Deposit::tsc)
         placed.cloud.for_cells([&](const Corner& cell, double) {
-            spreads = spreads || site_for(leaves, depth, cell).depth < depth;
+            spreads = spreads || site_for(leaves, depth, cell, centre).depth < depth;
         });
     return placed.is_narrowed || spreads;
 }

@@ -18,19 +18,26 @@ struct Round {
     Parcels<Visitor> arrived;
 };
 
+// The ranks that have a part of its cloud.
+std::vector<int> hosts_of(const HierarchyProblem& problem, const Leaves& leaves, CloudUse use,
+                          std::size_t particle) {
+    if (leaves.share().ranks().size() == 1) return {0};
+    std::vector<int> hosts;
+    for_each_cloud_part(leaves, problem.config.deposit, use,
+                        position_in_domain(problem, leaves, particle), [&](const CloudPart& part) {
+                            const int owner = part.leaf.box->owner;
+                            if (std::ranges::count(hosts, owner) == 0) hosts.push_back(owner);
+                        });
+    return hosts;
+}
+
 Round send_particles(const HierarchyProblem& problem, const Leaves& leaves, CloudUse use,
                      PatchRange particles) {
     const Communicator& ranks = leaves.share().ranks();
-    std::vector<std::vector<int>> hosts(particles.count);  // the ranks with a part of each cloud
+    std::vector<std::vector<int>> hosts(particles.count);
 #pragma omp parallel for
     for (std::size_t at = 0; at < particles.count; ++at)
-        for_each_cloud_part(leaves, problem.config.deposit, use,
-                            position_in_domain(problem, leaves, particles.first + at),
-                            [&](const CloudPart& part) {
-                                const int owner = part.leaf.box->owner;
-                                if (std::ranges::count(hosts[at], owner) == 0)
-                                    hosts[at].push_back(owner);
-                            });
+        hosts[at] = hosts_of(problem, leaves, use, particles.first + at);
 
     Parcels<std::size_t> sent(ranks.size());
     Parcels<Visitor> visitors(ranks.size());
