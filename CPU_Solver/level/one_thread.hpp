@@ -29,11 +29,11 @@ struct OneThread {
         share(Spots, visit);
     }
 
-    template <int Spots, int Depth, class Visit>
+    template <int Spots, int Depth, int OuterSpots = 0, int OuterLayers = 0, class Visit>
     PG_INLINE void each_cell(const Visit& visit) const {
-        for (int k = 0; k < Depth; ++k)
+        for (int k = OuterLayers; k < Depth - OuterLayers; ++k)
 #pragma omp simd
-            for (int spot = 0; spot < Spots; ++spot) visit(spot, k);
+            for (int spot = OuterSpots; spot < Spots - OuterSpots; ++spot) visit(spot, k);
     }
 
     template <class Visit>

@@ -28,11 +28,12 @@ struct BlockOfThreads {
         if (thread_index() < Spots) visit(thread_index());
     }
 
-    template <int Spots, int Depth, class Visit>
+    template <int Spots, int Depth, int OuterSpots = 0, int OuterLayers = 0, class Visit>
     PG_DEVICE void each_cell(const Visit& visit) const {
-        each_spot<Spots>([&](int spot) {
+        each_spot<Spots - OuterSpots>([&](int spot) {
+            if (OuterSpots > 0 && spot < OuterSpots) return;
 #pragma unroll
-            for (int k = 0; k < Depth; ++k) visit(spot, k);
+            for (int k = OuterLayers; k < Depth - OuterLayers; ++k) visit(spot, k);
         });
     }
 

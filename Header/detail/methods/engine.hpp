@@ -24,7 +24,9 @@ namespace poisson_gravity::detail {
 // Pass::registers each. It has:
 //   share(count, visit)              visit(index) for each index, in any order
 //   each_spot<Spots>(visit)          visit(spot), likewise; on a GPU, a spot keeps its thread
-//   each_cell<Spots, Depth>(visit)   visit(spot, k), likewise; on a CPU, spots are a vector's lanes
+//   each_cell<Spots, Depth>(visit)   visit(spot, k), likewise; on a CPU, spots are a vector's
+//   lanes.
+//                                    Two more numbers leave out so many of each at either end
 //   Columns<T, Spots, Depth>         a value for each (spot, k), which is private to that spot
 //   recall(shared, own)              the nearer of two equal values, in Pass::Shared and in Columns
 //   sync()                           orders what was written before what is read after

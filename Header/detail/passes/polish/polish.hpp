@@ -37,6 +37,7 @@ template <class Real, int Halo>
 struct PolishBlock {
     static constexpr int steps = 8;
     static constexpr int reach = Halo + 1;
+    static constexpr int read_layers = Halo == gas_tile.halo ? 1 : sampled_reach(Deposit::tsc);
     static constexpr int relaxed_side = block_side + 2 * Halo;
     using Shared = PolishedTile<reach>;
     static constexpr int side = Shared::side;
@@ -81,7 +82,8 @@ struct PolishBlock {
             beyond(2) = std::isnan(given) ? extrapolated(tile.map.spans[face / 2], beyond) : given;
         });
 
-        const TileSpan& along_z = tile.map.spans[2];
+        equations.unit = results.state->unit;
+        const TileSpan& along_z = equations.along_z = tile.map.spans[2];
         const bool has_walls = tile.map.has_walls();
         if (!has_walls && along_z.relaxes(-Halo) && along_z.relaxes(block_side + Halo - 1))
             relax<false>(team, tile, equations);
@@ -95,10 +97,15 @@ struct PolishBlock {
 
 private:
     template <class Team>
+    using Column = typename Team::template Columns<double, spots, relaxed_side>;
+
+    template <class Team>
     struct Equations {
         typename Team::template Columns<float, spots, relaxed_side> source;
         // Away from the walls across z, and beside one. It is 0 in a column that is fixed.
         typename Team::template Columns<double, spots, 2> per_diagonal;
+        TileSpan along_z;
+        double unit;  // of the source
     };
 
     template <class Team>
@@ -157,43 +164,57 @@ private:
     // Without `Ends`, the tile has no wall, and all its planes.
     template <bool Ends, class Team>
     PG_INLINE void relax(const Team& team, Shared& tile, Equations<Team>& equations) const {
-        const TileSpan along_z = tile.map.spans[2];
-        const Vector3 stencil = results.stack.level.shape.weights;
-        const double unit = results.state->unit,
-                     diagonal = 2 * (stencil[0] + stencil[1] + stencil[2]);
-        const auto cell_at = [&](int spot, int k) { return &tile(-reach, -Halo, k - Halo) + spot; };
-        typename Team::template Columns<double, spots, relaxed_side> next;
+        Column<Team> next;
         // With `Ends`, other threads are about to write ghost cells, so nothing is recalled.
         team.template each_cell<spots, relaxed_side>(
-            [&](int spot, int k) { next(spot, k) = Ends ? 0 : *cell_at(spot, k); });
+            [&](int spot, int k) { next(spot, k) = Ends ? 0 : *cell_at(tile, spot, k); });
+        // The last steps leave out the outer layers, which no longer reach those that are read.
+        constexpr int narrowed = Ends ? 0 : Halo - read_layers;
         PG_NO_UNROLL
-        for (int step = 0; step < steps; ++step) {
+        for (int step = 0; step < steps - narrowed; ++step) {
             if (Ends) fill_ghosts(team, tile);
-            const double weight = step_weights[step];
-            auto written = next;
-            team.template each_cell<spots, relaxed_side>([&](int spot, int k) {
-                const double* cell = cell_at(spot, k);
-                const auto beside = [&](int by) { return cell[-by] + cell[by]; };
-                const auto in_column = [&](int by) {
-                    const double& value = cell[by * side * side];
-                    const bool is_own = !Ends && 0 <= k + by && k + by < relaxed_side;
-                    return is_own ? team.recall(value, written(spot, k + by)) : value;
-                };
-                const double defect = -unit * equations.source(spot, k) - diagonal * in_column(0) +
-                                      stencil[0] * beside(1) + stencil[1] * beside(side) +
-                                      stencil[2] * (in_column(-1) + in_column(1));
-                const double inside = equations.per_diagonal(spot, 0),
-                             at_wall = equations.per_diagonal(spot, 1);
-                const double share = (!Ends || along_z.relaxes(k - Halo) ? weight : 0) *
-                                     (Ends && along_z.touches_wall(k - Halo) ? at_wall : inside);
-                next(spot, k) = in_column(0) + share * defect;
-            });
-            team.sync();
-            team.template each_cell<spots, relaxed_side>(
-                [&](int spot, int k) { *cell_at(spot, k) = next(spot, k); });
-            team.sync();
+            take_step<Ends, 0>(team, tile, equations, next, step_weights[step]);
         }
+        if constexpr (narrowed > 0)
+            take_step<Ends, 1>(team, tile, equations, next, step_weights[steps - narrowed]);
+        if constexpr (narrowed > 1)
+            take_step<Ends, 2>(team, tile, equations, next, step_weights[steps - narrowed + 1]);
+        static_assert(narrowed <= 2);
         if (Ends) fill_ghosts(team, tile);
+    }
+
+    PG_INLINE static double* cell_at(Shared& tile, int spot, int k) {
+        return &tile(-reach, -Halo, k - Halo) + spot;
+    }
+
+    template <bool Ends, int Inset, class Team>
+    PG_INLINE void take_step(const Team& team, Shared& tile, Equations<Team>& equations,
+                             Column<Team>& next, double weight) const {
+        const TileSpan along_z = equations.along_z;
+        const Vector3 stencil = results.stack.level.shape.weights;
+        const double unit = equations.unit, diagonal = 2 * (stencil[0] + stencil[1] + stencil[2]);
+        auto written = next;
+        team.template each_cell<spots, relaxed_side, Inset * side, Inset>([&](int spot, int k) {
+            const double* cell = cell_at(tile, spot, k);
+            const auto beside = [&](int by) { return cell[-by] + cell[by]; };
+            const auto in_column = [&](int by) {
+                const double& value = cell[by * side * side];
+                const bool is_own = !Ends && 0 <= k + by && k + by < relaxed_side;
+                return is_own ? team.recall(value, written(spot, k + by)) : value;
+            };
+            const double defect = -unit * equations.source(spot, k) - diagonal * in_column(0) +
+                                  stencil[0] * beside(1) + stencil[1] * beside(side) +
+                                  stencil[2] * (in_column(-1) + in_column(1));
+            const double inside = equations.per_diagonal(spot, 0),
+                         at_wall = equations.per_diagonal(spot, 1);
+            const double share = (!Ends || along_z.relaxes(k - Halo) ? weight : 0) *
+                                 (Ends && along_z.touches_wall(k - Halo) ? at_wall : inside);
+            next(spot, k) = in_column(0) + share * defect;
+        });
+        team.sync();
+        team.template each_cell<spots, relaxed_side, Inset * side, Inset>(
+            [&](int spot, int k) { *cell_at(tile, spot, k) = next(spot, k); });
+        team.sync();
     }
 
     PG_INLINE void write_acceleration(Shared& tile, const Oct& oct) const {
