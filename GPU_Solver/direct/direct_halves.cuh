@@ -60,10 +60,30 @@ public:
         if (Base::needs_slopes()) kept().give(i - ghosts, j - ghosts, k - ghosts, value);
     }
 
+    // A cluster has its multiprocessors to itself, so nothing else hides its loads. A warp
+    // therefore loads the gas of several rows before it stores any.
     PG_DEVICE void kick() {
+        constexpr int turns = tuning::kicked_at_once, warps = Threads / warp_size;
+        constexpr int side = warp_size, share = side * side / 2;
         sync_cluster();
-        const int first = block_rank<2>() * kept().half;
-        Base::use_slopes([&](int i, int j, int k) { return kept()(i, j, k - first); });
+        const int first_plane = block_rank<2>() * kept().half;
+        const auto phi = [&](int i, int j, int k) { return kept()(i, j, k - first_plane); };
+        const int i = thread_index() % side, warp = thread_index() / side;
+        const int end = (block_rank<2>() + 1) * share;
+#pragma unroll 1
+        for (int first = end - share + warp; first < end && warp < warps; first += turns * warps) {
+            const auto in_turn = [&](int turn) {
+                return Base::fluid() + first * side + i + turn * warps * side;
+            };
+            detail::FluidCell<Real> cells[turns];
+            PG_UNROLL
+            for (int turn = 0; turn < turns; ++turn)
+                if (first + turn * warps < end) cells[turn] = Base::gas_at(in_turn(turn));
+            PG_UNROLL
+            for (int turn = 0; turn < turns; ++turn)
+                if (const unsigned row = first + turn * warps; int(row) < end)
+                    Base::kick_cell(cells[turn], in_turn(turn), phi, i, row % side, row / side);
+        }
     }
 };
 
@@ -77,7 +97,7 @@ PG_DEVICE void solve_in_halves(PatchInHalves<Real, Shape, Threads>& patch) {
     const auto cube = [&](int i, int j, int k) -> Real& {
         return (&in_block(k / half, slab(i, j, 0)))[k % half * TransposeLayout<Real, n>::plane];
     };
-    const int skip = patch.geometry().pot_ghost - 1 - patch.geometry().gra_ghost;
+    const int skip = skipped_layers(patch.geometry());
     const int i = thread_index() % n;
     const int plane = thread_index() / n;
     const int j = block_rank<2>() * half + plane;  // also the plane's mode along z

@@ -8,6 +8,11 @@
 
 namespace poisson_gravity::gpu {
 
+// Of the unknowns, on each side of the output; -1 if that has the boundary layer.
+PG_DEVICE int skipped_layers(const PatchGeometry& geometry) {
+    return geometry.pot_ghost - 1 - geometry.gra_ghost;
+}
+
 // One cell of the solve cube, straight from the coarse potential.
 template <class Patch>
 PG_DEVICE auto interpolate_cell(const Patch& patch, int i, int j, int k) {
@@ -40,7 +45,7 @@ PG_DEVICE void store_edges(Patch& patch) {
 template <class Block, class Patch, class View>
 PG_DEVICE void store_column(Patch& patch, const View& cube, typename Block::Line& line, int i,
                             int j) {
-    const int skip = patch.geometry().pot_ghost - 1 - patch.geometry().gra_ghost;
+    const int skip = skipped_layers(patch.geometry());
     if (!Block::is_kept(i, skip) || !Block::is_kept(j, skip)) return;
     Block::load(line, [&](int k) { return cube(i, j, k); });
     Block::from_modes(line, skip, [&](int k, auto value) {

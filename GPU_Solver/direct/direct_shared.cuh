@@ -40,7 +40,7 @@ PG_DEVICE void solve_direct(Patch& patch) {
     storage.faces.subtract_from(line, i, j);
 
     const PatchGeometry geometry = patch.geometry();
-    const int skip = geometry.pot_ghost - 1 - geometry.gra_ghost;  // -1 with the boundary layer
+    const int skip = skipped_layers(geometry);
     const TransposeView<Real, n> cube{storage.cube};
     const DirectBlock<Real, n, detail::Grid::patch> block(cube, thread_index(), true);
     block.solve(line, patch.tables().factors, skip, [&](int k, Real value) {

@@ -28,7 +28,7 @@ PG_DEVICE void solve_in_slabs(Patch& patch, Real* scratch) {
     using Block = DirectBlock<Real, n, detail::Grid::patch>;
     auto& storage = shared_storage<SlabStorage<Real, Shape>>();
     const detail::CubeView<Real> cube(scratch, n);
-    const int skip = patch.geometry().pot_ghost - 1 - patch.geometry().gra_ghost;
+    const int skip = skipped_layers(patch.geometry());
     const int i = thread_index() % n;
     // The last slab may reach past the cube.
     const auto inside = [](int plane) { return n % tuning::slab_planes == 0 || plane < n; };

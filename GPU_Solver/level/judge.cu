@@ -1,5 +1,6 @@
 // The end of a cycle in one kernel: the last sums of its tallies, the verdict, and whether a
 // graph's loop goes on.
+#include "GPU_Solver/level/loop_condition.cuh"
 #include "GPU_Solver/level/passes.cuh"
 
 namespace poisson_gravity::gpu {
@@ -17,11 +18,8 @@ __global__ __launch_bounds__(judging_warps* warp_size) void judge_cycle(
         fold_item(judgement.sums, level);
     __syncthreads();
     if (thread_index() < warp_size) fold_item(judgement.judge, 0);
-#if CUDART_VERSION >= 12040
     if constexpr (Loops)
-        if (thread_index() == 0)
-            cudaGraphSetConditional(judgement.loop.handle, *judgement.loop.running != 0 ? 1 : 0);
-#endif
+        if (thread_index() == 0) decide_loop(judgement.loop);
 }
 
 }  // namespace

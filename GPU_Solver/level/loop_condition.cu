@@ -1,15 +1,13 @@
 // Lets a graph's loops and branches follow values in memory.
 #include "GPU_Solver/block/shapes.cuh"
-#include "GPU_Solver/level/launch.hpp"
+#include "GPU_Solver/level/loop_condition.cuh"
 
 namespace poisson_gravity::gpu {
 
 #if CUDART_VERSION >= 12040
 namespace {
 
-__global__ void set_loop_condition(const LoopCondition condition) {
-    cudaGraphSetConditional(condition.handle, *condition.running != 0 ? 1 : 0);
-}
+__global__ void set_loop_condition(const LoopCondition condition) { decide_loop(condition); }
 
 __global__ void set_version_condition(const VersionCondition condition) {
     const bool current = condition.version->current == condition.captured;

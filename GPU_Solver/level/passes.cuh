@@ -36,10 +36,15 @@ PG_DEVICE void merge_lanes(Value& value, int lanes) {
         if (bits < lanes) value.merge(exchanged(value, bits));
 }
 
-template <class Pass>
-PG_DEVICE void finish_fold(const Pass& pass, std::size_t item, typename Pass::Value value) {
-    merge_lanes(value, pass.parts(item));
-    if (thread_index() % warp_size == 0) pass.finish(item, value);
+// Part 0 gets the values of the parts of two warps. All threads of the block call it, and `room`
+// holds a warp's values.
+template <class Value>
+PG_DEVICE void merge_two_warps(Value& value, int part, Value* room) {
+    if (part / warp_size == 1) room[part - warp_size] = value;
+    __syncthreads();
+    if (part >= warp_size) return;
+    value.merge(room[part]);
+    merge_lanes(value, warp_size);
 }
 
 // A warp takes an item.
@@ -49,7 +54,8 @@ PG_DEVICE void fold_item(const Pass& pass, std::size_t item) {
 #pragma unroll 1
     for (int part = thread_index() % warp_size; part < pass.parts(item); part += warp_size)
         value.merge(pass(item, part));
-    finish_fold(pass, item, value);
+    merge_lanes(value, pass.parts(item));
+    if (thread_index() % warp_size == 0) pass.finish(item, value);
 }
 
 template <class Pass>

@@ -42,12 +42,8 @@ __global__ __launch_bounds__(tuning::fold_threads, tuning::residual_blocks) void
         prefetch_later_block(work, item, part);
         own = work.pass(item, part);
     }
-    Value& of_second = (&shared_storage<Value>())[pair * warp_size + part % warp_size];
-    if (part >= warp_size) of_second = own;
-    __syncthreads();
-    if (part >= warp_size || item >= work.items) return;
-    own.merge(of_second);
-    finish_fold(work.pass, item, own);
+    merge_two_warps(own, part, &shared_storage<Value>() + pair * warp_size);
+    if (part == 0 && item < work.items) work.pass.finish(item, own);
 }
 
 }  // namespace

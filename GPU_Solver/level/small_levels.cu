@@ -101,12 +101,8 @@ __launch_bounds__(residual_threads, tuning::small_residual_blocks) void find_sma
             return (parts.along[0][part] + parts.along[1][part] + parts.along[2][part])
                 .template as<Number>();
         });
-    if (axis == 0 && part >= warp_size) parts.of_second_warp[part - warp_size] = own;
-    __syncthreads();
-    if (thread_index() >= warp_size) return;
-    own.merge(parts.of_second_warp[part]);
-    merge_lanes(own, warp_size);
-    if (part == 0) pass.finish(shared.block, own);
+    merge_two_warps(own, thread_index(), parts.of_second_warp);
+    if (thread_index() == 0) pass.finish(shared.block, own);
 }
 
 constexpr int results_threads = detail::WriteResults<double>::outputs * octs_per_block;

@@ -81,8 +81,6 @@ public:
     // `phi` has its origin at the first own cell.
     template <class View>
     PG_DEVICE void use_slopes(const View& phi) {
-        // A cluster has its multiprocessors to itself, so nothing else hides its loads.
-        if constexpr (Blocks > 1) return use_slopes_in_turns<tuning::kicked_at_once>(phi);
         for_each_cell<Threads, Blocks>(geometry_.cells,
                                        [&](int i, int j, int k) { use_slopes_at(phi, i, j, k); });
     }
@@ -112,7 +110,9 @@ public:
         work_.watch.report(detail::as_solve_status(status), index_);
     }
 
-private:
+protected:
+    PG_DEVICE Real* fluid() const { return work_.batch.fluid + index_ * geometry_.fluid_size(); }
+
     PG_DEVICE detail::FluidCell<Real> gas_at(const Real* at) const {
         const int stride = cubed(geometry_.cells);
         return {at[0], {at[stride], at[2 * stride], at[3 * stride]}, at[4 * stride]};
@@ -130,31 +130,10 @@ private:
         at[4 * stride] = cell.energy;
     }
 
-    // A row is as long as a warp, which loads the gas of so many before it stores any.
-    template <int Rows, class View>
-    PG_DEVICE void use_slopes_in_turns(const View& phi) {
-        constexpr int warps = Threads / warp_size, side = warp_size, share = side * side / Blocks;
-        const int i = thread_index() % side, warp = thread_index() / side;
-        const int end = (block_rank<Blocks>() + 1) * share;
-#pragma unroll 1
-        for (int first = end - share + warp; first < end && warp < warps; first += Rows * warps) {
-            detail::FluidCell<Real> cells[Rows];
-            PG_UNROLL
-            for (int turn = 0; turn < Rows; ++turn)
-                if (const int row = first + turn * warps; row < end)
-                    cells[turn] = gas_at(fluid() + first * side + i + turn * warps * side);
-            PG_UNROLL
-            for (int turn = 0; turn < Rows; ++turn)
-                if (const unsigned row = first + turn * warps; int(row) < end)
-                    kick_cell(cells[turn], fluid() + first * side + i + turn * warps * side, phi, i,
-                              row % side, row / side);
-        }
-    }
-
+private:
     PG_DEVICE auto coarse_cube() const {
         return detail::CubeView(coarse_, geometry_.coarse_side());
     }
-    PG_DEVICE Real* fluid() const { return work_.batch.fluid + index_ * geometry_.fluid_size(); }
 
     const Work<Real>& work_;
     PatchGeometry geometry_;
