@@ -162,7 +162,7 @@ public:
     }
 
     void fit(const detail::Mesh&, const detail::BoxCover&) { kept_ = {}; }
-    void keep(const detail::SolveState* state) { kept_ = *state; }
+    detail::SolveState* to_keep() { return &kept_; }
     const detail::SolveState& kept() const { return kept_; }
     std::vector<double> level_seconds(int) const { return {}; }
 

@@ -95,9 +95,7 @@ public:
             for (int left = now.incremental; left >= 0; --left) work(left > 0);
     }
 
-    void keep(const detail::SolveState* state) {
-        copy_async(arriving_.data(), state, 1, Base::stream());
-    }
+    detail::SolveState* to_keep() { return arriving_.data(); }
     const detail::SolveState& kept() const { return kept_; }
 
     std::optional<Timings> wait() {

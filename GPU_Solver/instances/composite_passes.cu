@@ -24,7 +24,7 @@ template Launch pass_launch<UnstretchCorrection>();
 template Launch fold_launch<SurveyGuess>();
 template Launch pass_launch<AveragePotential>();
 template Launch pass_launch<ReportStatus>();
-template Launch pass_launch<LogFailure>();
+template Launch pass_launch<ReportOutcome>();
 template Launch pass_launch<MarkSolved>();
 template Launch pass_launch<GatherImages<double, double, warp_size>>();
 template Launch pass_launch<ReadOpenFaces>();

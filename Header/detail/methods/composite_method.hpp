@@ -12,8 +12,8 @@ namespace poisson_gravity::detail {
 
 // fold(pass, items) merges the Values of each item's parts in a fixed order, and gives the result
 // to pass.finish(). judge(sums, verdict) folds both in turn. repeat(kind, progress, work) does
-// work(is_incremental) while it is running, and prepare() may record that ahead. keep(state) makes
-// it the kept() one once the work is done.
+// work(is_incremental) while it is running, and prepare() may record that ahead. A state that a
+// pass writes to_keep() is the kept() one once the work is done.
 template <class E, class Real>
 concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
     requires(E& engine, const FindResidual<Real>& residual, const SmoothCorrection& smoother,
@@ -27,7 +27,7 @@ concept CompositeEngine = RunsPass<E, WriteResults<Real>> &&
     engine.repeat(CycleKind{}, progress, work);
     engine.convolve(engine.bottom());
     engine.convolve(engine.root());
-    engine.keep(state);
+    state = engine.to_keep();
     *state = engine.kept();
 };
 
@@ -120,8 +120,7 @@ public:
                     .write();
                 CompositeMargins<Real, E>(engine, storage_, halo_, job, blocks).keep();
             });
-            if (watch.log != nullptr) engine.run(LogFailure{storage_.state.data(), watch}, 1);
-            engine.keep(storage_.state.data());
+            engine.run(ReportOutcome{storage_.state.data(), engine.to_keep(), watch}, 1);
         });
     }
 

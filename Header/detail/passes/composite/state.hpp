@@ -174,12 +174,20 @@ struct StartEvaluation {
     }
 };
 
-struct LogFailure {
-    static constexpr int parts = 1;
+// Hands the state to the host, a word for each part. A copy would make a GPU wait longer.
+struct ReportOutcome {
+    static constexpr int parts = sizeof(SolveState) / sizeof(Word);
     const SolveState* state;
+    SolveState* on_host;
     FailureWatch watch;
 
-    PG_INLINE void operator()(std::size_t, int) const {
+    PG_INLINE void operator()(std::size_t, int word) const {
+        using AnyWord [[gnu::may_alias]] = Word;
+        reinterpret_cast<AnyWord*>(on_host)[word] = reinterpret_cast<const AnyWord*>(state)[word];
+        if (word == 0) log_failure();
+    }
+
+    PG_INLINE void log_failure() const {
         const SolveProgress& progress = state->progress;
         if (!watch.reports(progress.outcome()) || !watch.log->empty()) return;
         watch.report(progress.outcome(), state->culprit());

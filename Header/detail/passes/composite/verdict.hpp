@@ -230,8 +230,11 @@ private:
         constexpr double best_gain = 25;
         const SolveInput& input = state->input;
         if (!input.may_be_incremental) return 0;
-        const int last = input.stops_at_mesh ? std::min(input.max_cycles, int{least_cycles_at_mesh})
-                                             : input.max_cycles;
+        // Each level quadruples the error of an interpolated guess, over that of its own mesh.
+        const bool is_far = input.starts_from_convolution && levels.last - levels.first > 2;
+        const int last = input.stops_at_mesh
+                             ? std::min(input.max_cycles, least_cycles_at_mesh + int(is_far))
+                             : input.max_cycles;
         const double ratio =
             std::fmin(excess, state->progress.absolute_residual / input.absolute_tolerance);
         return std::clamp(last - state->progress.cycles - 1, 0, cycles_within(ratio, best_gain));
