@@ -13,7 +13,8 @@ template <class From, class To>
 void gather_image_row(const detail::GatherImages<From, To, 1>& pass, std::size_t item) {
     using detail::block_side;
     const auto j = int(item % pass.grid.cells[1]), k = int(item / pass.grid.cells[1]);
-    const auto y = pass.axes[1].image_at(j), z = pass.axes[2].image_at(pass.first_plane + k);
+    const auto y = pass.axes[1].image_at(pass.first[1] + j);
+    const auto z = pass.axes[2].image_at(pass.first[2] + k);
     const From scale = From(y.sign * z.sign) * pass.scale;
     const detail::ImageAxis axis = pass.axes[0];
     To* row = pass.values + pass.grid.index(0, j, k);
@@ -37,9 +38,7 @@ void gather_image_row(const detail::GatherImages<From, To, 1>& pass, std::size_t
 inline void guess_by_rows(const detail::GuessFromConvolution& pass,
                           const detail::Surroundings& block) {
     using namespace detail;
-    const auto [x, y, z] =
-        moved(corner_of(block.coord),
-              {pass.axes[0].offset(), pass.axes[1].offset(), pass.axes[2].offset()});
+    const auto [x, y, z] = moved(corner_of(block.coord), offsets_of(pass.axes));
     double* potential = pass.root.potential + Address{block.slot(), 0}.index();
     for (int row = 0; row < block_area; ++row)
         std::memcpy(potential + row * block_side,

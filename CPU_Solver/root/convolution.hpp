@@ -26,7 +26,7 @@ public:
 
 private:
     Convolution(detail::MemorySpace& space, const detail::GreenFunction& green, int threads,
-                const detail::Transposition& transposition, const InstructionSet& instructions);
+                const detail::OwnSlab& own, const InstructionSet& instructions);
 
     detail::Slabs slabs_;
     detail::FftGrid grid_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "CPU_Solver/root/copy_rows.hpp"
+
 namespace poisson_gravity::cpu {
 namespace {
 
@@ -17,21 +19,14 @@ detail::FftGrid laid_out(detail::FftGrid grid) {
     return grid;
 }
 
-void copy_rows(const detail::RowsCopy& copy, int threads) {
-#pragma omp parallel for num_threads(threads)
-    for (std::size_t row = 0; row < copy.rows; ++row)
-        std::memcpy(static_cast<std::byte*>(copy.to) + row * copy.to_pitch,
-                    static_cast<const std::byte*>(copy.from) + row * copy.from_pitch, copy.bytes);
-}
-
 }  // namespace
 
 template <class Real>
 FftwTransforms<Real>::FftwTransforms(detail::MemorySpace& space, const detail::GreenFunction& green,
-                                     detail::Transposition transposition, int threads)
-    : transposition_(std::move(transposition)),
+                                     const detail::OwnSlab& own, int threads)
+    : transposition_(own.across_layers()),
       grid_(laid_out(green.grid)),
-      slab_(transposition_.slab_of(grid_)),
+      slab_(own.part_of(grid_)),
       share_(transposition_.share_of(transposition_.is_needed() ? grid_.length[1] : grid_.rows)),
       own_(transposition_.own(grid_.length[1], share_)),
       values_(space, std::max(slab_.size(), grid_.row_size() * share_ * grid_.cells[2])),
@@ -68,9 +63,7 @@ void FftwTransforms<Real>::convolve() {
         Api::run_to_complex(forward_x_.get(), plane(z), plane_modes(z));
         Api::run_complex(forward_y_.get(), plane_modes(z), plane_modes(z));
     }
-    transposition_.with_share(
-        values(), [&](const detail::RowsCopy& copy) { copy_rows(copy, threads_); },
-        [&] { convolve_share(); });
+    transposition_.with_share(values(), CopyRows{threads_}, [&] { convolve_share(); });
 #pragma omp parallel for num_threads(threads_)
     for (int z = 0; z < slab_.planes; ++z) {
         Api::run_complex(backward_y_.get(), plane_modes(z), plane_modes(z));

@@ -3,7 +3,7 @@
 
 #include "CPU_Solver/root/fftw.hpp"
 #include "detail/mesh/stored_spectrum.hpp"
-#include "detail/ranks/transposition.hpp"
+#include "detail/ranks/own_slab.hpp"
 
 namespace poisson_gravity::cpu {
 
@@ -13,7 +13,7 @@ template <class Real>
 class FftwTransforms {
 public:
     FftwTransforms(detail::MemorySpace& space, const detail::GreenFunction& green,
-                   detail::Transposition transposition, int threads);
+                   const detail::OwnSlab& own, int threads);
 
     const detail::FftGrid& slab() const { return slab_; }
     Real* values() const { return values_.data(); }

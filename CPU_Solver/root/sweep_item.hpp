@@ -18,10 +18,11 @@ public:
         const SweepItem self(sweep);
         if (sweep.way == Way::both) return self.convolve_along_z(item);
         const int k = int(item);
-        if (sweep.way == Way::back) self.back_along_y(k);
-        for (int j = 0; j < sweep.grid.cells[1]; j += 2 * lanes)
+        const bool takes_x = sweep.axes != PlaneAxes::y, takes_y = sweep.axes != PlaneAxes::x;
+        if (takes_y && sweep.way == Way::back) self.back_along_y(k);
+        for (int j = 0; takes_x && j < sweep.grid.cells[1]; j += 2 * lanes)
             sweep.way == Way::there ? self.along_x(j, k) : self.back_along_x(j, k);
-        if (sweep.way == Way::there) self.along_y(k);
+        if (takes_y && sweep.way == Way::there) self.along_y(k);
     }
 
 private:
@@ -33,7 +34,7 @@ private:
         return static_cast<Value*>(sweep_.modes) + std::size_t(k) * sweep_.share;
     }
     Value* held_column(int column) const {
-        return static_cast<Value*>(sweep_.plane) + std::size_t(column) * grid_.cells[1];
+        return static_cast<Value*>(sweep_.plane) + std::size_t(column) * sweep_.column_rows;
     }
 
     // Gives the values of a plane in turn, from one rank's share to the next.

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "CPU_Solver/root/copy_rows.hpp"
 #include "detail/chunks.hpp"
 
 namespace poisson_gravity::cpu {
@@ -22,33 +23,38 @@ detail::FftGrid laid_out(detail::FftGrid grid, int lanes) {
 
 template <class Real>
 Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
-                     detail::Transposition transposition, int threads,
-                     const InstructionSet& instructions)
-    : transposition_(std::move(transposition)),
-      threads_(threads),
+                     const detail::OwnSlab& own, int threads, const InstructionSet& instructions)
+    : threads_(threads),
       lanes_(instructions.vector_bytes / sizeof(Real)),
       run_(instructions.in<Real>().sweep_root),
       grid_(laid_out(green.grid, lanes_)),
-      slab_(transposition_.slab_of(grid_)),
-      share_(transposition_.is_needed() ? transposition_.share_of(plane_values()) | 1
-                                        : grid_.pitch / lanes_ * grid_.rows),
-      own_(transposition_.own(plane_values(), share_)),
+      slab_(own.part_of(grid_)),
+      strip_rows_(own.slabs().rows()),
+      layers_(own.across_layers()),
+      strips_(own.across_strips(grid_.pitch / lanes_)),
+      share_(layers_.is_needed() ? layers_.share_of(plane_values()) | 1
+                                 : strips_.planes() * grid_.rows),
+      own_(layers_.own(plane_values(), share_)),
       tables_{{{space, grid_, 0}, {space, grid_, 1}, {space, grid_, 2}}},
-      values_(space, std::max(slab_.size(), std::size_t(grid_.cells[2]) * share_ * 2 * lanes_)),
       line_size_(std::size_t(std::max({grid_.line(0), grid_.line(1), grid_.line(2)})) * 2 * lanes_),
-      plane_size_(grid_.row_size() * grid_.cells[1]),
+      plane_size_(std::max(grid_.row_size() * strip_rows_,
+                           std::size_t(strips_.planes()) * grid_.cells[1] * 2 * lanes_)),
       lines_(space, threads * line_size_),
       planes_(space, std::min(threads, slab_.planes) * plane_size_) {
     const std::size_t value_bytes = 2 * instructions.vector_bytes;
-    transposition_.reserve(1, plane_values() * value_bytes, share_ * value_bytes);
+    if (strips_.is_needed()) slab_.rows = strip_rows_;
+    values_ = {space, std::max(slab_.size(), std::size_t(grid_.cells[2]) * share_ * 2 * lanes_)};
+    layers_.reserve(1, plane_values() * value_bytes, share_ * value_bytes);
+    strips_.reserve(1, grid_.cells[1] * value_bytes, strip_rows_ * value_bytes);
     store_spectrum(space, green);
 }
 
 // For every column that the share reaches into.
 template <class Real>
 void Sweeps<Real>::store_spectrum(detail::MemorySpace& space, const detail::GreenFunction& green) {
-    const int first = own_.first / grid_.line(1) * lanes_;
-    const int width = int(divide_up(own_.end, grid_.line(1))) * lanes_ - first;
+    const int column = own_.first / grid_.line(1);
+    const int first = (strips_.first_plane() + column) * lanes_;
+    const int width = (int(divide_up(own_.end, grid_.line(1))) - column) * lanes_;
     const int parts = grid_.is_folded() ? 2 : 1;
     const std::size_t rows = std::size_t(grid_.modes(1)) * grid_.modes(2) * parts;
     spectrum_ = {space, width * rows};
@@ -75,21 +81,39 @@ void Sweeps<Real>::store_spectrum(detail::MemorySpace& space, const detail::Gree
 template <class Real>
 void Sweeps<Real>::convolve() const {
     void* modes = values();
-    if (transposition_.is_needed()) modes = transposition_.outbox();
-    sweep(Way::there, slab_, modes, slab_.planes);
-    transposition_.with_share(values(),
-                              [&] { sweep(Way::both, grid_, values(), own_.end - own_.first); });
-    sweep(Way::back, slab_, modes, slab_.planes);
+    if (layers_.is_needed()) modes = layers_.outbox();
+    sweep_planes(Way::there, modes);
+    layers_.with_share(values(), [&] { sweep(Way::both, grid_, values(), own_.end - own_.first); });
+    sweep_planes(Way::back, modes);
 }
 
 template <class Real>
-void Sweeps<Real>::sweep(Way way, const detail::FftGrid& grid, void* modes, int items) const {
+void Sweeps<Real>::sweep_planes(Way way, void* modes) const {
+    if (!strips_.is_needed()) return sweep(way, slab_, modes, slab_.planes);
+    detail::FftGrid columns = slab_;
+    columns.cells[1] = grid_.cells[1];
+    columns.pitch = strips_.planes() * lanes_;
+    if (way == Way::there) {
+        sweep(way, slab_, modes, 1, PlaneAxes::x);
+        strips_.to_slab(planes_.data(), CopyRows{1});
+        sweep(way, columns, modes, 1, PlaneAxes::y);
+    } else {
+        sweep(way, columns, modes, 1, PlaneAxes::y);
+        strips_.to_share(planes_.data(), CopyRows{1});
+        sweep(way, slab_, modes, 1, PlaneAxes::x);
+    }
+}
+
+template <class Real>
+void Sweeps<Real>::sweep(Way way, const detail::FftGrid& grid, void* modes, int items,
+                         PlaneAxes axes) const {
     if (items == 0) return;
     const std::array along{&tables_[0].line(), &tables_[1].line(), &tables_[2].line()};
 #pragma omp parallel num_threads(threads_)
     {
         const int thread = omp_get_thread_num();
         const Sweep<Real> view{way,
+                               axes,
                                grid,
                                along,
                                values(),
@@ -98,7 +122,8 @@ void Sweeps<Real>::sweep(Way way, const detail::FftGrid& grid, void* modes, int 
                                own_.first % grid.line(1),
                                spectrum_.data(),
                                lines_.data() + thread * line_size_,
-                               planes_.data() + thread % slab_.planes * plane_size_};
+                               planes_.data() + thread % slab_.planes * plane_size_,
+                               axes == PlaneAxes::x ? strip_rows_ : grid_.cells[1]};
         // With too few items, the first threads get them.
 #pragma omp for schedule(static, divide_up(items, omp_get_num_threads())) nowait
         for (int item = 0; item < items; ++item) run_(view, item);

@@ -1,14 +1,18 @@
 // Convolves a grid in three passes of our own transforms: along x and y plane by plane, along z
-// there and back, and along y and x again.
+// there and back, and along y and x again. Between x and y, the ranks that have strips of a plane
+// trade them for columns.
 #pragma once
 
 #include <array>
 
 #include "CPU_Solver/group/group_setup.hpp"
 #include "detail/mesh/fft_tables.hpp"
-#include "detail/ranks/transposition.hpp"
+#include "detail/ranks/own_slab.hpp"
 
 namespace poisson_gravity::cpu {
+
+// What a pass does in a plane.
+enum class PlaneAxes { x_and_y, x, y };
 
 // One thread's view of a pass. Its values are complex vectors, each the real parts of a `column` of
 // neighbouring kx and then their imaginary parts, so lines along y and z fill the lanes as they
@@ -19,6 +23,7 @@ namespace poisson_gravity::cpu {
 template <class Real>
 struct Sweep {
     detail::Way way;
+    PlaneAxes axes;
     const detail::FftGrid& grid;
     std::array<const detail::FftLine<Real>*, 3> along;
     Real* values;
@@ -28,31 +33,40 @@ struct Sweep {
     const Real* spectrum;  // [column of the share][ky][kz][lane], and with a fold [part][lane]
     void* line;            // room for the longest
     void* plane;           // [column][y], between the transforms along x and y
+    int column_rows;       // in that
 };
 
 template <class Real>
 class Sweeps {
 public:
+    static int rows_together(const InstructionSet& instructions) {
+        return 2 * instructions.vector_bytes / sizeof(Real);
+    }
+
     Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
-           detail::Transposition transposition, int threads, const InstructionSet& instructions);
+           const detail::OwnSlab& own, int threads, const InstructionSet& instructions);
 
     const detail::FftGrid& slab() const { return slab_; }
     Real* values() const { return values_.data(); }
     void convolve() const;
 
 private:
-    int plane_values() const { return grid_.pitch / lanes_ * grid_.line(1); }
+    int plane_values() const { return strips_.planes() * grid_.line(1); }
     void store_spectrum(detail::MemorySpace& space, const detail::GreenFunction& green);
-    void sweep(detail::Way way, const detail::FftGrid& grid, void* modes, int items) const;
+    void sweep_planes(detail::Way way, void* modes) const;
+    void sweep(detail::Way way, const detail::FftGrid& grid, void* modes, int items,
+               PlaneAxes axes = PlaneAxes::x_and_y) const;
 
-    detail::Transposition transposition_;
     int threads_;
     int lanes_;
     RunItem<Sweep<Real>> run_;
     detail::FftGrid grid_;
     detail::FftGrid slab_;
+    int strip_rows_;
+    detail::Transposition layers_;
+    detail::Transposition strips_;  // what it calls planes are the columns of one
     int share_;
-    detail::CellRange own_;  // of a plane's values
+    detail::CellRange own_;  // of the values that the rank has of a plane
     std::array<detail::FftTables<Real>, 3> tables_;
     detail::Buffer<Real> values_;
     detail::Buffer<Real> spectrum_;

@@ -6,11 +6,12 @@ namespace poisson_gravity::gpu {
 namespace {
 
 template <class Real>
-std::size_t least_points(const detail::FftGrid& grid) {
+detail::SlabRules rules_for(const detail::FftGrid& grid) {
+    // A transform of 64^3 takes one GPU little more than its launches.
+    constexpr std::size_t least_points = 1 << 18;
+    if (Sweeps<Real>::can_take(grid)) return {least_points, Sweeps<Real>::rows_together};
     // cuFFT's bits for rows of an odd length change with the slabs, so one rank takes them all.
-    if (grid.length[0] % 2 != 0 && !Sweeps<Real>::can_take(grid))
-        return std::numeric_limits<std::size_t>::max();
-    return 1 << 18;  // a transform of 64^3 takes one GPU little more than its launches
+    return {grid.length[0] % 2 == 0 ? least_points : std::numeric_limits<std::size_t>::max()};
 }
 
 }  // namespace
@@ -18,14 +19,14 @@ std::size_t least_points(const detail::FftGrid& grid) {
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
                                detail::MessageBuffers* messages)
-    : Convolution(space, green, {green.grid, messages, least_points<Real>(green.grid)}) {}
+    : Convolution(space, green, {green.grid, messages, rules_for<Real>(green.grid)}) {}
 
 template <class Real>
 Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                               const detail::Transposition& transposition)
-    : slabs_(transposition.slabs()), grid_(transposition.slab_of(green.grid)) {
+                               const detail::OwnSlab& own)
+    : slabs_(own.slabs()), grid_(own.part_of(green.grid)) {
     const bool by_sweeps = Sweeps<Real>::can_take(grid_);
-    transposition.require_alike(by_sweeps, "GPUs with different amounts of shared memory");
+    own.require_alike(by_sweeps, "GPUs with different amounts of shared memory");
     if (!by_sweeps && grid_.is_folded())
         detail::fail(ErrorKind::unavailable,
                      "this GPU has too little shared memory for the root's transform");
@@ -35,9 +36,9 @@ Convolution<Real>::Convolution(detail::MemorySpace& space, const detail::GreenFu
         values_ = transforms.values();
     };
     if (by_sweeps)
-        adopt(sweeps_.emplace(space, green, transposition));
+        adopt(sweeps_.emplace(space, green, own));
     else
-        adopt(cufft_.emplace(space, green, transposition));
+        adopt(cufft_.emplace(space, green, own));
 }
 
 template <class Real>

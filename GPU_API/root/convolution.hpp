@@ -26,7 +26,7 @@ public:
 
 private:
     Convolution(detail::MemorySpace& space, const detail::GreenFunction& green,
-                const detail::Transposition& transposition);
+                const detail::OwnSlab& own);
 
     detail::Slabs slabs_;
     detail::FftGrid grid_;

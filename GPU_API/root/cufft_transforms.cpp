@@ -92,11 +92,11 @@ FftPlan::~FftPlan() { cufftDestroy(handle_); }
 template <class Real>
 CufftTransforms<Real>::CufftTransforms(detail::MemorySpace& space,
                                        const detail::GreenFunction& green,
-                                       detail::Transposition transposition)
-    : transposition_(std::move(transposition)),
+                                       const detail::OwnSlab& own)
+    : transposition_(own.across_layers()),
       // Every batch then starts on 16 bytes.
       batch_planes_(rounded_up(batch_of(green.grid.cells[2], green.grid), 2)),
-      slab_(transposition_.slab_of(green.grid)),
+      slab_(own.part_of(green.grid)),
       batch_(green.grid),
       share_(transposition_.share_of(slab_.rows)),
       own_(transposition_.own(slab_.rows, share_)),

@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "GPU_Solver/root/modes.hpp"
-#include "detail/ranks/transposition.hpp"
+#include "detail/ranks/own_slab.hpp"
 
 namespace poisson_gravity::gpu {
 
@@ -30,7 +30,7 @@ template <class Real>
 class CufftTransforms {
 public:
     CufftTransforms(detail::MemorySpace& space, const detail::GreenFunction& green,
-                    detail::Transposition transposition);
+                    const detail::OwnSlab& own);
 
     const detail::FftGrid& slab() const { return slab_; }
     Real* values() const { return values_.data(); }

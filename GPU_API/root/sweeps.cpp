@@ -59,9 +59,15 @@ bool takes_real_transforms(const detail::FftGrid& grid) {
 
 // Lines along y are padded on chip. Rows start on a multiple of `bytes`.
 template <class Real>
-detail::FftGrid with_rows_of(int modes, int bytes, detail::FftGrid grid) {
-    grid.rows = grid.cells[1];
+detail::FftGrid with_rows(int rows, int modes, int bytes, detail::FftGrid grid) {
+    grid.rows = rows;
     grid.pitch = int(divide_up(modes, lines_in<Real>(bytes))) * lines_in<Real>(bytes);
+    return grid;
+}
+
+detail::FftGrid with_whole_rows(int planes, detail::FftGrid grid) {
+    grid.rows = grid.cells[1];
+    grid.planes = planes;
     return grid;
 }
 
@@ -82,50 +88,56 @@ bool Sweeps<Real>::can_take(const detail::FftGrid& grid) {
 
 template <class Real>
 Sweeps<Real>::Sweeps(detail::MemorySpace& space, const detail::GreenFunction& green,
-                     detail::Transposition transposition)
-    : transposition_(std::move(transposition)),
+                     const detail::OwnSlab& own)
+    : layers_(own.across_layers()),
+      strips_(own.across_strips(green.grid.planes)),
       is_real_(takes_real_transforms(green.grid)),
-      slab_(with_rows_of<Real>(green.grid.row_modes(), 2 * sector_bytes,
-                               transposition_.slab_of(green.grid))),
+      slab_(with_rows<Real>(own.slabs().rows(), green.grid.row_modes(), 2 * sector_bytes,
+                            own.part_of(green.grid))),
       // Finer steps keep the shares even.
-      share_(with_rows_of<Real>(transposition_.share_of(slab_.row_modes()),
-                                transposition_.is_needed() ? sector_bytes : 2 * sector_bytes,
-                                green.grid)),
+      share_(with_rows<Real>(slab_.rows, layers_.share_of(slab_.row_modes()),
+                             layers_.is_needed() ? sector_bytes : 2 * sector_bytes, green.grid)),
+      whole_rows_(with_whole_rows(strips_.planes(), share_)),
       tables_{{{space, share_, 0}, {space, share_, 1}, {space, share_, 2}}},
-      values_(space, std::max(slab_.size(), share_.size())),
+      values_(space, std::max({slab_.size(), share_.size(), whole_rows_.size()})),
       spectrum_(device_spectrum<Real>(space, green, own_modes())),
-      starts_early_(can_start_early(sweep_kernels<Real>(is_real_).front())) {
-    transposition_.reserve(slab_.rows, slab_.row_size() * sizeof(Real),
-                           share_.row_size() * sizeof(Real));
+      starts_early_(own.slabs().count() == 1 &&
+                    can_start_early(sweep_kernels<Real>(is_real_).front())) {
+    layers_.reserve(slab_.rows, slab_.row_size() * sizeof(Real), share_.row_size() * sizeof(Real));
+    strips_.reserve(1, whole_rows_.plane_size() * sizeof(Real), share_.plane_size() * sizeof(Real));
     for (int axis = 0; axis < 3; ++axis)
         blocks_[axis] = best_block<Real>(share_.line(axis), is_real_);
     // No sweep writes the rows' padding, but it travels with them.
-    if (transposition_.is_needed() && values() != nullptr)
+    if (own.slabs().count() > 1 && values() != nullptr)
         clear_and_wait(values(), values_.size() * sizeof(Real), cudaStreamPerThread);
 }
 
 template <class Real>
 detail::SpectrumPart Sweeps<Real>::own_modes() const {
-    const detail::CellRange own = transposition_.own(share_.row_modes(), share_.pitch);
+    const detail::CellRange own = layers_.own(share_.row_modes(), share_.pitch);
     return {tables_[0].waves_in_row(own.first, own.end, is_real_), 0, share_.modes(1)};
 }
 
 template <class Real>
 void Sweeps<Real>::convolve(cudaStream_t stream, const PackedCells<Real>& packed) const {
-    constexpr std::size_t last = sweep_kinds.size() - 1;
+    const CopyRows copy{stream};
     sweep(0, stream, packed);
-    transposition_.with_share(values(), CopyRows{stream}, [&] {
+    layers_.with_share(values(), copy, [&] {
         if (spectrum_.view().columns == 0) return;
-        for (std::size_t kind = 1; kind < last; ++kind) sweep(kind, stream);
+        sweep(1, stream);
+        strips_.to_slab(values(), copy);
+        if (whole_rows_.planes > 0) sweep(2, stream);
+        strips_.to_share(values(), copy);
+        sweep(3, stream);
     });
-    sweep(last, stream, packed);
+    sweep(4, stream, packed);
 }
 
 template <class Real>
 void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream,
                          const PackedCells<Real>& packed) const {
     const int axis = sweep_kinds[kind].axis;
-    const detail::FftGrid& grid = axis == 0 ? slab_ : share_;
+    const detail::FftGrid& grid = axis == 0 ? slab_ : axis == 1 ? whole_rows_ : share_;
     const std::array lines{divide_up(grid.rows, 2) * grid.planes,
                            std::size_t(grid.pitch) * grid.planes,
                            std::size_t(grid.pitch) * grid.rows};
@@ -136,12 +148,12 @@ void Sweeps<Real>::sweep(std::size_t kind, cudaStream_t stream,
                          block.line_pitch,
                          packed,
                          sweep_kinds[kind],
-                         tables_[2].line().mode_at};
-    const bool follows_a_sweep = !transposition_.is_needed() && kind > 0;
+                         tables_[2].line().mode_at,
+                         strips_.first_plane()};
     enqueue({.function = sweep_kernels<Real>(is_real_)[kind],
              .threads = block.threads,
              .shared_bytes = block.shared_bytes,
-             .starts_early = starts_early_ && follows_a_sweep},
+             .starts_early = starts_early_ && kind > 0},
             divide_up(lines[axis], 1 << block.log_lines), &argument, stream);
 }
 

@@ -122,7 +122,8 @@ private:
     PG_DEVICE void multiply() const {
         const InGrid line = in_grid();
         const detail::FftGrid& grid = work_.grid;
-        const int kz = line.exists ? grid.wave_of(2, work_.mode_along_z[line.row]) : 0;
+        const int kz =
+            line.exists ? grid.wave_of(2, work_.mode_along_z[work_.first_kz + line.row]) : 0;
         const auto* factors =
             reinterpret_cast<const Value*>(work_.spectrum.row(grid, 0, kz)) + line.kx;
         const auto factor_at = [&](int position) {

@@ -35,8 +35,8 @@ public:
         const int k = pair / pairs;
         const std::size_t row = std::size_t(k) * work.grid.rows + j;
         shared_ = &shared_storage<Value>() + line * work.line_pitch;
-        has_first_ = k < work.grid.cells[2];
-        has_second_ = has_first_ && j + 1 < work.grid.rows;
+        has_first_ = k < work.grid.cells[2] && j < work.grid.cells[1];
+        has_second_ = has_first_ && j + 1 < work.grid.cells[1];
         first_ = work.modes + row * work.grid.pitch;
         second_ = first_ + work.grid.pitch;
         first_packed_ = row * work.grid.cells[0];

@@ -57,7 +57,8 @@ public:
             const int kz = row % 2 == 0 ? row / 2 : grid.planes - 1 - row / 2;
             line_ = work.modes + std::size_t(kz) * plane + kx;
             stride_ = grid.pitch;
-            factors_ = exists ? work.spectrum.row(grid, 0, kz) + kx : work.spectrum.values;
+            factors_ =
+                exists ? work.spectrum.row(grid, 0, work.first_kz + kz) + kx : work.spectrum.values;
         }
     }
 

@@ -35,6 +35,7 @@ struct Sweep : ModesWork<Real> {
     PackedCells<Real> packed;
     SweepKind kind;
     const int* mode_along_z;  // at each position
+    int first_kz;  // of the grid's planes, for a sweep along y; with real transforms, its position
 
     // From a line's cells in shared memory to its modes, which a prime stage leaves in a second
     // copy.

@@ -36,14 +36,15 @@ struct OnCpu {
 
 // Planes follow one another in `cells`, which holds the whole grid. The rest of the slab is NaN.
 template <class Real>
-void convolve_slab(auto& side, auto& convolution, int rank, std::vector<Real>& cells) {
+void convolve_slab(auto& side, auto& convolution, int rank, int rows, std::vector<Real>& cells) {
     const detail::FftGrid& grid = convolution.grid();
     std::vector<Real> slab = poison<Real>(grid.size());
     const auto for_each_row = [&](const auto& visit) {
-        std::size_t row = std::size_t(convolution.slabs().of(rank).first) * grid.cells[1];
+        const auto [x, y, z] = convolution.slabs().first_cell(rank);
         for (int k = 0; k < grid.cells[2]; ++k)
             for (int j = 0; j < grid.cells[1]; ++j)
-                visit(&cells[row++ * grid.cells[0]], &slab[grid.index(0, j, k)]);
+                visit(&cells[(std::size_t(z + k) * rows + y + j) * grid.cells[0]],
+                      &slab[grid.index(0, j, k)]);
     };
     for_each_row([&](Real* whole, Real* own) { std::copy_n(whole, grid.cells[0], own); });
     copy_values(convolution.values(), slab.data(), slab.size(), side.placement);
@@ -60,7 +61,7 @@ void expect_bits_in(const GreenFunction& green, int size, Carrier carrier) {
     for (Real& value : alone) value = std::uniform_real_distribution<float>(-1, 1)(random);
     std::vector<Real> shared = alone;
     Side one;
-    convolve_slab(one, *one.template plan<Real>(green, nullptr), 0, alone);
+    convolve_slab(one, *one.template plan<Real>(green, nullptr), 0, ny, alone);
 
     const auto work = [&](int rank, const Connect& connect) {
         detail::Ranks ranks(connect());
@@ -69,11 +70,13 @@ void expect_bits_in(const GreenFunction& green, int size, Carrier carrier) {
         decltype(side.template plan<Real>(green, messages.get())) convolution;
         ranks.together([&] { convolution = side.template plan<Real>(green, messages.get()); });
         ranks.count(&Communication::solve, [&] {
-            ranks.committed([&] { convolve_slab(side, *convolution, rank, shared); });
+            ranks.committed(
+                [&] { convolve_slab(side, *convolution, rank, green.grid.cells[1], shared); });
         });
-        const int holders = convolution->slabs().count();
-        EXPECT_GT(holders, 1);
-        EXPECT_EQ(ranks.latest().solve.count, rank < holders ? 2U * (holders - 1) : 0);
+        const detail::Slabs& slabs = convolution->slabs();
+        const int peers = slabs.layers().count - 1 + slabs.strips() - 1;
+        EXPECT_GT(slabs.count(), size >= 2 * green.grid.cells[2] ? green.grid.cells[2] : 1);
+        EXPECT_EQ(ranks.latest().solve.count, rank < slabs.count() ? 2U * peers : 0);
     };
     on_ranks(size, work, carrier);
     EXPECT_TRUE(std::ranges::all_of(alone, [](Real value) { return std::isfinite(value); }));
@@ -126,6 +129,13 @@ TEST(SlabsOnCpu, SweepsKeepTheBits) {
                         lattice({40, 24, 32}, {0, 2}), folded({24, 34, 20}, mirrored),
                         folded({31, 40, 57}, all_faces(GravityFace::dirichlet))},
                        {2, 3, 8});
+}
+
+// The last strips are short.
+TEST(SlabsOnCpu, StripsKeepTheBits) {
+    expect_bits<OnCpu>({periodic({256, 195, 3}), lattice({100, 97, 2}, {0, 1, 2}),
+                        periodic({512, 256, 2}), folded({120, 238, 4}, mirrored)},
+                       {9, 13, 32});
 }
 
 TEST(SlabsOnCpu, FftwKeepsTheBits) {
@@ -202,6 +212,13 @@ TEST_F(SlabsOnGpu, SweepsKeepTheBits) {
             {2, 3, 8}, carrier);
 }
 
+// The last strips are short.
+TEST_F(SlabsOnGpu, StripsKeepTheBits) {
+    expect_bits<OnGpu>({periodic({1024, 715, 3}), lattice({400, 397, 2}, {0, 1, 2}),
+                        folded({480, 952, 4}, mirrored)},
+                       {9, 16}, Carrier::delayed_nccl);
+}
+
 // On an H100, the bits of the longest lines depend on their batch. The last takes two batches, and
 // on two ranks each is a share.
 TEST_F(SlabsOnGpu, CufftKeepsTheBits) {
@@ -227,6 +244,7 @@ TEST_F(EveryKernelOfSlabs, KeepsTheBits) {
     expect_bits<OnGpu>({point_masses({47, 45, 49}), lattice({262, 24, 36}, {1, 2}),
                         folded({48, 102, 48}, mirrored)},
                        {3});
+    expect_bits<OnGpu>({periodic({768, 715, 2})}, {4});
 }
 #endif
 

@@ -87,6 +87,22 @@ TEST_P(Distributed, WithALargeRoot) {
     expect_for({104, 136, 88}, "pppppp", Scheme::direct);
 }
 
+// Its few planes are cut into strips, and so are those of the last one's bottom.
+TEST_P(Distributed, WithAFlatRoot) {
+    const auto expect_for = [](std::array<int, 3> cells, const char* faces, Scheme scheme) {
+        SCOPED_TRACE(faces);
+        Scene scene = here(composite_scene(box(cells, faces)));
+        scene.config.solver.scheme = scheme;
+        scene.config.solver.composite.max_cycles = 2;
+        expect_same_bits<float>({scene, 21, Deal::balanced});
+    };
+    const int side = backend() == Backend::gpu ? 600 : 160;
+    expect_for({side, side - 8, 8}, "oooooo", Scheme::direct);
+    expect_for({side, side - 8, 8}, "oooooo", Scheme::composite);
+    expect_for({side, side - 8, 8}, "ooomoo", Scheme::composite);
+    if (runs_big_cases) expect_for({648, 520, 8}, "ppdmpp", Scheme::composite);
+}
+
 // A GPU has other kernels for a level that is as small as each share of this one.
 TEST_P(Distributed, WithALargeRefinedLevel) {
     Hierarchy mesh = box({48, 48, 48}, "ppdmpp");

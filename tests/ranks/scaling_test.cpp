@@ -67,8 +67,13 @@ TEST(CoveringBoxes, CostsARankLittleMoreAmongFourTimesAsMany) {
               1.5 * cost_of_covering(concentric({320, 320, 320}, 1), 16));
 }
 
-// An index of the whole mesh takes collectives for each level, in the first solve that needs it.
-TEST_P(Scaling, OnlyParticlesFarFromARanksOwnPatchesNeedTheWholeMesh) {
+TEST(FindingTheLeavesOfFarParticles, CostsARankLittleMoreAmongFourTimesAsMany) {
+    EXPECT_LT(cost_of_leaf_directory(concentric({512, 512, 512}, 1), 64),
+              1.5 * cost_of_leaf_directory(concentric({320, 320, 320}, 1), 16));
+}
+
+// Making the directory takes collectives, in the first solve that needs it.
+TEST_P(Scaling, OnlyParticlesFarFromARanksOwnPatchesNeedTheLeafDirectory) {
     Scene scene = here(composite_scene(concentric({256, 16, 16}, 1, "pppppp")));
     scene.config.solver.composite = {.tolerance = 0, .max_cycles = 1};
     add_particles(scene, Deposit::tsc, 400);

@@ -119,7 +119,8 @@ Figures measure_division() {
                        {"patches_a_rank", whole.patches() / ranks},
                        {"table_bytes_a_patch", cost.table_bytes},
                        {"regrid_bytes_a_patch", cost.regrid_bytes},
-                       {"covering_bytes_a_patch", cost_of_covering(whole, ranks)}});
+                       {"covering_bytes_a_patch", cost_of_covering(whole, ranks)},
+                       {"leaf_directory_bytes_a_patch", cost_of_leaf_directory(whole, ranks)}});
     }
     return all;
 }

@@ -48,6 +48,10 @@ struct ImageAxis {
 
 using ImageAxes = std::array<ImageAxis, 3>;
 
+inline std::array<int, 3> offsets_of(const ImageAxes& axes) {
+    return {axes[0].offset(), axes[1].offset(), axes[2].offset()};
+}
+
 PG_INLINE std::size_t face_cells(const ImageAxes& axes, int face) {
     return std::size_t(axes[first_tangent(face / 2)].cells) * axes[second_tangent(face / 2)].cells;
 }

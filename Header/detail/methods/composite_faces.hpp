@@ -89,9 +89,9 @@ private:
 
     void read_layers(const ImageAxes& axes, const Margins& margins) const {
         auto& fft = engine_.root();
-        Cell first{0, 0, -halo_.partition.root->first_plane};
+        Cell first = offsets_of(plan_.root_axes);
         for (int axis = 0; axis < 3; ++axis)
-            first[axis] += plan_.root_axes[axis].offset() + margins[face_number(axis, 0)];
+            first[axis] += margins[face_number(axis, 0)] - halo_.partition.root->first_cell[axis];
         engine_.run(ReadOpenFaces{axes, first, fft.grid(), fft.values(), layers_around(axes)},
                     plan_.largest_face());
     }

@@ -17,7 +17,7 @@ void convolve_images(Engine& engine, HaloExchange& halo, Fft& fft, const ImageAx
         field = layers;
     }
     const GatherImages<From, std::remove_pointer_t<decltype(fft.values())>, Engine::lanes> gather{
-        level, field, scale, axes, fft.grid(), copies.first_plane, fft.values()};
+        level, field, scale, axes, fft.grid(), copies.first_cell, fft.values()};
     engine.run(gather, gather.items());
     engine.convolve(fft);
 }

@@ -8,9 +8,8 @@ namespace poisson_gravity::detail {
 // The particles of a solve. A rank has those that add mass to its blocks.
 struct ParticleLoad {
     Particles here;
-    std::size_t total = 0;  // on all ranks
-    // For each, how many of the total there are from it on; null if they are all here, in order.
-    const double* from_end = nullptr;
+    std::size_t total = 0;             // on all ranks
+    const double* from_end = nullptr;  // see ParticleNumbers; null if they are all here, in order
 };
 
 // Of all ranks' particles. `clouds` has those that are here.
@@ -18,7 +17,8 @@ template <class Engine>
 void survey_particles(Engine& engine, HaloExchange& halo, const ParticleLoad& particles,
                       const Clouds& clouds, ParticleSurvey* survey) {
     engine.clear(survey, 1);
-    engine.run(SurveyParticles{clouds, particles.from_end, survey}, particles.here.count);
+    engine.run(SurveyParticles{clouds, {particles.from_end, particles.total}, survey},
+               particles.here.count);
     halo.reduce(engine, survey, 1, Reduction::largest);
 }
 

@@ -155,11 +155,21 @@ struct Clouds {
     }
 };
 
+// How many of all ranks' particles there are from each one on.
+struct ParticleNumbers {
+    const double* from_end;  // null if they follow one another
+    std::size_t of_first = 0;
+
+    PG_INLINE double operator[](std::size_t particle) const {
+        return from_end != nullptr ? from_end[particle] : double(of_first - particle);
+    }
+};
+
 // A particle is bad if it is not finite, or lies beyond a face that is not periodic.
 struct SurveyParticles {
     static constexpr int parts = 1;
     Clouds clouds;
-    const double* from_end;  // see ParticleLoad
+    ParticleNumbers numbers;
     ParticleSurvey* survey;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
@@ -167,10 +177,7 @@ struct SurveyParticles {
         const bool good = std::isfinite(mass) && !std::isnan(clouds.position_of(particle)[0]);
         atomic_max_magnitude(survey->largest_mass,
                              good ? mass : std::numeric_limits<double>::quiet_NaN());
-        if (good) return;
-        atomic_max_magnitude(
-            survey->from_first_bad,
-            from_end != nullptr ? from_end[particle] : double(clouds.particles.count - particle));
+        if (!good) atomic_max_magnitude(survey->from_first_bad, numbers[particle]);
     }
 };
 

@@ -4,6 +4,7 @@
 
 #include <climits>
 
+#include "detail/mesh/signposts.hpp"
 #include "detail/mesh/tile_shape.hpp"
 #include "detail/passes/composite/placement.hpp"
 
@@ -23,9 +24,11 @@ struct Destinations {
     bool every_level;  // takes every particle, as in the patch method
     bool has_tiles;
     int self;     // the home of a particle that has no leaf
-    int unknown;  // stands for the home of a particle that lies too far away
+    int unknown;  // stands for the home of a far particle
     const int* owners;
     std::array<std::uint32_t, max_levels> first_owner;  // of each level
+    bool forwards = false;  // then far particles follow the signposts, and the others stay
+    Signposts signposts{};
 
     // Calls visit(rank, is_home) once for each. There are few, so they are found one at a time.
     template <class Visit>
@@ -33,7 +36,9 @@ struct Destinations {
         const Clouds::Location at = clouds.locate(particle);
         if (at.leaf.level == Clouds::nowhere) return visit(self, true);
         if (at.leaf.slot == no_slot || ParticleOwner::is_outermost(entry_of(at.leaf)))
-            return visit(unknown, true);
+            return visit(forwards ? signposts.rank_at(clouds.holder(at, signposts.level)) : unknown,
+                         true);
+        if (forwards) return visit(self, true);
         const PlacedCloud placed = every_level ? PlacedCloud{{}, at.leaf, {}} : place(clouds, at);
         const int home = owner_of(placed.home);
         visit(home, true);
@@ -125,17 +130,17 @@ struct Destinations {
     }
 };
 
-// As it travels: its mass, its position, and how many of all ranks' particles there are from it on.
+// As it travels: its mass, its position, and its entry of ParticleNumbers.
 using ParticleRecord = std::array<double, 5>;
 
-// An item is one of the rank's own particles.
+// An item is a particle that the rank has before a hop.
 struct RouteParticles {
     static constexpr int parts = 1;
     Destinations destinations;
+    ParticleNumbers numbers;
     std::int32_t* next;       // for each rank, and for those whose home is unknown
     ParticleRecord* records;  // null while it only counts
     std::int32_t* home_record;
-    std::size_t from_first_on;
 
     PG_INLINE void operator()(std::size_t particle, int) const {
         const Particles& own = destinations.clouds.particles;
@@ -144,7 +149,7 @@ struct RouteParticles {
             if (records == nullptr) return;
             records[record] = {own.mass[particle], own.position[0][particle],
                                own.position[1][particle], own.position[2][particle],
-                               double(from_first_on - particle)};
+                               numbers[particle]};
             if (is_home) home_record[particle] = record;
         });
     }
@@ -162,7 +167,7 @@ struct SpreadRecords {
     }
 };
 
-// An item is one of the rank's own particles.
+// An item is a particle that the rank has before a hop.
 template <class Real>
 struct TakeSamples {
     static constexpr int parts = 1;

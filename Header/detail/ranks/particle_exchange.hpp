@@ -1,13 +1,12 @@
-// Takes a rank's particles to the ranks that need them, and their results back.
+// Takes a rank's particles to the ranks that need them, and their results back. A *far* one lies
+// where its rank knows too little of the mesh, and takes two hops more:
+//
+//   its rank --> the keeper of that part of the LeafDirectory --> the owner of its leaf --> ...
 #pragma once
 
-#include <algorithm>
-#include <limits>
-#include <vector>
+#include <array>
 
-#include "detail/methods/particle_load.hpp"
-#include "detail/ranks/atlas.hpp"
-#include "detail/ranks/halo_exchange.hpp"
+#include "detail/ranks/particle_hop.hpp"
 
 namespace poisson_gravity::detail {
 
@@ -15,141 +14,102 @@ template <class Real>
 class ParticleExchange {
 public:
     ParticleExchange(MemorySpace& space, const Mesh& mesh, const HaloExchange& halo)
-        : space_(space), mesh_(mesh), halo_(halo) {}
+        : space_(space),
+          mesh_(mesh),
+          halo_(halo),
+          hops_{{{space, halo}, {space, halo}, {space, halo}}} {}
 
     // Where each rank's particles start among all, in the latest solve that had any.
     const std::vector<std::size_t>& starts() const { return starts_; }
 
-    void forget_mesh() { atlas_ = nullptr; }
+    void forget_mesh() { has_directory_ = false; }
 
-    // Finds out what will arrive, and allocates for it. It may throw.
+    // Forwards the far ones, and allocates for what will arrive. It may throw.
     template <class Engine>
     void prepare(Engine& engine, const Clouds& own, int coarsest, bool every_level,
                  bool has_tiles) {
         Ranks& ranks = halo_.ranks();
         starts_ = Ranks::starts_of(ranks.gather(own.particles.count));
         if (starts_.back() == 0) return;
-        next_.resize(space_, ranks.size() + 1);
-        home_record_.resize(space_, own.particles.count);
-        require_countable(own.particles.count);
-        counts_.resize(next_.size());
-        const auto count_records = [&] {
-            const Mesh& known = atlas_ ? atlas_->mesh : mesh_;
-            pass_ = {{{own.particles, own.deposit, own.faces, known.tree(own.tree.finest)},
-                      coarsest,
-                      every_level,
-                      has_tiles,
-                      ranks.rank(),
-                      ranks.size(),
-                      (atlas_ ? atlas_->owners : halo_.partition.owners).data(),
-                      first_owners(known)},
-                     next_.data(),
-                     nullptr,
-                     home_record_.data(),
-                     starts_.back() - starts_[ranks.rank()]};
-            engine.clear(next_.data(), next_.size());
-            engine.run(pass_, own.particles.count);
-            engine.read(counts_.data(), next_.data(), counts_.size());
-        };
-        count_records();
-        if (const bool has_strays = counts_.back() > 0; ranks.sum(std::size_t{has_strays}) > 0) {
-            if (auto atlas = Atlas::gather(engine, space_, mesh_.frame(), halo_.partition, ranks,
-                                           has_strays)) {
-                atlas_ = std::move(atlas);
-                count_records();
-            }
+        Destinations destinations{own,
+                                  coarsest,
+                                  every_level,
+                                  has_tiles,
+                                  ranks.rank(),
+                                  ranks.size(),
+                                  halo_.partition.owners.data(),
+                                  first_owners()};
+        ParticleNumbers numbers{nullptr, starts_.back() - starts_[ranks.rank()]};
+        forwards_ = ranks.sum(hops_.back().count(engine, destinations, numbers)) > 0;
+        if (forwards_) {
+            if (!has_directory_) load_directory();
+            for (std::size_t hop = 0; hop < directory_.size(); ++hop)
+                forward(engine, hops_[hop], directory_[hop], destinations, numbers);
+            hops_.back().count(engine, destinations, numbers);
         }
-        std::vector<Word> counts(counts_.begin(), counts_.end() - 1);
-        leaving_ = Ranks::starts_of(counts);
-        require_countable(leaving_.back());
-        ranks.agree();
-        ranks.transpose(counts);
-        arriving_ = Ranks::starts_of(counts);
-        sent_.resize(leaving_.size());
-        received_.resize(leaving_.size());
-        columns_.resize(space_, SpreadRecords::parts * arrivals());
-        samples_.resize(space_, 4 * arrivals());
-        engine.messages()->reserve(std::max(leaving_.back(), arrivals()) * sizeof(ParticleRecord));
+        hops_.back().reserve(*engine.messages());
     }
 
     template <class Engine>
     ParticleLoad deliver(Engine& engine) {
         if (starts_.empty() || starts_.back() == 0) return {};
-        MessageBuffers& messages = *engine.messages();
-        std::copy_n(leaving_.begin(), counts_.size(), counts_.begin());
-        engine.write(next_.data(), counts_.data(), counts_.size());
-        pass_.records = reinterpret_cast<ParticleRecord*>(messages.outbox());
-        engine.run(pass_, home_record_.size());
-        carry(messages, messages.outbox(), leaving_, arriving_, sizeof(ParticleRecord));
-        engine.run(SpreadRecords{reinterpret_cast<const ParticleRecord*>(messages.inbox()),
-                                 arrivals(), columns_.data()},
-                   arrivals());
-        const auto column = [&](int number) { return columns_.data() + number * arrivals(); };
-        return {
-            {arrivals(), column(0), {column(1), column(2), column(3)}}, starts_.back(), column(4)};
+        return hops_.back().deliver(engine, starts_.back());
     }
 
     // find(outputs) samples the particles that were delivered. `callers` are for the rank's own.
     template <class Engine, class Find>
     void sample(Engine& engine, const SampleOutputs<Real>& callers, const Find& find) {
-        const SampleOutputs<Real> ours{
-            callers.potential != nullptr ? samples_.data() : nullptr,
-            callers.acceleration != nullptr ? samples_.data() + arrivals() : nullptr};
-        find(ours);
-        if (callers.potential != nullptr) send_back(engine, ours.potential, callers.potential, 1);
-        if (callers.acceleration != nullptr)
-            send_back(engine, ours.acceleration, callers.acceleration, 3);
+        find(hops_.back().samples(callers));
+        std::size_t hop = hops_.size() - 1;
+        for (; forwards_ && hop > 0; --hop)
+            hops_[hop].send_back(engine, callers, hops_[hop - 1].samples(callers));
+        hops_[hop].send_back(engine, callers, callers);
     }
 
 private:
-    std::size_t arrivals() const { return arriving_.back(); }
-
-    static void require_countable(std::size_t records) {
-        constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
-        require(records <= most, "it would send ", records, " particles; allowed: at most ", most);
-    }
-
-    static std::array<std::uint32_t, max_levels> first_owners(const Mesh& mesh) {
+    std::array<std::uint32_t, max_levels> first_owners() const {
         std::array<std::uint32_t, max_levels> first{};
-        for (int level = 1; level < mesh.levels(); ++level)
-            first[level] = first[level - 1] + mesh.tiling().patches(mesh[level - 1].known());
+        for (int level = 1; level < mesh_.levels(); ++level)
+            first[level] = first[level - 1] + mesh_.tiling().patches(mesh_[level - 1].known());
         return first;
     }
 
-    void carry(MessageBuffers& messages, const std::byte* from, Cuts records_sent,
-               Cuts records_received, std::size_t record_bytes) {
-        const auto in_bytes = [record_bytes](std::size_t records) {
-            return records * record_bytes;
+    void load_directory() {
+        const auto [keepers, owners] = halo_.sharing().share_leaf_directory(halo_.partition);
+        const auto load = [&](Buffer<Signpost>& table, const std::vector<Signpost>& signposts) {
+            table.resize(space_, signposts.size(), Holds::table);
+            table.assign(signposts);
         };
-        std::ranges::transform(records_sent, sent_.begin(), in_bytes);
-        std::ranges::transform(records_received, received_.begin(), in_bytes);
-        messages.send(from, sent_, messages.inbox(), received_);
-        messages.receive();
+        load(directory_[0], keepers);
+        load(directory_[1], owners);
+        halo_.ranks().agree();  // so that all have it, or none
+        has_directory_ = true;
     }
 
+    // Afterwards, the last two arguments are of the particles that the rank then has.
     template <class Engine>
-    void send_back(Engine& engine, const Real* samples, Real* to, int components) {
-        MessageBuffers& messages = *engine.messages();
-        carry(messages, reinterpret_cast<const std::byte*>(samples), arriving_, leaving_,
-              components * sizeof(Real));
-        engine.run(TakeSamples<Real>{reinterpret_cast<const Real*>(messages.inbox()),
-                                     home_record_.data(), components, to},
-                   home_record_.size());
+    void forward(Engine& engine, ParticleHop<Real>& hop, const Buffer<Signpost>& signposts,
+                 Destinations& destinations, ParticleNumbers& numbers) {
+        Destinations onward = destinations;
+        onward.forwards = true;
+        onward.signposts = {signposts.data(), signposts.size(), mesh_.levels() - 1};
+        hop.count(engine, onward, numbers);
+        hop.reserve(*engine.messages());
+        halo_.ranks().committed([&] {
+            const ParticleLoad arrived = hop.deliver(engine, starts_.back());
+            destinations.clouds.particles = arrived.here;
+            numbers = {arrived.from_end};
+        });
     }
 
     MemorySpace& space_;
     const Mesh& mesh_;
     const HaloExchange& halo_;
-    std::unique_ptr<Atlas> atlas_;
-    RouteParticles pass_{};
     std::vector<std::size_t> starts_;
-    std::vector<std::int32_t> counts_;
-    std::vector<std::size_t> leaving_, arriving_;  // where the records of each rank start
-    std::vector<std::size_t> sent_, received_;     // the same in bytes
-    Buffer<std::int32_t> next_;
-    Buffer<std::int32_t> home_record_;
-    Buffer<double> columns_;
-    Buffer<Real> samples_;
+    std::array<Buffer<Signpost>, 2> directory_;  // the keepers, and the owners in this rank's part
+    std::array<ParticleHop<Real>, 3> hops_;
+    bool has_directory_ = false;
+    bool forwards_ = false;  // in the latest solve
 };
 
 }  // namespace poisson_gravity::detail

@@ -14,6 +14,7 @@
 
 #include "detail/mesh/box_cover.hpp"
 #include "detail/mesh/reach.hpp"
+#include "detail/mesh/signposts.hpp"
 #include "detail/passes/composite/transforms.hpp"
 #include "detail/passes/halo_copies.hpp"
 #include "detail/passes/tables/surroundings.hpp"
@@ -61,7 +62,7 @@ struct SlabCopies {
     CopyPlan images;
     CopyPlan open_layers;  // see ReadOpenFaces
     FullLevel layers{};
-    int first_plane = 0;  // of this rank's slab
+    Cell first_cell{};  // of this rank's slab
     Buffer<std::byte> layer_values;
 
     // Of the bottom, whose blocks no rank owns. Each has a slot for those that it reaches.
@@ -148,10 +149,17 @@ struct NewShare {
     std::span<const SharedOverlap> exported{};  // its particles may lie in these blocks too
 };
 
+// Who owns each leaf. A rank keeps one part of it, which has about its share of all patches.
+struct LeafDirectory {
+    std::vector<Signpost> keepers;  // of all parts
+    std::vector<Signpost> owners;   // in this rank's
+};
+
 // What makes a plan distributed.
 struct Sharing {
     std::shared_ptr<Ranks> ranks;
     std::function<Partition(MemorySpace&, const NewShare&)> divide;
+    std::function<LeafDirectory(const Partition&)> share_leaf_directory{};  // with all ranks
     // Every rank has all of this level and those under it, which may be just the bottom, or none.
     int gathered = INT_MIN;
 };

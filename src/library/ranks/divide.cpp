@@ -3,6 +3,7 @@
 #include "detail/methods/composite_method.hpp"
 #include "detail/methods/patch_method.hpp"
 #include "src/library/ranks/ages.hpp"
+#include "src/library/ranks/leaf_directory.hpp"
 #include "src/library/ranks/level_division.hpp"
 #include "src/library/ranks/side_by_side.hpp"
 #include "src/library/ranks/slab_copies.hpp"
@@ -218,9 +219,13 @@ private:
     std::optional<SlabDivision> root_, bottom_;
 };
 
-auto dividing_by(DivisionRules rules) {
-    return [rules = std::move(rules)](MemorySpace& space, const NewShare& share) {
+void share_by(Sharing& sharing, const DivisionRules& rules) {
+    sharing.ranks = rules.ranks;
+    sharing.divide = [rules](MemorySpace& space, const NewShare& share) {
         return Divider(rules, share).divide(space);
+    };
+    sharing.share_leaf_directory = [rules](const Partition& partition) {
+        return share_leaf_directory(*rules.ranks, partition, rules.frame.tiling);
     };
 }
 
@@ -237,16 +242,15 @@ int gathered_level(const CompositeLayout& layout) {
 
 void share(PatchLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles,
            int threads) {
-    layout.sharing = {ranks, dividing_by({ranks, layout.frame, PatchMethod<double>::reach(),
-                                          has_particles, threads})};
+    share_by(layout.sharing,
+             {ranks, layout.frame, PatchMethod<double>::reach(), has_particles, threads});
 }
 
 void share(CompositeLayout& layout, const std::shared_ptr<Ranks>& ranks, bool has_particles,
            int threads) {
-    layout.sharing = {ranks, {}, gathered_level(layout)};
-    layout.sharing.divide =
-        dividing_by({ranks, layout.frame, CompositeMethod<double>::reach(layout), has_particles,
-                     threads, layout});
+    layout.sharing.gathered = gathered_level(layout);
+    share_by(layout.sharing, {ranks, layout.frame, CompositeMethod<double>::reach(layout),
+                              has_particles, threads, layout});
 }
 
 }  // namespace poisson_gravity::detail

@@ -9,30 +9,34 @@
 namespace poisson_gravity::detail {
 namespace {
 
-constexpr int z = 2;
+constexpr int y = 1, z = 2;
 constexpr Cell no_periods{INT_MAX, INT_MAX, INT_MAX};
 
 Cell narrowed(const Corner& cell) { return {int(cell[0]), int(cell[1]), int(cell[2])}; }
 
-// The planes of the domain that those of a slab are images of.
-CellRange planes_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
-    const ImageAxis& axis = axes[z];
-    const CellRange slab = slabs.of(rank);
-    CellRange planes{slab.first < slab.end ? axis.cells : 0, 0};
-    for (int plane = slab.first; plane < slab.end; ++plane) {
-        const int cell = axis.image_at(plane).cell;
-        planes = {std::min(planes.first, cell), std::max(planes.end, cell + 1)};
+// The cells of the domain that those of a slab are images of.
+CellBox cells_for(const Slabs& slabs, const ImageAxes& axes, int rank) {
+    if (rank >= slabs.count()) return {};
+    CellBox cells{{}, {axes[0].cells}};
+    for (const int axis : {y, z}) {
+        const CellRange slab = slabs.of(rank, axis);
+        cells.first[axis] = axes[axis].cells;
+        for (int index = slab.first; index < slab.end; ++index) {
+            const std::int64_t cell = axes[axis].image_at(index).cell;
+            cells.first[axis] = std::min(cells.first[axis], cell);
+            cells.end[axis] = std::max(cells.end[axis], cell + 1);
+        }
     }
-    return planes;
+    return cells;
 }
 
-// The layers of blocks from which a rank's slab takes its images.
-FullLevel layers_for(const CellRange& planes, const ImageAxes& axes) {
+// The blocks from which a slab takes its images.
+FullLevel layers_for(const CellBox& cells) {
+    const auto [first, end] = cells.blocks();
     FullLevel layers{};
-    layers.origin[z] = -blocks_to(planes.first) * block_side;
     for (int axis = 0; axis < 3; ++axis) {
-        const int end = axis == z ? planes.end : axes[axis].cells;
-        layers.grid.extent[axis] = std::int64_t(divide_up(end + layers.origin[axis], block_side));
+        layers.origin[axis] = -int(first[axis]) * block_side;
+        layers.grid.extent[axis] = end[axis] - first[axis];
     }
     return layers;
 }
@@ -70,9 +74,10 @@ void SlabDivision::add(Plan plan, const LocatedCells& located, int rank, Slot ow
 
 // Cells of the grid, which repeats after `periods`. It cuts them, from this axis on, where they
 // wrap and where a slab ends.
-void SlabDivision::copy_runs(const Cell& periods, LocatedCells located, int axis, int rank) {
+void SlabDivision::copy_runs(const Cell& periods, LocatedCells located, int axis) {
     if (axis == 3) {
-        located.at[z] -= slabs_.of(rank).first;
+        const int rank = slabs_.holder_of(int(located.at[y]), int(located.at[z]));
+        for (const int cut : {y, z}) located.at[cut] -= slabs_.of(rank, cut).first;
         return add(cells, located, rank, 0);
     }
     const std::int64_t end = located.cells.end[axis];
@@ -81,11 +86,10 @@ void SlabDivision::copy_runs(const Cell& periods, LocatedCells located, int axis
     while (first < end) {
         at = image_of<std::int64_t>(at, periods[axis], GravityFace::periodic, GravityFace::periodic)
                  .cell;
-        if (axis == z) rank = slabs_.holder_of(int(at));
-        const int stop = axis == z ? slabs_.of(rank).end : periods[axis];
+        const int stop = slabs_.end_beyond(axis, int(at));
         const std::int64_t run = std::min(end - first, stop - at);
         located.cells.end[axis] = first + run;
-        copy_runs(periods, located, axis + 1, rank);
+        copy_runs(periods, located, axis + 1);
         first += run;
         at += run;
     }
@@ -95,19 +99,21 @@ void SlabDivision::copy_runs(const Cell& periods, LocatedCells located, int axis
 void SlabDivision::copy_images(std::span<const LocatedCells> located, const ImageAxes& axes,
                                std::size_t value_bytes) {
     image_bytes_ = value_bytes;
-    copies_->layers = layers_for(planes_for(slabs_, axes, rank_), axes);
+    copies_->layers = layers_for(cells_for(slabs_, axes, rank_));
     std::map<std::int64_t, std::vector<LocatedCells>> by_layer;
     for (const LocatedCells& some : located) by_layer[blocks_to(some.at[z])].push_back(some);
     for (int rank = 0; rank < slabs_.count(); ++rank) {
-        const CellRange planes = planes_for(slabs_, axes, rank);
-        const FullLevel layers = layers_for(planes, axes);
-        for (int layer = blocks_to(planes.first); layer <= blocks_to(planes.end - 1); ++layer)
+        const CellBox wanted = cells_for(slabs_, axes, rank);
+        const FullLevel layers = layers_for(wanted);
+        for (auto layer = wanted.blocks().first[z]; layer < wanted.blocks().end[z]; ++layer)
             for (auto [slot, part, at] : by_layer[layer]) {
-                const std::int64_t to_slot = part.first[z] - at[z];
-                part.first[z] = std::max(part.first[z], planes.first + to_slot);
-                part.end[z] = std::min(part.end[z], planes.end + to_slot);
+                for (const int axis : {y, z}) {
+                    const std::int64_t to_slot = part.first[axis] - at[axis];
+                    part.first[axis] = std::max(part.first[axis], wanted.first[axis] + to_slot);
+                    part.end[axis] = std::min(part.end[axis], wanted.end[axis] + to_slot);
+                    at[axis] = part.first[axis] - to_slot + layers.origin[axis];
+                }
                 if (part.empty()) continue;
-                at[z] = part.first[z] - to_slot + layers.origin[z];
                 add(images,
                     {slot, part, {within_block(at[0]), within_block(at[1]), within_block(at[2])}},
                     rank, Slot(layers.grid.number_of(block_of(at))));
@@ -127,20 +133,27 @@ void SlabDivision::copy_open_layers(const CompositeLayout& layout, int face,
             for (const std::int64_t a : blocks_for_face(mesh_.domain(), along, block[along]))
                 squares.insert({b, a});
     });
+    const auto copy_row = [&](int layer, int row, int first, int end) {
+        for (int count = 0; first < end; first += count) {
+            const Corner cell = oriented<std::int64_t>(
+                axis, ReadOpenFaces::cell_of_layer(axes, face, layer), first, row);
+            const Cell in_grid = narrowed(moved(cell, offsets_of(axes)));
+            count =
+                std::min(end - first, slabs_.end_beyond(along, in_grid[along]) - in_grid[along]);
+            const Cell value{
+                int(first_value + layer * face_cells(axes, face) + index_on_face(axes, axis, cell)),
+                0, 0};
+            if (const int holder = slabs_.holder_of(in_grid[y], in_grid[z]); holder != rank_)
+                builders_[open_layers].add(0, value, {count, 1, 1}, holder, {}, value);
+        }
+    };
+    const auto end_of = [&](int tangent, std::int64_t block) {
+        return std::min(int(block + 1) * block_side, axes[tangent].cells);
+    };
     for (const auto& [b, a] : squares)
         for (int layer = 0; layer < ReadOpenFaces::layers; ++layer)
-            for (auto row = int(b) * block_side;
-                 row < std::min<int>((b + 1) * block_side, axes[across].cells); ++row) {
-                const Corner cell = oriented<std::int64_t>(
-                    axis, ReadOpenFaces::cell_of_layer(axes, face, layer), a * block_side, row);
-                const int holder = slabs_.holder_of(int(cell[z]) + axes[z].offset());
-                const Cell first{int(first_value + layer * face_cells(axes, face) +
-                                     index_on_face(axes, axis, cell)),
-                                 0, 0};
-                const int count = std::min<int>(block_side, axes[along].cells - int(cell[along]));
-                if (holder != rank_)
-                    builders_[open_layers].add(0, first, {count, 1, 1}, holder, {}, first);
-            }
+            for (auto row = int(b) * block_side; row < end_of(across, b); ++row)
+                copy_row(layer, row, int(a) * block_side, end_of(along, a));
 }
 
 void SlabDivision::plan_patch_root() {
@@ -151,9 +164,8 @@ void SlabDivision::plan_composite_root(const CompositeLayout& layout) {
     const ImageAxes& axes = layout.root_axes;
     const std::vector<LocatedCells> blocks = root_blocks();
     copy_images(blocks, axes, sizeof(double));
-    const Cell offset{axes[0].offset(), axes[1].offset(), axes[2].offset()};
     for (const auto& [slot, own, at] : blocks)
-        copy_runs(no_periods, {slot, own, moved(at, offset)});
+        copy_runs(no_periods, {slot, own, moved(at, offsets_of(axes))});
     std::size_t values = 0;
     for (int face = 0; face < 6; ++face)
         if (layout.frame.faces[face] == GravityFace::open)
@@ -180,8 +192,8 @@ void SlabDivision::plan_bottom(const CompositeLayout& layout) {
     copies_->slots.window = GridWindow::whole(bottom.grid);
     for (const auto& [number, mask] : reached) {
         const Slot slot = bottom_slots_[number] = copies_->blocks++;
-        const auto [x, y, k] = bottom.origin;
-        const Corner corner = moved(corner_of(bottom.grid.coord_numbered(number)), {-x, -y, -k});
+        const auto [i, j, k] = bottom.origin;
+        const Corner corner = moved(corner_of(bottom.grid.coord_numbered(number)), {-i, -j, -k});
         mask.for_each_span([&](const CellSpan& span) {
             const Corner first = moved({}, span.first);
             copy_runs({axes[0].span(), axes[1].span(), axes[2].span()},
@@ -208,7 +220,7 @@ std::shared_ptr<const SlabCopies> SlabDivision::finish(MemorySpace& space, int r
     builders_[open_layers].build(copies.open_layers, ranks, tables);
     if (!bottom_slots_.empty()) tables.add(bottom_slots_, copies.slots.slots);
     copies.tables = tables.finish(space);
-    copies.first_plane = slabs_.of(rank_).first;
+    copies.first_cell = slabs_.first_cell(rank_);
     copies.layer_values = {space, copies.layers.grid.size() * block_cells * image_bytes_};
     return copies_;
 }

@@ -35,7 +35,7 @@ private:
 
     std::vector<LocatedCells> root_blocks() const;
     void add(Plan plan, const LocatedCells& located, int rank, Slot owners_slot);
-    void copy_runs(const Cell& periods, LocatedCells located, int axis = 0, int rank = 0);
+    void copy_runs(const Cell& periods, LocatedCells located, int axis = 0);
     void copy_images(std::span<const LocatedCells> located, const ImageAxes& axes,
                      std::size_t value_bytes);
     void copy_open_layers(const CompositeLayout& layout, int face, std::size_t first_value);

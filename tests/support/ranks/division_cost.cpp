@@ -53,6 +53,22 @@ DivisionCost cost_of_dividing(const Hierarchy& whole, int count) {
     return {std::ranges::max(tables) / share, std::ranges::max(sent) / share};
 }
 
+double cost_of_leaf_directory(const Hierarchy& whole, int count) {
+    const std::vector<Hierarchy> shares = balanced_shares(whole, count);
+    std::vector<std::size_t> received(count);
+    on_ranks(count, [&](int rank, const Connect& connect) {
+        detail::PatchLayout layout{};
+        layout.frame = detail::mesh_frame(whole, Scheme::direct);
+        detail::share(layout, std::make_shared<detail::Ranks>(connect()), true, 1);
+        detail::MemorySpace space(0);
+        const detail::Partition partition =
+            layout.sharing.divide(space, {0, shares[rank].levels, detail::Partition(), {}, {}});
+        received[rank] =
+            traffic_of([&] { layout.sharing.share_leaf_directory(partition); }).received;
+    });
+    return double(std::ranges::max(received)) * count / double(whole.patches());
+}
+
 double cost_of_covering(const Hierarchy& whole, int count) {
     const std::vector<Hierarchy> shares = balanced_shares(whole, count);
     std::vector<std::size_t> received(count);

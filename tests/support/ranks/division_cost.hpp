@@ -16,6 +16,9 @@ DivisionCost cost_of_dividing(const Hierarchy& whole, int ranks);
 // The bytes that such a rank receives to cover all levels anew as boxes, with margins.
 double cost_of_covering(const Hierarchy& whole, int ranks);
 
+// The same, to keep its part of the directory that far particles need.
+double cost_of_leaf_directory(const Hierarchy& whole, int ranks);
+
 // The patches that balance_patches() gives each rank.
 std::vector<Hierarchy> balanced_shares(const Hierarchy& whole, int ranks);
 

@@ -35,7 +35,7 @@ struct GatherImages {
     From scale;
     ImageAxes axes;
     FftGrid grid;
-    int first_plane;  // of this rank's slab
+    Cell first;  // of this rank's slab
     To* values;
 
     std::size_t items() const { return std::size_t(grid.cells[1]) * grid.cells[2]; }
@@ -43,8 +43,8 @@ struct GatherImages {
     PG_INLINE void operator()(std::size_t item, int part) const {
         const auto j = int(item % grid.cells[1]);
         const auto k = int(item / grid.cells[1]);
-        const Image<int> y = axes[1].image_at(j);
-        const Image<int> z = axes[2].image_at(first_plane + k);
+        const Image<int> y = axes[1].image_at(first[1] + j);
+        const Image<int> z = axes[2].image_at(first[2] + k);
         To* row = values + grid.index(0, j, k);
         const From of_row = From(y.sign * z.sign) * scale;
         const ImageAxis along_x = axes[0];
@@ -112,10 +112,10 @@ struct ReadOpenFaces {
         for (int layer = 0; layer < layers; ++layer) {
             const Cell cell = oriented(axis, cell_of_layer(axes, face, layer), int(item % width),
                                        int(item / width));
-            const int plane = first[2] + cell[2];
+            const int row = first[1] + cell[1], plane = first[2] + cell[2];
             faces[face][layer * face_cells(axes, face) + item] =
-                0 <= plane && plane < grid.cells[2]
-                    ? values[grid.index(first[0] + cell[0], first[1] + cell[1], plane)]
+                CellRange{0, grid.cells[1]}.holds(row) && CellRange{0, grid.cells[2]}.holds(plane)
+                    ? values[grid.index(first[0] + cell[0], row, plane)]
                     : 0;
         }
     }
