@@ -62,15 +62,17 @@ void require_whole_cover(const KnownBoxes& boxes, const CoveringLevels& levels) 
 // No rank may know of a block that is missing, so they count those that are whole.
 void require_no_gap(const CoveringLevel& root, const Domain& domain, Ranks* ranks) {
     const CellBox cells = CellBox::of(domain, 0);
-    std::vector<RootBlock> own;
+    const auto for_each_own = [&](const auto& visit) {
+        for (const CoveringBlock& block : root.blocks)
+            if (const CellMask inside(cells.span_in(block.coord));
+                !block.other_owner && !inside.empty())
+                visit(RootBlock{block.coord, inside - block.given - block.shadow.covered});
+    };
     std::size_t whole = 0;
-    for (const CoveringBlock& block : root.blocks) {
-        const CellMask inside(cells.span_in(block.coord));
-        if (block.other_owner || inside.empty()) continue;
-        own.push_back({block.coord, inside - block.given - block.shadow.covered});
-        whole += own.back().gap.empty() ? 1 : 0;
-    }
+    for_each_own([&](const RootBlock& block) { whole += block.gap.empty() ? 1 : 0; });
     if (std::int64_t(ranks != nullptr ? ranks->sum(whole) : whole) == cells.blocks().size()) return;
+    std::vector<RootBlock> own;
+    for_each_own([&](const RootBlock& block) { own.push_back(block); });
     if (ranks != nullptr) own = ranks->allgatherv(own);
     refuse_first_gap(own, cells);
 }

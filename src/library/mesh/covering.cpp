@@ -11,8 +11,11 @@ namespace poisson_gravity::detail {
 namespace {
 
 // A cell that no box of its own level gives takes the source of its parent.
-void inherit_sources(CoveringBlock& block, const CoveringBlock* parent, const CellBox& domain) {
+void inherit_sources(CoveringBlock& block, const CoveringLevel* coarser, const CellBox& domain) {
     CellMask rest = CellMask(domain.span_in(block.coord)) - block.given;
+    if (rest.empty()) return;
+    const CoveringBlock* parent =
+        coarser != nullptr ? coarser->find(parent_of(block.coord)) : nullptr;
     for (std::size_t at = 0; parent != nullptr && at < parent->sources.size() && !rest.empty();
          ++at) {
         const auto [box, cells] = parent->sources[at];
@@ -69,11 +72,11 @@ Covering::Covering(KnownBoxes boxes, const MeshFrame& frame, const ParticleNeeds
     }
     require_whole_cover(boxes_, levels_);
     require_no_gap(levels_[0], frame.domain, ranks);
-    for (int level = 0; level < int(levels_.size()); ++level)
+    for (int level = 0; level < int(levels_.size()); ++level) {
+        const CellBox cells = CellBox::of(frame.domain, level);
         for (CoveringBlock& block : levels_[level].blocks)
-            inherit_sources(block,
-                            level > 0 ? levels_[level - 1].find(parent_of(block.coord)) : nullptr,
-                            CellBox::of(frame.domain, level));
+            inherit_sources(block, level > 0 ? &levels_[level - 1] : nullptr, cells);
+    }
     choose_namesakes(levels_, frame.domain);
 }
 

@@ -1,6 +1,8 @@
 // The blocks of one level that a rank's boxes call for, and what it knows of each.
 #pragma once
 
+#include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "src/library/mesh/cell_box.hpp"
@@ -27,6 +29,9 @@ struct Shadow {
 };
 
 struct CoveringBlock {
+    CoveringBlock(const BlockCoord& at, std::pmr::memory_resource* memory)
+        : coord(at), sources(memory) {}
+
     Corner cell_at(const Cell& cell) const { return moved(corner_of(coord), cell); }
 
     const NamedBox& box_at(const Cell& cell) const {
@@ -53,21 +58,29 @@ struct CoveringBlock {
                 (given | shadow.covered).parents_of_all(octant_of(coord))};
     }
 
-    BlockCoord coord{};
-    std::vector<BoxCells> sources{};  // from boxes of its own level, and then from coarser ones
-    CellMask given{};                 // by boxes of its own level
-    Shadow shadow{};
-    bool lacks_cells = false;            // that have no source
-    std::optional<int> other_owner{};    // the rank that has it, unless that is this one
+    BlockCoord coord;
+    std::pmr::vector<BoxCells> sources;  // from boxes of its own level, and then from coarser ones
     const NamedBox* namesake = nullptr;  // a box in or over it, which stands for it in messages
+    std::optional<int> other_owner{};    // the rank that has it, unless that is this one
+    bool lacks_cells = false;            // that have no source
+    std::uint32_t needed_around = 0;     // by its children: a bit for each direction
+    CellMask given{};                    // by boxes of its own level
+    Shadow shadow{};
 };
 
 class CoveringLevel {
+    // Of the blocks' sources, so it outlives them.
+    std::unique_ptr<std::pmr::memory_resource> memory_ =
+        std::make_unique<std::pmr::monotonic_buffer_resource>();
+
 public:
+    CoveringLevel() = default;
+    CoveringLevel(CoveringLevel&&) = default;  // an assignment would free the memory first
+
     CoveringBlock& insert(const BlockCoord& coord) {
         Slot& number = numbers_[coord];
         if (number == no_slot) {
-            blocks.emplace_back().coord = coord;
+            blocks.emplace_back(coord, memory_.get());
             number = Slot(blocks.size() - 1);
         }
         return blocks[number];

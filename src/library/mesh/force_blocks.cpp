@@ -45,15 +45,34 @@ std::vector<BlockCoord> blocks_around(const Vector3& body, const Domain& domain,
     return blocks;
 }
 
-void cross_open_face(CoveringLevel& level, const MeshFrame& frame, int number, int face) {
-    const int axis = face / 2;
-    const std::int64_t on_face = face % 2 == 0 ? 0 : last_block(frame.domain, axis, number);
-    for (std::size_t block = level.blocks.size(); block-- > 0;) {
-        BlockCoord coord = level.blocks[block].coord;
-        if (!meets_open_face(coord, frame, number, face)) continue;
-        for (const std::int64_t at : {on_face, on_face + 2 * (face % 2) - 1}) {
-            coord[axis] = at;
-            level.insert(coord);
+// Those that meet any open face. Few do, and a level is slow to go through.
+std::vector<BlockCoord> at_open_faces(const CoveringLevel& level, const MeshFrame& frame,
+                                      int number) {
+    std::vector<BlockCoord> coords;
+    if (!has_face(frame.faces, GravityFace::open)) return coords;
+    for (const CoveringBlock& block : level.blocks) {
+        bool meets = false;
+        for (int face = 0; face < 6; ++face)
+            meets |= meets_open_face(block.coord, frame, number, face);
+        if (meets) coords.push_back(block.coord);
+    }
+    return coords;
+}
+
+template <class IsCrossed>
+void cross_faces(CoveringLevel& level, const MeshFrame& frame, int number,
+                 const IsCrossed& is_crossed) {
+    std::vector<BlockCoord> outer = at_open_faces(level, frame, number);
+    for (int face = 0; face < 6; ++face) {
+        const int axis = face / 2;
+        const std::int64_t on_face = face % 2 == 0 ? 0 : last_block(frame.domain, axis, number);
+        for (std::size_t block = is_crossed(face) ? outer.size() : 0; block-- > 0;) {
+            BlockCoord coord = outer[block];
+            if (!meets_open_face(coord, frame, number, face)) continue;
+            for (const std::int64_t at : {on_face, on_face + 2 * (face % 2) - 1}) {
+                coord[axis] = at;
+                if (level.find(coord) == nullptr) outer.push_back(level.insert(coord).coord);
+            }
         }
     }
 }
@@ -69,17 +88,17 @@ bool meets_open_face(const BlockCoord& coord, const MeshFrame& frame, int level,
 }
 
 void cross_open_faces(CoveringLevel& level, const MeshFrame& frame, int number) {
-    for (int face = 0; face < 6; ++face) cross_open_face(level, frame, number, face);
+    cross_faces(level, frame, number, [](int) { return true; });
 }
 
 Margins add_margins(CoveringLevels& levels, const MeshFrame& frame, bool clouds_spill,
                     Ranks* ranks) {
     if (!has_face(frame.faces, GravityFace::open)) return {};
     Sums meeting{};
-    for (int face = 0; face < 6 && levels.size() > 1; ++face)
-        meeting[face] = std::ranges::count_if(levels[1].blocks, [&](const CoveringBlock& block) {
-            return meets_open_face(block.coord, frame, 1, face);
-        });
+    if (levels.size() > 1)
+        for (const BlockCoord& coord : at_open_faces(levels[1], frame, 1))
+            for (int face = 0; face < 6; ++face)
+                meeting[face] += Word{meets_open_face(coord, frame, 1, face)};
     if (ranks != nullptr) meeting = ranks->sum(meeting);
     Margins margins{};
     for (int face = 0; face < 6; ++face) {
@@ -87,8 +106,9 @@ Margins add_margins(CoveringLevels& levels, const MeshFrame& frame, bool clouds_
             continue;
         // An upper margin also fills the last block.
         margins[face] = block_side + face % 2 * within_block(-frame.domain.cells[face / 2]);
-        cross_open_face(levels[0], frame, 0, face);
     }
+    if (margins != Margins{})
+        cross_faces(levels[0], frame, 0, [&](int face) { return margins[face] > 0; });
     return margins;
 }
 

@@ -17,6 +17,7 @@ void complete_ends(CoveringLevel& level, const Domain& domain, int number) {
         const bool joins_ends =
             domain.wraps[axis] && domain.is_padded(axis, std::max(number - 1, 0));
         const bool leaves_one_cell = !domain.wraps[axis] && number > 0 && within_block(cells) == 2;
+        if (!joins_ends && !leaves_one_cell) continue;
         for (std::size_t block = level.blocks.size(); block-- > 0;) {
             BlockCoord coord = level.blocks[block].coord;
             const std::int64_t at = coord[axis];
@@ -41,13 +42,25 @@ void nest(const CoveringLevel& level, CoveringLevel& coarser, const BlockGrid& c
                 coord[axis] = 0;
         return coarser_grid.contains(coord);
     };
-    for (const CoveringBlock& block : level.blocks) {
+    // Siblings need much the same, so their parent first collects the directions to it.
+    std::array<std::uint32_t, octants> of_child{};
+    for (int child = 0; child < octants; ++child)
         for (int octant = 0; octant < octants; ++octant) {
-            const BlockCoord needed = coarser_grid.wrapped(nearest_coarser(block.coord, octant));
+            const auto [x, y, z] = nearest_coarser(child_of({}, child), octant);
+            of_child[child] |= 1U << direction_of(int(x), int(y), int(z));
+        }
+    for (const CoveringBlock& block : level.blocks) {
+        CoveringBlock& parent = coarser.insert(parent_of(block.coord));
+        parent.shadow.merge(block.shadow_on_parent());
+        parent.needed_around |= of_child[octant_of(block.coord)];
+    }
+    for (std::size_t parent = coarser.blocks.size(); parent-- > 0;)
+        for (std::uint32_t rest = coarser.blocks[parent].needed_around; rest != 0;
+             rest &= rest - 1) {
+            const BlockCoord needed = coarser_grid.wrapped(
+                neighbour_of(coarser.blocks[parent].coord, std::countr_zero(rest)));
             if (exists(needed)) coarser.insert(needed);
         }
-        coarser.insert(parent_of(block.coord)).shadow.merge(block.shadow_on_parent());
-    }
 }
 
 }  // namespace
