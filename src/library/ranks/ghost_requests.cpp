@@ -46,7 +46,9 @@ public:
         : mesh_(mesh),
           level_(level),
           is_padded_(domain().is_padded(level)),
-          request_of_(mesh.tiling().blocks(mesh[level].corners.size()), no_slot) {}
+          request_of_(mesh.tiling().blocks(mesh[level].corners.size()), no_slot) {
+        requests_.reserve(mesh.tiling().blocks(mesh[level].owners.size()));
+    }
 
     // The reaches have one scope, and the widest comes first.
     void add(std::span<const Reach> reaches) {
@@ -67,12 +69,10 @@ private:
     const Domain& domain() const { return mesh_.domain(); }
 
     // Few own patches lie near enough to foreign ones, and only those are looked at.
-    PatchSet starting_points(int from, const Reach& reach) const {
+    PatchSet starting_points(int from, const Reach& reach) {
         const Neighbourhood::Level& level = mesh_[from];
         if (is_padded_) return level.own;
-        const PatchSet& foreign = mesh_[level_].foreign;
-        PatchSet near =
-            level.own & (from == level_ ? foreign : foreign.children()).grown(level.grid);
+        const PatchSet& near = near_foreign(from);
         if (!reach.only_near_edges && reach.region != Region::coarse_leaves) return near;
         const PatchSet lacking = near.grown(level.grid) - level.own - level.foreign;
         PatchSet at_edges = (near & lacking.grown(level.grid)) | near.at_faces(level.grid);
@@ -80,6 +80,16 @@ private:
         const PatchSet finer = mesh_[from + 1].own | mesh_[from + 1].foreign;
         return at_edges |
                ((near - finer.parents_of_all()) & finer.parents_of_any().grown(level.grid));
+    }
+
+    // Of the level itself or the finer one.
+    const PatchSet& near_foreign(int from) {
+        std::optional<PatchSet>& near = near_foreign_[from - level_];
+        const PatchSet& foreign = mesh_[level_].foreign;
+        if (!near)
+            near = mesh_[from].own &
+                   (from == level_ ? foreign : foreign.children()).grown(mesh_[from].grid);
+        return *near;
     }
 
     void add_from(const Corner& corner, std::span<const Reach> reaches) {
@@ -218,6 +228,7 @@ private:
     bool is_padded_;
     std::vector<Slot> request_of_;  // each block
     std::vector<GhostRequest> requests_;
+    std::array<std::optional<PatchSet>, 2> near_foreign_;
     struct Found {
         BlockCoord coord{INT64_MIN};
         Slot block = no_slot;

@@ -61,6 +61,7 @@ PatchSet PatchSet::grown(const PatchGrid& grid) const {
 PatchSet PatchSet::grown_along(int axis, const PatchGrid& grid) const {
     const std::int64_t seam = grid.seam[axis], extent = grid.extent[axis];
     PatchSet grown;
+    grown.regions_.reserve(2 * regions_.size());
     const auto wrap = [&](BlockCoord patch) {
         const auto add_at = [&](std::int64_t at) {
             patch[axis] = (at + extent) % extent;
@@ -71,6 +72,8 @@ PatchSet PatchSet::grown_along(int axis, const PatchGrid& grid) const {
     };
     const auto add_near = [&](BlockCoord region, int step, const CellMask& patches) {
         region[axis] += step;
+        if (region[axis] >= 0 && (region[axis] + 1) * block_side <= seam)
+            return grown.add(region, patches);
         const CellMask inside = patches & slice(region, axis, 0, seam);
         grown.add(region, inside);
         if (grid.wraps[axis]) for_each_in(region, patches - inside, wrap);
