@@ -27,8 +27,6 @@ Messages busiest_cycle(const std::vector<Hierarchy>& shares) {
     return std::ranges::max(sent, {}, &Messages::bytes);
 }
 
-}  // namespace
-
 Hierarchy cubes_of(int rank, int ranks_along_side, int patches_along_cube) {
     const auto cell_of = [](int number, int side) {
         return std::array{number % side, number / side % side, number / (side * side)};
@@ -51,20 +49,26 @@ Hierarchy cubes_of(int rank, int ranks_along_side, int patches_along_cube) {
     return own;
 }
 
+}  // namespace
+
+std::vector<Hierarchy> concentric_shares(int side, int patches_along_cube, Dealing deal) {
+    if (deal == Dealing::balanced)
+        return balanced_shares(cubes_of(0, 1, side * patches_along_cube), cubed(side));
+    std::vector<Hierarchy> cubes(cubed(side));
+    for (int rank = 0; rank < cubed(side); ++rank)
+        cubes[rank] = cubes_of(rank, side, patches_along_cube);
+    return cubes;
+}
+
 Figures compare_deals() {
-    constexpr int patches_along_cube = 8;
     Figures all;
     for (const int side : {2, 4}) {
-        std::vector<Hierarchy> cubes(cubed(side));
-        for (int rank = 0; rank < cubed(side); ++rank)
-            cubes[rank] = cubes_of(rank, side, patches_along_cube);
-        const Hierarchy whole = cubes_of(0, 1, side * patches_along_cube);
-        for (const bool is_balanced : {false, true}) {
-            const Messages sent =
-                busiest_cycle(is_balanced ? balanced_shares(whole, cubed(side)) : cubes);
+        for (const Dealing deal : {Dealing::cubes, Dealing::balanced}) {
+            const std::vector<Hierarchy> shares = concentric_shares(side, 8, deal);
+            const Messages sent = busiest_cycle(shares);
             all.push_back({{"ranks", cubed(side)},
-                           {"deal", is_balanced ? "balance_patches" : "cubes"},
-                           {"patches_a_rank", cubes[0].patches()},
+                           {"deal", name_of(deal)},
+                           {"patches_a_rank", shares[0].patches()},
                            {"cycle_messages", sent.count},
                            {"cycle_mb", 1e-6 * double(sent.bytes)}});
         }

@@ -67,8 +67,12 @@ int main(int count, char** arguments) try {
     if (part == "division") figures = measure_division();
     if (part == "deals") figures = compare_deals();
     if (part == "shared-gpu") figures = measure_shared_gpu();
-    for (const int side : {1, 2, 4, 8})
-        if (part == "replay") figures.push_back(replay_busiest_rank(side));
+    if (part == "replay") {
+        for (const int side : {1, 2, 4, 8})
+            figures.push_back(replay_busiest_rank(side, Dealing::cubes));
+        for (const int side : {4, 8})
+            figures.push_back(replay_busiest_rank(side, Dealing::balanced));
+    }
     if (figures.is_null()) {
         std::cerr << "usage: rehearse_ranks division|deals|shared-gpu|replay\n";
         return 2;

@@ -13,16 +13,22 @@ using Figures = nlohmann::ordered_json;
 
 inline constexpr int refined_levels = 4;
 
+// With a cube of every level, a rank in the middle lies under eight others.
+enum class Dealing { cubes, balanced };
+inline const char* name_of(Dealing deal) {
+    return deal == Dealing::cubes ? "cubes" : "balance_patches";
+}
+
 // These two need no GPU.
 Figures measure_division();
 Figures compare_deals();
 
 Figures measure_shared_gpu();
-Figures replay_busiest_rank(int ranks_along_side);
+Figures replay_busiest_rank(int ranks_along_side, Dealing deal);
 
-// Each level has the root's count of patches, over the middle of the one before, and each rank has
-// a cube of every level. A rank in the middle then lies under eight others.
-Hierarchy cubes_of(int rank, int ranks_along_side, int patches_along_cube);
+// Each level has the root's count of patches, over the middle of the one before.
+std::vector<Hierarchy> concentric_shares(int ranks_along_side, int patches_along_cube,
+                                         Dealing deal);
 
 HierarchyConfig config_on_gpu();
 

@@ -1,8 +1,6 @@
 // One of many ranks, alone on the GPU. The messages that make its plan are recorded from all ranks.
 // Those of its solve have their true peers and sizes, take the time of a stated link, and hold
 // zeros.
-//
-// The ranks have cubes_of() the levels, so one in the middle is the busiest.
 #include <cmath>
 #include <deque>
 
@@ -172,43 +170,56 @@ private:
     bool has_failed_ = false;
 };
 
-// No rank has memory for its fields, which it finds out once all its tables are made.
-Tape record_plan(int side, int subject, HierarchyConfig config) {
+struct Recording {
+    int rank;
+    Tape tape;
+};
+
+// Of the rank that receives the most meanwhile, which is mostly what the others will want of it. No
+// rank has memory for its fields, which it finds out once all its tables are made.
+Recording record_busiest_plan(const std::vector<Hierarchy>& shares, HierarchyConfig config) {
+    const auto ranks = int(shares.size());
+    if (ranks == 1) return {};
     config.execution.device_memory_limit = 1;
     config.execution.threads = 1;
-    Tape tape;
+    std::vector<Tape> tapes(ranks);
+    std::vector<std::size_t> received(ranks);
     const auto make_plan = [&](int rank, const Connect& connect) {
-        std::unique_ptr<detail::Network> network = connect();
-        if (rank == subject)
-            network = std::make_unique<TapedNetwork>(std::move(network), tape, rank, cubed(side));
         try {
-            HierarchyPlan<double>(cubes_of(rank, side, patches_along_share), config,
-                                  std::move(network));
+            HierarchyPlan<double>(
+                shares[rank], config,
+                std::make_unique<TapedNetwork>(connect(), tapes[rank], rank, ranks));
         } catch (const Error& error) {
             if (!std::string_view(error.what()).starts_with("rank 0: the hierarchy needs")) throw;
         }
+        for (const std::vector<std::byte>& bytes : tapes[rank]) received[rank] += bytes.size();
     };
-    on_ranks(cubed(side), make_plan, Carrier::nccl);
-    return tape;
+    on_ranks(ranks, make_plan, Carrier::nccl);
+    const auto busiest = int(std::ranges::max_element(received) - received.begin());
+    return {busiest, std::move(tapes[busiest])};
 }
 
 }  // namespace
 
-Figures replay_busiest_rank(int side) {
-    const int ranks = cubed(side), subject = side / 2 * (1 + side + side * side);
+Figures replay_busiest_rank(int side, Dealing deal) {
     HierarchyConfig config = config_on_gpu();
     config.solver.composite = {.tolerance = 0, .max_cycles = cycles};
-    const Hierarchy own = cubes_of(subject, side, patches_along_share);
-    Tape tape = ranks > 1 ? record_plan(side, subject, config) : Tape();
+    const std::vector<Hierarchy> shares = concentric_shares(side, patches_along_share, deal);
+    Recording recording = record_busiest_plan(shares, config);
+    const int ranks = cubed(side), subject = recording.rank;
+    const Hierarchy& own = shares[subject];
     Replay state{.rank = subject, .ranks = ranks};
     replay = &state;
     HierarchyPlan<double> plan =
         ranks > 1 ? HierarchyPlan<double>(
-                        own, config, std::make_unique<TapedNetwork>(nullptr, tape, subject, ranks))
+                        own, config,
+                        std::make_unique<TapedNetwork>(nullptr, recording.tape, subject, ranks))
                   : HierarchyPlan<double>(own, config);
     DeviceFields arrays(own);
-    Figures figures{
-        {"ranks", ranks}, {"root", own.root_cells[0]}, {"patches_a_rank", own.patches()}};
+    Figures figures{{"ranks", ranks},
+                    {"deal", name_of(deal)},
+                    {"root", own.root_cells[0]},
+                    {"patches_a_rank", own.patches()}};
     for (const Link link :
          {Link{0, 1e30}, Link{10e-6, 100e9}, Link{20e-6, 50e9}, Link{50e-6, 25e9}}) {
         state.link = link;
