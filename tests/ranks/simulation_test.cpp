@@ -77,6 +77,24 @@ TEST_P(DistributedSimulation, SolvesARangeOfLevels) {
         }
 }
 
+// On so long a domain most particles are far, and the regrid gives their leaves other owners.
+TEST_P(DistributedSimulation, FindsFarParticlesAfterARegridAndInARange) {
+    const auto split_of = [](unsigned seed, Deal deal) {
+        Scene scene = here(composite_scene(ragged(box({256, 16, 24}, "pppppp"), 3, 30, seed)));
+        scene.config.solver.composite.max_cycles = 2;
+        add_particles(scene, Deposit::tsc, 1500);
+        return Split(scene, 12, deal);
+    };
+    const Split before = split_of(1, Deal::by_level), after = split_of(2, Deal::balanced);
+    for (const std::size_t last : {std::size_t{1}, after.whole().hierarchy.levels.size() - 1})
+        expect_same_steps(before, after, [&](HierarchyPlan<double>& plan, Share share) {
+            solve_with(plan, share(before));
+            plan.regrid(0, levels_from(share(after), 0));
+            return solve_with(plan, share(after), Placement::pageable, {},
+                              [&](Fields& fields) { fields.levels.last = last; });
+        });
+}
+
 TEST_P(DistributedSimulation, SolvesFromALevelThatFillsTheBox) {
     Hierarchy mesh = box({16, 16, 8}, "dmppdd");
     for (const Corner& parent : std::vector(mesh.levels[0])) {

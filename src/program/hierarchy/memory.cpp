@@ -75,9 +75,7 @@ double plan_bytes(const HierarchyInput& input, HierarchyConfig config) {
     const double whole =
         input.ranks.largest(input.ranks.is_first() ? host_bytes(hierarchy, config) : 0) +
         gradient_copy_bytes(input, config);
-    // Every rank indexes the whole mesh, in blocks of 8^3 cells, three times during a regrid.
-    const double index = input.ranks.size() > 1 ? 3 * 80.0 * count_cells(hierarchy) / cubed(8) : 0;
-    return whole * (cells_with_ghosts(input) / count_cells(hierarchy)) + index;
+    return whole * (cells_with_ghosts(input) / count_cells(hierarchy));
 }
 
 void require(double own_bytes, const HierarchyInput& input, std::size_t patches) {
