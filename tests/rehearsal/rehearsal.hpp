@@ -29,6 +29,8 @@ Figures replay_busiest_rank(int ranks_along_side, Dealing deal);
 // Each level has the root's count of patches, over the middle of the one before.
 std::vector<Hierarchy> concentric_shares(int ranks_along_side, int patches_along_cube,
                                          Dealing deal);
+// Of such shares, those whose patches have the most neighbours, parents and children in others.
+std::vector<int> most_linked_ranks(const std::vector<Hierarchy>& shares, std::size_t count);
 
 HierarchyConfig config_on_gpu();
 

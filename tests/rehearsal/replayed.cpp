@@ -3,6 +3,7 @@
 // zeros.
 #include <cmath>
 #include <deque>
+#include <map>
 
 #include "detail/device_calls.hpp"
 #include "detail/passes/composite/verdict.hpp"
@@ -20,6 +21,7 @@ using detail::Word;
 
 constexpr int patches_along_share = 24;
 constexpr int cycles = 8;
+constexpr int candidates = 8;  // for the busiest rank
 
 // An exchange takes the latency, a microsecond for each message, and its bytes in the busier
 // direction. A collective takes the latency for each doubling of the ranks, and its bytes.
@@ -170,54 +172,42 @@ private:
     bool has_failed_ = false;
 };
 
-struct Recording {
-    int rank;
-    Tape tape;
-};
-
-// Of the rank that receives the most meanwhile, which is mostly what the others will want of it. No
-// rank has memory for its fields, which it finds out once all its tables are made.
-Recording record_busiest_plan(const std::vector<Hierarchy>& shares, HierarchyConfig config) {
+// No rank has memory for its fields, which it finds out once all its tables are made.
+std::map<int, Tape> record_plans(const std::vector<Hierarchy>& shares, HierarchyConfig config) {
     const auto ranks = int(shares.size());
-    if (ranks == 1) return {};
+    std::map<int, Tape> tapes;
+    for (const int rank : most_linked_ranks(shares, candidates)) tapes[rank] = {};
+    if (ranks == 1) return tapes;
     config.execution.device_memory_limit = 1;
     config.execution.threads = 1;
-    std::vector<Tape> tapes(ranks);
-    std::vector<std::size_t> received(ranks);
     const auto make_plan = [&](int rank, const Connect& connect) {
+        std::unique_ptr<detail::Network> network = connect();
+        if (tapes.contains(rank))
+            network =
+                std::make_unique<TapedNetwork>(std::move(network), tapes.at(rank), rank, ranks);
         try {
-            HierarchyPlan<double>(
-                shares[rank], config,
-                std::make_unique<TapedNetwork>(connect(), tapes[rank], rank, ranks));
+            HierarchyPlan<double>(shares[rank], config, std::move(network));
         } catch (const Error& error) {
             if (!std::string_view(error.what()).starts_with("rank 0: the hierarchy needs")) throw;
         }
-        for (const std::vector<std::byte>& bytes : tapes[rank]) received[rank] += bytes.size();
     };
     on_ranks(ranks, make_plan, Carrier::nccl);
-    const auto busiest = int(std::ranges::max_element(received) - received.begin());
-    return {busiest, std::move(tapes[busiest])};
+    return tapes;
 }
 
-}  // namespace
-
-Figures replay_busiest_rank(int side, Dealing deal) {
-    HierarchyConfig config = config_on_gpu();
-    config.solver.composite = {.tolerance = 0, .max_cycles = cycles};
-    const std::vector<Hierarchy> shares = concentric_shares(side, patches_along_share, deal);
-    Recording recording = record_busiest_plan(shares, config);
-    const int ranks = cubed(side), subject = recording.rank;
+Figures replay_rank(const std::vector<Hierarchy>& shares, int subject, Tape& tape,
+                    const HierarchyConfig& config) {
+    const auto ranks = int(shares.size());
     const Hierarchy& own = shares[subject];
     Replay state{.rank = subject, .ranks = ranks};
     replay = &state;
     HierarchyPlan<double> plan =
         ranks > 1 ? HierarchyPlan<double>(
-                        own, config,
-                        std::make_unique<TapedNetwork>(nullptr, recording.tape, subject, ranks))
+                        own, config, std::make_unique<TapedNetwork>(nullptr, tape, subject, ranks))
                   : HierarchyPlan<double>(own, config);
     DeviceFields arrays(own);
     Figures figures{{"ranks", ranks},
-                    {"deal", name_of(deal)},
+                    {"rank", subject},
                     {"root", own.root_cells[0]},
                     {"patches_a_rank", own.patches()}};
     for (const Link link :
@@ -242,6 +232,22 @@ Figures replay_busiest_rank(int side, Dealing deal) {
     figures["device_mb"] = 1e-6 * double(plan.info().device_bytes);
     replay = nullptr;
     return figures;
+}
+
+}  // namespace
+
+// The slowest of the candidates under the fastest real link.
+Figures replay_busiest_rank(int side, Dealing deal) {
+    HierarchyConfig config = config_on_gpu();
+    config.solver.composite = {.tolerance = 0, .max_cycles = cycles};
+    const std::vector<Hierarchy> shares = concentric_shares(side, patches_along_share, deal);
+    std::vector<Figures> replays;
+    for (auto& [rank, tape] : record_plans(shares, config))
+        replays.push_back(replay_rank(shares, rank, tape, config));
+    Figures busiest{{"deal", name_of(deal)}};
+    busiest.update(std::ranges::max(
+        replays, {}, [](const Figures& of) { return double(of["links"][1]["solve_ms"]); }));
+    return busiest;
 }
 
 }  // namespace poisson_gravity::test
