@@ -1,5 +1,6 @@
 #pragma once
 
+#include "GPU_Solver/block/block.cuh"
 #include "GPU_Solver/level/launch.hpp"
 
 namespace poisson_gravity::gpu {
