@@ -20,14 +20,15 @@ inline constexpr int coarse_tile_ghost = tile_ghost / 2 + 1;
 inline constexpr int coarse_tile_side = octant_side + 2 * coarse_tile_ghost;
 
 // The weights of the Jacobi steps started as Chebyshev's, and the rule as the parabola. Both were
-// then tuned together on ragged meshes. A fifth step saves 4% of the cycles, and costs more.
+// then tuned together on ragged and nested meshes. Other weights in every second cycle, or where a
+// level ends, gain next to nothing. A fifth step saves 4% of the cycles, and costs more.
 inline constexpr int smoothing_steps = 4;
 
 PG_INLINE constexpr float step_weight(int step) {
-    return std::array{0.546F, 0.778F, 1.003F, 2.2F}[step];
+    return std::array{0.533F, 0.743F, 1.149F, 2.178F}[step];
 }
 
-PG_INLINE constexpr InterpolationRule<float> correction_rule() { return {0.166F, 0.918F, -0.084F}; }
+PG_INLINE constexpr InterpolationRule<float> correction_rule() { return {0.172F, 0.911F, -0.083F}; }
 
 // The cells of the coarse tile, counted from its first, that a fine cell depends on.
 PG_INLINE constexpr CoarseCells parents_of(int cell) {
