@@ -187,7 +187,8 @@ struct SmoothCorrection {
         return values;
     }
 
-    // Neighbouring threads write neighbouring values.
+    // Neighbouring threads write neighbouring values. Adding two cycles' corrections at a time
+    // saves a large solve only 2% on an H100, and costs a deep one 4%.
     template <class Team>
     PG_INLINE void store(const Team& team, Tile& tile, const Surroundings& block) const {
         const std::size_t first = Address{block.slot(), 0}.index();
