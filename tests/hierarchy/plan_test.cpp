@@ -215,6 +215,7 @@ TEST_F(EveryKernelOfAHierarchy, AgreesWithTheCpu) {
     Hierarchy hierarchy = root_level({16, 8, 8}, mixed_faces, GravityFace::open);
     hierarchy.levels.push_back({{0, 0, 0}, {8, 0, 0}});
     std::array<SolverOptions, 3> solvers;
+    for (SolverOptions& solver : solvers) solver.scheme = Scheme::direct;
     solvers[1].gradient = Gradient::five_point;
     solvers[2].kernel = Kernel::global;
     for (const int size : {8, 16, 32})
